@@ -1,0 +1,89 @@
+package framework
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Data is the content of a data file. It is read once and shared, so it is read-only.
+type Data struct {
+	// Source is the file's name, for messages.
+	Source string
+	Arrays []*Array
+	// Lines gives, for a table, the line of the file that each row came from.
+	Lines []int32
+}
+
+// Array is a column of a table, or an entry of a JSON file.
+type Array struct {
+	Variable
+	// Values is row-major. For a column of text it holds category numbers, counted from 1.
+	Values []float64
+	// Levels names the categories of a column of text.
+	Levels []string
+	// NotNumbers, if set, says where and why the array cannot be used as numbers.
+	NotNumbers string
+	// NotCategories, if set, says where and why a column of text cannot be used as an index.
+	NotCategories string
+}
+
+// Find returns the array that a name refers to, or nil if there is none. A name that is not exact
+// may differ in letter case, if only one array fits.
+func (d *Data) Find(name string) (*Array, error) {
+	if d == nil {
+		return nil, nil
+	}
+	var found []*Array
+	for _, a := range d.Arrays {
+		if a.Name == name {
+			return a, nil
+		}
+		if strings.EqualFold(a.Name, name) {
+			found = append(found, a)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0], nil
+	}
+	return nil, Invalid("", "%s has both %q and %q, so %q is ambiguous; write it exactly", d.Source, found[0].Name, found[1].Name, name)
+}
+
+// Names lists the arrays' names in order.
+func (d *Data) Names() []string {
+	if d == nil {
+		return nil
+	}
+	names := make([]string, len(d.Arrays))
+	for i, a := range d.Arrays {
+		names[i] = a.Name
+	}
+	return names
+}
+
+// Numbers returns the named array, which must exist and hold only numbers.
+func (d *Data) Numbers(name string) (*Array, error) {
+	if d == nil {
+		return nil, Invalid("", "the model needs the data %q; set data to a file that holds it", name)
+	}
+	a, err := d.Find(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case a == nil:
+		return nil, Invalid("data", "%s has no %q; %s", d.Source, name, Suggest(name, d.Names()))
+	case a.NotNumbers != "":
+		return nil, Invalid("data", "%s", a.NotNumbers)
+	}
+	return a, nil
+}
+
+// Place says where value i of an array stands in the file.
+func (d *Data) Place(a *Array, i int) string {
+	if i < len(d.Lines) {
+		return fmt.Sprintf("%s:%d: row %d, column %q", d.Source, d.Lines[i], i+1, a.Name)
+	}
+	return d.Source + ": " + a.Label(i)
+}

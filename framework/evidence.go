@@ -1,0 +1,56 @@
+package framework
+
+import "math"
+
+// ChainEvidence is one chain's estimate of the log evidence.
+type ChainEvidence struct {
+	// LogZ is the stepping-stone estimate in which neighbouring temperatures meet half way.
+	LogZ float64 `json:"log_z"`
+	// Noise is its Monte Carlo error, from batch means.
+	Noise float64 `json:"noise"`
+	// Forward is the stepping-stone estimate from the hotter side alone. It parts from LogZ where
+	// the ladder is too coarse.
+	Forward float64 `json:"forward"`
+	// Thermodynamic is the estimate by thermodynamic integration.
+	Thermodynamic float64 `json:"thermodynamic"`
+}
+
+// Evidence is a run's estimate of the log evidence.
+type Evidence struct {
+	LogZ float64 `json:"log_z"`
+	// Error joins Noise and Spacing in quadrature.
+	Error float64 `json:"error"`
+	// Noise is the Monte Carlo error: the larger of that within chains and that between them.
+	Noise float64 `json:"noise"`
+	// Spacing is half the gap between the two stepping-stone estimates.
+	Spacing float64 `json:"spacing"`
+	// Thermodynamic is a cross-check, which a coarse ladder biases more than it does LogZ.
+	Thermodynamic float64 `json:"thermodynamic"`
+}
+
+// CombineEvidence averages the chains' estimates. It returns nil unless every chain has one.
+func CombineEvidence(chains []Tally) *Evidence {
+	if len(chains) == 0 {
+		return nil
+	}
+	n := float64(len(chains))
+	var e Evidence
+	var forward, within, between float64
+	for _, c := range chains {
+		if c.Evidence == nil {
+			return nil
+		}
+		e.LogZ += c.Evidence.LogZ / n
+		e.Thermodynamic += c.Evidence.Thermodynamic / n
+		forward += c.Evidence.Forward / n
+		within += c.Evidence.Noise * c.Evidence.Noise / (n * n)
+	}
+	for _, c := range chains {
+		d := c.Evidence.LogZ - e.LogZ
+		between += d * d / (n * max(n-1, 1))
+	}
+	e.Noise = math.Sqrt(max(within, between))
+	e.Spacing = math.Abs(forward-e.LogZ) / 2
+	e.Error = math.Hypot(e.Noise, e.Spacing)
+	return &e
+}

@@ -1,0 +1,60 @@
+package framework
+
+// History holds a chain's stored draws as rows of Plan.Columns, laid end to end. Each stored
+// iteration adds one row for each walker, in order. A phase of n iterations stores n/Thin of them,
+// rounded up: its first, and every Thin-th after.
+type History struct {
+	Warmup, Draws []float64
+}
+
+// The groups that a column can belong to, named as in the output file.
+const (
+	GroupPosterior = "posterior"      // parameters and derived values
+	GroupStats     = "sample_stats"   // lp, loglike, logprior, acceptance_rate and the moves' statistics
+	GroupPointwise = "log_likelihood" // Spec.Pointwise
+	GroupTempered  = "tempered"       // parameters, derived values, loglike and logprior; the first axis is temperature
+)
+
+// ValueType is how a column's numbers are meant. A row holds them all as float64.
+type ValueType string
+
+// The types of column.
+const (
+	FloatValues ValueType = "float"
+	IntValues   ValueType = "int"
+	BoolValues  ValueType = "bool"
+)
+
+// Column is a variable's place in a row of the history.
+type Column struct {
+	Variable
+	Group  string    `json:"group"`
+	Offset int       `json:"offset"`
+	Type   ValueType `json:"type"`
+	// Derived tells a derived value from a parameter.
+	Derived bool `json:"derived,omitempty"`
+	// Circle holds the lower and upper bound of each entry of a periodic parameter.
+	Circle [][2]float64 `json:"circle,omitempty"`
+}
+
+// Columns describes a row, without gaps and in order of offset.
+type Columns []Column
+
+// Width is the length of a row.
+func (cs Columns) Width() int {
+	if len(cs) == 0 {
+		return 0
+	}
+	last := cs[len(cs)-1]
+	return last.Offset + last.Size()
+}
+
+// Find returns the column with the given group and name.
+func (cs Columns) Find(group, name string) (Column, bool) {
+	for _, c := range cs {
+		if c.Group == group && c.Name == name {
+			return c, true
+		}
+	}
+	return Column{}, false
+}

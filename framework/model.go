@@ -1,0 +1,165 @@
+package framework
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Model gives the densities of a posterior. One instance serves one worker, so it may keep scratch
+// space, but its answer must depend on the point alone. A model that holds resources also
+// implements io.Closer.
+type Model interface {
+	// Spec describes the model. It must not change.
+	Spec() Spec
+	// Evaluate reads p.X and overwrites the densities and whatever p asks for. Zero density is -Inf;
+	// an error stops the run. p.X lies inside the parameters' fixed bounds.
+	Evaluate(p *Point) error
+}
+
+// Batcher is a model that gains from evaluating many points in one call.
+type Batcher interface {
+	// Batched reports whether to use EvaluateBatch, so that a wrapper can answer for what it wraps.
+	Batched() bool
+	// EvaluateBatch gives each point the answer that Evaluate would.
+	EvaluateBatch(points []*Point) error
+}
+
+// Starter is a model that chooses starting points.
+type Starter interface {
+	// Start writes starting values into x, which arrives full of NaN. The sampler fills what is left.
+	Start(rng *Stream, x []float64) error
+}
+
+// PriorSampler is a model whose prior can be drawn from exactly.
+type PriorSampler interface {
+	// DrawPrior overwrites x, or returns errors.ErrUnsupported every time.
+	DrawPrior(rng *Stream, x []float64) error
+}
+
+// BlockPriorSampler is a model that can draw some parameters from their priors, given the others.
+type BlockPriorSampler interface {
+	// RedrawPrior replaces each chosen parameter of x, in order, with a draw from its own prior
+	// given the parameters before it. It returns log q(old) - log q(new), where q is the product of
+	// those priors. It returns errors.ErrUnsupported, with x unchanged, if one cannot be drawn from.
+	RedrawPrior(rng *Stream, x []float64, chosen []bool) (logHastings float64, err error)
+}
+
+// PriorKind says what a model's log prior is.
+type PriorKind int
+
+// The kinds of prior. Evidence needs a normalised one, and a beta = 0 temperature a proper one.
+const (
+	NoPrior           PriorKind = iota // a likelihood alone, which [params] completes
+	ImproperPrior                      // its integral may be infinite
+	UnnormalisedPrior                  // its integral is finite but unknown
+	NormalisedPrior                    // it integrates to 1
+)
+
+// Spec describes a model.
+type Spec struct {
+	Params Params
+	// Derived are values stored with each draw. They lie end to end in Point.Derived.
+	Derived []Variable
+	// Pointwise are the log likelihoods of single observations. They follow Derived in Point.Derived.
+	Pointwise []Variable
+	// DeferDerived asks for derived values only at stored draws, at the price of one more call for each.
+	DeferDerived bool
+	// Gradient says that Evaluate honours Point.WantGradient.
+	Gradient bool
+	Prior    PriorKind
+	// PriorNote tells the user why a prior is not normalised, such as "alpha has a flat prior".
+	PriorNote string
+}
+
+// DerivedSize is the length of Point.Derived.
+func (s Spec) DerivedSize() int {
+	size := 0
+	for _, v := range slices.Concat(s.Derived, s.Pointwise) {
+		size += v.Size()
+	}
+	return size
+}
+
+// Validate reports a spec that cannot be sampled or stored.
+func (s Spec) Validate() error {
+	if len(s.Params) == 0 {
+		return Invalid("params", "there is no parameter to sample; give each one a prior under [params]")
+	}
+	stored := make([]Variable, 0, len(s.Params)+len(s.Derived))
+	for _, p := range s.Params {
+		if err := p.Validate(); err != nil {
+			return Within(Invalid(p.Name, "%v", err), "params")
+		}
+		stored = append(stored, p.Variable)
+	}
+	for _, group := range [][]Variable{append(stored, s.Derived...), s.Pointwise} {
+		seen := map[string]bool{}
+		for _, v := range group {
+			if err := v.validate(); err != nil {
+				return Invalid("model", "%v", err)
+			}
+			if seen[v.Name] {
+				return Invalid("model", "two stored values are called %q; rename one", v.Name)
+			}
+			seen[v.Name] = true
+		}
+	}
+	if size := max(s.Params.Size(), s.DerivedSize()); size > MaxValues {
+		return Invalid("model", "a draw would hold %d values; the limit is %d", size, MaxValues)
+	}
+	return nil
+}
+
+// Point is a position and what a model says of it. The caller owns every slice.
+type Point struct {
+	// X holds the parameters on their natural scale, in the order of Spec.Params.
+	X []float64
+	// WantGradient and WantDerived say which of the slices below the model must fill. It may leave
+	// them alone at zero density, and the likelihood too where the prior is zero.
+	WantGradient, WantDerived bool
+
+	// LogPrior and PriorGradient are ignored for a model with NoPrior.
+	LogPrior, LogLike float64
+	// The gradients are in X, with no Jacobian. Entries for integers are ignored.
+	PriorGradient, LikeGradient []float64
+	Derived                     []float64
+}
+
+// NewPoint allocates a point for a model.
+func NewPoint(spec Spec) *Point {
+	n := spec.Params.Size()
+	p := &Point{X: make([]float64, n), Derived: make([]float64, spec.DerivedSize())}
+	if spec.Gradient {
+		p.PriorGradient, p.LikeGradient = make([]float64, n), make([]float64, n)
+	}
+	return p
+}
+
+// PointError is a model's failure at a known point.
+type PointError struct {
+	Point string // from Params.Format
+	Err   error
+}
+
+func (e *PointError) Error() string { return fmt.Sprintf("the model failed at %s: %v", e.Point, e.Err) }
+
+func (e *PointError) Unwrap() error { return e.Err }
+
+// IsBatched reports whether m gains from EvaluateBatch.
+func IsBatched(m Model) bool {
+	b, ok := m.(Batcher)
+	return ok && b.Batched()
+}
+
+// EvaluateAll evaluates the points in one call if m takes batches, and else one at a time.
+func EvaluateAll(m Model, points []*Point) error {
+	if b, ok := m.(Batcher); ok && b.Batched() {
+		return b.EvaluateBatch(points)
+	}
+	for _, p := range points {
+		if err := m.Evaluate(p); err != nil {
+			return FailedAt(m, p, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package framework
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// MaxValues is the most numbers that the parameters, or the derived values, of a model may hold.
+const MaxValues = 10_000_000
+
+// Variable names a scalar (no Shape) or a row-major array.
+type Variable struct {
+	Name  string `json:"name"`
+	Shape []int  `json:"shape,omitempty"`
+}
+
+// Size is the number of values in v.
+func (v Variable) Size() int {
+	size := 1
+	for _, n := range v.Shape {
+		size *= n
+	}
+	return size
+}
+
+// Label names the value at offset i as users see it, counting from 1: "mu", "beta[2]", "w[1,3]".
+func (v Variable) Label(i int) string {
+	if len(v.Shape) == 0 {
+		return v.Name
+	}
+	index := make([]string, len(v.Shape))
+	for axis := len(v.Shape) - 1; axis >= 0; axis-- {
+		index[axis] = strconv.Itoa(i%v.Shape[axis] + 1)
+		i /= v.Shape[axis]
+	}
+	return v.Name + "[" + strings.Join(index, ",") + "]"
+}
+
+// Kind is the set, besides its bounds, that a parameter lives in.
+type Kind int
+
+// The kinds of parameter.
+const (
+	Continuous Kind = iota // strictly between its bounds
+	Integer                // whole numbers, bounds included
+	Periodic               // an angle on [lower, upper)
+	Ordered                // a strictly increasing vector
+	Simplex                // a positive vector that sums to 1; it takes no bounds
+)
+
+// Param is a parameter and its support.
+type Param struct {
+	Variable
+	Kind Kind
+	// Lower and Upper hold no value (unbounded), one for all entries, or one for each.
+	Lower, Upper []float64
+	// Moving, if set, gives bounds that depend on other parameters. It does not cross to a plugin.
+	Moving MovingBounds
+}
+
+// MovingBounds are bounds that depend on parameters declared earlier. x is a whole [Point.X].
+type MovingBounds interface {
+	// At narrows lower and upper, which arrive holding the fixed bounds of each entry.
+	At(x, lower, upper []float64)
+	// Pull adds to grad the gradient in x of Σ dLower·lower + dUpper·upper.
+	Pull(x, dLower, dUpper, grad []float64)
+}
+
+// Real declares an unbounded parameter: a scalar, or an array of the given shape.
+func Real(name string, shape ...int) Param {
+	return Param{Variable: Variable{Name: name, Shape: shape}}
+}
+
+// Above returns p with a lower bound.
+func (p Param) Above(lower float64) Param {
+	p.Lower = []float64{lower}
+	return p
+}
+
+// Within returns p with both bounds.
+func (p Param) Within(lower, upper float64) Param {
+	p.Lower, p.Upper = []float64{lower}, []float64{upper}
+	return p
+}
+
+// As returns p with another kind.
+func (p Param) As(kind Kind) Param {
+	p.Kind = kind
+	return p
+}
+
+// Bounds returns the fixed bounds of entry i.
+func (p Param) Bounds(i int) (lower, upper float64) {
+	if p.Kind == Simplex {
+		return 0, 1
+	}
+	return broadcast(p.Lower, i, math.Inf(-1)), broadcast(p.Upper, i, math.Inf(1))
+}
+
+func broadcast(values []float64, i int, absent float64) float64 {
+	switch len(values) {
+	case 0:
+		return absent
+	case 1:
+		return values[0]
+	}
+	return values[i]
+}
+
+func (v Variable) validate() error {
+	if v.Name == "" || v.Name == "." || strings.ContainsAny(v.Name, "/\x00") {
+		return fmt.Errorf("the name %q cannot be stored; use one that is not empty and has no slash", v.Name)
+	}
+	size := 1
+	for _, n := range v.Shape {
+		if n < 1 || n > MaxValues/size {
+			return fmt.Errorf("%s has the shape %v; it must hold 1 to %d values", v.Name, v.Shape, MaxValues)
+		}
+		size *= n
+	}
+	return nil
+}
+
+// Validate reports a declaration that describes no usable support.
+func (p Param) Validate() error {
+	if err := p.validate(); err != nil {
+		return err
+	}
+	size := p.Size()
+	for _, bound := range [][]float64{p.Lower, p.Upper} {
+		if len(bound) > 1 && len(bound) != size {
+			return fmt.Errorf("%s has %d entries and %d bounds; give one bound, or one for each", p.Name, size, len(bound))
+		}
+	}
+	switch {
+	case p.Kind < Continuous || p.Kind > Simplex:
+		return fmt.Errorf("%s has the unknown kind %d", p.Name, p.Kind)
+	case p.Kind == Ordered && len(p.Shape) != 1:
+		return fmt.Errorf("%s is ordered, so it must be a vector; give it a size", p.Name)
+	case p.Kind == Simplex && (len(p.Shape) != 1 || size < 2):
+		return fmt.Errorf("%s is a simplex, so it must be a vector of at least 2 entries", p.Name)
+	}
+	for i := range size {
+		lower, upper := p.Bounds(i)
+		if ordered := lower < upper || p.Kind == Integer && lower == upper; !ordered {
+			return fmt.Errorf("%s has the lower bound %g, which is not below its upper bound %g", p.Label(i), lower, upper)
+		}
+		if p.Kind == Periodic && (math.IsInf(upper-lower, 0) || p.Moving != nil) {
+			return fmt.Errorf("%s is periodic, so it needs two fixed bounds, one period apart", p.Name)
+		}
+	}
+	return nil
+}
+
+// Params is a list of parameters whose values lie end to end in a [Point.X].
+type Params []Param
+
+// Size is the number of values in all the parameters.
+func (ps Params) Size() int {
+	size := 0
+	for _, p := range ps {
+		size += p.Size()
+	}
+	return size
+}
+
+// Names lists the parameters' names in order.
+func (ps Params) Names() []string {
+	names := make([]string, len(ps))
+	for i, p := range ps {
+		names[i] = p.Name
+	}
+	return names
+}
+
+// Format shows a point to a user, abridging long ones.
+func (ps Params) Format(x []float64) string {
+	const most = 24
+	var shown []string
+	for _, p := range ps {
+		for i := range p.Size() {
+			if len(shown) == most {
+				return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), len(x)-most)
+			}
+			shown = append(shown, fmt.Sprintf("%s = %v", p.Label(i), x[len(shown)]))
+		}
+	}
+	return strings.Join(shown, ", ")
+}

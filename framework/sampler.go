@@ -1,0 +1,120 @@
+package framework
+
+import (
+	"context"
+	"log/slog"
+)
+
+// AutoWarmup, as SamplerSetup.Warmup, chooses a warm-up that suits the proposals.
+const AutoWarmup = -1
+
+// SamplerSetup is what a sampler is built from. Input errors from it carry whole config keys, such
+// as {"proposal", "0", "std"} or {"sampler", "betas"}.
+type SamplerSetup struct {
+	Options Options
+	// Model returns the instance for a worker, counted from 0; it must have a prior. It is called
+	// from several goroutines, and again for the same worker by a pilot. The caller closes the models.
+	Model func(worker int) (Model, error)
+	// Moves run in order in each iteration. None means NUTS with a gradient, else the learned mixture.
+	Moves []Move
+
+	Seed uint64
+	// Chains is the number of chains (default 1). They are numbered from FirstChain, and a chain's
+	// draws depend on its number and not on which others run beside it.
+	Chains, FirstChain int
+	// Warmup is the number of iterations that adapt, or AutoWarmup.
+	Warmup int
+	// Workers is the most goroutines, and model instances, to use (default 1).
+	Workers int
+
+	// Thin keeps every Thin-th iteration in the history (default 1).
+	Thin int
+	// KeepWarmup and KeepHot add the warm-up, and every temperature, to the history.
+	KeepWarmup, KeepHot bool
+
+	// Logger, if set, gets a record from each chain every LogEvery iterations.
+	Logger   *slog.Logger
+	LogEvery int
+}
+
+// Move is a proposal applied to a block of parameters.
+type Move struct {
+	Proposal ProposalEntry
+	Options  Options
+	// Params names the block. None means all that no other move names.
+	Params []string
+	// Weight is the number of steps in each iteration that it runs (default 1). It may be a fraction.
+	Weight float64
+	// Every runs the move on every Every-th iteration (default 1).
+	Every int
+	// Joint is a label: jumps that share one face a single accept test.
+	Joint string
+}
+
+// Sampler advances chains, and knows nothing of files. Its methods and its chains' must not be
+// called at the same time.
+type Sampler interface {
+	// Advance runs n iterations of the given chains, by place in Chains, or of all if none is given.
+	// A chain first finds its starting points, so n = 0 does only that. After an error, a cancelled
+	// context included, the chains must be restored before they advance again.
+	Advance(ctx context.Context, n int, chains ...int) error
+	Chains() []Chain
+	Plan() Plan
+	// Close frees the workers.
+	Close() error
+}
+
+// Chain is one independent chain, with its ladder of temperatures (coldest first) and their walkers.
+type Chain interface {
+	// Iteration is the number of iterations done, warm-up included.
+	Iteration() int
+	// Point is where a walker stands. It is read-only and holds until the chain advances.
+	Point(temperature, walker int) *Point
+	// SetPosition moves a walker to x.
+	SetPosition(temperature, walker int, x []float64) error
+	// Proposal returns a walker's instance of one of Plan.Moves.
+	Proposal(temperature, walker, move int) Proposal
+	Tally() Tally
+
+	// History returns the draws since DropHistory. It is read-only and holds until the chain advances.
+	History() History
+	// DropHistory forgets the stored draws, and changes nothing that follows.
+	DropHistory()
+
+	// Stateful covers everything but the history. Use [Save] and [Load].
+	Stateful
+	// Rewind makes a loaded chain the start of a new run: it keeps positions, ladder and tuning,
+	// evaluates the points again, and takes its counts and random streams from its own setup.
+	Rewind() error
+}
+
+// Pilot is a short seeded run that makes a choice which all chains must share.
+type Pilot interface {
+	// Advance runs up to n iterations and reports whether the choice is made.
+	Advance(ctx context.Context, n int) (done bool, err error)
+	// Result gives the options to add to the sampler's, and the model calls spent.
+	Result() (options Options, evaluations int)
+	Stateful
+	Close() error
+}
+
+// Plan is what a sampler will do, with every default resolved.
+type Plan struct {
+	Warmup       int           `json:"warmup"`
+	Temperatures int           `json:"temperatures"`
+	Walkers      int           `json:"walkers"`
+	Workers      int           `json:"-"`
+	Moves        []PlannedMove `json:"moves"`
+	// Columns describes a row of the history.
+	Columns Columns `json:"columns"`
+	// NoEvidence says why the run gives no evidence; it is empty if the run gives one.
+	NoEvidence string `json:"no_evidence,omitempty"`
+}
+
+// PlannedMove describes a move, or several jumps under one accept test.
+type PlannedMove struct {
+	Name   string   `json:"name"`
+	Params []string `json:"params"`
+	Weight float64  `json:"weight"`
+	Every  int      `json:"every"`
+}

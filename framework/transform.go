@@ -1,0 +1,269 @@
+package framework
+
+import "math"
+
+// Transform maps the coordinates of a block to the natural values of its parameters and back.
+//
+// Natural coordinates are the values themselves, less the last entry of a simplex. Free ones have
+// no bounds: x = lower + exp(u) or upper - exp(u) with one bound, and a scaled logistic with two.
+// Each entry of an ordered vector has the one before it as a lower bound, and a simplex is a broken
+// stick. Integers and angles are the same in both.
+type Transform struct {
+	parts       []part
+	coordinates []Coordinate
+	// plain holds the bounds of a block that is one run of natural, continuous values: the usual
+	// case for a cheap jump, where a loop over parts would be a good share of the step.
+	plain [][2]float64
+}
+
+// part is one parameter of a block.
+type part struct {
+	Param
+	free           bool
+	at, first, dim int // offset in x; offset in the coordinates, and their number
+	lower, upper   []float64
+	dLower, dUpper []float64 // only with moving bounds
+}
+
+// NewTransform makes the transform of a block. block lists parameters by their place in params; the
+// coordinates follow that order, in which a parameter with moving bounds must come after those it
+// depends on. free says, for each of them, whether its coordinates are free.
+func NewTransform(params Params, block []int, free func(param int) bool) *Transform {
+	offsets := make([]int, len(params)+1)
+	for i, p := range params {
+		offsets[i+1] = offsets[i] + p.Size()
+	}
+	t := &Transform{}
+	plain := true
+	for n, i := range block {
+		p := newPart(params[i], free(i), offsets[i], len(t.coordinates))
+		for k := range p.dim {
+			c := Coordinate{Name: p.Label(k), Lower: p.lower[k], Upper: p.upper[k], Integer: p.Kind == Integer, Periodic: p.Kind == Periodic, Spread: 1}
+			if p.free {
+				c.Lower, c.Upper = math.Inf(-1), math.Inf(1)
+			}
+			t.coordinates = append(t.coordinates, c)
+		}
+		t.parts = append(t.parts, p)
+		plain = plain && p.Kind == Continuous && !p.free && p.Moving == nil && i == block[0]+n
+	}
+	if plain {
+		for _, c := range t.coordinates {
+			t.plain = append(t.plain, [2]float64{c.Lower, c.Upper})
+		}
+	}
+	return t
+}
+
+func newPart(param Param, free bool, at, first int) part {
+	size := param.Size()
+	p := part{Param: param, at: at, first: first, dim: size, lower: make([]float64, size), upper: make([]float64, size)}
+	p.fixBounds()
+	bounded := p.Moving != nil || p.Kind == Ordered
+	for k := range size {
+		bounded = bounded || !math.IsInf(p.lower[k], 0) || !math.IsInf(p.upper[k], 0)
+	}
+	p.free = free && bounded && p.Kind != Integer && p.Kind != Periodic
+	if p.Kind == Simplex {
+		p.dim--
+	}
+	if p.Moving != nil {
+		p.dLower, p.dUpper = make([]float64, size), make([]float64, size)
+	}
+	return p
+}
+
+func (p *part) fixBounds() {
+	for k := range p.lower {
+		p.lower[k], p.upper[k] = p.Bounds(k)
+	}
+}
+
+// values returns the part's entries of x, having brought its bounds up to date.
+func (p *part) values(x []float64) []float64 {
+	if p.Moving != nil {
+		p.fixBounds()
+		p.Moving.At(x, p.lower, p.upper)
+	}
+	return x[p.at : p.at+len(p.lower)]
+}
+
+// interval returns the bounds of entry k, given the entries before it.
+func (p *part) interval(v []float64, k int) (lower, upper float64) {
+	if p.Kind == Ordered && k > 0 && v[k-1] > p.lower[k] {
+		return v[k-1], p.upper[k]
+	}
+	return p.lower[k], p.upper[k]
+}
+
+// Coordinates describes the block's coordinates. The caller may set their Spread.
+func (t *Transform) Coordinates() []Coordinate { return t.coordinates }
+
+// ToValues writes the block's entries of x from the coordinates u, and returns log |dx/du|. It
+// returns -Inf where the values leave the support, by rounding too.
+func (t *Transform) ToValues(u, x []float64) (logJacobian float64) {
+	if t.plain != nil {
+		v, u := x[t.parts[0].at:][:len(t.plain)], u[:len(t.plain)]
+		for k, bounds := range t.plain {
+			if v[k] = u[k]; !inside(u[k], bounds[0], bounds[1]) {
+				return math.Inf(-1)
+			}
+		}
+		return 0
+	}
+	for i := range t.parts {
+		p := &t.parts[i]
+		if logJacobian += p.toValues(u[p.first:p.first+p.dim], p.values(x)); math.IsInf(logJacobian, -1) {
+			break
+		}
+	}
+	return logJacobian
+}
+
+func inside(x, lower, upper float64) bool { return lower < x && x < upper }
+
+func (p *part) toValues(u, v []float64) (logJacobian float64) {
+	if p.Kind == Simplex {
+		return p.toSimplex(u, v)
+	}
+	for k, value := range u {
+		lower, upper := p.interval(v, k)
+		var ok bool
+		switch {
+		case p.Kind == Integer:
+			ok = lower <= value && value <= upper && value-math.Floor(value) == 0
+		case p.Kind == Periodic:
+			value = wrap(value, lower, upper)
+			ok = !math.IsNaN(value)
+		case p.free:
+			var logSlope float64
+			value, logSlope = constrain(value, lower, upper)
+			logJacobian += logSlope
+			fallthrough
+		default:
+			ok = inside(value, lower, upper)
+		}
+		if v[k] = value; !ok {
+			return math.Inf(-1)
+		}
+	}
+	return logJacobian
+}
+
+func wrap(x, lower, upper float64) float64 {
+	if lower <= x && x < upper {
+		return x
+	}
+	period := upper - lower
+	if x -= period * math.Floor((x-lower)/period); x < lower || x >= upper {
+		return lower // rounding at the seam
+	}
+	return x
+}
+
+// constrain maps the real line onto (lower, upper).
+func constrain(u, lower, upper float64) (x, logSlope float64) {
+	hasLower, hasUpper := lower >= -math.MaxFloat64, upper <= math.MaxFloat64
+	switch {
+	case hasLower && hasUpper:
+		// Measured from the nearer bound, so that both ends keep their precision.
+		e := math.Exp(-math.Abs(u))
+		share := (upper - lower) / (1 + e)
+		if x = lower + share*e; u > 0 {
+			x = upper - share*e
+		}
+		return x, math.Log(share/(1+e)) - math.Abs(u)
+	case hasLower:
+		return lower + math.Exp(u), u
+	case hasUpper:
+		return upper - math.Exp(u), u
+	}
+	return u, 0
+}
+
+// release inverts constrain.
+func release(x, lower, upper float64) (u, logSlope float64) {
+	hasLower, hasUpper := lower >= -math.MaxFloat64, upper <= math.MaxFloat64
+	switch {
+	case hasLower && hasUpper:
+		below, above := x-lower, upper-x
+		return math.Log(below / above), math.Log(below * (above / (upper - lower)))
+	case hasLower:
+		u = math.Log(x - lower)
+	case hasUpper:
+		u = math.Log(upper - x)
+	default:
+		return x, 0
+	}
+	return u, u
+}
+
+// ToCoordinates writes the coordinates of x into u, and returns log |dx/du|.
+func (t *Transform) ToCoordinates(x, u []float64) (logJacobian float64) {
+	for i := range t.parts {
+		p := &t.parts[i]
+		u := u[p.first : p.first+p.dim]
+		switch {
+		case !p.free:
+			copy(u, x[p.at:])
+		case p.Kind == Simplex:
+			logJacobian += fromSimplex(p.values(x), u)
+		default:
+			v := p.values(x)
+			for k := range u {
+				lower, upper := p.interval(v, k)
+				var logSlope float64
+				u[k], logSlope = release(v[k], lower, upper)
+				logJacobian += logSlope
+			}
+		}
+	}
+	return logJacobian
+}
+
+// Pull turns gradX, the gradient of a log density at x, into gradU, the gradient in the coordinates
+// of that log density plus log |dx/du|. It spoils gradX.
+func (t *Transform) Pull(x, gradX, gradU []float64) {
+	for i := len(t.parts) - 1; i >= 0; i-- {
+		p := &t.parts[i]
+		g, out := gradX[p.at:p.at+len(p.lower)], gradU[p.first:p.first+p.dim]
+		switch {
+		case p.Kind == Simplex:
+			p.pullSimplex(p.values(x), g, out)
+		case p.free:
+			p.pullBounded(p.values(x), g, out)
+			if p.Moving != nil {
+				p.Moving.Pull(x, p.dLower, p.dUpper, gradX)
+			}
+		default:
+			copy(out, g)
+		}
+	}
+}
+
+func (p *part) pullBounded(v, g, out []float64) {
+	for k := len(v) - 1; k >= 0; k-- {
+		lower, upper := p.interval(v, k)
+		below, above := v[k]-lower, upper-v[k]
+		var dLower, dUpper float64
+		switch hasLower, hasUpper := below <= math.MaxFloat64, above <= math.MaxFloat64; {
+		case hasLower && hasUpper:
+			perWidth := 1 / (upper - lower)
+			out[k] = (g[k]*below*above + above - below) * perWidth
+			dLower, dUpper = (g[k]*above-1)*perWidth, (g[k]*below+1)*perWidth
+		case hasLower:
+			out[k], dLower = g[k]*below+1, g[k]
+		case hasUpper:
+			out[k], dUpper = 1-g[k]*above, g[k]
+		default:
+			out[k] = g[k]
+		}
+		if lower != p.lower[k] { // the entry before is the bound
+			g[k-1] += dLower
+			dLower = 0
+		}
+		if p.Moving != nil {
+			p.dLower[k], p.dUpper[k] = dLower, dUpper
+		}
+	}
+}
