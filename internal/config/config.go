@@ -1,0 +1,207 @@
+// Package config reads a run's TOML file, applies --set, and turns faults into places in that file.
+// It knows the config's own keys; the options of models, proposals and samplers pass through it.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/BurntSushi/toml"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"temper.example/temper/framework"
+)
+
+// The limits on a config file.
+const (
+	maxBytes   = 16 << 20
+	maxNesting = 16
+)
+
+// Config is a run's description, with --set applied and defaults filled in.
+type Config struct {
+	// Name is the file as messages show it, and Dir the absolute folder that its paths start from.
+	Name, Dir string
+
+	// Seed is nil if one is to be drawn.
+	Seed   *int64
+	Chains int
+	// Warmup may be framework.AutoWarmup.
+	Warmup int
+	// Draws is MaxDraws if only a target ends the run.
+	Draws int
+
+	Model Part
+	// Data is the data file as written, or empty.
+	Data      string
+	Params    []Param
+	Sampler   Part
+	Proposals []Proposal
+
+	Stop       Stop
+	Checkpoint Interval
+	Output     Output
+
+	text      string
+	places    places
+	tree      map[string]any
+	overrides []override
+}
+
+// Part names a model, proposal or sampler. Options holds every key that is not the table's own.
+type Part struct {
+	Name    string
+	Options framework.Options
+}
+
+// Param is one entry of [params].
+type Param struct {
+	Name  string
+	Value any
+}
+
+// Proposal is one [[proposal]] table.
+type Proposal struct {
+	Part
+	Params []string
+	Weight float64
+	Every  int
+	Joint  string
+}
+
+// Stop holds the rules that end a run early. ESS and Time are zero where there is no such rule.
+type Stop struct {
+	ESS, RHat float64
+	Time      time.Duration
+}
+
+// Interval is a time, or else a number of iterations.
+type Interval struct {
+	Time       time.Duration
+	Iterations int
+}
+
+// Output says what a run stores and logs.
+type Output struct {
+	Thin        int  `option:"thin" min:"1" max:"1000000"`
+	Warmup      bool `option:"warmup"`
+	Hot         bool `option:"hot"`
+	Pointwise   bool `option:"pointwise"`
+	TensorBoard bool `option:"tensorboard"`
+	LogEvery    int  `option:"log_every" min:"0"`
+}
+
+// Read reads a config file. Each of sets is a KEY=VALUE from the command line.
+func Read(path string, sets []string) (*Config, error) {
+	text, err := readText(path)
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return nil, framework.Invalid("", "cannot read the config %s: %v; name a TOML file, or write one with `temper init`", path, pathErr.Err)
+	} else if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, dir, text, sets)
+}
+
+func readText(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxBytes+1))
+	if len(text) > maxBytes {
+		return "", framework.Invalid("", "%s is over %d MB, the limit for a config; put large arrays in a data file", path, maxBytes>>20)
+	}
+	return string(text), err
+}
+
+// Parse is [Read] for a config that is already text. dir must be absolute.
+func Parse(name, dir, text string, sets []string) (*Config, error) {
+	c := &Config{Name: name, Dir: dir, text: strings.ReplaceAll(text, "\r\n", "\n"), tree: map[string]any{}}
+	var tooDeep int
+	if c.places, tooDeep = scan(c.text); tooDeep >= 0 {
+		return nil, c.faultAt(tooDeep, fmt.Sprintf("keys and lists may nest at most %d deep", maxNesting))
+	}
+	meta, err := toml.Decode(c.text, &c.tree)
+	if err != nil {
+		return nil, c.syntaxError(err)
+	}
+	plainLists(c.tree)
+	order := meta.Keys()
+	for _, set := range sets {
+		keys, err := c.apply(set)
+		if err != nil {
+			return nil, err
+		}
+		order = append(order, keys...)
+	}
+	if err := c.decode(order); err != nil {
+		return nil, c.Explain(err)
+	}
+	return c, nil
+}
+
+// plainLists gives repeated tables the type of every other list.
+func plainLists(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key, item := range v {
+			v[key] = plainLists(item)
+		}
+	case []map[string]any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = plainLists(item)
+		}
+		return list
+	}
+	return value
+}
+
+// Path resolves a path that the config gives. It stays short, for messages, where it can.
+func (c *Config) Path(path string) string {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(c.Dir, path)
+	}
+	if here, err := os.Getwd(); err == nil {
+		return relativeInside(here, path)
+	}
+	return path
+}
+
+// relativeInside returns an absolute path relative to dir if it lies there, and else unchanged.
+func relativeInside(dir, path string) string {
+	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
+// Files lists the relative paths that the config gives for data, plugins and Python.
+func (c *Config) Files() []string {
+	var files []string
+	note := func(path string) string {
+		files = append(files, path)
+		return path
+	}
+	tables, _ := c.tree["proposal"].([]any)
+	for _, table := range append(slices.Clone(tables), c.tree["model"]) {
+		for key, value := range table.(map[string]any) {
+			mapPaths(key, value, note)
+		}
+	}
+	slices.Sort(files)
+	return files
+}
