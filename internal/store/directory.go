@@ -1,0 +1,183 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
+
+	"temper.example/temper/framework"
+)
+
+// PosteriorName is the file that holds a finished run's draws.
+const PosteriorName = "posterior.nc"
+
+const (
+	lockName       = "temper.lock"
+	recordName     = "temper.json"
+	statusName     = "status.json"
+	checkpointName = "checkpoint.h5"
+	previousName   = "checkpoint.previous.h5"
+
+	segmentPrefix = "segment-"
+	tempSuffix    = ".tmp"     // a file that is being written
+	damagedSuffix = ".damaged" // a file that failed its checksum
+)
+
+func segmentName(serial int) string { return fmt.Sprintf("%s%06d.h5", segmentPrefix, serial) }
+
+// segmentSerial returns the number in the name of a segment, or of a file derived from one.
+func segmentSerial(name string) (serial int, ok bool) {
+	rest, prefixed := strings.CutPrefix(name, segmentPrefix)
+	digits, _, typed := strings.Cut(rest, ".h5")
+	serial, err := strconv.Atoi(digits)
+	return serial, prefixed && typed && err == nil
+}
+
+// Owns reports whether a name in a run's directory is one that the store uses.
+func Owns(name string) bool {
+	switch strings.TrimSuffix(name, tempSuffix) {
+	case lockName, recordName, statusName, checkpointName, previousName, PosteriorName:
+		return true
+	}
+	_, isSegment := segmentSerial(name)
+	return isSegment
+}
+
+// contents is what a directory holds.
+type contents struct {
+	names []string
+	// marked means that a writer has been here. The lock is the first file that one makes.
+	marked bool
+	// started means that a file has been completed which records the run.
+	started bool
+}
+
+// survey lists a directory; an absent one is empty.
+func survey(dir string) (contents, error) {
+	var c contents
+	entries, err := os.ReadDir(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return c, nil
+	case errors.Is(err, syscall.ENOTDIR):
+		return c, framework.Invalid("", "%s is not a directory; name a run's directory", dir)
+	case err != nil:
+		return c, err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		c.names = append(c.names, name)
+		c.marked = c.marked || name == lockName
+		c.started = c.started || name == recordName || name == checkpointName || name == previousName
+	}
+	return c, nil
+}
+
+// vacant returns an error unless a new run may be put in a directory where no record can be read.
+func (c contents) vacant(dir string, tolerated func(name string) bool) error {
+	if c.marked && c.started {
+		return nil
+	}
+	for _, name := range c.names {
+		switch {
+		case name == lockName, c.marked && name == recordName+tempSuffix, tolerated != nil && tolerated(name):
+		case isShardName(name):
+			return framework.Invalid("", "%s holds shards of a run; join them with `temper merge %[1]s -o %[1]s`, or choose another directory", dir)
+		default:
+			return framework.Invalid("", "%s holds %s and is not a temper run; choose a new or empty directory", dir, name)
+		}
+	}
+	return nil
+}
+
+// lockDirectory takes the writer's lock, which the system frees when the process ends in any way.
+func lockDirectory(dir string) (*flock.Flock, error) {
+	// Live holds the lock for an instant, and a killed process takes a moment to go.
+	const patience, interval = 500 * time.Millisecond, 5 * time.Millisecond
+	path := filepath.Join(dir, lockName)
+	// NFS grants an exclusive lock only on a file that is open for writing.
+	flag := os.O_CREATE | os.O_RDWR
+	if err := syscall.Access(path, writeAccess); errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		flag = os.O_RDONLY
+	}
+	lock := flock.New(path, flock.SetFlag(flag), flock.SetPermissions(0o666))
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_, err := lock.TryLockContext(ctx, interval)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, framework.Invalid("", "%s is in use by another temper process; wait for it, stop it, or choose another directory", dir)
+	case err != nil:
+		return nil, fmt.Errorf("cannot lock %s: %w; choose a directory that can be written, on a file system with locks", dir, err)
+	}
+	return lock, nil
+}
+
+// writeAccess is W_OK of access(2).
+const writeAccess = 2
+
+// Live reports whether a process is writing the run in dir.
+func Live(dir string) bool {
+	lock := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	got, err := lock.TryRLock()
+	return err == nil && !got
+}
+
+// replaceFile gives path new contents at one stroke, without waiting for the disk.
+func replaceFile(path string, data []byte) error {
+	if err := os.WriteFile(path+tempSuffix, data, 0o666); err != nil {
+		return errors.Join(err, removeFile(path+tempSuffix))
+	}
+	return os.Rename(path+tempSuffix, path)
+}
+
+func removeFile(path string) error { return ignoreAbsent(os.Remove(path)) }
+
+func ignoreAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// syncPaths waits until files and directories are on the disk. Asking for all at once lets the
+// file system serve them with one commit.
+func syncPaths(paths ...string) error {
+	var group errgroup.Group
+	for _, path := range paths {
+		group.Go(func() error {
+			f, err := os.Open(path)
+			if errors.Is(err, fs.ErrPermission) {
+				return nil // a parent directory that may not be listed
+			} else if err != nil {
+				return err
+			}
+			defer f.Close()
+			// Some file systems cannot sync a directory, and need not.
+			if err := f.Sync(); !errors.Is(err, syscall.EINVAL) && !errors.Is(err, errors.ErrUnsupported) {
+				return err
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// explain adds the remedy to an error from a full disk.
+func explain(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG) {
+		return fmt.Errorf("%w; make room and run the same command again, which goes on from the last checkpoint", err)
+	}
+	return err
+}

@@ -1,0 +1,323 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// disk is the part of a writer that changes files. One goroutine uses it at a time.
+type disk struct {
+	ctx context.Context // ends when the writer closes
+	dir string
+
+	files  []*drawsFile
+	open   *segmentWriter // rows that follow the files, and that no checkpoint covers yet
+	merge  *compaction
+	serial int // of the newest segment
+
+	// source names the last good checkpoint, if there is one, and covered lists its files.
+	source  string
+	covered []fileEntry
+
+	tidied bool
+	// recorded is the content of temper.json, if this writer has put it there.
+	recorded []byte
+	// rooted means that the record, and the directory's own name, have been synced.
+	rooted bool
+	// finishedRows is the number of rows in the posterior.nc that this writer made.
+	finishedRows int
+}
+
+func (d *disk) path(name string) string { return filepath.Join(d.dir, name) }
+
+// completeRenames gives their final names to files that a killed writer had already made whole.
+func (d *disk) completeRenames(source string) error {
+	if source == checkpointName+tempSuffix {
+		if err := os.Rename(d.path(source), d.path(checkpointName)); err != nil {
+			return err
+		}
+		d.source = checkpointName
+	}
+	if len(d.files) == 0 || !d.files[0].isPosterior() {
+		return nil
+	}
+	if f := d.files[0]; f.path != d.path(PosteriorName) {
+		if err := f.rename(d.path(PosteriorName)); err != nil {
+			return err
+		}
+	}
+	if len(d.files) > 1 {
+		return nil
+	}
+	// A finished run sees no more commits, so clear up after its last one, and mend its copies, now.
+	found, err := survey(d.dir)
+	if err != nil || d.source == checkpointName && !slices.ContainsFunc(found.names, isSegment) {
+		return err
+	}
+	image, err := os.ReadFile(d.path(d.source))
+	if err != nil {
+		return err
+	}
+	other := previousName
+	if d.source == previousName {
+		other = checkpointName
+	}
+	if err := replaceFile(d.path(other), image); err != nil {
+		return err
+	}
+	d.source = checkpointName
+	if err := syncPaths(d.path(other), d.dir); err != nil {
+		return err
+	}
+	return d.sweep(nil, true)
+}
+
+func isSegment(name string) bool {
+	_, ok := segmentSerial(name)
+	return ok
+}
+
+func (f *drawsFile) rename(path string) error {
+	err := os.Rename(f.path, path)
+	if err == nil {
+		f.path = path
+	}
+	return err
+}
+
+// tidy clears up after earlier writers, before this one's first write.
+func (d *disk) tidy(record Record) error {
+	if d.tidied {
+		return nil
+	}
+	d.tidied = true
+	found, err := survey(d.dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range found.names {
+		if serial, ok := segmentSerial(name); ok {
+			d.serial = max(d.serial, serial)
+		}
+		// The status is written by another goroutine, and clears up after itself.
+		if Owns(name) && strings.HasSuffix(name, tempSuffix) && name != statusName+tempSuffix {
+			err = errors.Join(err, removeFile(d.path(name)))
+		}
+	}
+	for _, entry := range d.covered {
+		serial, _ := segmentSerial(entry.Name)
+		d.serial = max(d.serial, serial)
+	}
+	if len(d.files) == 0 || !d.files[0].isPosterior() {
+		// Someone may have changed it on purpose, so it is set aside and not lost.
+		err = errors.Join(err, ignoreAbsent(os.Rename(d.path(PosteriorName), d.path(PosteriorName+damagedSuffix))))
+	}
+	d.startCompaction(record)
+	return err
+}
+
+func (d *disk) saveRecord(record Record) error {
+	text, err := record.encode()
+	if err != nil || bytes.Equal(text, d.recorded) {
+		return err
+	}
+	d.recorded, d.rooted = text, false
+	return replaceFile(d.path(recordName), text)
+}
+
+// spill empties a block, if there is one, into the open segment.
+func (d *disk) spill(rows *block, record Record) error {
+	if err := d.tidy(record); err != nil || rows == nil {
+		return err
+	}
+	if d.open == nil {
+		d.serial++
+		var err error
+		if d.open, err = newSegmentWriter(d.dir, d.serial, record); err != nil {
+			return err
+		}
+	}
+	return d.open.write(rows)
+}
+
+// checkpoint seals the open segment with the given rows, and commits x.
+func (d *disk) checkpoint(x index, rows *block) error {
+	if err := d.spill(rows, x.Record); err != nil {
+		return err
+	}
+	mergeErr := d.collectCompaction(x.State == Running && len(d.files) >= mostSegments)
+	if d.open != nil {
+		f, err := d.open.seal()
+		if err != nil {
+			return err
+		}
+		d.files, d.open = append(d.files, f), nil
+	}
+	older := d.covered
+	x.Files = entriesOf(d.files)
+	image, err := x.encode()
+	if err != nil {
+		return err
+	}
+	if err := d.commit(x, image, true); err != nil {
+		return err
+	}
+	if err := errors.Join(mergeErr, d.sweep(slices.Concat(older, x.Files), false)); err != nil {
+		return err
+	}
+	if x.State == Running {
+		d.startCompaction(x.Record)
+	}
+	return nil
+}
+
+// commit makes image the checkpoint, and keeps the last good one as the previous. If it is to be
+// durable, whatever it names reaches the disk before it does.
+func (d *disk) commit(x index, image []byte, durable bool) error {
+	if err := d.saveRecord(x.Record); err != nil {
+		return err
+	}
+	pending := d.path(checkpointName + tempSuffix)
+	unsynced := []string{pending}
+	var unnamed []*drawsFile
+	for _, f := range d.files {
+		if strings.HasSuffix(f.path, tempSuffix) {
+			unnamed, unsynced = append(unnamed, f), append(unsynced, f.path)
+		}
+	}
+	for i, f := range unnamed {
+		if err := f.rename(d.path(f.Name)); err != nil {
+			return err
+		}
+		unsynced[i+1] = f.path
+	}
+	err := os.WriteFile(pending, image, 0o666)
+	if err == nil && durable {
+		err = syncPaths(append(unsynced, d.roots()...)...)
+	}
+	if err != nil {
+		os.Remove(pending)
+		return err
+	}
+	if d.source == checkpointName {
+		if err := ignoreAbsent(os.Rename(d.path(checkpointName), d.path(previousName))); err != nil {
+			return err
+		}
+	}
+	if err := os.Rename(pending, d.path(checkpointName)); err != nil {
+		return err
+	}
+	d.source, d.covered = checkpointName, x.Files
+	if !durable {
+		return nil
+	}
+	return syncPaths(d.dir)
+}
+
+// roots returns what needs a sync only once.
+func (d *disk) roots() []string {
+	if d.rooted {
+		return nil
+	}
+	d.rooted = true
+	return []string{d.path(recordName), d.dir + "/.."}
+}
+
+// sweep removes the segments that are not listed, and if asked those being written too.
+func (d *disk) sweep(keep []fileEntry, unfinished bool) error {
+	found, err := survey(d.dir)
+	for _, name := range found.names {
+		kept := slices.ContainsFunc(keep, func(e fileEntry) bool { return e.Name == name })
+		if isSegment(name) && !kept && (unfinished || !strings.HasSuffix(name, tempSuffix)) {
+			err = errors.Join(err, removeFile(d.path(name)))
+		}
+	}
+	return err
+}
+
+// publish replaces all files of draws by a posterior.nc that holds the given ones, and commits x.
+// The run is safe once settle has returned too; that touches nothing of d.
+func (d *disk) publish(ctx context.Context, x index, draws table) (settle func() error, err error) {
+	if err := d.tidy(x.Record); err != nil {
+		return nil, err
+	}
+	d.abandonCompaction()
+	f, err := d.assemble(ctx, x, draws)
+	if err != nil {
+		return nil, err
+	}
+	x.Files = []fileEntry{f.fileEntry}
+	image, err := x.encode()
+	// With no earlier checkpoint to lose, the syncs can all wait until the end: checksums would
+	// show what a power cut tore, and the run would begin again as it must anyway.
+	durable, replaced := d.source != "", d.files
+	d.files = []*drawsFile{f}
+	if err == nil {
+		err = d.commit(x, image, durable)
+	}
+	if err != nil {
+		if d.files = replaced; !slices.ContainsFunc(d.covered, func(e fileEntry) bool { return e.Name == f.Name }) {
+			os.Remove(f.path)
+		}
+		f.file.Close()
+		return nil, err
+	}
+	d.finishedRows = x.Rows
+	// The previous checkpoint's files are about to go, so a copy of this one takes its place.
+	err = errors.Join(f.rename(d.path(PosteriorName)), replaceFile(d.path(previousName), image), removeFile(d.path(statusName)))
+	unsynced := append(d.roots(), d.dir, d.path(PosteriorName), d.path(checkpointName), d.path(previousName))
+	if err != nil {
+		closeFiles(replaced)
+		return nil, err
+	}
+	return func() error {
+		defer closeFiles(replaced)
+		if err := syncPaths(unsynced...); err != nil {
+			return err
+		}
+		return d.sweep(nil, true)
+	}, nil
+}
+
+func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, error) {
+	d.serial++
+	entry := fileEntry{Name: segmentName(d.serial), Rows: x.Rows}
+	file, phases, err := assemble(ctx, d.path(entry.Name+tempSuffix), x.Record, draws, x.Warmup, x.Rows-x.Warmup, 1)
+	if err != nil {
+		return nil, err
+	}
+	entry.Phases = phases
+	if entry.Size, entry.Head, err = readHead(file); err == nil {
+		entry.Body, err = checksumRange(ctx, file, headSize, entry.Size)
+	}
+	if err != nil {
+		file.Close()
+		os.Remove(file.Name())
+		return nil, err
+	}
+	f := newDrawsFile(entry, file, x.Record)
+	f.verified.Store(true)
+	return f, nil
+}
+
+// close drops what no checkpoint covers. It marks damage that was found late, so that the next
+// writer sees it at once.
+func (d *disk) close() {
+	d.abandonCompaction()
+	if d.open != nil {
+		d.open.discard()
+	}
+	for _, f := range d.files {
+		if f.damaged.Load() {
+			_ = f.rename(f.path + damagedSuffix)
+		} else if !slices.ContainsFunc(d.covered, func(e fileEntry) bool { return e.Name == f.Name }) {
+			os.Remove(f.path)
+		}
+	}
+	closeFiles(d.files)
+}

@@ -1,0 +1,182 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync/atomic"
+)
+
+// headSize is the length of a file's head, which has a checksum of its own: a segment's is written
+// last, and it tells files apart at little cost.
+const headSize = 4096
+
+// fileEntry is what a checkpoint says of a file of draws. It is enough to read the file by.
+type fileEntry struct {
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+	Head uint32 `json:"head_checksum"`
+	Body uint32 `json:"body_checksum"`
+	Rows int    `json:"rows"`
+	// BlockRows is set for a segment, and Phases for posterior.nc.
+	BlockRows int          `json:"block_rows,omitempty"`
+	Phases    []phaseEntry `json:"phases,omitempty"`
+}
+
+// isPosterior reports whether the file becomes posterior.nc. It has a name of its own until a
+// checkpoint covers it, since the last checkpoint may need the posterior.nc that it replaces.
+func (e fileEntry) isPosterior() bool { return e.BlockRows == 0 }
+
+// drawsFile is an open segment or posterior.nc. It stays readable if a writer removes it.
+type drawsFile struct {
+	fileEntry
+	file    *os.File
+	path    string
+	content table
+
+	verifying         chan struct{} // a lock that can be given up on
+	verified, damaged atomic.Bool
+}
+
+func newDrawsFile(entry fileEntry, file *os.File, record Record) *drawsFile {
+	f := &drawsFile{fileEntry: entry, file: file, path: file.Name(), verifying: make(chan struct{}, 1)}
+	if entry.isPosterior() {
+		f.content = posteriorTable(file, record.Columns(), entry.Phases)
+	} else {
+		f.content = segmentTable{file, shapeOf(record), entry.Rows, entry.BlockRows}
+	}
+	return f
+}
+
+func openDrawsFile(dir string, entry fileEntry, record Record) (*drawsFile, error) {
+	path := filepath.Join(dir, entry.Name)
+	file, err := os.Open(path)
+	if entry.isPosterior() && errors.Is(err, fs.ErrNotExist) {
+		path = filepath.Join(dir, PosteriorName)
+		file, err = os.Open(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		if exists(path+damagedSuffix, "") {
+			return nil, damage(path)
+		}
+		return nil, missingError(path)
+	} else if err != nil {
+		return nil, err
+	}
+	size, head, err := readHead(file)
+	if err == nil && (size != entry.Size || head != entry.Head) {
+		err = damage(path)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return newDrawsFile(entry, file, record), nil
+}
+
+// missingError is the path of a file that a checkpoint needs.
+type missingError string
+
+func (e missingError) Error() string { return string(e) + " is missing" }
+func (e missingError) Unwrap() error { return ErrDamaged }
+
+// readHead returns a file's size and the checksum of its head.
+func readHead(file *os.File) (size int64, sum uint32, err error) {
+	info, err := file.Stat()
+	if err != nil {
+		return 0, 0, err
+	}
+	sum, err = checksumRange(context.Background(), file, 0, min(headSize, info.Size()))
+	return info.Size(), sum, err
+}
+
+func checksumRange(ctx context.Context, file *os.File, from, to int64) (sum uint32, err error) {
+	// A small buffer stays in the cache between the copy and the sum.
+	buffer := make([]byte, max(0, min(to-from, 64<<10)))
+	for ; from < to; from += int64(len(buffer)) {
+		buffer = buffer[:min(int64(len(buffer)), to-from)]
+		if err := errors.Join(ctx.Err(), readAt(file, buffer, from)); err != nil {
+			return 0, err
+		}
+		sum = checksum(sum, buffer)
+	}
+	return sum, nil
+}
+
+func readAt(file *os.File, buffer []byte, offset int64) error {
+	_, err := file.ReadAt(buffer, offset)
+	if errors.Is(err, io.EOF) {
+		return damage(file.Name())
+	}
+	return err
+}
+
+// verify checks the whole file, once.
+func (f *drawsFile) verify(ctx context.Context) error {
+	if f.verified.Load() {
+		return nil
+	}
+	select {
+	case f.verifying <- struct{}{}:
+		defer func() { <-f.verifying }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if !f.verified.Load() && !f.damaged.Load() {
+		sum, err := checksumRange(ctx, f.file, headSize, f.Size)
+		if err != nil && !errors.Is(err, ErrDamaged) {
+			return err
+		}
+		whole := err == nil && sum == f.Body
+		f.verified.Store(whole)
+		f.damaged.Store(!whole)
+	}
+	if f.damaged.Load() {
+		return damage(f.path)
+	}
+	return nil
+}
+
+func verifyFiles(ctx context.Context, files []*drawsFile) error {
+	for _, f := range files {
+		if err := f.verify(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// read never gives values that have not passed their checksum.
+func (f *drawsFile) read(series int, rows, columns Range, dst []float64, stride int) error {
+	if err := f.verify(context.Background()); err != nil {
+		return withRemedy(err, filepath.Dir(f.path))
+	}
+	return f.content.read(series, rows, columns, dst, stride)
+}
+
+func withRemedy(err error, dir string) error {
+	if errors.Is(err, ErrDamaged) {
+		return fmt.Errorf("%w; `temper resume %s` computes its draws again", err, dir)
+	}
+	return err
+}
+
+func stackFiles(files []*drawsFile) stack {
+	var s stack
+	for _, f := range files {
+		s = append(s, layer{f, f.Rows})
+	}
+	return s
+}
+
+func entriesOf(files []*drawsFile) []fileEntry {
+	var entries []fileEntry
+	for _, f := range files {
+		entries = append(entries, f.fileEntry)
+	}
+	return entries
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"temper.example/temper/framework"
+)
+
+// Merge joins the finished shards of a run into a run in out, as if one machine had made it. A
+// directory among dirs may stand for the shards under it, and may be out itself. The shards are
+// left as they are. If out holds the same run with no more draws, that is replaced.
+func Merge(ctx context.Context, out string, dirs ...string) (notices []string, err error) {
+	var shards []string
+	for _, dir := range dirs {
+		inside, err := shardsIn(dir)
+		if err != nil {
+			return nil, err
+		}
+		if len(inside) == 0 {
+			inside = []string{dir}
+		}
+		shards = append(shards, inside...)
+	}
+	r, err := openShards(shards)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if err := checkMergeable(r.Shards, out); err != nil {
+		return r.Notices, err
+	}
+	for _, shard := range r.Shards {
+		if err := verifyFiles(ctx, shard.files); err != nil {
+			return r.Notices, withRemedy(err, shard.Dir)
+		}
+		if shard.CPU != r.CPU || shard.Record.Version != r.Record.Version {
+			r.Notices = append(r.Notices, shard.Dir+" ran on another class of processor or version of temper than "+r.Shards[0].Dir+
+				"; its chains are valid, but not those that one machine would give")
+		}
+	}
+	w, err := mergeTarget(out, r)
+	if err != nil {
+		return r.Notices, err
+	}
+	err = w.publish(ctx, index{Checkpoint: r.Checkpoint, Rows: r.rows, Warmup: r.warmup}, r.draws)
+	return r.Notices, cmp.Or(err, w.Close())
+}
+
+func checkMergeable(shards []*Run, out string) error {
+	if missing := missingChains(shards); missing != "" {
+		return framework.Invalid("", "a shard is missing: none holds %s of %d; run it, and name every shard", missing, shards[0].Record.TotalChains)
+	}
+	target, _ := os.Stat(out)
+	longest := slices.MaxFunc(shards, func(a, b *Run) int { return cmp.Compare(a.Iteration, b.Iteration) })
+	for _, shard := range shards {
+		info, _ := os.Stat(shard.Dir)
+		switch {
+		case os.SameFile(info, target):
+			return framework.Invalid("", "%s is one of the shards; merge them into another directory", out)
+		case shard.Status.State == Running:
+			return framework.Invalid("", "the shard %s is still running; merge when it has finished", shard.Dir)
+		case shard.State != Finished:
+			return framework.Invalid("", "the shard %s has not finished; run `temper resume %[1]s` first", shard.Dir)
+		case shard.Iteration != longest.Iteration:
+			return framework.Invalid("", "the shards differ in draws: %s has %d and %s has %d; run `temper resume %[1]s --set draws=%[4]d` first",
+				shard.Dir, shard.Rows(Kept), longest.Dir, longest.Rows(Kept))
+		}
+	}
+	return nil
+}
+
+func mergeTarget(out string, merged *Run) (*Writer, error) {
+	found, err := survey(out)
+	if err != nil {
+		return nil, err
+	}
+	if found.started {
+		w, err := Resume(out)
+		if !errors.Is(err, ErrNoRun) {
+			if err != nil {
+				return nil, err
+			}
+			if old := w.Last(); old.Record.Sharded() || difference(old.Record, merged.Record) != "" || old.Iteration > merged.Iteration {
+				return nil, errors.Join(framework.Invalid("", "%s holds another run, or more draws than the shards; choose another directory", out), w.Close())
+			}
+			w.cancel() // its draws are about to be replaced, and need not be verified
+			_ = w.verifying.wait()
+			w.verifying, w.disk.ctx = nil, context.Background()
+			return w, nil
+		}
+	}
+	return create(out, merged.Record, func(name string) bool { return isShardName(name) || name == JobsName })
+}
+
+// JobsName is a folder for a scheduler's scripts and logs, which may lie beside those of [ShardDir].
+const JobsName = "jobs"

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"errors"
+
+	"temper.example/temper/framework"
+)
+
+// Format is the version of the directory's layout that this package writes, and the newest it reads.
+const Format = 1
+
+var (
+	// ErrNoRun matches the error for a directory that is absent or holds no run yet. That error is
+	// also a [framework.InputError].
+	ErrNoRun = errors.New("no run")
+	// ErrDamaged matches the error for stored draws that fail their checksum. After it, close the
+	// [Writer] and call [Resume] again, which goes back to the last good state.
+	ErrDamaged = errors.New("damaged")
+)
+
+// Record says what a run is. It may change on a resume.
+type Record struct {
+	// Format is set by the store.
+	Format int `json:"format"`
+	// Version is temper's.
+	Version string `json:"version"`
+	// Config is the resolved config, and ConfigPath the file that it came from.
+	Config     string `json:"config"`
+	ConfigPath string `json:"config_path"`
+	Seed       uint64 `json:"seed"`
+	// Hashes holds those of the data and the plugins, by name.
+	Hashes map[string]string `json:"hashes,omitempty"`
+	// Identity holds, by config key, everything that decides the draws (the data's hash included)
+	// and nothing that may change on a resume. Shards of one run agree in it.
+	Identity map[string]string `json:"identity,omitempty"`
+
+	// TotalChains counts the chains of the whole run. This directory holds Chains of them, from
+	// FirstChain on, counting from 0.
+	TotalChains int `json:"total_chains"`
+	FirstChain  int `json:"first_chain"`
+	Chains      int `json:"chains"`
+	// Draws is the most draws to keep for each chain, after thinning.
+	Draws      int  `json:"draws"`
+	Thin       int  `json:"thin"`
+	KeepWarmup bool `json:"keep_warmup"`
+
+	// Plan is nil until a pilot has ended.
+	Plan     *framework.Plan `json:"plan,omitempty"`
+	Warnings []string        `json:"warnings,omitempty"`
+}
+
+// Sharded reports whether the directory holds only some of the run's chains.
+func (r Record) Sharded() bool { return r.Chains < r.TotalChains }
+
+// Columns describes a row. It is empty until the plan is known.
+func (r Record) Columns() framework.Columns {
+	if r.Plan == nil {
+		return nil
+	}
+	return r.Plan.Columns
+}
+
+// Walkers is the number of series that each chain gives.
+func (r Record) Walkers() int {
+	if r.Plan == nil {
+		return 1
+	}
+	return max(r.Plan.Walkers, 1)
+}
+
+// Series is the length of the output's chain axis: each walker of each chain, chain by chain.
+func (r Record) Series() int { return r.Chains * r.Walkers() }
+
+// plannedRows is the number of rows that a series has if the run takes all its draws.
+func (r Record) plannedRows() int {
+	if !r.KeepWarmup || r.Plan == nil {
+		return r.Draws
+	}
+	thin := max(r.Thin, 1)
+	return r.Draws + (r.Plan.Warmup+thin-1)/thin
+}
+
+// State is what a run is doing.
+type State string
+
+// The states of a run.
+const (
+	Running  State = "running"
+	Stopped  State = "stopped"
+	Failed   State = "failed"
+	Finished State = "finished"
+)
+
+// Checkpoint is all that a run needs, besides its draws, to go on. With no States and no Pilot it
+// stands for the beginning.
+type Checkpoint struct {
+	Record Record `json:"record"`
+	// Iteration counts the iterations that every chain has done, warm-up included.
+	Iteration int `json:"iteration"`
+	// States and Tallies have an entry for each of the directory's chains, or none.
+	States  [][]byte          `json:"-"`
+	Tallies []framework.Tally `json:"tallies,omitempty"`
+	// Pilot is the state of the pilot, if there is one.
+	Pilot            []byte `json:"-"`
+	PilotEvaluations int    `json:"pilot_evaluations"`
+	// Elapsed is the time spent, in seconds, over all resumes.
+	Elapsed float64 `json:"elapsed"`
+	// CPU is the class of processor that made the draws.
+	CPU   string `json:"cpu"`
+	State State  `json:"state"`
+	// Reason says why the run stopped or finished.
+	Reason string `json:"reason,omitempty"`
+}
+
+// noRunError is an input error that matches [ErrNoRun].
+type noRunError struct{ error }
+
+func (e noRunError) Unwrap() []error { return []error{e.error, ErrNoRun} }

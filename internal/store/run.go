@@ -1,0 +1,217 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"temper.example/temper/framework"
+)
+
+// Phase chooses between a run's two sets of draws.
+type Phase int
+
+// The phases.
+const (
+	Kept   Phase = iota // the draws after the warm-up
+	Warmup              // empty unless the run keeps them
+)
+
+// Run is a finished, stopped or live run as of one checkpoint. Nothing that a writer does
+// afterwards changes it. Its methods are safe for concurrent use.
+type Run struct {
+	Dir string
+	Checkpoint
+	Status Status
+	// Notices tells of damage, or of shards that are missing, for the user to see.
+	Notices []string
+	// Shards holds the parts of a run that was opened from several directories, in order of chain.
+	// The run then has the chains of those that have got as far as draws, and the rows that they all have.
+	Shards []*Run
+
+	draws        table
+	rows, warmup int
+	files        []*drawsFile
+}
+
+// Open opens the run in a directory. Several directories, or one that holds those of [ShardDir],
+// are taken as the shards of one run. It reads no draws, so it is quick. A directory that holds
+// no run gives a [framework.InputError].
+func Open(dirs ...string) (*Run, error) {
+	if len(dirs) != 1 {
+		return openShards(dirs)
+	}
+	shards, err := shardsIn(dirs[0])
+	if err != nil {
+		return nil, err
+	}
+	whole, err := openOne(dirs[0])
+	if len(shards) == 0 || err != nil && !errors.Is(err, ErrNoRun) {
+		return whole, err
+	}
+	parts, partsErr := openShards(shards)
+	if partsErr == nil {
+		parts.Dir = dirs[0]
+	}
+	switch {
+	case err != nil:
+		return parts, partsErr
+	case partsErr != nil:
+		return whole, nil
+	case parts.Record.Draws > whole.Record.Draws || parts.Iteration > whole.Iteration:
+		// The shards have been extended since they were merged.
+		return parts, whole.Close()
+	}
+	return whole, parts.Close()
+}
+
+func openOne(dir string) (*Run, error) {
+	found, err := survey(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !found.started {
+		return nil, noRun(dir)
+	}
+	// A writer can remove a file between our reading its name and opening it. That looks like
+	// damage, but unlike damage it does not last.
+	const attempts = 50
+	for attempt := 1; ; attempt++ {
+		live := Live(dir)
+		s, err := recoverState(dir, 0)
+		if errors.Is(err, ErrNoRun) && !found.marked {
+			return nil, noRun(dir)
+		} else if err != nil {
+			return nil, err
+		}
+		if len(s.faults) > 0 && attempt < attempts && (live || attempt == 1) {
+			closeFiles(s.files)
+			continue
+		}
+		if s.State == Finished && filepath.Base(s.files[0].path) != PosteriorName {
+			s.State = Running // the writer has one rename to go
+		}
+		return &Run{
+			Dir: dir, Checkpoint: s.Checkpoint, Status: readStatus(dir, s.Checkpoint, live),
+			Notices: s.notices(fmt.Sprintf("from which `temper resume %s` computes the same draws again", dir)),
+			draws:   stackFiles(s.files), rows: s.Rows, warmup: s.Warmup, files: s.files,
+		}, nil
+	}
+}
+
+// Columns describes a row. It is empty if the run has no plan yet.
+func (r *Run) Columns() framework.Columns { return r.Record.Columns() }
+
+// Series is the number of series: each walker of each chain, chain by chain.
+func (r *Run) Series() int { return r.Record.Series() }
+
+// Rows is the number of draws that each series has in a phase.
+func (r *Run) Rows(phase Phase) int {
+	if phase == Warmup {
+		return r.warmup
+	}
+	return r.rows - r.warmup
+}
+
+// Read fills dst column by column: the value in the c-th of the columns (places in a row) and the
+// i-th of the rows goes to dst[c*rows.Len()+i]. It is quickest for many rows at once, and for the
+// entries of one variable together. A file is verified when it is first read; see [ErrDamaged].
+func (r *Run) Read(phase Phase, series int, rows, columns Range, dst []float64) error {
+	return r.ReadStrided(phase, series, rows, columns, dst, rows.Len())
+}
+
+// ReadStrided is [Run.Read] with the columns stride apart in dst, so that the series of one column
+// can be laid end to end.
+func (r *Run) ReadStrided(phase Phase, series int, rows, columns Range, dst []float64, stride int) error {
+	if series < 0 || series >= r.Series() || rows.Len() < 0 || columns.Len() < 0 ||
+		rows.within(0, r.Rows(phase)) != rows || columns.within(0, r.Columns().Width()) != columns {
+		return fmt.Errorf("series %d, rows %v and columns %v lie outside the run", series, rows, columns)
+	}
+	if rows.Len() == 0 || columns.Len() == 0 {
+		return nil
+	}
+	if stride < rows.Len() || len(dst) < (columns.Len()-1)*stride+rows.Len() {
+		return errors.New("the buffer is too short for the draws")
+	}
+	if phase == Kept {
+		rows = Range{r.warmup + rows.From, r.warmup + rows.To}
+	}
+	return r.draws.read(series, rows, columns, dst, stride)
+}
+
+// WriteNetCDF writes a file like posterior.nc. With a step above 1 it holds every step-th kept
+// draw, and no warm-up.
+func (r *Run) WriteNetCDF(ctx context.Context, path string, step int) error {
+	draws, warmup, kept := r.draws, r.warmup, r.Rows(Kept)
+	if step > 1 {
+		draws, warmup, kept = thinned{draws, warmup, step}, 0, (kept+step-1)/step
+	}
+	file, _, err := assemble(ctx, path, r.Record, draws, warmup, kept, step)
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// ReadEvery is [Run.Read] for every step-th kept draw, and rows counts those alone.
+func (r *Run) ReadEvery(step, series int, rows, columns Range, dst []float64) error {
+	return thinned{keptTable{r}, 0, step}.read(series, rows, columns, dst, rows.Len())
+}
+
+type keptTable struct{ *Run }
+
+func (t keptTable) read(series int, rows, columns Range, dst []float64, stride int) error {
+	return t.ReadStrided(Kept, series, rows, columns, dst, stride)
+}
+
+// thinned is every step-th row of a table, from first on.
+type thinned struct {
+	table
+	first, step int
+}
+
+func (t thinned) read(series int, rows, columns Range, dst []float64, stride int) error {
+	if t.step == 1 {
+		return t.table.read(series, Range{t.first + rows.From, t.first + rows.To}, columns, dst, stride)
+	}
+	together := max(blockValues/4/max(columns.Len(), 1)/t.step, 1)
+	for row := rows.From; row < rows.To; row += together {
+		n := min(together, rows.To-row)
+		from, height := t.first+row*t.step, (n-1)*t.step+1
+		scratch := borrow(height * columns.Len())
+		err := t.table.read(series, Range{from, from + height}, columns, *scratch, height)
+		for c := range columns.Len() {
+			transpose(dst[c*stride+row-rows.From:], 0, (*scratch)[c*height:], t.step, n, 1)
+		}
+		scratchPool.Put(scratch)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Close frees the run's files.
+func (r *Run) Close() error {
+	closeFiles(r.files)
+	for _, shard := range r.Shards {
+		closeFiles(shard.files)
+	}
+	return nil
+}
+
+// Holds reports whether path is, or would be, one of the files that store the run.
+func (r *Run) Holds(path string) bool {
+	parent, err := os.Stat(filepath.Dir(path))
+	if err != nil || !Owns(filepath.Base(path)) {
+		return false
+	}
+	for _, run := range append([]*Run{r}, r.Shards...) {
+		if dir, err := os.Stat(run.Dir); err == nil && os.SameFile(dir, parent) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"gonum.org/v1/hdf5"
+)
+
+// segmentTable reads a segment. After the head come blocks of blockRows rows, the last perhaps
+// fewer, each with the axes series, column and row. So a segment is written in one pass, and a
+// column is read without the others.
+type segmentTable struct {
+	file *os.File
+	shape
+	rows, blockRows int
+}
+
+func (t segmentTable) read(series int, rows, columns Range, dst []float64, stride int) error {
+	for first := rows.From - rows.From%t.blockRows; first < rows.To; first += t.blockRows {
+		height := min(t.blockRows, t.rows-first)
+		part := rows.within(first, height)
+		start := first*t.values() + (series*t.width+columns.From)*height + part.From
+		err := readRuns(t.file, headSize+8*int64(start), height, dst[first+part.From-rows.From:], stride, columns.Len(), part.Len())
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readRuns reads count runs of length values, which lie fileStride apart, to places stride apart.
+func readRuns(file *os.File, offset int64, fileStride int, dst []float64, stride, count, length int) error {
+	// Under a page, copying the gaps costs less than a call for each run.
+	const page = 512
+	together := 1
+	if fileStride < page {
+		together = scratchValues / fileStride
+	}
+	for i := 0; i < count; i += together {
+		n, at := min(together, count-i), offset+8*int64(i*fileStride)
+		if n == 1 {
+			if err := readAt(file, bytesOf(dst[i*stride:][:length]), at); err != nil {
+				return err
+			}
+			continue
+		}
+		scratch := borrow((n-1)*fileStride + length)
+		err := readAt(file, bytesOf(*scratch), at)
+		for k := range n {
+			copy(dst[(i+k)*stride:][:length], (*scratch)[k*fileStride:])
+		}
+		scratchPool.Put(scratch)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// segmentWriter streams blocks to a temporary file.
+type segmentWriter struct {
+	fileEntry
+	record Record
+	file   *os.File
+	flush  flusher
+}
+
+func newSegmentWriter(dir string, serial int, record Record) (*segmentWriter, error) {
+	name := segmentName(serial)
+	file, err := os.Create(filepath.Join(dir, name+tempSuffix))
+	if err != nil {
+		return nil, err
+	}
+	return &segmentWriter{fileEntry: fileEntry{Name: name, Size: headSize}, record: record, file: file}, nil
+}
+
+// write empties a block into the file. Only the last may have fewer rows than the first.
+func (s *segmentWriter) write(b *block) error {
+	if s.Rows == 0 {
+		s.BlockRows = b.rows
+	}
+	s.Rows += b.rows
+	data := bytesOf(b.pack())
+	if _, err := s.file.WriteAt(data, s.Size); err != nil {
+		return err
+	}
+	s.Size += int64(len(data))
+	s.Body = checksum(s.Body, data)
+	return s.flush.wrote(s.file, len(data))
+}
+
+// layer reads what has been written so far.
+func (s *segmentWriter) layer() layer {
+	return layer{segmentTable{s.file, shapeOf(s.record), s.Rows, s.BlockRows}, s.Rows}
+}
+
+// seal writes the head, now that the number of rows is known. The file keeps its temporary name.
+func (s *segmentWriter) seal() (*drawsFile, error) {
+	head, err := s.head()
+	if err == nil {
+		_, err = s.file.WriteAt(head, 0)
+	}
+	if err := errors.Join(err, s.flush.wait()); err != nil {
+		return nil, err
+	}
+	s.Head = checksum(0, head)
+	f := newDrawsFile(s.fileEntry, s.file, s.record)
+	f.verified.Store(true)
+	return f, nil
+}
+
+// head has the library lay out an empty twin of the file, since it cannot adopt values already written.
+func (s *segmentWriter) head() ([]byte, error) {
+	twin := s.file.Name() + tempSuffix
+	defer os.Remove(twin)
+	var offset int64
+	extent := shapeOf(s.record)
+	err := layOut(twin, func(b *builder) {
+		offset = b.dataset(b.root, "draws", hdf5.T_IEEE_F64LE, []int{s.Rows * extent.values()}, func(d *hdf5.Dataset) {
+			b.number(d, "series", int64(extent.series))
+			b.number(d, "columns", int64(extent.width))
+			b.number(d, "block_rows", int64(s.BlockRows))
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	if offset != headSize {
+		return nil, fmt.Errorf("this HDF5 library puts a segment's draws at byte %d, and temper needs them at %d", offset, headSize)
+	}
+	file, err := os.Open(twin)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	head := make([]byte, headSize)
+	return head, readAt(file, head, 0)
+}
+
+// discard removes a segment that will not be used.
+func (s *segmentWriter) discard() {
+	_ = s.flush.wait()
+	s.file.Close()
+	os.Remove(s.file.Name())
+}
