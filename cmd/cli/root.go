@@ -99,5 +99,7 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 func commands(registry *framework.Registry) []*cobra.Command {
 	return []*cobra.Command{
 		listCommand(registry),
+		mergeCommand(),
+		versionCommand(),
 	}
 }

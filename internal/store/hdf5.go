@@ -1,11 +1,8 @@
 package store
 
 /*
-#cgo LDFLAGS: -lhdf5
-#cgo darwin CFLAGS: -I/usr/local/include -I/opt/homebrew/include
+#cgo darwin CFLAGS: -I/usr/local/include
 #cgo linux CFLAGS: -I/usr/local/include -I/usr/include/hdf5/serial
-#cgo linux,amd64 LDFLAGS: -L/usr/lib/x86_64-linux-gnu/hdf5/serial
-#cgo linux,arm64 LDFLAGS: -L/usr/lib/aarch64-linux-gnu/hdf5/serial
 #include "hdf5_extra.h"
 */
 import "C"
@@ -42,6 +39,16 @@ func withLibrary(f func() error) error {
 // adopt hands an identifier from C to gonum, whose only exported way in is for datatypes.
 func adopt[ID ~int64](wrap func(ID) *hdf5.Datatype, id C.hid_t) hdf5.CommonFG {
 	return hdf5.CommonFG{Identifier: wrap(ID(id)).Identifier}
+}
+
+// LibraryVersion is the version of HDF5 in use.
+func LibraryVersion() (version string, err error) {
+	err = withLibrary(func() error {
+		v, err := hdf5.LibVersion()
+		version = v.String()
+		return err
+	})
+	return version, err
 }
 
 func cString(s string) *C.char { return (*C.char)(unsafe.Pointer(unsafe.StringData(s + "\x00"))) }

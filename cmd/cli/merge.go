@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
+)
+
+func mergeCommand() *cobra.Command {
+	var out string
+	command := &cobra.Command{
+		Use:   "merge DIR... -o DIR",
+		Short: "Join finished shards into one run",
+		Long: `Join the finished shards of a run into a run with exactly the draws that one machine would
+have made. It can be summarised and extended like any other. The shards are left as they are.
+
+A DIR that holds shard-I-of-N folders stands for all of them, and may also be the output.`,
+		Example: `  temper merge fit.run -o fit.run
+  temper merge first.run second.run -o fit.run`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(c *cobra.Command, dirs []string) error {
+			if out == "" {
+				return framework.Invalid("", "merge needs a directory for the joined run; give -o DIR")
+			}
+			notices, err := store.Merge(c.Context(), out, dirs...)
+			if err != nil {
+				return err
+			}
+			for _, notice := range notices {
+				fmt.Fprintln(c.ErrOrStderr(), "temper:", notice)
+			}
+			_, err = fmt.Fprintf(c.OutOrStdout(), "Merged the shards into %s.\n", out)
+			return err
+		},
+	}
+	command.Flags().StringVarP(&out, "output", "o", "", "the `DIR` of the joined run")
+	return command
+}
