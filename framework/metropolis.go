@@ -17,18 +17,23 @@ type Adapter interface {
 	Adapt(s *Step, x []float64) error
 }
 
-// Decide is the Metropolis-Hastings test: it accepts the point tried last with probability
-// min(1, exp(logRatio)), and records the verdict.
-func (s *Step) Decide(logRatio float64) {
-	probability := 0.0 // also for NaN
-	if logRatio >= 0 {
-		probability = 1
-	} else if logRatio > -40 { // below the resolution of a uniform draw
+// Accepts is the Metropolis-Hastings test: it accepts with probability min(1, exp(logRatio)), and
+// rejects NaN.
+func Accepts(rng *Stream, logRatio float64) (probability float64, accepted bool) {
+	const unreachable = -40 // below the resolution of a uniform draw
+	switch {
+	case logRatio >= 0:
+		return 1, true
+	case logRatio > unreachable:
 		probability = math.Exp(logRatio)
+		return probability, rng.Float64() < probability
 	}
-	accepted := probability == 1 || probability > 0 && s.Rand.Float64() < probability
-	s.Outcome.Probability, s.Outcome.Accepted = probability, accepted
-	if accepted {
+	return 0, false
+}
+
+// Decide applies [Accepts] to the point tried last, and records the verdict.
+func (s *Step) Decide(logRatio float64) {
+	if s.Outcome.Probability, s.Outcome.Accepted = Accepts(s.Rand, logRatio); s.Outcome.Accepted {
 		s.Target.Accept()
 	}
 }

@@ -60,8 +60,6 @@ type Sampler interface {
 	Advance(ctx context.Context, n int, chains ...int) error
 	Chains() []Chain
 	Plan() Plan
-	// Close frees the workers.
-	Close() error
 }
 
 // Chain is one independent chain, with its ladder of temperatures (coldest first) and their walkers.
@@ -95,7 +93,6 @@ type Pilot interface {
 	// Result gives the options to add to the sampler's, and the model calls spent.
 	Result() (options Options, evaluations int)
 	Stateful
-	Close() error
 }
 
 // Plan is what a sampler will do, with every default resolved.

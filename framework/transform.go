@@ -1,6 +1,9 @@
 package framework
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Transform maps the coordinates of a block to the natural values of its parameters and back.
 //
@@ -25,9 +28,8 @@ type part struct {
 	dLower, dUpper []float64 // only with moving bounds
 }
 
-// NewTransform makes the transform of a block. block lists parameters by their place in params; the
-// coordinates follow that order, in which a parameter with moving bounds must come after those it
-// depends on. free says, for each of them, whether its coordinates are free.
+// NewTransform makes the transform of a block. block lists parameters by their place in params, in
+// the order of the coordinates. free says, for each of them, whether its coordinates are free.
 func NewTransform(params Params, block []int, free func(param int) bool) *Transform {
 	offsets := make([]int, len(params)+1)
 	for i, p := range params {
@@ -47,6 +49,7 @@ func NewTransform(params Params, block []int, free func(param int) bool) *Transf
 		t.parts = append(t.parts, p)
 		plain = plain && p.Kind == Continuous && !p.free && p.Moving == nil && i == block[0]+n
 	}
+	slices.SortFunc(t.parts, func(a, b part) int { return a.at - b.at }) // moving bounds look backwards
 	if plain {
 		for _, c := range t.coordinates {
 			t.plain = append(t.plain, [2]float64{c.Lower, c.Upper})
