@@ -1,0 +1,121 @@
+package frameworktest
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+)
+
+// CheckGradient compares a model's gradients with central differences at the given positions, such
+// as those of [SamplePoints]. It works in free coordinates, and so stays inside the support. Of a
+// large model it tries a random choice of coordinates.
+func CheckGradient(model framework.Model, positions ...[]float64) error {
+	const mostCoordinates = 64
+	model = withPrior(model)
+	params := model.Spec().Params
+	var block []int
+	for i, p := range params {
+		if p.Kind != framework.Integer {
+			block = append(block, i)
+		}
+	}
+	transform := framework.NewTransform(params, block, func(int) bool { return true })
+	coordinates, rng := transform.Coordinates(), framework.NewStream(1)
+	for _, x := range positions {
+		s := &slopes{model: model, transform: transform, point: framework.NewPoint(model.Spec()), x: x, u: make([]float64, len(coordinates))}
+		claimed, err := s.claimed()
+		if err != nil {
+			return err
+		}
+		for _, k := range rng.Perm(len(coordinates))[:min(len(coordinates), mostCoordinates)] {
+			measured, agree, err := s.measure(k, [2]float64{claimed[0][k], claimed[1][k]})
+			if err != nil {
+				return err
+			}
+			for part, name := range []string{"log prior", "log likelihood"} {
+				if !agree[part] {
+					return fmt.Errorf("the gradient of the %s in %s is %.6g, but differences give %.6g (in free coordinates), at %s",
+						name, coordinates[k].Name, claimed[part][k], measured[part], params.Format(x))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// slopes probes the log prior and the log likelihood around one position.
+type slopes struct {
+	model     framework.Model
+	transform *framework.Transform
+	point     *framework.Point
+	x, u      []float64
+}
+
+// claimed returns the model's two gradients in the coordinates, without the Jacobian's.
+func (s *slopes) claimed() (gradients [2][]float64, err error) {
+	p := s.point
+	copy(p.X, s.x)
+	p.WantGradient = true
+	if err := framework.EvaluateAll(s.model, []*framework.Point{p}); err != nil {
+		return gradients, err
+	}
+	p.WantGradient = false
+	s.transform.ToCoordinates(s.x, s.u)
+	jacobian := make([]float64, len(s.u))
+	s.transform.Pull(s.x, make([]float64, len(s.x)), jacobian)
+	for part, natural := range [][]float64{p.PriorGradient, p.LikeGradient} {
+		gradients[part] = make([]float64, len(s.u))
+		s.transform.Pull(s.x, slices.Clone(natural), gradients[part])
+		for k := range jacobian {
+			gradients[part][k] -= jacobian[k]
+		}
+	}
+	return gradients, nil
+}
+
+func (s *slopes) at(k int, u float64) ([2]float64, error) {
+	shifted := slices.Clone(s.u)
+	shifted[k] = u
+	if math.IsInf(s.transform.ToValues(shifted, s.point.X), -1) {
+		return [2]float64{math.NaN(), math.NaN()}, nil
+	}
+	err := framework.EvaluateAll(s.model, []*framework.Point{s.point})
+	return [2]float64{s.point.LogPrior, s.point.LogLike}, err
+}
+
+// measure tries several widths, since the posterior's scale is unknown: a right gradient agrees with
+// one of them. A width at which rounding would hide a wrong gradient does not count, but if there
+// is no better one the gradient passes.
+func (s *slopes) measure(k int, claimed [2]float64) (measured [2]float64, agree [2]bool, err error) {
+	const tolerance, rounding, resolvable = 1e-4, 1e-14, 0.01
+	var judged [2]bool
+	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-1, 1e-11} {
+		right, left := s.u[k]+width, s.u[k]-width
+		ahead, err := s.at(k, right)
+		if err != nil {
+			return measured, agree, err
+		}
+		behind, err := s.at(k, left)
+		if err != nil {
+			return measured, agree, err
+		}
+		for part := range agree {
+			slope := (ahead[part] - behind[part]) / (right - left)
+			noise := rounding * (1 + math.Abs(ahead[part])) / width
+			size := math.Abs(slope) + math.Abs(claimed[part])
+			switch {
+			case math.IsNaN(slope) || math.IsInf(slope, 0) || noise > resolvable*size:
+			case math.Abs(slope-claimed[part]) <= tolerance*size+noise:
+				agree[part] = true
+			case !judged[part]:
+				measured[part], judged[part] = slope, true
+			}
+		}
+		if (agree[0] || !judged[0] && claimed[0] == 0) && (agree[1] || !judged[1] && claimed[1] == 0) {
+			break
+		}
+	}
+	return measured, [2]bool{agree[0] || !judged[0], agree[1] || !judged[1]}, nil
+}

@@ -1,0 +1,255 @@
+package proposals
+
+import (
+	"math"
+
+	"temper.example/temper/framework"
+)
+
+// dynamicsOptions are shared by the gradient moves.
+type dynamicsOptions struct {
+	StepSize       float64 `option:"step_size" above:"0" help:"A fixed leapfrog step, in free coordinates. Absent: tuned in the warm-up."`
+	InverseMass    any     `option:"inverse_mass" help:"A fixed inverse mass in free coordinates: a number, a list (diagonal) or a matrix. Absent: learned in the warm-up, or 1 with a fixed step_size."`
+	Metric         string  `option:"metric" choices:"auto,diagonal" help:"What to learn. With auto, directions of correlation join the diagonal where held-out draws confirm them."`
+	Target         float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance to tune the step for. Absent: 0.8, raised if trajectories diverge in the warm-up."`
+	MaxEnergyError float64 `option:"max_energy_error" above:"0" help:"A trajectory whose energy rises by more than this has diverged."`
+}
+
+var defaultDynamics = dynamicsOptions{Metric: "auto", MaxEnergyError: 1000}
+
+// phase is a position and a momentum.
+type phase struct{ q, p []float64 }
+
+func newPhase(n int) phase {
+	both := make([]float64, 2*n)
+	return phase{q: both[:n:n], p: both[n:]}
+}
+
+func (z phase) set(from phase) {
+	copy(z.q, from.q)
+	copy(z.p, from.p)
+}
+
+// particle is one end of a trajectory. It carries the velocity M⁻¹p beside the momentum, so that a
+// leapfrog step applies the metric once, to the gradient.
+type particle struct {
+	phase
+	velocity, gradient, acceleration []float64
+}
+
+func newParticle(n int) particle {
+	return particle{phase: newPhase(n), velocity: make([]float64, n), gradient: make([]float64, n), acceleration: make([]float64, n)}
+}
+
+func (e *particle) set(from *particle) {
+	e.phase.set(from.phase)
+	copy(e.velocity, from.velocity)
+	copy(e.gradient, from.gradient)
+	copy(e.acceleration, from.acceleration)
+}
+
+// dynamics is what Hamiltonian Monte Carlo and NUTS share: the integrator, the metric and their tuning.
+type dynamics struct {
+	options     dynamicsOptions
+	coordinates []framework.Coordinate
+	metric      metric
+	stepSize    float64
+	fixedStep   bool
+	prepared    bool
+	steps       stepTuner
+	learner     *metricLearner // nil if the metric is fixed
+	origin      particle
+	probe       particle
+
+	// The trajectory in progress:
+	energy            float64 // at its origin
+	plain, symmetric  float64 // sums of two measures of acceptance
+	leapfrogs, chosen int     // steps taken, and the step whose point was chosen
+}
+
+func newDynamics(o dynamicsOptions, coordinates []framework.Coordinate) (*dynamics, error) {
+	n := len(coordinates)
+	d := &dynamics{options: o, coordinates: coordinates, metric: newMetric(n), stepSize: 0.1, origin: newParticle(n), probe: newParticle(n)}
+	if o.StepSize > 0 {
+		d.stepSize, d.fixedStep = o.StepSize, true
+	}
+	if o.InverseMass != nil {
+		return d, d.metric.read(o.InverseMass)
+	}
+	if !d.fixedStep {
+		d.learner = newMetricLearner(coordinates, o.Metric == "auto")
+	}
+	return d, nil
+}
+
+// begin starts a trajectory at the current point, and returns the step size to use.
+func (d *dynamics) begin(s *framework.Step) (stepSize float64, err error) {
+	if !d.prepared || s.Index == 0 && s.Adapting() {
+		if err := d.prepare(s); err != nil {
+			return 0, err
+		}
+	}
+	if err := d.launch(s); err != nil {
+		return 0, err
+	}
+	if d.fixedStep {
+		return d.stepSize, nil
+	}
+	return d.stepSize * (0.9 + 0.2*s.Rand.Float64()), nil // jitter breaks resonances
+}
+
+// launch gives the current point a fresh momentum.
+func (d *dynamics) launch(s *framework.Step) error {
+	o := &d.origin
+	if err := s.Target.Gradient(o.gradient); err != nil {
+		return err
+	}
+	x, logDensity := s.Target.Current()
+	copy(o.q, x)
+	d.metric.drawMomentum(s.Rand, o.p)
+	d.metric.apply(o.velocity, o.p)
+	d.metric.apply(o.acceleration, o.gradient)
+	d.energy = dot(o.p, o.velocity)/2 - logDensity
+	d.plain, d.symmetric, d.leapfrogs, d.chosen = 0, 0, 0, 0
+	s.Outcome.Energy, s.Outcome.Potential = d.energy, -logDensity
+	return nil
+}
+
+// leapfrog moves e one step on from the phase `from` into the phase `to`, which may be the same.
+// It returns the log density there, and the fall in energy since the origin, which is never NaN.
+func (d *dynamics) leapfrog(t framework.Target, e *particle, from, to phase, step float64) (logDensity, fall float64, err error) {
+	half, n := step/2, len(to.q)
+	q, p, q0, p0 := to.q, to.p[:n], from.q[:n], from.p[:n]
+	velocity, gradient, acceleration := e.velocity[:n], e.gradient[:n], e.acceleration[:n]
+	for i := range q {
+		p[i] = p0[i] + half*gradient[i]
+		velocity[i] += half * acceleration[i]
+		q[i] = q0[i] + step*velocity[i]
+	}
+	if logDensity, err = t.Try(q, gradient); err != nil {
+		return 0, 0, err
+	}
+	d.leapfrogs++
+	d.metric.apply(acceleration, gradient)
+	kinetic := 0.0
+	for i := range p {
+		p[i] += half * gradient[i]
+		velocity[i] += half * acceleration[i]
+		kinetic += p[i] * velocity[i]
+	}
+	if fall = d.energy + logDensity - kinetic/2; !isFinite(fall) || kinetic < 0 {
+		fall = math.Inf(-1)
+	}
+	return logDensity, fall, nil
+}
+
+// score adds a point of weight exp(fall) to the measures of acceptance.
+func (d *dynamics) score(weight float64) {
+	d.plain += min(1, weight)
+	d.symmetric += 2 * min(1, weight) / (1 + weight)
+}
+
+// prepare runs before the first step, and before the first of a run that starts from another's tuning.
+func (d *dynamics) prepare(s *framework.Step) error {
+	first := !d.prepared
+	d.prepared = true
+	if d.learner != nil && s.Adapting() {
+		if err := s.Target.Gradient(d.origin.gradient); err != nil {
+			return err
+		}
+		x, _ := s.Target.Current()
+		d.learner.start(&d.metric, x, d.origin.gradient, first)
+	}
+	d.steps = stepTuner{}
+	return d.searchStepSize(s)
+}
+
+// searchStepSize doubles or halves the step until one leapfrog's acceptance crosses 0.8, and starts
+// dual averaging from there.
+func (d *dynamics) searchStepSize(s *framework.Step) error {
+	if d.fixedStep {
+		return nil
+	}
+	const crossing, mostTries = 0.8, 100
+	if err := d.launch(s); err != nil {
+		return err
+	}
+	factor := 0.0
+	for range mostTries {
+		d.probe.set(&d.origin)
+		_, fall, err := d.leapfrog(s.Target, &d.probe, d.probe.phase, d.probe.phase, d.stepSize)
+		if err != nil {
+			return err
+		}
+		next := 0.5
+		if fall > math.Log(crossing) {
+			next = 2
+		}
+		if factor != 0 && next != factor || d.stepSize*next > d.longestStep() {
+			break
+		}
+		factor = next
+		d.stepSize = clampWidth(d.stepSize * factor)
+	}
+	d.steps.restart(d.stepSize)
+	return nil
+}
+
+// longestStep is half a period of a unit Gaussian, which is what a learned metric makes of the target.
+func (d *dynamics) longestStep() float64 {
+	if d.learner == nil {
+		return hugeWidth
+	}
+	return math.Pi
+}
+
+// finish ends a step whose trajectory had the given mean acceptances, and tunes if it may.
+func (d *dynamics) finish(s *framework.Step, stepSize, plain, symmetric float64) error {
+	s.Outcome.Probability, s.Outcome.StepSize, s.Outcome.Leapfrogs = plain, stepSize, d.leapfrogs
+	if !s.Adapting() {
+		return nil
+	}
+	if !d.fixedStep {
+		d.stepSize = d.steps.update(s, d.options.Target, plain, symmetric, d.longestStep())
+	}
+	if d.learner == nil {
+		return nil
+	}
+	// A point that stayed put, or diverged near its origin, says little of the posterior's width.
+	const nearOrigin = 4
+	useful := s.Outcome.Accepted && (!s.Outcome.Diverged || d.chosen > nearOrigin)
+	if err := s.Target.Gradient(d.origin.gradient); err != nil {
+		return err
+	}
+	x, _ := s.Target.Current()
+	if upheaval := d.learner.observe(&d.metric, s, x, d.origin.gradient, useful); upheaval {
+		outcome := s.Outcome
+		err := d.searchStepSize(s)
+		s.Outcome = outcome
+		return err
+	}
+	return nil
+}
+
+// SetStepSize fixes the step size from now on.
+func (d *dynamics) SetStepSize(size float64) error {
+	if size <= 0 || !isFinite(size) {
+		return errStepSize
+	}
+	d.stepSize, d.fixedStep = size, true
+	return nil
+}
+
+func (d *dynamics) Tuning() map[string][]float64 {
+	return map[string][]float64{"step_size": {d.stepSize}, "inverse_mass": d.metric.diagonal(), "rank": {float64(len(d.metric.stretch))}}
+}
+
+func (d *dynamics) State(a *framework.Archive) {
+	a.Float(&d.stepSize)
+	a.Bool(&d.prepared, &d.fixedStep)
+	d.steps.State(a)
+	if d.learner != nil {
+		d.metric.State(a)
+		d.learner.State(a)
+	}
+}

@@ -1,0 +1,52 @@
+package proposals
+
+import (
+	"math"
+
+	"temper.example/temper/framework"
+)
+
+type hamiltonianOptions struct {
+	Steps int `option:"steps" min:"1" max:"1000000" help:"Leapfrog steps in a trajectory. Absent: drawn afresh each time, for a length of up to pi."`
+	dynamicsOptions
+}
+
+// Hamiltonian is Hamiltonian Monte Carlo with trajectories of a set length.
+var Hamiltonian = framework.DefineProposal("hamiltonian",
+	"Hamiltonian Monte Carlo with a set number of leapfrog steps.",
+	framework.Needs{Free: true, Gradient: true}, hamiltonianOptions{dynamicsOptions: defaultDynamics},
+	func(o hamiltonianOptions, s framework.ProposalSetup) (framework.Proposal, error) {
+		d, err := newDynamics(o.dynamicsOptions, s.Coordinates)
+		return &hamiltonian{dynamics: d, length: o.Steps}, err
+	}).WithWarmup(1000, 0)
+
+// hamiltonian is the algorithm of Neal's figure 2 (arXiv 1206.1901).
+type hamiltonian struct {
+	*dynamics
+	length int
+}
+
+func (h *hamiltonian) Step(s *framework.Step) error {
+	stepSize, err := h.begin(s)
+	if err != nil {
+		return err
+	}
+	length := h.length
+	if length == 0 {
+		const longest = 1024
+		length = 1 + s.Rand.IntN(int(min(math.Ceil(math.Pi/stepSize), longest)))
+	}
+	var logDensity, fall float64
+	for end := &h.origin; h.leapfrogs < length && !math.IsInf(fall, -1); {
+		if logDensity, fall, err = h.leapfrog(s.Target, end, end.phase, end.phase, stepSize); err != nil {
+			return err
+		}
+	}
+	// Only the end is judged, and zero density on the way, so that a trajectory and its reverse fare alike.
+	s.Outcome.Diverged = -fall > h.options.MaxEnergyError
+	if s.Decide(fall); s.Outcome.Accepted {
+		s.Outcome.Energy, s.Outcome.Potential, h.chosen = h.energy-fall, -logDensity, length
+	}
+	h.score(math.Exp(fall))
+	return h.finish(s, stepSize, h.plain, h.symmetric)
+}

@@ -1,0 +1,210 @@
+package proposals
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+)
+
+type mixtureOptions struct {
+	MaxComponents int  `option:"max_components" min:"1" max:"64" help:"The most components to fit."`
+	Survey        bool `option:"survey" help:"Early in the warm-up, measure the curvature by finite differences and climb by Newton steps."`
+}
+
+// Mixture is the learned proposal.
+var Mixture = framework.DefineProposal("mixture",
+	"Learns a mixture of Student t components in the warm-up, and draws from it in a self-weighting cycle with local moves. It is the default for a model without a gradient.",
+	framework.Needs{Free: true, Continuous: true}, mixtureOptions{MaxComponents: 16, Survey: true},
+	func(o mixtureOptions, s framework.ProposalSetup) (framework.Proposal, error) {
+		n := len(s.Coordinates)
+		w, err := covarianceOptions{Rule: "haario"}.newWalk("mixture", s.Coordinates, normalShape{}, n)
+		if err != nil {
+			return nil, err
+		}
+		const remembered = 6000
+		cycle := &cycle{
+			walk: w, covariance: w.rule.(*covarianceRule), maxComponents: o.MaxComponents, trail: newTrail(n, remembered),
+			fit: &studentMixture{coordinates: s.Coordinates}, crank: 0.5, jump: make([]float64, n), from: make([]float64, n),
+		}
+		return &mixture{cycle: cycle, step: framework.Metropolis(cycle), surveys: o.Survey}, nil
+	}).WithWarmup(3000, 500)
+
+// mixture is the cycle, with surveys of the curvature to start it off.
+type mixture struct {
+	*cycle
+	step    framework.Proposal
+	surveys bool
+	// nextSurvey is a step, and surveyCalls what the surveys have cost so far.
+	nextSurvey, surveyCalls int
+}
+
+func (m *mixture) Step(s *framework.Step) error {
+	if s.Index == 0 {
+		m.nextSurvey, m.surveyCalls = 100+20*len(m.from), 0
+	}
+	if m.surveys && s.Index == m.nextSurvey && s.Adapting() {
+		if err := m.survey(s); err != nil {
+			return err
+		}
+	}
+	return m.step.Step(s)
+}
+
+func (m *mixture) State(a *framework.Archive) {
+	a.Int(&m.nextSurvey, &m.surveyCalls)
+	m.cycle.State(a)
+}
+
+// The jumps of the cycle.
+const (
+	walkJump = iota
+	independentJump
+	crankJump
+	jumpKinds
+)
+
+// cycle picks one of three jumps at random, with weights that are fixed after the warm-up: a random
+// walk, an independent draw from the fitted mixture, and a Crank-Nicolson step about one of its
+// components, which still moves where the fit is too rough for whole draws.
+type cycle struct {
+	walk          *walk
+	covariance    *covarianceRule
+	maxComponents int
+	trail         trail
+	fit           *studentMixture
+	crank         float64 // the Crank-Nicolson step: √(1 - ρ²)
+	// scores is each jump's mean squared distance moved, over its last tries.
+	scores, tries, weights [jumpKinds]float64
+
+	kind int       // of the jump just proposed
+	jump []float64 // and its displacement
+
+	// The fit's density at the current point, which a rejection leaves as it was.
+	from    []float64
+	known   bool
+	logFrom float64
+	shares  []float64
+}
+
+func (c *cycle) Propose(s *framework.Step, from, to []float64) (logHastings float64, err error) {
+	if c.kind = walkJump; len(c.fit.components) > 0 {
+		c.kind = pick(s.Rand, c.weights[:])
+	}
+	if c.kind == walkJump {
+		logHastings, err = c.walk.Propose(s, from, to)
+	} else {
+		logHastings = c.proposeFromFit(s.Rand, from, to)
+	}
+	if s.Adapting() {
+		for i := range to {
+			c.jump[i] = c.walk.coordinates[i].Difference(to[i], from[i])
+		}
+	}
+	return logHastings, err
+}
+
+// proposeFromFit makes a jump that is reversible under the fit q, so its Hastings ratio is q(from)/q(to).
+func (c *cycle) proposeFromFit(rng *framework.Stream, from, to []float64) float64 {
+	if !c.known || !slices.Equal(from, c.from) {
+		c.logFrom, c.known = c.fit.logDensity(from), true
+		copy(c.from, from)
+		c.shares = append(c.shares[:0], c.fit.shares...)
+	}
+	if c.kind == independentJump {
+		c.fit.draw(rng, to)
+	} else {
+		c.fit.crankNicolson(rng, pick(rng, c.shares), c.crank, from, to)
+	}
+	if !c.fit.charts(to) {
+		return math.Inf(-1)
+	}
+	return c.logFrom - c.fit.logDensity(to)
+}
+
+// pick draws an index in proportion to weights that sum to 1.
+func pick(rng *framework.Stream, weights []float64) int {
+	u := rng.Float64()
+	for i, w := range weights {
+		if u -= w; u < 0 {
+			return i
+		}
+	}
+	return len(weights) - 1
+}
+
+func (c *cycle) Adapt(s *framework.Step, x []float64) error {
+	w, probability := &c.walk.width, s.Outcome.Probability
+	if s.Index == 0 {
+		c.covariance.restart(0, 10*len(x), x)
+	}
+	switch c.kind {
+	case walkJump:
+		c.covariance.tuneScale(w, s)
+	case crankJump:
+		const target = 0.35
+		c.crank = max(1e-3, min(c.crank*math.Exp((probability-target)/math.Sqrt(c.tries[crankJump]+10)), 1))
+	}
+	c.score(probability)
+	c.covariance.follow(w, s, x)
+	s.Outcome.StepSize = w.size(0)
+
+	c.trail.add(s.Index, x)
+	// Rounds double in length. The last tenth of the warm-up weighs the jumps under the last fit.
+	for end := s.Warmup - s.Warmup/10; end > s.Index && end >= 200+40*len(x); end /= 2 {
+		if end == s.Index+1 {
+			c.adopt(refit(c.fit, &c.trail, c.maxComponents, s.Rand))
+		}
+	}
+	if s.Index == s.Warmup-1 {
+		c.trail.points = nil
+	}
+	return nil
+}
+
+// score weighs the jumps by the square of their mean squared distance, measured in the posterior's
+// own widths. Each keeps a share: the others reach tails that whole draws would miss.
+func (c *cycle) score(probability float64) {
+	const memory = 2000
+	distance := 0.0
+	if probability > 0 {
+		distance = probability * min(c.walk.factor.whiten(c.jump), 4*float64(len(c.jump)))
+	}
+	c.tries[c.kind] = min(c.tries[c.kind]+1, memory)
+	c.scores[c.kind] += (distance - c.scores[c.kind]) / c.tries[c.kind]
+
+	floors, spare, total := [jumpKinds]float64{0.05, 0.1, 0.1}, 0.75, 0.0
+	for _, score := range c.scores {
+		total += score*score + tinyWidth
+	}
+	for i, score := range c.scores {
+		c.weights[i] = floors[i] + spare*(score*score+tinyWidth)/total
+	}
+}
+
+// adopt replaces the fit, and forgets most of how the old one fared.
+func (c *cycle) adopt(fit *studentMixture) {
+	const kept = 10
+	c.fit, c.known = fit, false
+	for i := range c.tries {
+		c.tries[i] = min(c.tries[i], kept)
+	}
+}
+
+func (c *cycle) Tuning() map[string][]float64 {
+	tuning := c.walk.Tuning()
+	tuning["components"] = []float64{float64(len(c.fit.components))}
+	if len(c.fit.components) > 0 {
+		tuning["walk_independent_local_weights"] = slices.Clone(c.weights[:])
+	}
+	return tuning
+}
+
+func (c *cycle) State(a *framework.Archive) {
+	c.walk.State(a)
+	c.trail.State(a)
+	c.fit.State(a)
+	a.Float(&c.crank)
+	a.Floats(c.scores[:], c.tries[:], c.weights[:])
+	c.known = false
+}

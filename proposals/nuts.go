@@ -1,0 +1,154 @@
+package proposals
+
+import (
+	"math"
+	"math/bits"
+
+	"temper.example/temper/framework"
+)
+
+type nutsOptions struct {
+	MaxDepth int `option:"max_depth" min:"1" max:"20" help:"A trajectory doubles at most this many times."`
+	dynamicsOptions
+}
+
+// NUTS is the no-U-turn sampler.
+var NUTS = framework.DefineProposal("nuts",
+	"The no-U-turn sampler, with a metric learned from draws and gradients. It is the default for a model with a gradient.",
+	framework.Needs{Free: true, Gradient: true}, nutsOptions{MaxDepth: 10, dynamicsOptions: defaultDynamics},
+	func(o nutsOptions, s framework.ProposalSetup) (framework.Proposal, error) {
+		d, err := newDynamics(o.dynamicsOptions, s.Coordinates)
+		n := &nuts{dynamics: d, maxDepth: o.MaxDepth}
+		for i, c := range s.Coordinates {
+			if c.Periodic {
+				n.angles = append(n.angles, i)
+			}
+		}
+		return n, err
+	}).WithWarmup(300, 0)
+
+// nuts is Hoffman and Gelman's sampler (arXiv 1111.4246) in the multinomial form of Betancourt
+// (arXiv 1701.02434): a trajectory doubles in a random direction until it turns back on itself, and a
+// point is drawn from it in proportion to exp(-energy), with a bias towards the newer half.
+//
+// A new half is built leaf by leaf without recursion. The U-turn tests need only the first and last
+// leaves of its unfinished subtrees: leaf n is kept in firsts[number of 1 bits] if n is even, and in
+// lasts[number of trailing 1 bits] if it is odd, and nothing overwrites it while it is needed.
+type nuts struct {
+	*dynamics
+	maxDepth      int
+	angles        []int
+	firsts, lasts []phase
+
+	// Weights are exp(fall in energy - shift); the shift rises only when they would overflow.
+	shift, oldWeight, newWeight float64
+	held                        struct {
+		logDensity, fall float64
+		leapfrog         int
+	}
+}
+
+func (n *nuts) Step(s *framework.Step) error {
+	stepSize, err := n.begin(s)
+	if err != nil {
+		return err
+	}
+	n.probe.set(&n.origin)
+	n.shift, n.oldWeight = 0, 1
+	for turned := false; !turned; {
+		if s.Outcome.Saturated = s.Outcome.Depth == n.maxDepth; s.Outcome.Saturated {
+			break
+		}
+		near, far, step := &n.probe, &n.origin, stepSize
+		if s.Rand.Uint64()&1 == 0 {
+			near, far, step = far, near, -step
+		}
+		last, whole, err := n.buildHalf(s, near, step)
+		if err != nil {
+			return err
+		}
+		if !whole {
+			break
+		}
+		if n.newWeight >= n.oldWeight || s.Rand.Float64()*n.oldWeight < n.newWeight {
+			s.Target.AcceptHeld()
+			s.Outcome.Accepted, s.Outcome.Energy, s.Outcome.Potential, n.chosen = true, n.energy-n.held.fall, -n.held.logDensity, n.held.leapfrog
+		}
+		n.oldWeight += n.newWeight
+		turned = n.turned(far.phase, last, step) ||
+			s.Outcome.Depth > 0 && (n.turned(far.phase, n.firsts[0], step) || n.turned(near.phase, last, step))
+		near.phase.set(last)
+		s.Outcome.Depth++
+	}
+	return n.finish(s, stepSize, n.plain/float64(n.leapfrogs), n.symmetric/float64(n.leapfrogs))
+}
+
+// buildHalf runs on from one end for as many leaves as the trajectory has, holding one of them in
+// proportion to its weight. The half is not whole if it diverges or a subtree of it turns.
+func (n *nuts) buildHalf(s *framework.Step, end *particle, step float64) (last phase, whole bool, err error) {
+	depth := s.Outcome.Depth
+	for len(n.firsts) <= depth {
+		n.firsts, n.lasts = append(n.firsts, newPhase(len(end.q))), append(n.lasts, newPhase(len(end.q)))
+	}
+	last, n.newWeight = end.phase, 0
+	for leaf := range uint(1) << depth {
+		ones, closing := bits.OnesCount(leaf), bits.TrailingZeros(^leaf)
+		next := n.firsts[ones]
+		if closing > 0 {
+			next = n.lasts[closing]
+		}
+		logDensity, fall, err := n.leapfrog(s.Target, end, last, next, step)
+		if last = next; err != nil {
+			return last, false, err
+		}
+		if s.Outcome.Diverged = -fall > n.options.MaxEnergyError; s.Outcome.Diverged {
+			return last, false, nil
+		}
+		weight := n.weigh(fall)
+		if n.newWeight += weight; weight == n.newWeight || s.Rand.Float64()*n.newWeight < weight {
+			s.Target.Hold()
+			n.held.logDensity, n.held.fall, n.held.leapfrog = logDensity, fall, int(leaf)+1
+		}
+		// This leaf closes one subtree for each trailing 1 bit. Two more tests across the halves of
+		// each catch a turn that falls between them.
+		for level := 1; level <= closing; level++ {
+			first := n.firsts[ones-level]
+			if n.turned(first, last, step) || level > 1 && (n.turned(first, n.firsts[ones-level+1], step) || n.turned(n.lasts[level-1], last, step)) {
+				return last, false, nil
+			}
+		}
+	}
+	return last, true, nil
+}
+
+// weigh scores a leaf and returns its weight.
+func (n *nuts) weigh(fall float64) float64 {
+	const headroom = 300
+	weight := math.Exp(fall)
+	if n.score(weight); n.shift == 0 && fall < headroom {
+		return weight
+	}
+	if fall > n.shift {
+		scale := math.Exp(n.shift - fall)
+		n.shift, n.oldWeight, n.newWeight = fall, n.oldWeight*scale, n.newWeight*scale
+	}
+	return math.Exp(fall - n.shift)
+}
+
+// turned reports whether either of two leaves, from and then to in the direction of step, is heading
+// back towards the other. The displacement dotted with a momentum is the same in any metric's
+// whitened space. An angle's is taken the short way round, or a flat one would never turn.
+func (n *nuts) turned(from, to phase, step float64) bool {
+	var atFrom, atTo float64
+	q0, p0, p1 := from.q[:len(to.q)], from.p[:len(to.q)], to.p[:len(to.q)]
+	for i, q := range to.q {
+		atFrom += (q - q0[i]) * p0[i]
+		atTo += (q - q0[i]) * p1[i]
+	}
+	for _, i := range n.angles {
+		laps := n.coordinates[i].Difference(to.q[i], q0[i]) - (to.q[i] - q0[i])
+		atFrom += laps * p0[i]
+		atTo += laps * p1[i]
+	}
+	return atFrom*step < 0 || atTo*step < 0
+}

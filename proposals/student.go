@@ -1,0 +1,119 @@
+package proposals
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"temper.example/temper/framework"
+)
+
+// studentMixture is a mixture of multivariate Student t densities. An angle is unrolled onto the
+// period about its centre, and the mixture's mass beyond that chart is never proposed.
+type studentMixture struct {
+	coordinates []framework.Coordinate
+	centre      []float64 // the means are measured from here
+	freedom     float64
+	weights     []float64
+	components  []component
+
+	shares  []float64 // of each component in the last logDensity
+	scratch []float64
+}
+
+type component struct {
+	mean    []float64
+	factor  triangle
+	logPeak float64 // weight included
+}
+
+// prepare computes what follows from the fitted values.
+func (m *studentMixture) prepare() {
+	n := float64(len(m.centre))
+	above, _ := math.Lgamma((m.freedom + n) / 2)
+	below, _ := math.Lgamma(m.freedom / 2)
+	for k := range m.components {
+		c := &m.components[k]
+		c.logPeak = math.Log(m.weights[k]) + above - below - n/2*math.Log(m.freedom*math.Pi) - c.factor.logDet(len(m.centre))
+	}
+	m.shares, m.scratch = make([]float64, len(m.components)), make([]float64, len(m.centre))
+}
+
+// offset writes x minus a component's mean into m.scratch.
+func (m *studentMixture) offset(c *component, x []float64) []float64 {
+	for i := range x {
+		m.scratch[i] = m.coordinates[i].Difference(x[i], m.centre[i]) - c.mean[i]
+	}
+	return m.scratch
+}
+
+func (m *studentMixture) logDensity(x []float64) float64 {
+	highest, total := math.Inf(-1), 0.0
+	for k := range m.components {
+		c := &m.components[k]
+		m.shares[k] = c.logPeak - (m.freedom+float64(len(x)))/2*math.Log(1+c.factor.whiten(m.offset(c, x))/m.freedom)
+		highest = max(highest, m.shares[k])
+	}
+	for k, logShare := range m.shares {
+		m.shares[k] = math.Exp(logShare - highest)
+		total += m.shares[k]
+	}
+	for k := range m.shares {
+		m.shares[k] /= total
+	}
+	return highest + math.Log(total)
+}
+
+// charts reports whether a point that the mixture drew lies on its chart.
+func (m *studentMixture) charts(x []float64) bool {
+	for i := range x {
+		if c := &m.coordinates[i]; c.Periodic && math.Abs(x[i]-m.centre[i]) >= (c.Upper-c.Lower)/2 {
+			return false
+		}
+	}
+	return true
+}
+
+// scatter writes a component's mean plus normal noise of the given scale.
+func (m *studentMixture) scatter(rng *framework.Stream, c *component, scale float64, x []float64) {
+	fillNormal(rng, x)
+	c.factor.colour(x)
+	for i := range x {
+		x[i] = m.centre[i] + c.mean[i] + scale*x[i]
+	}
+}
+
+func (m *studentMixture) draw(rng *framework.Stream, x []float64) {
+	m.scatter(rng, &m.components[pick(rng, m.weights)], math.Sqrt(m.freedom/chiSquared(rng, m.freedom)), x)
+}
+
+// crankNicolson is reversible under component k. A t is a normal whose variance is scaled by
+// ν/χ²; this draws that scale given the point, then moves to μ + ρ (x - μ) + √(1-ρ²) × noise.
+func (m *studentMixture) crankNicolson(rng *framework.Stream, k int, step float64, from, to []float64) {
+	c := &m.components[k]
+	squares := c.factor.whiten(m.offset(c, from))
+	m.scatter(rng, c, step*math.Sqrt((m.freedom+squares)/chiSquared(rng, m.freedom+float64(len(from)))), to)
+	axpy(to, math.Sqrt(1-step*step), m.offset(c, from))
+}
+
+func chiSquared(rng *framework.Stream, freedom float64) float64 {
+	return distuv.ChiSquared{K: freedom, Src: rng}.Rand()
+}
+
+func (m *studentMixture) State(a *framework.Archive) {
+	a.Float(&m.freedom)
+	a.Growing(&m.centre, &m.weights)
+	if a.Loading() {
+		n := len(m.coordinates)
+		m.components = make([]component, len(m.weights))
+		for k := range m.components {
+			m.components[k] = component{mean: make([]float64, n), factor: make(triangle, n*(n+1)/2)}
+		}
+	}
+	for _, c := range m.components {
+		a.Floats(c.mean, c.factor)
+	}
+	if a.Loading() && len(m.components) > 0 {
+		m.prepare()
+	}
+}

@@ -1,0 +1,143 @@
+package proposals
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/mat"
+
+	"temper.example/temper/framework"
+)
+
+// maxDense limits the coordinates of a proposal that holds a full covariance.
+const maxDense = 2000
+
+// triangle is the Cholesky factor L of a covariance, row by row with no zeros stored. Its methods
+// run in every step, where gonum's would allocate.
+type triangle []float64
+
+func (l triangle) row(i int) []float64 { return l[i*(i+1)/2:][:i+1] }
+
+func diagonalTriangle(std []float64) triangle {
+	l := make(triangle, len(std)*(len(std)+1)/2)
+	for i, s := range std {
+		l.row(i)[i] = s
+	}
+	return l
+}
+
+// factorise returns nil unless cov is positive definite.
+func factorise(cov mat.Symmetric) triangle {
+	var cholesky mat.Cholesky
+	if !cholesky.Factorize(cov) {
+		return nil
+	}
+	n, upper := cov.SymmetricDim(), cholesky.RawU()
+	l := make(triangle, n*(n+1)/2)
+	for i := range n {
+		for j := range i + 1 {
+			if l.row(i)[j] = upper.At(j, i); !isFinite(l.row(i)[j]) {
+				return nil
+			}
+		}
+	}
+	return l
+}
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// dense returns L as a matrix of order n.
+func (l triangle) dense(n int) *mat.Dense {
+	m := mat.NewDense(n, n, nil)
+	for i := range n {
+		copy(m.RawRowView(i), l.row(i))
+	}
+	return m
+}
+
+// colour overwrites z with L z.
+func (l triangle) colour(z []float64) {
+	for i := len(z) - 1; i >= 0; i-- {
+		z[i] = dot(l.row(i), z[:i+1])
+	}
+}
+
+// whiten overwrites x with L⁻¹ x, and returns its squared length.
+func (l triangle) whiten(x []float64) (squares float64) {
+	for i := range x {
+		row := l.row(i)
+		x[i] = (x[i] - dot(row[:i], x[:i])) / row[i]
+		squares += x[i] * x[i]
+	}
+	return squares
+}
+
+func (l triangle) logDet(n int) (sum float64) {
+	for i := range n {
+		sum += math.Log(l.row(i)[i])
+	}
+	return sum
+}
+
+// std is the standard deviation of coordinate i.
+func (l triangle) std(i int) float64 { return math.Sqrt(dot(l.row(i), l.row(i))) }
+
+// blend makes l the factor of (1-γ) LLᵀ + γ xxᵀ by Givens rotations, and spoils x. scratch is as long as x.
+func (l triangle) blend(gamma float64, x, scratch []float64) {
+	keep, add := math.Sqrt(1-gamma), math.Sqrt(gamma)
+	cosines, sines := scratch, x // the sine of column i replaces x[i] once row i has used it
+	for i := range x {
+		row, v := l.row(i), add*x[i]
+		for j := range i {
+			entry := keep * row[j]
+			row[j], v = cosines[j]*entry+sines[j]*v, cosines[j]*v-sines[j]*entry
+		}
+		entry := keep * row[i]
+		row[i] = max(math.Sqrt(entry*entry+v*v), tinyWidth)
+		cosines[i], sines[i] = entry/row[i], v/row[i]
+	}
+}
+
+// readMatrix checks a user's covariance or inverse mass, and returns it with its factor.
+func readMatrix(key string, rows [][]float64, n int) (*mat.SymDense, triangle, error) {
+	for _, row := range rows {
+		if len(row) != n {
+			rows = nil
+		}
+	}
+	if len(rows) != n {
+		return nil, nil, framework.Invalid(key, "%s must be a %d by %d matrix, with a row for each coordinate that the proposal moves", key, n, n)
+	}
+	m := mat.NewSymDense(n, nil)
+	for i := range n {
+		for j := range i + 1 {
+			if math.Abs(rows[i][j]-rows[j][i]) > 1e-8*math.Sqrt(math.Abs(rows[i][i]*rows[j][j])) {
+				return nil, nil, framework.Invalid(key, "%s is not symmetric: row %d, column %d is %g and its mirror is %g", key, i+1, j+1, rows[i][j], rows[j][i])
+			}
+			m.SetSym(i, j, rows[i][j])
+		}
+	}
+	l := factorise(m)
+	if l == nil {
+		return nil, nil, framework.Invalid(key, "%s is not positive definite; check that its variances are positive and its correlations lie between -1 and 1", key)
+	}
+	return m, l, nil
+}
+
+// perCoordinate spreads an option over n coordinates.
+func perCoordinate(key string, values []float64, n int) ([]float64, error) {
+	if len(values) != 1 && len(values) != n {
+		return nil, framework.Invalid(key, "%s has %d values for %d coordinates; give one, or one for each", key, len(values), n)
+	}
+	spread := make([]float64, n)
+	for i := range spread {
+		spread[i] = values[i%len(values)]
+	}
+	return spread, nil
+}
+
+func checkDense(name string, n int) error {
+	if n > maxDense {
+		return framework.Invalid("name", `proposal %q holds a full covariance, which is limited to %d coordinates, not %d; split them into blocks, or use "nuts" or "adaptive-normal"`, name, maxDense, n)
+	}
+	return nil
+}

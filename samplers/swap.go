@@ -1,0 +1,58 @@
+package samplers
+
+import (
+	"math"
+
+	"temper.example/temper/framework"
+)
+
+// negligible is the log likelihood below which models mean zero, as when they return -1e30 or -1e300.
+const negligible = -1e25
+
+// The legs of a point's journey along the ladder.
+const (
+	unlabelled = iota
+	fromHottest
+	backFromColdest
+)
+
+// swap tries the even pairs of temperatures, or the odd ones, in turn. A point then keeps its
+// direction along the ladder until a swap fails (Syed et al., arXiv 1905.02939). Each swap has the chance
+//
+//	min(1, exp((β_cold - β_hot)(ℓ_hot - ℓ_cold)))
+//
+// The parity comes from the count of sweeps, since that of iterations need not alternate.
+func (l *ladder) swap(all []*walker) {
+	walkers := len(all) / len(l.betas)
+	for pair := l.sweeps % 2; pair < len(l.pairs); pair += 2 {
+		counts := &l.pairs[pair]
+		for i := pair * walkers; i < (pair+1)*walkers; i++ {
+			cold, hot := all[i], all[i+walkers]
+			gap := hot.current.LogLike - cold.current.LogLike
+			probability, accepted := framework.Accepts(l.rng, (l.betas[pair]-l.betas[pair+1])*gap)
+			counts.tries++
+			counts.accepted += probability
+			if hot.current.LogLike > negligible {
+				if counts.live++; l.design.adaptive && pair == len(l.pairs)-1 {
+					counts.logGap += math.Log1p(min(math.Abs(gap), -negligible))
+				}
+			}
+			if accepted {
+				cold.moveTo(&hot.current)
+				hot.version++
+				l.journeys[i], l.journeys[i+walkers] = l.journeys[i+walkers], l.journeys[i]
+			}
+		}
+	}
+	l.sweeps++
+	for i := range walkers {
+		coldest, hottest := &l.journeys[i], &l.journeys[len(all)-1-i]
+		if *coldest == fromHottest {
+			*coldest = backFromColdest
+		}
+		if *hottest == backFromColdest {
+			l.roundTrips++
+		}
+		*hottest = fromHottest
+	}
+}

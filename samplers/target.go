@@ -1,0 +1,163 @@
+package samplers
+
+import (
+	"errors"
+	"fmt"
+	"math"
+
+	"temper.example/temper/framework"
+)
+
+// target is a walker's framework.Target over one move's block.
+type target struct {
+	walker    *walker
+	move      *move
+	transform *framework.Transform
+	whole     bool // the block holds every parameter
+
+	// position and logJacobian are always computed from the current point, never carried over from
+	// a candidate, so that a resumed run has the same bits.
+	position    []float64
+	logJacobian float64
+	version     int // the walker's, when they were computed
+	gradient    []float64
+}
+
+var _ framework.Target = (*target)(nil)
+
+func newTarget(w *walker, m *move) target {
+	params := w.worker.starter.params // moving bounds belong to the worker's own model
+	t := target{walker: w, move: m, transform: m.newTransform(params), whole: len(m.block) == len(params), version: -1}
+	t.position = make([]float64, len(t.transform.Coordinates()))
+	if m.gradient {
+		t.gradient = make([]float64, params.Size())
+	}
+	return t
+}
+
+func (t *target) Current() ([]float64, float64) {
+	w := t.walker
+	if t.version != w.version {
+		t.logJacobian, t.version = t.transform.ToCoordinates(w.current.X, t.position), w.version
+	}
+	return t.position, w.tempered(w.current) + t.logJacobian
+}
+
+func (t *target) checkShape(x, grad []float64) error {
+	if grad != nil && !t.move.gradient {
+		return fmt.Errorf("proposal %q asked for a gradient without declaring that it needs one", t.move.Name)
+	}
+	if len(x) != len(t.position) || grad != nil && len(grad) != len(t.position) {
+		return fmt.Errorf("proposal %q must pass %d coordinates", t.move.Name, len(t.position))
+	}
+	return nil
+}
+
+func (t *target) Gradient(grad []float64) error {
+	if err := t.checkShape(grad, grad); err != nil {
+		return err
+	}
+	w := t.walker
+	if !w.current.WantGradient {
+		if err := w.evaluate(w.current, true); err != nil {
+			return err
+		}
+	}
+	t.pull(w.current, grad)
+	return nil
+}
+
+// pull tempers a point's two gradients, which are kept apart so that they outlast swaps and a new ladder.
+func (t *target) pull(p *framework.Point, grad []float64) {
+	if beta := *t.walker.beta; beta == 0 {
+		copy(t.gradient, p.PriorGradient)
+	} else {
+		prior, like := p.PriorGradient[:len(t.gradient)], p.LikeGradient[:len(t.gradient)]
+		for i := range t.gradient {
+			t.gradient[i] = prior[i] + beta*like[i]
+		}
+	}
+	t.transform.Pull(p.X, t.gradient, grad)
+}
+
+func (t *target) Try(x, grad []float64) (float64, error) {
+	if grad != nil || len(x) != len(t.position) {
+		if err := t.checkShape(x, grad); err != nil {
+			return 0, err
+		}
+	}
+	w := t.walker
+	p := w.trial
+	if !t.whole {
+		copy(p.X, w.current.X)
+	}
+	logDensity := t.transform.ToValues(x, p.X)
+	if w.trialValid = false; logDensity > math.Inf(-1) {
+		if err := w.evaluate(p, grad != nil); err != nil {
+			return 0, err
+		}
+		logDensity += w.tempered(p)
+		w.trialValid = logDensity > math.Inf(-1)
+	}
+	if !w.trialValid {
+		clear(grad)
+		return math.Inf(-1), nil
+	}
+	if grad != nil {
+		t.pull(p, grad)
+	}
+	return logDensity, nil
+}
+
+func (t *target) TryPrior(rng *framework.Stream) (float64, error) {
+	w := t.walker
+	p := w.trial
+	copy(p.X, w.current.X)
+	logHastings, whole, err := drawPrior(w.worker.model, rng, p.X, t.move.chosen)
+	if err != nil {
+		return 0, fmt.Errorf("drawing from the prior: %w", err)
+	}
+	if w.trialValid = false; !w.worker.starter.admit(p.X) {
+		return math.Inf(-1), nil
+	}
+	if err := w.evaluate(p, false); err != nil {
+		return 0, err
+	}
+	if w.trialValid = w.tempered(p) > math.Inf(-1); !w.trialValid {
+		return math.Inf(-1), nil
+	}
+	logRatio := 0.0
+	if *w.beta > 0 {
+		logRatio = *w.beta * (p.LogLike - w.current.LogLike)
+	}
+	if !whole {
+		logRatio += logHastings + p.LogPrior - w.current.LogPrior
+	}
+	return logRatio, nil
+}
+
+var errAcceptedNothing = errors.New("it accepted a point that it had not tried, or one of zero density")
+
+func (t *target) Accept() { t.walker.accept(&t.walker.trial, &t.walker.trialValid) }
+
+func (t *target) AcceptHeld() { t.walker.accept(&t.walker.held, &t.walker.heldValid) }
+
+func (t *target) Hold() {
+	w := t.walker
+	if w.held == nil {
+		w.held = framework.NewPoint(w.chain.spec)
+	}
+	w.held, w.trial, w.heldValid, w.trialValid = w.trial, w.held, w.trialValid, false
+}
+
+func (t *target) Peer(i int, x []float64) error {
+	w := t.walker
+	if i < 0 || i >= len(w.peers) {
+		return fmt.Errorf("proposal %q asked for peer %d of %d", t.move.Name, i, len(w.peers))
+	}
+	if err := t.checkShape(x, nil); err != nil {
+		return err
+	}
+	t.transform.ToCoordinates(w.peers[i].current.X, x)
+	return nil
+}
