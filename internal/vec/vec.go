@@ -1,0 +1,72 @@
+package vec
+
+// Fill sets dst = a.
+func Fill(dst []float64, a float64) { fill(dst, a) }
+
+// Add sets dst = x + y.
+func Add(dst, x, y []float64) { add(dst, x, y) }
+
+// Sub sets dst = x - y.
+func Sub(dst, x, y []float64) { sub(dst, x, y) }
+
+// Mul sets dst = x y.
+func Mul(dst, x, y []float64) { mul(dst, x, y) }
+
+// Div sets dst = x / y.
+func Div(dst, x, y []float64) { div(dst, x, y) }
+
+// Scale sets dst = a x.
+func Scale(dst []float64, a float64, x []float64) { scale(dst, a, x) }
+
+// Affine sets dst = a x + b.
+func Affine(dst []float64, a float64, x []float64, b float64) { affine(dst, a, x, b) }
+
+// Axpy sets dst += a x.
+func Axpy(dst []float64, a float64, x []float64) { addScaled(dst, dst, a, x) }
+
+// AddScaled sets dst = y + a x.
+func AddScaled(dst, y []float64, a float64, x []float64) { addScaled(dst, y, a, x) }
+
+// MulAdd sets dst += x y.
+func MulAdd(dst, x, y []float64) { mulAdd(dst, x, y) }
+
+// Sqrt sets dst = √x.
+func Sqrt(dst, x []float64) { sqrt(dst, x) }
+
+// Exp sets dst = eˣ.
+func Exp(dst, x []float64) { exp(dst, x) }
+
+// Log sets dst = log x.
+func Log(dst, x []float64) { log(dst, x) }
+
+// Log1p sets dst = log(1 + x).
+func Log1p(dst, x []float64) { log1p(dst, x) }
+
+// Logistic sets dst = 1 / (1 + e⁻ˣ).
+func Logistic(dst, x []float64) { logistic(dst, x) }
+
+// Tanh sets dst = tanh x.
+func Tanh(dst, x []float64) { tanh(dst, x) }
+
+// Softplus sets dst = log(1 + eˣ), and slope to its derivative, the logistic function, in one pass.
+func Softplus(dst, slope, x []float64) { softplus(dst, slope, x) }
+
+// Sum returns Σ x.
+func Sum(x []float64) float64 { return sum(x) }
+
+// Dot returns Σ x y.
+func Dot(x, y []float64) float64 { return dot(x, y) }
+
+// Gather sets dst[i] = x[index[i]]. dst must not overlap x.
+func Gather(dst, x []float64, index []int32) {
+	for i, j := range index[:len(dst)] {
+		dst[i] = x[j]
+	}
+}
+
+// ScatterAdd sets dst[index[i]] += x[i] for each i of x. It is the transpose of [Gather].
+func ScatterAdd(dst, x []float64, index []int32) {
+	for i, j := range index[:len(x)] {
+		dst[j] += x[i]
+	}
+}
