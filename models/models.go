@@ -1,0 +1,10 @@
+// Package models holds the built-in models: a Gaussian, test densities, and, in its subpackages,
+// formulas and neural networks.
+package models
+
+import "temper.example/temper/framework"
+
+// Register adds every built-in model to a registry.
+func Register(r *framework.Registry) {
+	r.Models.Add(Gaussian)
+}
