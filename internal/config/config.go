@@ -28,8 +28,8 @@ const (
 
 // Config is a run's description, with --set applied and defaults filled in.
 type Config struct {
-	// Name is the file as messages show it, and Dir the absolute folder that its paths start from.
-	Name, Dir string
+	// Name is the file as messages show it, File its absolute path, and Dir the folder of that.
+	Name, File, Dir string
 
 	// Seed is nil if one is to be drawn.
 	Seed   *int64
@@ -107,11 +107,11 @@ func Read(path string, sets []string) (*Config, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	file, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, dir, text, sets)
+	return Parse(path, file, text, sets)
 }
 
 func readText(path string) (string, error) {
@@ -127,9 +127,9 @@ func readText(path string) (string, error) {
 	return string(text), err
 }
 
-// Parse is [Read] for a config that is already text. dir must be absolute.
-func Parse(name, dir, text string, sets []string) (*Config, error) {
-	c := &Config{Name: name, Dir: dir, text: strings.ReplaceAll(text, "\r\n", "\n"), tree: map[string]any{}}
+// Parse is [Read] for a config that is already text. file must be absolute, and need not exist.
+func Parse(name, file, text string, sets []string) (*Config, error) {
+	c := &Config{Name: name, File: file, Dir: filepath.Dir(file), text: strings.ReplaceAll(text, "\r\n", "\n"), tree: map[string]any{}}
 	var tooDeep int
 	if c.places, tooDeep = scan(c.text); tooDeep >= 0 {
 		return nil, c.faultAt(tooDeep, fmt.Sprintf("keys and lists may nest at most %d deep", maxNesting))

@@ -52,7 +52,7 @@ every = 50
 
 func parse(t *testing.T, text string, sets ...string) *Config {
 	t.Helper()
-	c, err := Parse("fit.toml", "/project", text, sets)
+	c, err := Parse("fit.toml", "/project/fit.toml", text, sets)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -178,34 +178,45 @@ func TestSet(t *testing.T) {
 	}
 }
 
-func TestDifferences(t *testing.T) {
-	leeway := Leeway{
-		Ignored:   []framework.Option{{Name: "plugin"}},
-		Proposals: [][]framework.Option{nil, {{Name: "max_depth", Default: "10"}}, nil},
+func identity(c *Config) Identity {
+	entry := func(p Part) Entry {
+		return Entry{framework.Info{Name: p.Name, Options: []framework.Option{{Name: "max_depth", Default: "10"}}}, p.Options}
 	}
+	var proposals []Entry
+	for _, p := range c.Proposals {
+		proposals = append(proposals, entry(p.Part))
+	}
+	return c.Identity(entry(c.Model), entry(c.Sampler), proposals)
+}
+
+func TestDifferences(t *testing.T) {
 	for set, want := range map[string]string{
-		"draws=5":                       "",
-		"stop.ess=5":                    "",
-		"model.plugin=other":            "",
-		"sampler.name=independent":      "",
-		"proposal.1.std=[1.0, 2.5]":     "",
-		"proposal.2.max_depth=10":       "",
-		"params.zeta=normal( 0,5 )":     "",
-		"params.mid=flat":               "",
-		"proposal.2.max_depth=9":        "proposal.2.max_depth was 10 and is now 9",
-		"params.zeta=normal(0, 6)":      `params.zeta was "normal(0, 5)" and is now "normal(0, 6)"`,
-		"params.extra=1":                "params.extra was not set and is now 1",
-		"output.thin=2":                 "output.thin was 1 and is now 2",
-		"proposal.3.name=slice":         "the number of proposals was 2 and is now 3",
-		"sampler.name=ensemble":         `sampler.name was "independent" and is now "ensemble"`,
-		"proposal.1.params=['mid']":     `proposal.1.params was not set and is now ["mid"]`,
-		"model.likelihood=level = mu\n": `model.likelihood was "level = mu + tau * z\ny ~ normal(é, sigm)\n" and is now "level = mu"`,
+		"draws=5":                   "",
+		"stop.ess=5":                "",
+		"output.thin=1":             "",
+		"sampler.name=independent":  "",
+		"proposal.1.std=[1.0, 2.5]": "",
+		"proposal.2.max_depth=10":   "",
+		"params.zeta=normal( 0,5 )": "",
+		"params.mid=flat":           "",
+		"proposal.2.max_depth=9":    "proposal.2.max_depth was not set and is now 9",
+		"params.zeta=normal(0, 6)":  `params.zeta was "normal(0,5)" and is now "normal(0,6)"`,
+		"params.extra=1":            "params.extra was not set and is now 1",
+		"output.thin=2":             "output.thin was not set and is now 2",
+		"proposal.3.name=slice":     `proposal.3.name was not set and is now "slice"`,
+		"sampler.name=ensemble":     `sampler.name was "independent" and is now "ensemble"`,
+		"proposal.1.params=['mid']": `proposal.1.params was not set and is now ["mid"]`,
+		"model.likelihood=a = mu":   `model.likelihood was "level=mu+tau*z\ny~normal(é,sigm)" and is now "a=mu"`,
 
 		"model.likelihood=# why\nlevel=mu+tau*z # how\n\ny ~ normal(é, sigm)": "",
 	} {
-		if got := strings.Join(parse(t, whole, set).Differences(parse(t, whole), leeway), "; "); got != want {
+		if got := strings.Join(identity(parse(t, whole, set)).Differences(identity(parse(t, whole))), "; "); got != want {
 			t.Errorf("%s: got %q, want %q", set, got, want)
 		}
+	}
+	forward, backward := parse(t, "[model]\n[params]\na = 1\nb = 2"), parse(t, "[model]\n[params]\nb = 2\na = 1")
+	if found := identity(forward).Differences(identity(backward)); len(found) != 1 {
+		t.Errorf("another order of parameters gives %v", found)
 	}
 }
 
@@ -222,8 +233,7 @@ func FuzzParse(f *testing.F) {
 		if err != nil {
 			t.Fatalf("%v in\n%s", err, c.Resolved(1))
 		}
-		leeway := Leeway{Proposals: make([][]framework.Option, len(c.Proposals))}
-		if found := again.Differences(c, leeway); found != nil {
+		if found := identity(again).Differences(identity(c)); found != nil {
 			t.Errorf("%v in\n%s", found, c.Resolved(1))
 		}
 	})
