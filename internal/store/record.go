@@ -27,7 +27,9 @@ type Record struct {
 	// Config is the resolved config, and ConfigPath the file that it came from.
 	Config     string `json:"config"`
 	ConfigPath string `json:"config_path"`
-	Seed       uint64 `json:"seed"`
+	// RunPath is where this directory was when it was written, which tells when both have moved.
+	RunPath string `json:"run_path,omitempty"`
+	Seed    uint64 `json:"seed"`
 	// Hashes holds those of the data and the plugins, by name.
 	Hashes map[string]string `json:"hashes,omitempty"`
 	// Identity holds, by config key, everything that decides the draws (the data's hash included)
