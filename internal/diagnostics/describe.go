@@ -57,14 +57,14 @@ var (
 
 // Estimated reports whether the draws are too many for exact ranks.
 func (l Limits) Estimated(draws Draws) bool {
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	return series*length > l.Exact && length >= 2*fewestBatches
 }
 
 // Describe returns the statistics of each value.
 func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
 	stats := make([]Stats, values.Size())
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	switch {
 	case series*length == 0:
 		for i := range stats {
@@ -79,17 +79,16 @@ func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
 
 // describeExactly gives up to half of the memory to workspaces, and the rest to as many whole values as fit.
 func describeExactly(draws Draws, values Spans, memory int, stats []Stats) error {
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	n := series * length
 	spaces := newWorkspaces(series, length, len(stats), memory/2)
 	const ampleWidth = 4096 // reading more at once is no faster
 	width := min(max(memory/2/(8*n), len(spaces)), len(stats), max(ampleWidth, (1<<20)/n))
 	held := make([]float64, width*n)
-	g := gatherer{draws: draws}
 	for first := 0; first < len(stats); first += width {
 		batch := values.Slice(first, first+width)
 		for s := range series {
-			if err := g.gather(batch, s, 0, length, held[s*length:], n); err != nil {
+			if err := gather(draws, batch, s, 0, length, held[s*length:], n); err != nil {
 				return err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/testenv"
 )
 
@@ -46,7 +47,21 @@ func sticky(all [][]float64, chance float64) [][]float64 {
 	return all
 }
 
-func rowsOf(series [][]float64) Rows { return Rows{Chains: series, Width: 1, Walkers: 1} }
+// memory holds draws by value, series and draw.
+type memory [][][]float64
+
+func (m memory) Series() int { return len(m[0]) }
+
+func (m memory) Rows(store.Phase) int { return len(m[0][0]) }
+
+func (m memory) ReadStrided(_ store.Phase, series int, rows, columns store.Range, dst []float64, stride int) error {
+	for i, value := range m[columns.From:columns.To] {
+		copy(dst[i*stride:][:rows.Len()], value[series][rows.From:rows.To])
+	}
+	return nil
+}
+
+func rowsOf(series [][]float64) memory { return memory{series} }
 
 func describeOne(t *testing.T, series [][]float64, column framework.Column, limits Limits) Stats {
 	t.Helper()
@@ -206,21 +221,11 @@ func TestWhatIsNotKnownIsNaN(t *testing.T) {
 	}
 }
 
-// table lays out values of the same shape as one scalar and one vector, with two walkers a chain.
-func table(values [][][]float64) (Rows, framework.Columns) {
+// table lays out values of the same shape as one scalar and one vector.
+func table(values memory) (memory, framework.Columns) {
 	vector := scalar
 	vector.Variable, vector.Offset = framework.Variable{Name: "v", Shape: []int{len(values) - 1}}, 1
-	rows := Rows{Chains: make([][]float64, len(values[0])/2), Width: len(values), Walkers: 2}
-	for chain := range rows.Chains {
-		for draw := range values[0][0] {
-			for walker := range 2 {
-				for _, value := range values {
-					rows.Chains[chain] = append(rows.Chains[chain], value[2*chain+walker][draw])
-				}
-			}
-		}
-	}
-	return rows, framework.Columns{scalar, vector}
+	return values, framework.Columns{scalar, vector}
 }
 
 func TestMemoryAndLayoutChangeNothing(t *testing.T) {

@@ -10,14 +10,14 @@ import (
 // the energy's changes over its variance (Betancourt, arXiv 1604.00695). Draws with no energy, as
 // when the gradient move did not run, are passed over.
 func BFMI(draws Draws, energy framework.Column) ([]float64, error) {
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	fractions := make([]float64, series)
 	block := make([]float64, min(length, 1<<15))
 	for s := range series {
 		var n, first, previous, sum, squares, jumps float64
 		for from := 0; from < length; from += len(block) {
 			part := block[:min(len(block), length-from)]
-			if err := draws.Read(energy, Block{Series: s, From: from, Length: len(part), Width: 1}, part); err != nil {
+			if err := gather(draws, Spans{{energy, 0, 1}}, s, from, len(part), part, len(part)); err != nil {
 				return nil, err
 			}
 			for _, e := range part {

@@ -5,14 +5,17 @@ import (
 	"slices"
 )
 
-// A run too long to sort is read once, in a fixed number of batches. A pilot sample first sets the
-// knots at which ranks are told apart. The effective sample sizes come from the batches' means of
+// A run too long to sort is read once, in a fixed number of batches. A pilot sample first gives a
+// table of normal scores by distance from the median. The effective sample sizes come from the batches' means of
 // the draws, their normal scores and their tail indicators; R-hat comes from each batch's first draw.
 const (
 	totalBatches  = 1 << 14
 	fewestBatches = 256 // in a series
 	pilotDraws    = 4096
-	knotCount     = 31
+	// The table has 16 cells for each of 64 octaves, on each side of the median.
+	cellShift = 52 - 4
+	sideCells = 16 * 64
+	firstCell = (1023 - 60) << 4 // the leading bits of 2⁻⁶⁰
 )
 
 // The functions of a draw whose batch sums are kept.
@@ -34,19 +37,18 @@ type stream struct {
 	batching
 	angles       *circle
 	origin, unit float64
-	knots        [knotCount + 1]float64
-	scores       [knotCount + 1]float64
+	scores       [2 * sideCells]float32
 	marks        [3]float64 // the pilot's quantiles
 
-	counts       [knotCount + 1]int
-	below        [3]float64 // how many draws are at most each mark
-	sum, squares float64
-	sums         [sumKinds][]float64
-	thinned      []float64
+	below               [3]float64 // how many draws are at most each mark
+	count, sum, squares float64
+	score, scoreSquared float64
+	sums                [sumKinds][]float64
+	thinned             []float64
 }
 
 func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	b := batching{series: series, size: length / max(totalBatches/series, fewestBatches)}
 	b.size = max(b.size, 2)
 	b.batches = length / b.size
@@ -54,11 +56,10 @@ func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
 	width := min(max(memory*3/4/(8*((sumKinds+1)*series*b.batches+blockDraws)), 1), len(stats))
 	spaces := newWorkspaces(series, b.batches, width, memory/4)
 	held, streams := make([]float64, width*blockDraws), make([]stream, width)
-	g := gatherer{draws: draws}
 	for first := 0; first < len(stats); first += width {
 		batch := values.Slice(first, first+width)
 		circles := batch.circles()
-		taken, err := g.pilot(batch, held, blockDraws)
+		taken, err := gatherPilot(draws, batch, held, blockDraws)
 		if err != nil {
 			return err
 		}
@@ -68,7 +69,7 @@ func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
 		for s := range series {
 			for from := 0; from < length; from += blockDraws {
 				n := min(blockDraws, length-from)
-				if err := g.gather(batch, s, from, n, held, blockDraws); err != nil {
+				if err := gather(draws, batch, s, from, n, held, blockDraws); err != nil {
 					return err
 				}
 				parallel(len(spaces), len(circles), func(_, v int) { streams[v].add(s, from, held[v*blockDraws:][:n]) })
@@ -79,13 +80,13 @@ func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
 	return nil
 }
 
-// pilot gathers short windows from all over the run, and returns the number of draws in them.
-func (g *gatherer) pilot(spans Spans, dst []float64, stride int) (int, error) {
-	series, length := g.draws.Shape()
+// gatherPilot gathers short windows from all over the run, and returns the number of draws in them.
+func gatherPilot(draws Draws, spans Spans, dst []float64, stride int) (int, error) {
+	series, length := shape(draws)
 	windows := min(max(series*length>>13, 32), 512)
 	n := pilotDraws / windows
 	for i := range windows {
-		if err := g.gather(spans, i%series, (length-n)*i/(windows-1), n, dst[i*n:], stride); err != nil {
+		if err := gather(draws, spans, i%series, (length-n)*i/(windows-1), n, dst[i*n:], stride); err != nil {
 			return 0, err
 		}
 	}
@@ -109,19 +110,27 @@ func (s *stream) start(b batching, pilot []float64, bounds [2]float64, sorter *s
 	}
 	sorted := sorter.sorted
 	for i, p := range Probabilities {
-		s.marks[i] = Quantile(sorted, p)
+		s.marks[i] = Quantile(sorted, p) + 0 // never −0, whose sign would be counted
 	}
 	s.origin, s.unit = s.marks[1], unitOf(sorted[len(sorted)-1]/2-sorted[0]/2)
-	const knotSpacing = 0.18 // in normal scores
-	before := 0
-	for i := range s.knots {
-		s.knots[i] = math.Inf(1)
-		if i < knotCount {
-			s.knots[i] = Quantile(sorted, math.Erfc(float64(knotCount/2-i)*knotSpacing/math.Sqrt2)/2)
+	// rank counts the pilot's draws below an edge. A cell holds its edge nearer the median.
+	rank := func(edge float64) float64 {
+		below, _ := slices.BinarySearchFunc(sorted, edge, func(x, edge float64) int {
+			if d := (x - s.origin) / s.unit; d < edge || d == edge && edge < 0 {
+				return -1
+			}
+			return 1
+		})
+		return float64(below)
+	}
+	for side, sign := range []float64{1, -1} {
+		edge := func(cell int) float64 { return sign * math.Float64frombits(uint64(firstCell+cell)<<cellShift) }
+		inner := rank(-edge(1))
+		for cell := range sideCells {
+			outer := rank(edge(cell + 1))
+			s.scores[side*sideCells+cell] = float32(normalQuantile(((inner+outer)/2 + 0.5) / float64(len(sorted)+1)))
+			inner = outer
 		}
-		upTo := countUpTo(sorted, s.knots[i])
-		s.scores[i] = normalQuantile((float64(before+upTo)/2 + 0.5) / float64(len(sorted)+1))
-		before = upTo
 	}
 }
 
@@ -153,22 +162,25 @@ func (s *stream) add(series, from int, x []float64) {
 }
 
 func (s *stream) total(x []float64) [sumKinds]float64 {
-	var sum, squares, scores float64
+	var sum, squares, scores, scoresSquared float64
 	var low, middle, high uint64
-	perUnit := 1 / s.unit
+	origin, perUnit, marks := s.origin, 1/s.unit, s.marks
 	for _, value := range x {
-		d := (value - s.origin) * perUnit
+		d := (value - origin) * perUnit
 		sum, squares = sum+d, squares+d*d
-		low, middle, high = low+bit(value <= s.marks[0]), middle+bit(value <= s.marks[1]), high+bit(value <= s.marks[2])
-		bin := 16 * bit(value > s.knots[15])
-		bin += 8 * bit(value > s.knots[(bin+7)&knotCount])
-		bin += 4 * bit(value > s.knots[(bin+3)&knotCount])
-		bin += 2 * bit(value > s.knots[(bin+1)&knotCount])
-		bin += bit(value > s.knots[bin&knotCount])
-		s.counts[bin&knotCount]++
-		scores += s.scores[bin&knotCount]
+		// Sign bits count the draws above each mark without a branch.
+		low, middle, high = low+math.Float64bits(marks[0]-value)>>63, middle+math.Float64bits(marks[1]-value)>>63, high+math.Float64bits(marks[2]-value)>>63
+		b := math.Float64bits(d)
+		cell := b<<1>>(cellShift+1) - firstCell
+		if cell >= sideCells {
+			cell = (sideCells - 1) &^ uint64(int64(cell)>>63)
+		}
+		z := float64(s.scores[(b>>63*sideCells+cell)%(2*sideCells)])
+		scores, scoresSquared = scores+z, scoresSquared+z*z
 	}
-	s.sum, s.squares = s.sum+sum, s.squares+squares
+	n := uint64(len(x))
+	low, middle, high = n-low, n-middle, n-high
+	s.count, s.sum, s.squares, s.score, s.scoreSquared = s.count+float64(n), s.sum+sum, s.squares+squares, s.score+scores, s.scoreSquared+scoresSquared
 	s.below[0], s.below[1], s.below[2] = s.below[0]+float64(low), s.below[1]+float64(middle), s.below[2]+float64(high)
 	return [sumKinds]float64{sum, scores, float64(low), float64(high)}
 }
@@ -178,12 +190,7 @@ func (s *stream) finish(w *workspace) Stats {
 	if stats.NotFinite = math.IsNaN(s.squares-s.squares) || !w.sort(s.thinned); stats.NotFinite {
 		return stats
 	}
-	var n, score, scoreSquared float64
-	for bin, count := range s.counts {
-		n += float64(count)
-		score += float64(count) * s.scores[bin]
-		scoreSquared += float64(count) * s.scores[bin] * s.scores[bin]
-	}
+	n := s.count
 	// The share of all draws below a mark corrects the thinned draws' quantile near it.
 	for i, p := range Probabilities {
 		excess := float64(countUpTo(w.sorted, s.marks[i]))/float64(len(w.sorted)) - s.below[i]/n
@@ -205,7 +212,7 @@ func (s *stream) finish(w *workspace) Stats {
 	}
 	meanESS := ess(sumOfDraws, variance)
 	stats.MCSE, stats.Length = stats.SD/math.Sqrt(meanESS), math.Ceil(n/meanESS)
-	stats.BulkESS = ess(sumOfScores, (scoreSquared-score*score/n)/n)
+	stats.BulkESS = ess(sumOfScores, (s.scoreSquared-s.score*s.score/n)/n)
 	low, high := s.below[0]/n, s.below[2]/n
 	stats.TailESS = min(ess(sumBelowLow, low*(1-low)), ess(sumBelowHigh, high*(1-high)))
 	stats.Stuck = anyConstant(s.thinned, s.batches)

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
 )
 
 // Role is the part that a value plays in judging a run.
@@ -61,7 +62,7 @@ func (t Target) Check(draws Draws, columns framework.Columns, suspect int) (Stan
 // examine also reports whether any of the values had a say.
 func (t Target) examine(draws Draws, values Spans) (standing Standing, judged bool, err error) {
 	hopeless := Standing{RHat: math.Inf(1)}
-	if _, length := draws.Shape(); length < FewestDraws {
+	if _, length := shape(draws); length < FewestDraws {
 		return hopeless, true, nil
 	}
 	stats, err := Describe(draws, values, Brisk)
@@ -105,7 +106,7 @@ func (t Target) distance(s *Stats) float64 {
 // the posterior, scaled up from the latest draws. It is 0 while it is not known.
 func CurrentESS(draws Draws, columns framework.Columns) (float64, error) {
 	const mostValues, mostDraws = 8, 1 << 16
-	series, length := draws.Shape()
+	series, length := shape(draws)
 	if series == 0 || length < FewestDraws {
 		return 0, nil
 	}
@@ -126,12 +127,9 @@ type latest struct {
 	skipped int
 }
 
-func (l latest) Shape() (series, length int) {
-	series, length = l.Draws.Shape()
-	return series, length - l.skipped
-}
+func (l latest) Rows(phase store.Phase) int { return l.Draws.Rows(phase) - l.skipped }
 
-func (l latest) Read(column framework.Column, block Block, dst []float64) error {
-	block.From += l.skipped
-	return l.Draws.Read(column, block, dst)
+func (l latest) ReadStrided(phase store.Phase, series int, rows, columns store.Range, dst []float64, stride int) error {
+	rows.From, rows.To = rows.From+l.skipped, rows.To+l.skipped
+	return l.Draws.ReadStrided(phase, series, rows, columns, dst, stride)
 }
