@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -43,8 +44,19 @@ func segmentSerial(name string) (serial int, ok bool) {
 	return serial, prefixed && typed && err == nil
 }
 
-// Owns reports whether a name in a run's directory is one that the store uses.
-func Owns(name string) bool {
+// Protected reports whether path is, or would be, one of the files that store some run.
+func Protected(path string) bool {
+	dir, name := filepath.Split(path) // not Dir, which resolves ".." without following links
+	if !owns(name) {
+		return false
+	}
+	_, err := os.Stat(dir + lockName)
+	shards, _ := shardsIn(dir + ".")
+	return err == nil || len(shards) > 0
+}
+
+// owns reports whether a name in a run's directory is one that the store uses.
+func owns(name string) bool {
 	switch strings.TrimSuffix(name, tempSuffix) {
 	case lockName, recordName, statusName, checkpointName, previousName, PosteriorName:
 		return true
@@ -84,16 +96,15 @@ func survey(dir string) (contents, error) {
 }
 
 // vacant returns an error unless a new run may be put in a directory where no record can be read.
-func (c contents) vacant(dir string, tolerated func(name string) bool) error {
+func (c contents) vacant(dir string) error {
 	if c.marked && c.started {
 		return nil
 	}
+	if slices.ContainsFunc(c.names, isShardName) {
+		return framework.Invalid("", "%s holds shards of a run; join them with `temper merge %[1]s -o %[1]s`, or choose another directory", dir)
+	}
 	for _, name := range c.names {
-		switch {
-		case name == lockName, c.marked && name == recordName+tempSuffix, tolerated != nil && tolerated(name):
-		case isShardName(name):
-			return framework.Invalid("", "%s holds shards of a run; join them with `temper merge %[1]s -o %[1]s`, or choose another directory", dir)
-		default:
+		if name != lockName && (!c.marked || name != recordName+tempSuffix) {
 			return framework.Invalid("", "%s holds %s and is not a temper run; choose a new or empty directory", dir, name)
 		}
 	}

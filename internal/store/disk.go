@@ -105,7 +105,7 @@ func (d *disk) tidy(record Record) error {
 			d.serial = max(d.serial, serial)
 		}
 		// The status is written by another goroutine, and clears up after itself.
-		if Owns(name) && strings.HasSuffix(name, tempSuffix) && name != statusName+tempSuffix {
+		if owns(name) && strings.HasSuffix(name, tempSuffix) && name != statusName+tempSuffix {
 			err = errors.Join(err, removeFile(d.path(name)))
 		}
 	}

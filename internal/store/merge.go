@@ -93,8 +93,8 @@ func mergeTarget(out string, merged *Run) (*Writer, error) {
 			return w, nil
 		}
 	}
-	return create(out, merged.Record, func(name string) bool { return isShardName(name) || name == JobsName })
+	if slices.ContainsFunc(found.names, isShardName) {
+		return create(out, merged.Record)
+	}
+	return Create(out, merged.Record)
 }
-
-// JobsName is a folder for a scheduler's scripts and logs, which may lie beside those of [ShardDir].
-const JobsName = "jobs"

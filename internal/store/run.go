@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"temper.example/temper/framework"
@@ -73,6 +72,9 @@ func openOne(dir string) (*Run, error) {
 		return nil, err
 	}
 	if !found.started {
+		if exists(dir, JobsName) {
+			return nil, noRunError{framework.Invalid("", "no shard of %s has begun yet; `squeue` shows the jobs, and their logs are in %s", dir, filepath.Join(dir, JobsName))}
+		}
 		return nil, noRun(dir)
 	}
 	// A writer can remove a file between our reading its name and opening it. That looks like
@@ -200,18 +202,4 @@ func (r *Run) Close() error {
 		closeFiles(shard.files)
 	}
 	return nil
-}
-
-// Holds reports whether path is, or would be, one of the files that store the run.
-func (r *Run) Holds(path string) bool {
-	parent, err := os.Stat(filepath.Dir(path))
-	if err != nil || !Owns(filepath.Base(path)) {
-		return false
-	}
-	for _, run := range append([]*Run{r}, r.Shards...) {
-		if dir, err := os.Stat(run.Dir); err == nil && os.SameFile(dir, parent) {
-			return true
-		}
-	}
-	return false
 }

@@ -21,10 +21,44 @@ func ShardDir(dir string, i, n int) string {
 	return filepath.Join(dir, fmt.Sprintf(shardPattern, i, n))
 }
 
-func isShardName(name string) bool {
+// JobsName is a folder for a scheduler's scripts and logs, which may lie beside those of [ShardDir].
+const JobsName = "jobs"
+
+// shardCount returns n from the name of a shard's directory, or else 0.
+func shardCount(name string) int {
 	var i, n int
-	_, err := fmt.Sscanf(name, shardPattern, &i, &n)
-	return err == nil && name == fmt.Sprintf(shardPattern, i, n)
+	if _, err := fmt.Sscanf(name, shardPattern, &i, &n); err != nil || name != fmt.Sprintf(shardPattern, i, n) {
+		return 0
+	}
+	return n
+}
+
+func isShardName(name string) bool { return shardCount(name) > 0 }
+
+// Begun describes the shards that have begun under a directory: the number that the run was split
+// into, and their seed. The number is 0 if there are none. A directory where they are running, or
+// that holds something else, gives a [framework.InputError].
+func Begun(dir string) (count int, seed uint64, err error) {
+	shards, err := shardsIn(dir)
+	if err != nil {
+		return 0, 0, err
+	}
+	if len(shards) == 0 {
+		found, err := survey(dir)
+		if found.marked && found.started {
+			return 0, 0, framework.Invalid("", "%s holds a run that has no shards; choose another directory", dir)
+		}
+		found.names = slices.DeleteFunc(found.names, func(name string) bool { return name == JobsName || isShardName(name) })
+		return 0, 0, cmp.Or(err, found.vacant(dir))
+	}
+	if i := slices.IndexFunc(shards, Live); i >= 0 {
+		return 0, 0, framework.Invalid("", "%s is running already; wait for it, or cancel its job", shards[i])
+	}
+	run, err := openShards(shards)
+	if err != nil {
+		return 0, 0, err
+	}
+	return shardCount(filepath.Base(shards[0])), run.Record.Seed, run.Close()
 }
 
 // shardsIn lists the shards under dir that have begun.

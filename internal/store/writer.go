@@ -41,16 +41,18 @@ type Writer struct {
 
 // Create starts a run in a directory that is absent or empty. Any other is refused with a
 // [framework.InputError], and left as it is.
-func Create(dir string, record Record) (*Writer, error) { return create(dir, record, nil) }
-
-func create(dir string, record Record, tolerated func(name string) bool) (*Writer, error) {
+func Create(dir string, record Record) (*Writer, error) {
 	found, err := survey(dir)
 	if err != nil {
 		return nil, err
 	}
-	if err := found.vacant(dir, tolerated); err != nil {
+	if err := found.vacant(dir); err != nil {
 		return nil, err
 	}
+	return create(dir, record)
+}
+
+func create(dir string, record Record) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, explain(err)
 	}
@@ -104,7 +106,7 @@ func Resume(dir string) (*Writer, error) {
 		}
 	}
 	if !isRun {
-		return nil, cmp.Or(found.vacant(dir, nil), noRun(dir))
+		return nil, cmp.Or(found.vacant(dir), noRun(dir))
 	}
 	lock, err := lockDirectory(dir)
 	if err != nil {
