@@ -17,6 +17,9 @@ type ModelSetup struct {
 	// Params are those of [params], in the config's order, fixed ones included; nil without that table.
 	// A likelihood may return them as its Spec.Params, or declare the ones it wants, by name.
 	Params Params
+	// InPrior writes values of Params at which their prior is above zero, for a likelihood that has to
+	// be called before it can describe itself. It is nil without [params].
+	InPrior func(rng *Stream, x []float64) error
 	// Data is nil if the config names no data file.
 	Data *Data
 	// Dir is the config's folder, against which a model resolves paths.
