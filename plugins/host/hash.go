@@ -1,0 +1,82 @@
+package host
+
+import (
+	"crypto/sha256"
+	"debug/elf"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"temper.example/temper/framework"
+)
+
+// Hash identifies the plugin's code: its script if it has one, and else its executable. It is a
+// SHA-256 checksum, except for a Go program, which can take longer to read than a small run takes
+// to finish; there it is the size and the hash of its content that the Go linker stamped in it.
+func (s *Source) Hash() (string, error) {
+	file, err := os.Open(s.file)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return "", err
+	}
+	if id := goContentID(file); id != "" {
+		return fmt.Sprintf("go:%s:%d", id, info.Size()), nil
+	}
+	return checksum(s.file)
+}
+
+// goContentID returns the last of the four parts of a Go build ID, or nothing for any other file.
+func goContentID(file *os.File) string {
+	const noteHeader, longest = 16, 256
+	program, err := elf.NewFile(file)
+	if err != nil {
+		return ""
+	}
+	section := program.Section(".note.go.buildid")
+	if section == nil || section.Size <= noteHeader || section.Size > longest {
+		return ""
+	}
+	note, err := section.Data()
+	if err != nil {
+		return ""
+	}
+	if parts := strings.Split(strings.TrimRight(string(note[noteHeader:]), "\x00"), "/"); len(parts) == 4 {
+		return parts[3]
+	}
+	return ""
+}
+
+func checksum(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, file); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(sum.Sum(nil)), nil
+}
+
+// checkPin refuses a plugin if the config gives a checksum that neither its script nor its executable has.
+func (s *Source) checkPin() error {
+	if s.sha256 == "" {
+		return nil
+	}
+	sum, err := checksum(s.file)
+	if err != nil || sum == s.sha256 {
+		return err
+	}
+	if other, err := checksum(s.command[0]); err != nil || other == s.sha256 {
+		return err
+	}
+	return framework.Invalid("sha256", "%s has the checksum %s, not the one that sha256 pins, so it was not run; "+
+		"restore the file, or change sha256 if you trust it", s.file, sum)
+}

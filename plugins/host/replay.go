@@ -1,0 +1,120 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/plugins/protocol"
+)
+
+// journalWords is how far a journal may outgrow the saved state before the state is saved again.
+const journalWords = 4096
+
+// journal holds the frames that a proposal has answered since its state was saved. A new process that
+// is given the state and then the frames stands exactly where the old one did, even in mid-step.
+type journal struct {
+	frames []float64 // each after its length
+	// digest covers the replies, and so shows a proposal that does not repeat itself.
+	digest uint64
+}
+
+func digest(sum uint64, words []float64) uint64 {
+	for _, word := range words {
+		sum = bits.RotateLeft64((sum^math.Float64bits(word))*0x9e3779b97f4a7c15, 29)
+	}
+	return sum
+}
+
+// prepare comes between operations, where state can be saved and a process recycled.
+func (m *remoteMove) prepare() error {
+	m.worker.mu.Lock()
+	defer m.worker.mu.Unlock()
+	if len(m.journal.frames) > journalWords+len(m.opening.State.GetContent())/8 {
+		if err := m.save(); err != nil {
+			return err
+		}
+	}
+	m.worker.spend(1)
+	return nil
+}
+
+// send exchanges m.request for m.reply, and records both.
+func (m *remoteMove) send() error {
+	m.worker.mu.Lock()
+	defer m.worker.mu.Unlock()
+	reply, err := m.worker.call(&m.instance, &m.request)
+	if errors.Is(err, ErrClosed) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("the proposal %q failed: %w", m.opening.Name, err)
+	}
+	m.reply = append(m.reply[:0], reply.Frame.Words...)
+	sent := m.request.Frame.Words
+	m.journal.frames = append(append(m.journal.frames, float64(len(sent))), sent...)
+	m.journal.digest = digest(m.journal.digest, m.reply)
+	return nil
+}
+
+// rebuild opens the proposal in the worker's present process, and replays the journal.
+func (m *remoteMove) rebuild() error {
+	w, source := m.worker, m.worker.plugin.source
+	reply, err := w.exchange(&protocol.Request{OpenProposal: m.opening}, source.startTimeout)
+	if err != nil {
+		return err
+	}
+	if reply.Traits == nil {
+		return w.misshapen(errors.New("no traits for its proposal"))
+	}
+	m.traits = reply.Traits
+	var sum uint64
+	for frames := m.journal.frames; len(frames) > 0; {
+		end := 1 + int(frames[0])
+		reply, err := w.exchange(&protocol.Request{Frame: &protocol.Frame{Words: frames[1:end]}}, source.timeout)
+		if err != nil {
+			return err
+		}
+		sum, frames = digest(sum, reply.Frame.Words), frames[end:]
+	}
+	if sum != m.journal.digest {
+		return fmt.Errorf("after a restart, %s did not repeat its steps: its saved state lacks a field, or it uses "+
+			"randomness that is not temper's; check it with `temper plugin test`", source)
+	}
+	return nil
+}
+
+// save fetches the state and empties the journal.
+func (m *remoteMove) save() error {
+	reply, err := m.worker.call(&m.instance, &protocol.Request{Save: &protocol.Instance{Id: m.id}})
+	if err != nil {
+		return fmt.Errorf("saving the proposal %q: %w", m.opening.Name, err)
+	}
+	if reply.State == nil {
+		return m.worker.misshapen(errors.New("no state when asked to save one"))
+	}
+	m.opening.State, m.journal = reply.State, journal{frames: m.journal.frames[:0]}
+	return nil
+}
+
+func (m *remoteMove) State(a *framework.Archive) {
+	m.worker.mu.Lock()
+	defer m.worker.mu.Unlock()
+	if !a.Loading() {
+		if err := m.save(); err != nil {
+			a.Fail(err)
+		} else {
+			a.Bytes(&m.opening.State.Content)
+		}
+		return
+	}
+	state := &protocol.State{}
+	if a.Bytes(&state.Content); !a.Loading() {
+		return
+	}
+	m.opening.State, m.journal, m.home = state, journal{}, nil
+	if _, err := m.worker.call(&m.instance, nil); err != nil {
+		a.Fail(err)
+	}
+}

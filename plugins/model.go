@@ -1,0 +1,126 @@
+package plugins
+
+import (
+	"errors"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/plugins/internal/wire"
+	"temper.example/temper/plugins/protocol"
+)
+
+// servedModel answers the frames for one instance of a model.
+type servedModel struct {
+	model   framework.Model
+	spec    framework.Spec
+	batched bool
+	points  []*framework.Point
+	x       []float64
+	chosen  []bool
+	stream  *framework.Stream
+}
+
+func (s *session) openModel(open *protocol.OpenModel) (*protocol.Reply, error) {
+	entry, err := s.registry.Models.Find("model", open.Name)
+	if err != nil {
+		return nil, err
+	}
+	model, err := entry.New(wire.DecodeModelSetup(open))
+	if err != nil {
+		return nil, err
+	}
+	spec := model.Spec()
+	served := &servedModel{
+		model: model, spec: spec, batched: framework.IsBatched(model),
+		x: make([]float64, spec.Params.Size()), chosen: make([]bool, len(spec.Params)), stream: framework.NewStream(0),
+	}
+	s.models[int(open.Id)] = served
+	encoded := wire.EncodeSpec(spec)
+	encoded.Vectorized = served.batched
+	_, encoded.Starts = model.(framework.Starter)
+	_, encoded.DrawsPrior = model.(framework.PriorSampler)
+	_, encoded.RedrawsPrior = model.(framework.BlockPriorSampler)
+	return &protocol.Reply{Spec: encoded}, nil
+}
+
+func (m *servedModel) evaluate(request, reply []float64) ([]float64, error) {
+	n, d := int(request[0]), len(m.x)
+	if err := wire.CheckLength(request, 1+n+n*d); err != nil {
+		return reply, err
+	}
+	for len(m.points) < n {
+		m.points = append(m.points, framework.NewPoint(m.spec))
+	}
+	points, wants, values := m.points[:n], request[1:1+n], request[1+n:]
+	for i, p := range points {
+		want := int(wants[i])
+		p.WantGradient, p.WantDerived = want&wire.WantGradient != 0, want&wire.WantDerived != 0
+		p.LogPrior, p.LogLike = 0, 0
+		copy(p.X, values[i*d:])
+	}
+	if failed, err := m.run(points); err != nil {
+		if at, ok := errors.AsType[*framework.PointError](err); ok {
+			err = at.Err // the host names the point
+		}
+		return reply, &wire.Failure{Message: err.Error(), Point: failed}
+	}
+	return m.appendAnswers(reply, points), nil
+}
+
+// run evaluates the points. With an error it gives the place of the one at fault, from 1, if it can.
+func (m *servedModel) run(points []*framework.Point) (failed int, err error) {
+	defer catch(&err)
+	if m.batched {
+		return 0, framework.EvaluateAll(m.model, points)
+	}
+	for _, p := range points {
+		failed++
+		if err := m.model.Evaluate(p); err != nil {
+			return failed, err
+		}
+	}
+	return 0, nil
+}
+
+func (m *servedModel) appendAnswers(reply []float64, points []*framework.Point) []float64 {
+	hasPrior := m.spec.Prior != framework.NoPrior
+	for _, p := range points {
+		reply = append(reply, p.LogLike)
+	}
+	if hasPrior {
+		for _, p := range points {
+			reply = append(reply, p.LogPrior)
+		}
+	}
+	for _, p := range points {
+		if p.WantGradient {
+			reply = append(reply, p.LikeGradient...)
+			if hasPrior {
+				reply = append(reply, p.PriorGradient...)
+			}
+		}
+		if p.WantDerived {
+			reply = append(reply, p.Derived...)
+		}
+	}
+	return reply
+}
+
+// draw answers the operations that fill a point at random. The host sends only those that the spec offers.
+func (m *servedModel) draw(operation protocol.Operation, request wire.Reader, reply []float64) (_ []float64, err error) {
+	request.Stream(m.stream)
+	request.Fill(m.x)
+	var logHastings float64
+	switch operation {
+	case protocol.Operation_START:
+		err = m.model.(framework.Starter).Start(m.stream, m.x)
+	case protocol.Operation_DRAW_PRIOR:
+		err = m.model.(framework.PriorSampler).DrawPrior(m.stream, m.x)
+	default:
+		for i := range m.chosen {
+			m.chosen[i] = request.Bool()
+		}
+		logHastings, err = m.model.(framework.BlockPriorSampler).RedrawPrior(m.stream, m.x, m.chosen)
+	}
+	reply = append(wire.AppendStream(reply, m.stream), logHastings)
+	return append(reply, m.x...), err
+}
