@@ -1,0 +1,55 @@
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/temper
+PYTHON_BIN := $(TOOLS)/python/bin
+GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint-v2.15.0
+NFPM := $(TOOLS)/bin/nfpm-v2.49.1
+
+.PHONY: build install run test lint dist test-dist test-slurm hdf5 python-tools clean
+
+build: hdf5
+	go build -o bin/temper ./cmd/temper
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/temper "$(DESTDIR)$(PREFIX)/bin/temper"
+
+# Samples the default example, in a fresh folder.
+run: build
+	rm -rf .cache/example && mkdir -p .cache/example
+	cd .cache/example && ../../bin/temper init regression >/dev/null
+	bin/temper run .cache/example/regression.toml
+
+test: hdf5 python-tools
+	go test ./...
+
+lint: hdf5 python-tools $(GOLANGCI_LINT)
+	"$(GOLANGCI_LINT)" run ./...
+	"$(PYTHON_BIN)/ruff" check .
+	"$(PYTHON_BIN)/mypy" plugins/python/temper
+
+dist: hdf5 python-tools $(NFPM)
+	NFPM="$(NFPM)" PYTHON="$(PYTHON_BIN)/python" scripts/dist
+
+test-dist: dist
+	PYTHON="$(PYTHON_BIN)/python" scripts/test-dist
+
+test-slurm: build
+	scripts/test-slurm bin/temper
+
+hdf5:
+	@scripts/install-hdf5
+
+python-tools:
+	@scripts/install-python-tools "$(TOOLS)/python"
+
+# $(call go-tool,PACKAGE@VERSION) installs a Go program as the target.
+go-tool = GOBIN="$@.new" go install $(1) && mv "$@.new"/* "$@" && rmdir "$@.new"
+
+$(GOLANGCI_LINT):
+	$(call go-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
+
+$(NFPM):
+	$(call go-tool,github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1)
+
+clean:
+	rm -rf bin dist .cache
