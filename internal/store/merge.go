@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -42,12 +43,27 @@ func Merge(ctx context.Context, out string, dirs ...string) (notices []string, e
 				"; its chains are valid, but not those that one machine would give")
 		}
 	}
+	if r.Record.RunPath, err = recordedPlace(r.Shards[0], out); err != nil {
+		return r.Notices, err
+	}
 	w, err := mergeTarget(out, r)
 	if err != nil {
 		return r.Notices, err
 	}
 	err = w.publish(ctx, index{Checkpoint: r.Checkpoint, Rows: r.rows, Warmup: r.warmup}, r.draws)
 	return r.Notices, cmp.Or(err, w.Close())
+}
+
+// recordedPlace returns the path that out would have had when the shard was written, had the two
+// been moved together since. That keeps the way from the run to its config.
+func recordedPlace(shard *Run, out string) (string, error) {
+	if shard.Record.RunPath == "" {
+		return "", nil
+	}
+	from, fromErr := filepath.Abs(shard.Dir)
+	to, toErr := filepath.Abs(out)
+	way, err := filepath.Rel(from, to)
+	return filepath.Join(shard.Record.RunPath, way), cmp.Or(fromErr, toErr, err)
 }
 
 func checkMergeable(shards []*Run, out string) error {

@@ -35,8 +35,8 @@ type posteriorLayout struct {
 
 func layOutPosterior(path string, record Record, warmupRows, keptRows, step int) (*posteriorLayout, error) {
 	l := &posteriorLayout{record: record, step: step}
-	// The file is the same wherever the config lay.
-	record.ConfigPath = ""
+	// The file is the same wherever the config and the run lay.
+	record.ConfigPath, record.RunPath = "", ""
 	whole, err := json.Marshal(record)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,34 @@
+package export
+
+import (
+	"math"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/store"
+)
+
+// IndependentStep is the spacing at which a run's draws are roughly independent: the longest
+// autocorrelation length among its parameters and derived values.
+func IndependentStep(run *store.Run) (int, error) {
+	spans := diagnostics.Posterior(run.Columns())
+	stats, err := diagnostics.Describe(run, spans, diagnostics.Thorough)
+	if err != nil {
+		return 0, err
+	}
+	step := 1.0
+	for _, span := range spans {
+		for i, s := range stats[:span.Width] {
+			switch {
+			case s.NotFinite, s.Constant && run.Rows(store.Kept) >= diagnostics.FewestDraws:
+			case math.IsNaN(s.Length):
+				return 0, framework.Invalid("", "the autocorrelation length of %s is not known from %d draws; take more draws, or export without --independent",
+					span.Column.Label(i), run.Rows(store.Kept))
+			default:
+				step = max(step, s.Length)
+			}
+		}
+		stats = stats[span.Width:]
+	}
+	return int(math.Ceil(step)), nil
+}
