@@ -5,7 +5,8 @@ import (
 	"math/bits"
 
 	"gonum.org/v1/gonum/dsp/fourier"
-	"gonum.org/v1/gonum/floats"
+
+	"temper.example/temper/internal/vec"
 )
 
 // directLags is the number of lags past which one Fourier transform is cheaper than more dot products.
@@ -23,20 +24,10 @@ type correlogram struct {
 	power     []complex128
 }
 
-func dot(a, b []float64) float64 { return floats.Dot(a, b) }
-
 // centre subtracts the mean from x, and returns it.
 func centre(x []float64) float64 {
-	var a, b, c, d float64
-	rest := x
-	for ; len(rest) >= 4; rest = rest[4:] {
-		a, b, c, d = a+rest[0], b+rest[1], c+rest[2], d+rest[3]
-	}
-	for _, value := range rest {
-		a += value
-	}
-	mean := (a + b + (c + d)) / float64(len(x))
-	floats.AddConst(-mean, x)
+	mean := vec.Sum(x) / float64(len(x))
+	vec.Affine(x, 1, x, -mean)
 	return mean
 }
 
@@ -62,7 +53,7 @@ func (c *correlogram) at(lag int) float64 {
 		}
 		sum := 0.0
 		for x := c.x; len(x) > 0; x = x[c.n:] {
-			sum += dot(x[:c.n-k], x[k:c.n])
+			sum += vec.Dot(x[:c.n-k], x[k:c.n])
 		}
 		c.lags = append(c.lags, sum/float64(len(c.x)))
 	}

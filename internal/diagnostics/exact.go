@@ -1,6 +1,10 @@
 package diagnostics
 
-import "math"
+import (
+	"math"
+
+	"temper.example/temper/internal/vec"
+)
 
 // workspace describes one value after another, for a fixed shape of draws.
 type workspace struct {
@@ -51,12 +55,10 @@ func (w *workspace) describeLine(x []float64) Stats {
 
 	// Taken from the median in units of the range, the moments neither cancel nor overflow.
 	unit := unitOf(most/2 - least/2)
-	for i, perUnit := 0, 1/unit; i < len(x); i++ {
-		x[i] = (x[i] - median) * perUnit
-	}
+	vec.Affine(x, 1/unit, x, -median/unit)
 	shift := centre(x)
 	stats.Mean = median + shift*unit
-	stats.SD = math.Sqrt(dot(x, x)/(n-1)) * unit
+	stats.SD = math.Sqrt(vec.Dot(x, x)/(n-1)) * unit
 	if enough {
 		w.split(x)
 		stats.MCSE = stats.SD / math.Sqrt(w.ess())
