@@ -98,6 +98,8 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 
 func commands(registry *framework.Registry) []*cobra.Command {
 	return []*cobra.Command{
+		summaryCommand(),
+		compareCommand(),
 		listCommand(registry),
 		mergeCommand(),
 		versionCommand(),

@@ -1,0 +1,121 @@
+package summary
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+)
+
+// Comparison weighs models against the one with the most evidence.
+type Comparison struct {
+	Best     string      `json:"best"`
+	Runs     []contender `json:"runs"`
+	Warnings []string    `json:"warnings"`
+}
+
+type contender struct {
+	Run   string  `json:"run"`
+	LogZ  float64 `json:"log_z"`
+	Error float64 `json:"error"`
+	// LogFactor is the log of this model's evidence over the best one's.
+	LogFactor      float64 `json:"log_bayes_factor"`
+	LogFactorError float64 `json:"log_bayes_factor_error"`
+	Factor         float64 `json:"bayes_factor"`
+	// Probability takes the models to be equally likely beforehand.
+	Probability float64 `json:"probability"`
+	Converged   bool    `json:"converged"`
+}
+
+// Compare gives the Bayes factors between runs. A run without evidence is a [framework.InputError].
+func Compare(runs []*Summary) (*Comparison, error) {
+	best := runs[0]
+	for _, s := range runs {
+		if s.Evidence == nil {
+			return nil, framework.Invalid("", "%s has no evidence to compare: %s", s.Dir, s.NoEvidence)
+		}
+		if s.Evidence.LogZ > best.Evidence.LogZ {
+			best = s
+		}
+	}
+	c := &Comparison{Best: best.Dir, Warnings: []string{}}
+	total := 0.0
+	for _, s := range runs {
+		r := contender{Run: s.Dir, LogZ: s.Evidence.LogZ, Error: s.Evidence.Error, LogFactor: s.Evidence.LogZ - best.Evidence.LogZ, Converged: s.Verdict == Converged}
+		if r.Factor = math.Exp(r.LogFactor); s != best {
+			r.LogFactorError = math.Hypot(r.Error, best.Evidence.Error)
+		}
+		c.Runs, total = append(c.Runs, r), total+r.Factor
+		if s.Record.Hashes["data"] != best.Record.Hashes["data"] {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s and %s were given different data. A Bayes factor means something only if both models explain the same observations.", s.Dir, best.Dir))
+		}
+		if !r.Converged {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s is not known to have converged, so its evidence may be off by more than its error. %s", s.Dir, s.Findings[0].Problem))
+		}
+	}
+	for i := range c.Runs {
+		c.Runs[i].Probability = c.Runs[i].Factor / total
+	}
+	return c, nil
+}
+
+// WriteJSON writes the comparison as one object, with the runs in the order given.
+func (c *Comparison) WriteJSON(out io.Writer) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(c)
+}
+
+// WriteText writes the comparison for a person to read, best first.
+func (c *Comparison) WriteText(out io.Writer) error {
+	runs := slices.Clone(c.Runs)
+	slices.SortStableFunc(runs, func(a, b contender) int { return cmp.Compare(b.LogZ, a.LogZ) })
+	table := Table{Header: []string{"run", "log Z", "log Bayes factor", "odds against", "probability"}, Words: 1}
+	for i, r := range runs {
+		row := []string{printable(r.Run), PlusMinus(r.LogZ, r.Error), "0", unknown, fixed(r.Probability, 3)}
+		if i > 0 {
+			row[2], row[3] = PlusMinus(r.LogFactor, r.LogFactorError), odds(-r.LogFactor)
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	w := bufio.NewWriter(out)
+	paragraph(w, "", "Bayes factors against "+c.Best+". The probabilities take the models to be equally likely beforehand.")
+	table.write(w)
+	w.WriteByte('\n')
+	paragraph(w, "", conclusion(runs[0], runs[1]))
+	for _, warning := range c.Warnings {
+		paragraph(w, "  ! ", warning)
+	}
+	return w.Flush()
+}
+
+func odds(logFactor float64) string {
+	switch {
+	case logFactor > math.Log(1e6):
+		return fmt.Sprintf("10^%.0f to 1", logFactor/math.Ln10)
+	case logFactor > math.Log(10):
+		return whole(math.Exp(logFactor)) + " to 1"
+	}
+	return fixed(math.Exp(logFactor), 1) + " to 1"
+}
+
+// conclusion follows the scale of Kass and Raftery, "Bayes Factors" (1995).
+func conclusion(best, next contender) string {
+	strength := "very strongly"
+	switch gap := -next.LogFactor; {
+	case gap <= 2*next.LogFactorError:
+		return fmt.Sprintf("%s and %s cannot be told apart within the errors.", best.Run, next.Run)
+	case gap < 1:
+		strength = "only slightly"
+	case gap < 3:
+		strength = "moderately"
+	case gap < 5:
+		strength = "strongly"
+	}
+	return fmt.Sprintf("The data favour %s over %s %s.", best.Run, next.Run, strength)
+}

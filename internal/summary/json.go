@@ -1,0 +1,150 @@
+package summary
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
+)
+
+// number is null in JSON unless it is finite.
+type number float64
+
+func (n number) MarshalJSON() ([]byte, error) { return appendNumber(nil, float64(n)), nil }
+
+func appendNumber(text []byte, x float64) []byte {
+	if !finite(x) {
+		return append(text, "null"...)
+	}
+	return strconv.AppendFloat(text, x, 'g', -1, 64)
+}
+
+type runJSON struct {
+	Converged  bool        `json:"converged"`
+	Verdict    Verdict     `json:"verdict"`
+	Warnings   []string    `json:"warnings"`
+	State      store.State `json:"state"`
+	StopReason *string     `json:"stop_reason"`
+
+	Seed        uint64 `json:"seed"`
+	Chains      int    `json:"chains"`
+	Walkers     int    `json:"walkers"`
+	Warmup      *int   `json:"warmup"`
+	Draws       int    `json:"draws"`
+	Evaluations int    `json:"evaluations"`
+	Estimated   bool   `json:"estimated"`
+
+	Acceptance  []number `json:"acceptance"`
+	Divergences int      `json:"divergences"`
+	Saturated   int      `json:"saturated"`
+	BFMI        []number `json:"bfmi"`
+	NaNs        int      `json:"nans"`
+	NaNPoint    *string  `json:"nan_point"`
+
+	Betas      []number     `json:"betas"`
+	SwapRates  []number     `json:"swap_rates"`
+	Barrier    number       `json:"barrier"`
+	RoundTrips *int         `json:"round_trips"`
+	Evidence   evidenceJSON `json:"evidence"`
+	Proposals  []moveJSON   `json:"proposals"`
+}
+
+type evidenceJSON struct {
+	LogZ          number  `json:"log_z"`
+	Error         number  `json:"error"`
+	Noise         number  `json:"noise"`
+	Spacing       number  `json:"spacing"`
+	Thermodynamic number  `json:"thermodynamic"`
+	Reason        *string `json:"reason"`
+}
+
+type moveJSON struct {
+	Name        string                 `json:"name"`
+	Temperature int                    `json:"temperature"`
+	Params      []string               `json:"params"`
+	Acceptance  number                 `json:"acceptance"`
+	Steps       int                    `json:"steps"`
+	Evaluations int                    `json:"evaluations"`
+	Divergences int                    `json:"divergences"`
+	Saturated   int                    `json:"saturated"`
+	Tuning      map[string][][]float64 `json:"tuning"`
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+func (s *Summary) runJSON() runJSON {
+	nan := math.NaN()
+	e := framework.Evidence{LogZ: nan, Error: nan, Noise: nan, Spacing: nan, Thermodynamic: nan}
+	if s.Evidence != nil {
+		e = *s.Evidence
+	}
+	j := runJSON{
+		Converged: s.Verdict == Converged, Verdict: s.Verdict, State: s.Status.State, StopReason: orNull(s.Status.Message),
+		Seed: s.Record.Seed, Chains: s.Record.Chains, Walkers: s.Record.Walkers(), Draws: s.Draws,
+		Evaluations: s.Evaluations, Estimated: s.Estimated, Divergences: s.Cold().Divergences, Saturated: s.Cold().Saturated,
+		NaNs: s.NaNs, NaNPoint: orNull(s.NaNPoint), Barrier: number(s.Barrier),
+		Evidence: evidenceJSON{number(e.LogZ), number(e.Error), number(e.Noise), number(e.Spacing), number(e.Thermodynamic), orNull(s.NoEvidence)},
+		Warnings: []string{}, Acceptance: []number{}, BFMI: []number{}, Betas: []number{}, SwapRates: []number{}, Proposals: []moveJSON{},
+	}
+	if s.Record.Plan != nil {
+		j.Warmup = &s.Record.Plan.Warmup
+	}
+	if s.Tempered() {
+		j.RoundTrips = &s.RoundTrips
+	}
+	for _, finding := range s.Findings {
+		j.Warnings = append(j.Warnings, finding.String())
+	}
+	for _, fraction := range s.BFMI {
+		j.BFMI = append(j.BFMI, number(fraction))
+	}
+	for i, t := range s.Temperatures {
+		j.Acceptance, j.Betas = append(j.Acceptance, number(Acceptance(t.Counts))), append(j.Betas, number(t.Beta))
+		if i < len(s.Temperatures)-1 {
+			j.SwapRates = append(j.SwapRates, number(t.SwapRate))
+		}
+		for m, move := range t.Moves {
+			c := move.Counts
+			j.Proposals = append(j.Proposals, moveJSON{
+				move.Name, i + 1, s.movedBy(i, m), number(Acceptance(c)), c.Steps, move.Evaluations, c.Divergences, c.Saturated, move.Tuning,
+			})
+		}
+	}
+	return j
+}
+
+// WriteJSON writes the summary as one object. The values, which may be millions, are written one
+// by one and in their own order.
+func (s *Summary) WriteJSON(out io.Writer) error {
+	head, err := json.MarshalIndent(s.runJSON(), "", "  ")
+	if err != nil {
+		return err
+	}
+	w := bufio.NewWriter(out)
+	w.Write(head[:len(head)-len("\n}")])
+	w.WriteString(",\n  \"params\": {")
+	keys := [...]string{"mean", "sd", "q5", "median", "q95", "mcse_mean", "ess_bulk", "ess_tail", "rhat", "autocorrelation_length"}
+	separator := "\n    "
+	for v := range s.Values() {
+		name, _ := json.Marshal(v.Name()) // a string always has an encoding
+		line := append(append(append(w.AvailableBuffer(), separator...), name...), ": {"...)
+		for i, x := range [len(keys)]float64{v.Mean, v.SD, v.Quantiles[0], v.Quantiles[1], v.Quantiles[2], v.MCSE, v.BulkESS, v.TailESS, v.RHat, v.Length} {
+			line = append(appendNumber(append(strconv.AppendQuote(line, keys[i]), ": "...), x), ", "...)
+		}
+		line = strconv.AppendBool(append(line, `"derived": `...), v.Column.Derived)
+		line = strconv.AppendBool(append(line, `, "circular": `...), v.Column.Circle != nil)
+		w.Write(append(line, '}'))
+		separator = ",\n    "
+	}
+	w.WriteString("\n  }\n}\n")
+	return w.Flush()
+}

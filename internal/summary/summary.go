@@ -1,0 +1,116 @@
+// Package summary turns a stored run into estimates, diagnostics and a verdict, and shows them as
+// text, as JSON and as tables for the report.
+package summary
+
+import (
+	"iter"
+	"math"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/store"
+)
+
+// Summary is what is known about a run. Figures that are not known are NaN.
+type Summary struct {
+	Dir    string
+	Record store.Record
+	Status store.Status
+	// Draws is the number of draws in each series.
+	Draws int
+	// Estimated is set if the run was too long for exact ranks.
+	Estimated bool
+
+	Sampling
+	// BFMI has an entry for each series, or none if no move has an energy.
+	BFMI []float64
+	// Evidence is nil if there is none, and NoEvidence then says why.
+	Evidence   *framework.Evidence
+	NoEvidence string
+
+	Verdict  Verdict
+	Findings []Finding
+
+	values diagnostics.Spans
+	stats  []diagnostics.Stats
+	target config.Stop
+}
+
+// Of summarises a run, live or not. The run's own closing summary uses [diagnostics.Brisk].
+func Of(run *store.Run, limits diagnostics.Limits) (*Summary, error) {
+	s := &Summary{
+		Dir: run.Dir, Record: run.Record, Status: run.Status, Draws: run.Rows(store.Kept),
+		Estimated: limits.Estimated(run), Sampling: addUp(run.Tallies), values: diagnostics.Posterior(run.Columns()),
+	}
+	s.Evaluations += run.PilotEvaluations
+	var err error
+	if s.stats, err = diagnostics.Describe(run, s.values, limits); err != nil {
+		return nil, err
+	}
+	if run.Series() < 2 {
+		for i := range s.stats {
+			s.stats[i].RHat = math.NaN()
+		}
+	}
+	if energy, ok := run.Columns().Find(framework.GroupStats, "energy"); ok {
+		if s.BFMI, err = diagnostics.BFMI(run, energy); err != nil {
+			return nil, err
+		}
+	}
+	if plan := run.Record.Plan; plan != nil && plan.NoEvidence != "" {
+		s.NoEvidence = plan.NoEvidence
+	} else if s.Evidence = framework.CombineEvidence(run.Tallies); s.Evidence == nil {
+		s.NoEvidence = "there are too few draws so far"
+	}
+	// A config that this version cannot read still has draws worth judging, by the usual standard.
+	if c, err := config.Parse(run.Record.ConfigPath, "/", run.Record.Config, nil); err == nil {
+		s.target = c.Stop
+	}
+	s.judge(run.Notices)
+	return s, nil
+}
+
+// Value is one entry of a parameter or derived value.
+type Value struct {
+	Column *framework.Column
+	Entry  int
+	*diagnostics.Stats
+}
+
+// Name is the value's name as users see it, such as "beta[2]".
+func (v Value) Name() string { return v.Column.Label(v.Entry) }
+
+// Role is the part that the value plays in the verdict.
+func (v Value) Role() diagnostics.Role { return diagnostics.RoleOf(*v.Column, v.Stats) }
+
+// Values lists every value, in the order of the columns.
+func (s *Summary) Values() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		stats := s.stats
+		for i := range s.values {
+			for entry := range s.values[i].Width {
+				if !yield(Value{&s.values[i].Column, entry, &stats[entry]}) {
+					return
+				}
+			}
+			stats = stats[s.values[i].Width:]
+		}
+	}
+}
+
+// Size is the number of values.
+func (s *Summary) Size() int { return len(s.stats) }
+
+// Worse reports whether v has mixed worse than other.
+func (v Value) Worse(other Value) bool { return v.worth() < other.worth() }
+
+func (v Value) worth() float64 {
+	switch {
+	case v.Role() == diagnostics.Frozen:
+		return 0
+	case math.IsNaN(v.ESS()):
+		return math.Inf(1)
+	}
+	return v.ESS()
+}

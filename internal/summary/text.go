@@ -1,0 +1,87 @@
+package summary
+
+import (
+	"bufio"
+	"io"
+	"strings"
+	"unicode/utf8"
+)
+
+// WriteText writes the summary for a person to read. Unless all is set, long vectors are abridged.
+func (s *Summary) WriteText(out io.Writer, all bool) error {
+	w := bufio.NewWriter(out)
+	paragraph(w, "", s.Outline())
+	if s.Draws > 0 {
+		limit := Abridgement{Entries: 12, Rows: 100}
+		if all {
+			limit = Abridgement{}
+		}
+		s.Estimates(limit).write(w)
+	}
+	s.Proposals().write(w)
+	s.Ladder().write(w)
+	for i, fact := range s.Facts() {
+		if i == 0 {
+			w.WriteByte('\n')
+		}
+		paragraph(w, fact.Name+": ", fact.Text)
+	}
+	w.WriteByte('\n')
+	paragraph(w, "", s.Headline())
+	for _, finding := range s.Findings {
+		if finding.Serious {
+			paragraph(w, "  ! ", finding.String())
+		} else {
+			paragraph(w, "  - ", finding.String())
+		}
+	}
+	return w.Flush()
+}
+
+// paragraph wraps text, with the lines after the first indented to clear the prefix.
+func paragraph(w *bufio.Writer, prefix, text string) {
+	const width = 100
+	w.WriteString(prefix)
+	column := len(prefix)
+	for i, word := range strings.Fields(text) {
+		word = printable(word)
+		length := utf8.RuneCountInString(word)
+		if i > 0 && column+1+length > width {
+			w.WriteString("\n" + strings.Repeat(" ", len(prefix)))
+			column = len(prefix)
+		} else if i > 0 {
+			w.WriteByte(' ')
+			column++
+		}
+		w.WriteString(word)
+		column += length
+	}
+	w.WriteByte('\n')
+}
+
+// write sets the table after a blank line: words to the left, and numbers to the right.
+func (t Table) write(w *bufio.Writer) {
+	if len(t.Rows) == 0 {
+		return
+	}
+	rows := append([][]string{t.Header}, t.Rows...)
+	widths := make([]int, len(t.Header))
+	for _, row := range rows {
+		for i := 0; len(row) > 1 && i < len(row); i++ {
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	w.WriteByte('\n')
+	for _, row := range rows {
+		line := ""
+		for i, cell := range row {
+			padding := strings.Repeat(" ", max(widths[i]-utf8.RuneCountInString(cell), 0))
+			if i < t.Words {
+				line += cell + padding + "  "
+			} else {
+				line += padding + cell + "  "
+			}
+		}
+		w.WriteString(strings.TrimRight(line, " ") + "\n")
+	}
+}
