@@ -35,6 +35,9 @@ type Column struct {
 	Derived bool `json:"derived,omitempty"`
 	// Circle holds the lower and upper bound of each entry of a periodic parameter.
 	Circle [][2]float64 `json:"circle,omitempty"`
+	// Lower and Upper are a parameter's fixed bounds, as in [Param] but with ±MaxFloat64 for infinity.
+	Lower []float64 `json:"lower,omitempty"`
+	Upper []float64 `json:"upper,omitempty"`
 }
 
 // Columns describes a row, without gaps and in order of offset.

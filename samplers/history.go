@@ -1,6 +1,7 @@
 package samplers
 
 import (
+	"math"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -50,6 +51,7 @@ func (d *design) planColumns() error {
 			return framework.Within(framework.Invalid("hot", "the tempered group has its own %q; rename the model's", c.Name), "output")
 		}
 		c.Shape, c.Circle = append([]int{len(d.ladder.betas)}, c.Shape...), slices.Repeat(c.Circle, len(d.ladder.betas))
+		c.Lower, c.Upper = nil, nil
 		add(framework.GroupTempered, c)
 	}
 	return nil
@@ -57,7 +59,15 @@ func (d *design) planColumns() error {
 
 func paramColumn(p framework.Param) framework.Column {
 	c := framework.Column{Variable: p.Variable, Type: framework.FloatValues}
+	for _, bound := range p.Lower {
+		c.Lower = append(c.Lower, max(bound, -math.MaxFloat64))
+	}
+	for _, bound := range p.Upper {
+		c.Upper = append(c.Upper, min(bound, math.MaxFloat64))
+	}
 	switch p.Kind {
+	case framework.Simplex:
+		c.Lower, c.Upper = []float64{0}, []float64{1}
 	case framework.Integer:
 		c.Type = framework.IntValues
 	case framework.Periodic:
