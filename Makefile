@@ -2,7 +2,7 @@ PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/temper
 PYTHON_BIN := $(TOOLS)/python/bin
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint-v2.15.0
-NFPM := $(TOOLS)/bin/nfpm-v2.49.1
+NFPM := $(TOOLS)/bin/nfpm-v2.48.0
 
 .PHONY: build install run test lint dist test-dist test-slurm hdf5 python-tools clean
 
@@ -49,7 +49,7 @@ $(GOLANGCI_LINT):
 	$(call go-tool,github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0)
 
 $(NFPM):
-	$(call go-tool,github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.49.1)
+	$(call go-tool,github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0)
 
 clean:
 	rm -rf bin dist .cache

@@ -37,7 +37,7 @@ func testRecord() store.Record {
 	}
 	add(framework.GroupPosterior, "=1+1")
 	add(framework.GroupPosterior, "phase").Circle = [][2]float64{{0, 6.5}}
-	add(framework.GroupPosterior, "w", 2, 2)
+	add(framework.GroupPosterior, "w", 2, 2).Lower = []float64{0, 0, -1, -math.MaxFloat64}
 	add(framework.GroupPosterior, "lp").Derived = true
 	add(framework.GroupPointwise, "y", 3)
 	for _, name := range []string{"lp", "acceptance_rate", "energy", "potential_energy"} {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -99,10 +100,20 @@ func describeForGetDist(columns framework.Columns) (names, ranges string) {
 			fmt.Fprintf(&nameLines, "%s%s\t\\mathrm{%s}%s\n", tag, star, strings.ReplaceAll(plain(c.Name), "_", `\_`), index)
 			if c.Circle != nil {
 				fmt.Fprintf(&rangeLines, "%s %v %v periodic\n", tag, c.Circle[i][0], c.Circle[i][1])
+			} else if lower, upper := (framework.Param{Lower: c.Lower, Upper: c.Upper}).Bounds(i); c.Lower != nil || c.Upper != nil {
+				fmt.Fprintln(&rangeLines, tag, limit(lower), limit(upper))
 			}
 		}
 	}
 	return nameLines.String(), rangeLines.String()
+}
+
+// limit writes a bound, or GetDist's word for none.
+func limit(bound float64) string {
+	if math.Abs(bound) >= math.MaxFloat64 {
+		return "N"
+	}
+	return fmt.Sprint(bound)
 }
 
 // plain replaces all but letters and digits by underscores.

@@ -66,3 +66,5 @@ for step in (1, 3):
     same(samples.loglikes, -stats["lp"])
     assert samples.paramNames.getDerivedNames() == ["lp"]
     assert samples.ranges.periodic == {"phase"} and samples.ranges.getUpper("phase") == 6.5
+    assert [samples.ranges.getLower(f"w_2_{i}") for i in (1, 2)] == [-1, None]
+    assert samples.ranges.getUpper("w_2_1") is None
