@@ -1,0 +1,99 @@
+package autodiff
+
+import "slices"
+
+// term is one summand of a vector that is linear in values that vary:
+//
+//	scale × coefficient × weights[0] ∘ weights[1] ∘ … ∘ source
+//
+// The coefficient is a scalar that varies, or 1. The weights are constant vectors. The source is
+// unset (all ones), a gather, or the product of a constant matrix and a vector.
+type term struct {
+	scale       float64
+	coefficient Value
+	weights     []Value
+	source      Value
+}
+
+// mostTerms stops the search in a graph whose shared parts would multiply out without end.
+const mostTerms = 2000
+
+// linearTerms writes the vector v as a sum of terms, if it is one.
+func linearTerms(v Value) (terms []term, ok bool) {
+	var visit func(v Value, t term) bool
+	visit = func(v Value, t term) bool {
+		switch op := v.op.(type) {
+		case fill:
+			return visit(v.args[0], t)
+		case gather:
+			t.source = v
+		case product:
+			if !op.isDesign(v) {
+				return false
+			}
+			t.source = v
+		}
+		switch {
+		case v.rank == 0:
+			t = t.times(v)
+		case !v.varies():
+			t.weights = append(slices.Clone(t.weights), v)
+		case v.made(fnAdd):
+			return visit(v.args[0], t) && visit(v.args[1], t)
+		case v.made(fnMul) && v.args[0].rank == 0:
+			return visit(v.args[1], t.times(v.args[0]))
+		case v.made(fnMul) && !v.args[0].varies():
+			t.weights = append(slices.Clone(t.weights), v.args[0])
+			return visit(v.args[1], t)
+		case !t.source.Valid():
+			return false
+		}
+		terms = append(terms, t)
+		return len(terms) <= mostTerms
+	}
+	ok = v.rank == 1 && visit(v, term{scale: 1, coefficient: v.graph.Const(1)})
+	return terms, ok
+}
+
+func (t term) times(s Value) term {
+	switch {
+	case !s.varies():
+		t.scale *= s.data[0]
+	case s.made(fnNeg):
+		t.scale = -t.scale
+		return t.times(s.args[0])
+	default:
+		t.coefficient = t.coefficient.Mul(s)
+	}
+	return t
+}
+
+// isConstant reports whether t depends on data alone.
+func (t term) isConstant() bool { return !t.source.Valid() && !t.coefficient.varies() }
+
+// weigh multiplies column by the constant part of t at the given rows.
+func (t term) weigh(column []float64, rows []int32) {
+	for i := range column {
+		column[i] *= t.scale
+	}
+	for _, w := range t.weights {
+		for i, row := range rows {
+			column[i] *= w.data[row]
+		}
+	}
+}
+
+// weightedSum returns Σ weight ∘ t, with the work on rows done now.
+func (t term) weightedSum(weight Value) Value {
+	for _, w := range t.weights {
+		weight = weight.Mul(w)
+	}
+	var v Value
+	if t.source.Valid() { // the source is linear in its last argument, so its adjoint is the sum of its rows
+		last := len(t.source.args) - 1
+		v = dot(t.source.op.pull(t.source, weight, last), t.source.args[last])
+	} else {
+		v = total(weight)
+	}
+	return v.Mul(t.coefficient.Scale(t.scale))
+}

@@ -1,0 +1,181 @@
+package dist
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+	ad "temper.example/temper/framework/autodiff"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// linked returns the family that takes argument number arg of f through the inverse of a link.
+func (f *Family) linked(name, help string, arg int, as Arg, inverse func(float64) float64, logDensity func(ad.Value, []ad.Value) ad.Value) *Family {
+	linked := *f
+	linked.Name, linked.Help, linked.logDensity = name, help, logDensity
+	linked.Args = slices.Replace(slices.Clone(f.Args), arg, arg+1, as)
+	natural := func(a []float64) []float64 { return slices.Replace(slices.Clone(a), arg, arg+1, inverse(a[arg])) }
+	linked.mean = func(a []float64) float64 { return f.mean(natural(a)) }
+	linked.draw = func(rng *framework.Stream, a []float64) float64 { return f.draw(rng, natural(a)) }
+	return &linked
+}
+
+// Bernoulli gives 1 with probability p, and else 0.
+var Bernoulli = &Family{
+	Name: "bernoulli", Help: "1 with probability p, and else 0.",
+	Args: []Arg{{"p", Probability}}, Kind: framework.Integer, lower: zero, upper: one,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
+		if odds, ok := ad.LogOdds(a[0]); ok {
+			return bernoulliLogit(x, []ad.Value{odds})
+		}
+		if a[0].Size() == 1 {
+			return timesLog(x, a[0]).Add(timesLogRest(x.Neg().Shift(1), a[0]))
+		}
+		return ad.Log(x.Scale(2).Shift(-1).Mul(a[0]).Add(x.Neg().Shift(1)))
+	},
+	mean: func(a []float64) float64 { return a[0] },
+	draw: func(rng *framework.Stream, a []float64) float64 { return distuv.Bernoulli{P: a[0], Src: rng}.Rand() },
+}
+
+// BernoulliLogit is bernoulli(logistic(log_odds)).
+var BernoulliLogit = Bernoulli.linked("bernoulli_logit", "bernoulli(logistic(log_odds)).", 0, Arg{"log_odds", LogOdds}, logistic, bernoulliLogit)
+
+func bernoulliLogit(x ad.Value, a []ad.Value) ad.Value {
+	return ad.Softplus(x.Scale(-2).Shift(1).Mul(a[0])).Neg()
+}
+
+// Binomial counts the successes in a number of trials.
+var Binomial = &Family{
+	Name: "binomial", Help: "The number of successes in some trials, each with probability p.",
+	Args: []Arg{{"trials", Count}, {"p", Probability}}, Kind: framework.Integer, lower: zero, upper: arg1,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
+		if odds, ok := ad.LogOdds(a[1]); ok {
+			return binomialLogit(x, []ad.Value{a[0], odds})
+		}
+		return logChoose(a[0], x).Add(timesLog(x, a[1])).Add(timesLogRest(a[0].Sub(x), a[1]))
+	},
+	mean: func(a []float64) float64 { return a[0] * a[1] },
+	draw: func(rng *framework.Stream, a []float64) float64 {
+		if a[1] == 0 || a[1] == 1 {
+			return a[0] * a[1]
+		}
+		return distuv.Binomial{N: a[0], P: a[1], Src: rng}.Rand()
+	},
+}
+
+// BinomialLogit is binomial(trials, logistic(log_odds)).
+var BinomialLogit = Binomial.linked("binomial_logit", "binomial(trials, logistic(log_odds)).", 1, Arg{"log_odds", Real}, logistic, binomialLogit)
+
+func binomialLogit(x ad.Value, a []ad.Value) ad.Value {
+	return logChoose(a[0], x).Add(x.Mul(a[1])).Sub(a[0].Mul(ad.Softplus(a[1])))
+}
+
+func logFactorial(n ad.Value) ad.Value { return ad.Lgamma(n.Shift(1)) }
+
+func logChoose(n, k ad.Value) ad.Value {
+	return logFactorial(n).Sub(logFactorial(k)).Sub(logFactorial(n.Sub(k)))
+}
+
+// Poisson counts independent events.
+var Poisson = &Family{
+	Name: "poisson", Help: "A count of independent events, whose variance equals its mean.",
+	Args: []Arg{{"mean", NonNegative}}, Kind: framework.Integer, lower: zero,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
+		if logMean, ok := ad.Exponent(a[0]); ok {
+			return poissonLog(x, []ad.Value{logMean})
+		}
+		return timesLog(x, a[0]).Sub(a[0]).Sub(logFactorial(x))
+	},
+	mean: func(a []float64) float64 { return a[0] },
+	draw: func(rng *framework.Stream, a []float64) float64 { return drawPoisson(rng, a[0]) },
+}
+
+func drawPoisson(rng *framework.Stream, mean float64) float64 {
+	if mean > 1e12 { // the normal limit is as exact as the rejection test would be
+		return math.Round(mean * (1 + rng.NormFloat64()/math.Sqrt(mean)))
+	}
+	return distuv.Poisson{Lambda: mean, Src: rng}.Rand()
+}
+
+// PoissonLog is poisson(exp(log_mean)).
+var PoissonLog = Poisson.linked("poisson_log", "poisson(exp(log_mean)).", 0, Arg{"log_mean", Real}, math.Exp, poissonLog)
+
+func poissonLog(x ad.Value, a []ad.Value) ad.Value {
+	return x.Mul(a[0]).Sub(ad.Exp(a[0])).Sub(logFactorial(x))
+}
+
+// NegBinomial is a Poisson count whose mean is gamma(shape, rate).
+var NegBinomial = &Family{
+	Name: "neg_binomial", Help: "A Poisson count whose mean is gamma(shape, rate), as in Stan. To give the mean itself, use neg_binomial_2.",
+	Args: []Arg{{"shape", Positive}, {"rate", Scale}}, Kind: framework.Integer, lower: zero,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value { return negBinomial(x, a[0], ad.Log(a[1]).Neg()) },
+	mean:       func(a []float64) float64 { return a[0] / a[1] },
+	draw:       func(rng *framework.Stream, a []float64) float64 { return drawPoisson(rng, drawGamma(rng, a[0])/a[1]) },
+}
+
+// NegBinomial2 is the negative binomial with variance mean + mean² / phi.
+var NegBinomial2 = &Family{
+	Name: "neg_binomial_2", Help: "An overdispersed count, with variance mean + mean^2 / phi.",
+	Args: []Arg{{"mean", Scale}, {"phi", Scale}}, Kind: framework.Integer, lower: zero,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value { return negBinomialLog(x, []ad.Value{ad.Log(a[0]), a[1]}) },
+	mean:       func(a []float64) float64 { return a[0] },
+	draw: func(rng *framework.Stream, a []float64) float64 {
+		return drawPoisson(rng, drawGamma(rng, a[1])*a[0]/a[1])
+	},
+}
+
+// The log form of the negative binomial, under Stan's name and a shorter one.
+var (
+	NegBinomial2Log = NegBinomial2.linked("neg_binomial_2_log", "neg_binomial_2(exp(log_mean), phi).", 0, Arg{"log_mean", Real}, math.Exp, negBinomialLog)
+	NegBinomialLog  = NegBinomial2.linked("neg_binomial_log", "The same as neg_binomial_2_log.", 0, Arg{"log_mean", Real}, math.Exp, negBinomialLog)
+)
+
+func negBinomialLog(x ad.Value, a []ad.Value) ad.Value {
+	return negBinomial(x, a[1], a[0].Sub(ad.Log(a[1])))
+}
+
+// negBinomial is log(Γ(x + r) / (Γ(r) x!) × q^x (1 - q)^r), where q = logistic(logOdds).
+func negBinomial(x, r, logOdds ad.Value) ad.Value {
+	rising := logRising.Of(r, x)
+	if counts := x.Constant(); len(x.Shape()) == 1 && counts != nil && r.Shape() == nil {
+		// Counts repeat, and the gamma function is slow.
+		distinct := slices.Compact(slices.Sorted(slices.Values(counts)))
+		at := make([]int, len(counts))
+		for i, count := range counts {
+			at[i], _ = slices.BinarySearch(distinct, count)
+		}
+		rising = logRising.Of(r, x.Graph().Vector(distinct)).Gather(at)
+	}
+	return rising.Sub(logFactorial(x)).Add(x.Mul(logOdds)).Sub(x.Add(r).Mul(ad.Softplus(logOdds)))
+}
+
+// logRising is log Γ(r + x) - log Γ(r). For large r that difference has no digits left, which would
+// make noise of the Poisson limit, so it comes from Stirling's series.
+var logRising = &ad.Function{
+	Eval: func(a []float64) float64 {
+		r, x := a[0], a[1]
+		if r > 1e4 {
+			return (r-0.5)*math.Log1p(x/r) + x*(math.Log(r+x)-1) - x/(12*r*(r+x))
+		}
+		top, _ := math.Lgamma(r + x)
+		bottom, _ := math.Lgamma(r)
+		return top - bottom
+	},
+	Partial: func(_ ad.Value, a []ad.Value, arg int) ad.Value {
+		if arg == 1 {
+			return ad.Digamma(a[0].Add(a[1]))
+		}
+		return ad.Digamma(a[0].Add(a[1])).Sub(ad.Digamma(a[0]))
+	},
+}
+
+// DiscreteUniform gives each whole number between its bounds, both included, the same probability.
+var DiscreteUniform = &Family{
+	Name: "discrete_uniform", Help: "Equal probability for each whole number between the bounds, both included.",
+	Args: []Arg{{"lower", Whole}, {"upper", Whole}}, Kind: framework.Integer, lower: arg1, upper: arg2,
+	logDensity: func(x ad.Value, a []ad.Value) ad.Value { return like(x, ad.Log(a[1].Sub(a[0]).Shift(1)).Neg()) },
+	mean:       func(a []float64) float64 { return (a[0] + a[1]) / 2 },
+	draw: func(rng *framework.Stream, a []float64) float64 {
+		return a[0] + float64(rng.Int64N(int64(a[1]-a[0])+1))
+	},
+}

@@ -1,0 +1,272 @@
+// Package dist has probability distributions for [autodiff] graphs: normalised log densities,
+// supports, truncation and random draws. Arguments come in Stan's order.
+package dist
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"temper.example/temper/framework"
+	ad "temper.example/temper/framework/autodiff"
+)
+
+// Family is a distribution whose arguments are still to be given.
+type Family struct {
+	Name, Help string
+	Args       []Arg
+	// Kind is the kind of parameter that it gives as a prior.
+	Kind framework.Kind
+	// Joint says that it describes a whole vector, or each row of a matrix, not each entry.
+	Joint bool
+	// Constraint, if set, says what the arguments must satisfy beyond their domains.
+	Constraint string
+
+	lower, upper limit
+	open         bool // see [Family.Excludes]
+	logDensity   func(x ad.Value, a []ad.Value) ad.Value
+	mean         func(a []float64) float64
+	draw         func(rng *framework.Stream, a []float64) float64
+	// logMass is log P(lower < X < upper), for bounds in order and within the support.
+	logMass func(lower, upper float64, a []float64) float64
+	// symmetric says that the last two arguments are a centre and a scale.
+	symmetric bool
+	// vectors replaces mean and draw for a family whose arguments are not read entry by entry.
+	vectors *vectorRules
+}
+
+// Arg is an argument of a family.
+type Arg struct {
+	Name   string
+	Domain Domain
+}
+
+// Domain is the set of values that an argument may take.
+type Domain int
+
+// The domains.
+const (
+	Real Domain = iota
+	Positive
+	Scale // positive, and the density is undefined otherwise without a check
+	NonNegative
+	Probability
+	Count
+	Whole
+	LogOdds // real or infinite
+)
+
+var domains = [...]struct {
+	words        string
+	lower, upper float64
+	whole        bool
+}{
+	Real:        {"a finite number", -math.MaxFloat64, math.MaxFloat64, false},
+	Positive:    {"positive", math.SmallestNonzeroFloat64, math.MaxFloat64, false},
+	Scale:       {"positive", math.SmallestNonzeroFloat64, math.MaxFloat64, false},
+	NonNegative: {"0 or more", 0, math.MaxFloat64, false},
+	Probability: {"between 0 and 1", 0, 1, false},
+	Count:       {"a whole number, 0 or more", 0, 1 << 53, true},
+	Whole:       {"a whole number", -1 << 53, 1 << 53, true},
+	LogOdds:     {"a number", -inf, inf, false},
+}
+
+func (d Domain) String() string { return domains[d].words }
+
+// Holds reports whether x is in d.
+func (d Domain) Holds(x float64) bool {
+	return domains[d].lower <= x && x <= domains[d].upper && (!domains[d].whole || x == math.Floor(x))
+}
+
+var inf = math.Inf(1)
+
+// limit is an end of a support: none (the zero limit), a number, or an argument.
+type limit struct {
+	set   bool
+	value float64
+	arg   int // counted from 1
+}
+
+var (
+	zero, one = limit{set: true}, limit{set: true, value: 1}
+	arg1      = limit{set: true, arg: 1}
+	arg2      = limit{set: true, arg: 2}
+	arg3      = limit{set: true, arg: 3}
+)
+
+func (l limit) at(a []float64, none float64) float64 {
+	switch {
+	case l.arg > 0:
+		return a[l.arg-1]
+	case l.set:
+		return l.value
+	}
+	return none
+}
+
+func (l limit) in(g *ad.Graph, a []ad.Value, none float64) ad.Value {
+	if l.arg > 0 {
+		return a[l.arg-1]
+	}
+	return g.Const(l.at(nil, none))
+}
+
+// All lists the families.
+func All() []*Family {
+	return []*Family{
+		Normal, HalfNormal, LogNormal, StudentT, HalfStudentT, Cauchy, HalfCauchy, Laplace, Logistic,
+		Exponential, Gamma, InvGamma, Weibull, Beta, Uniform, LogUniform, PowerLaw, Sine, Cosine, VonMises, Flat,
+		Dirichlet, MultiNormal, MultiNormalCholesky,
+		Bernoulli, BernoulliLogit, Binomial, BinomialLogit, Poisson, PoissonLog,
+		NegBinomial, NegBinomial2, NegBinomial2Log, NegBinomialLog, Categorical, CategoricalLogit, DiscreteUniform,
+	}
+}
+
+// Find returns the family of a name, or nil.
+func Find(name string) *Family {
+	all := All()
+	if i := slices.IndexFunc(all, func(f *Family) bool { return f.Name == name }); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+// Signature shows how f is written, such as "normal(mean, sd)".
+func (f *Family) Signature() string {
+	if len(f.Args) == 0 {
+		return f.Name
+	}
+	names := make([]string, len(f.Args))
+	for i, a := range f.Args {
+		names[i] = a.Name
+	}
+	return f.Name + "(" + strings.Join(names, ", ") + ")"
+}
+
+// About describes f as the command line lists it, with an option for each argument.
+func (f *Family) About() framework.Info {
+	info := framework.Info{Name: f.Name, Help: f.Signature() + ": " + f.Help}
+	for _, a := range f.Args {
+		info.Options = append(info.Options, framework.Option{Name: a.Name, Type: a.Domain.String()})
+	}
+	return info
+}
+
+// accepts reports whether f can take the arguments, and else records why not.
+func (f *Family) accepts(g *ad.Graph, args []ad.Value) bool {
+	switch {
+	case len(args) != len(f.Args):
+		g.Fail("%s was given %d arguments", f.Signature(), len(args))
+	case slices.ContainsFunc(args, func(a ad.Value) bool { return !a.Valid() }):
+		g.Fail("an argument of %s is not set", f.Name)
+	default:
+		return f.vectors == nil || f.vectors.accepts(g, f, args)
+	}
+	return false
+}
+
+// Support returns the least and greatest values that f can give, which may be infinite.
+func (f *Family) Support(g *ad.Graph, args ...ad.Value) (lower, upper ad.Value) {
+	if !f.accepts(g, args) {
+		return lower, upper
+	}
+	if f.vectors != nil && !f.Joint {
+		return g.Const(1), g.Const(float64(columns(args[0])))
+	}
+	return f.lower.in(g, args, -inf), f.upper.in(g, args, inf)
+}
+
+// Excludes reports whether x is an end of the support at which the density is in general 0 or infinite.
+func (f *Family) Excludes(x float64) bool {
+	return f.open && (x == f.lower.at(nil, -inf) || x == f.upper.at(nil, inf))
+}
+
+// Shape returns the shape of the least value that f describes with these arguments.
+func (f *Family) Shape(args ...ad.Value) []int {
+	var shape []int
+	if f.vectors != nil {
+		return f.vectors.shape(args)
+	}
+	for _, a := range args {
+		if len(a.Shape()) > len(shape) {
+			shape = a.Shape()
+		}
+	}
+	return shape
+}
+
+// LogDensity returns the normalised log density at each entry of x, or at each row for a joint
+// family. It is -Inf outside the support, and -Inf or NaN for arguments outside their domains.
+func (f *Family) LogDensity(x ad.Value, args ...ad.Value) ad.Value {
+	g := x.Graph()
+	lower, upper := f.Support(g, args...)
+	if !lower.Valid() || !x.Valid() {
+		return ad.Value{}
+	}
+	density := f.logDensity(x, args)
+	if !f.Joint {
+		inside := lower.AtMost(x).Mul(x.AtMost(upper))
+		if f.Kind == framework.Integer && x.Constant() != nil {
+			inside = inside.Mul(ad.Floor(x).Equal(x))
+		}
+		density = ad.Where(inside, density, g.Const(-inf))
+	}
+	for i, a := range args {
+		if d := f.Args[i].Domain; d != Real && d != Scale && d != LogOdds && d != Whole {
+			valid := g.Const(0).AtMost(a)
+			if d == Probability {
+				valid = valid.Mul(a.AtMost(g.Const(1)))
+			}
+			if f.vectors != nil {
+				density = density.Add(ad.Sum(require(valid)))
+			} else {
+				density = density.Add(require(valid))
+			}
+		}
+	}
+	return density
+}
+
+// require is 0 where the condition holds, and -Inf elsewhere.
+func require(condition ad.Value) ad.Value {
+	g := condition.Graph()
+	if lower, _ := condition.Range(); lower > 0 {
+		return g.Const(0)
+	}
+	return ad.Where(condition, g.Const(0), g.Const(-inf))
+}
+
+// timesLog returns y × log v, which is 0 where both are.
+func timesLog(y, v ad.Value) ad.Value {
+	g := y.Graph()
+	if lower, _ := v.Range(); lower <= 0 {
+		if isZero := y.Equal(g.Const(0)); !never(isZero) {
+			v = v.Add(isZero)
+		}
+	}
+	return y.Mul(ad.Log(v))
+}
+
+// timesLogRest returns y × log(1 - p), which is 0 where y and 1 - p are.
+func timesLogRest(y, p ad.Value) ad.Value {
+	g := y.Graph()
+	if _, upper := p.Range(); upper >= 1 {
+		if isZero := y.Equal(g.Const(0)); !never(isZero) {
+			p = p.Sub(isZero)
+		}
+	}
+	return y.Mul(ad.Log1p(p.Neg()))
+}
+
+func never(condition ad.Value) bool {
+	_, upper := condition.Range()
+	return upper == 0
+}
+
+// columns is the length of a vector, or of the rows of a matrix.
+func columns(v ad.Value) int {
+	if shape := v.Shape(); len(shape) > 0 {
+		return shape[len(shape)-1]
+	}
+	return 1
+}

@@ -1,0 +1,229 @@
+package autodiff
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/internal/vec"
+)
+
+// index picks, for each row, one of some levels. Equal indices are one object.
+type index struct {
+	at     []int32
+	levels int
+	covers bool // every level is picked
+}
+
+type indexKey struct {
+	levels int
+	hash   uint64
+}
+
+func (g *Graph) index(at []int32, levels int) *index {
+	key, picked := indexKey{levels: levels}, make([]bool, levels)
+	for _, level := range at {
+		key.hash, picked[level] = (key.hash+uint64(level)+1)*0x9e3779b97f4a7c15, true
+	}
+	if known := g.indices[key]; known != nil && slices.Equal(known.at, at) {
+		return known
+	}
+	g.indices[key] = &index{at, levels, !slices.Contains(picked, false)}
+	return g.indices[key]
+}
+
+// repeatsAll reports whether a function of the levels does all the work of one of the rows, and no more.
+func (ix *index) repeatsAll() bool { return ix.covers && ix.levels < len(ix.at) }
+
+// combinations returns the index whose levels are the combinations that occur of those of the others.
+func combinations(indices []*index) *index {
+	if len(indices) == 0 {
+		return nil
+	}
+	if len(indices) == 1 && indices[0].covers {
+		return indices[0]
+	}
+	joint := &index{at: make([]int32, len(indices[0].at)), covers: true}
+	for _, ix := range indices {
+		levels := map[[2]int32]int32{}
+		for row := range joint.at {
+			pair := [2]int32{joint.at[row], ix.at[row]}
+			level, ok := levels[pair]
+			if !ok {
+				level = int32(len(levels))
+				levels[pair] = level
+			}
+			joint.at[row] = level
+		}
+		joint.levels = len(levels)
+	}
+	return joint
+}
+
+// byGroup returns the level of ix for each of some groups, within which it does not change.
+func (ix *index) byGroup(g *Graph, groups *index) *index {
+	at := make([]int32, groups.levels)
+	for row, group := range groups.at {
+		at[group] = ix.at[row]
+	}
+	return g.index(at, ix.levels)
+}
+
+// sorted lists the rows by level, and where each level starts and the last ends. A nil index has one level.
+func (ix *index) sorted(rows int) (order []int32, starts []int) {
+	order = make([]int32, rows)
+	if ix == nil {
+		for row := range order {
+			order[row] = int32(row)
+		}
+		return order, []int{0, rows}
+	}
+	starts = make([]int, ix.levels+1)
+	for _, level := range ix.at {
+		starts[level+1]++
+	}
+	for level := range ix.levels {
+		starts[level+1] += starts[level]
+	}
+	next := slices.Clone(starts)
+	for row, level := range ix.at {
+		order[next[level]] = int32(row)
+		next[level]++
+	}
+	return order, starts
+}
+
+// Gather returns the entries of a vector, or the rows of a matrix, at the given positions.
+func (v Value) Gather(positions []int) Value {
+	switch {
+	case !usable(v):
+		return v
+	case v.rank == 0 || len(positions) == 0 || len(positions) > MaxSize/v.cols:
+		return v.graph.Fail("%d entries cannot be picked from %v", len(positions), v)
+	}
+	at := make([]int32, 0, len(positions)*v.cols)
+	for _, position := range positions {
+		if position < 0 || position >= v.rows {
+			return v.graph.Fail("%v has no entry [%d]", v, position)
+		}
+		for j := range v.cols {
+			at = append(at, int32(position*v.cols+j))
+		}
+	}
+	return v.view(0, vector(v.size())).pick(v.graph.index(at, v.size())).view(0, shape{v.rank, len(positions), v.cols})
+}
+
+type gather struct{ *index }
+
+// pick gathers from a vector.
+func (v Value) pick(ix *index) Value {
+	isRun := true
+	for row, level := range ix.at {
+		isRun = isRun && level == ix.at[0]+int32(row)
+	}
+	switch factor, rest := v.split(); {
+	case isRun:
+		return v.view(int(ix.at[0]), vector(len(ix.at)))
+	case rest != v:
+		return factor.Mul(rest.pick(ix))
+	}
+	return apply(gather{ix}, vector(len(ix.at)), v)
+}
+
+func (op gather) bind(out []float64, in [][]float64) func() {
+	x, at := in[0], op.at
+	return func() { vec.Gather(out, x, at) }
+}
+
+func (op gather) pull(v, adjoint Value, _ int) Value {
+	factor, rest := adjoint.split()
+	if rest.made(fill{}) {
+		factor, rest = rest.args[0], v.graph.Const(1).widen(v.shape)
+	}
+	return factor.Mul(apply(scatter{index: op.index}, v.args[0].shape, rest))
+}
+
+// scatter is the transpose of gather.
+type scatter struct {
+	terminal
+	*index
+}
+
+func (op scatter) bind(out []float64, in [][]float64) func() {
+	x, at := in[0], op.at
+	return func() {
+		clear(out)
+		vec.ScatterAdd(out, x, at)
+	}
+}
+
+// Lookup is [Value.Gather], or for a scalar [Value.At], at positions that may vary. A position that
+// is not in v gives NaN.
+func (v Value) Lookup(positions Value) Value {
+	switch {
+	case !usable(v, positions):
+		return Value{}
+	case v.rank == 0 || v.rank+positions.rank > 3:
+		return v.graph.Fail("%v cannot index %v", positions, v)
+	case v.rank == 2:
+		steps := CumSum(v.graph.Const(1).widen(vector(v.cols))).Shift(-1)
+		whole := Where(Floor(positions).Equal(positions), positions, v.graph.Const(-1))
+		return v.view(0, vector(v.size())).Lookup(alongRows(whole.Scale(float64(v.cols)), v.cols).Add(steps))
+	case positions.varies() || slices.ContainsFunc(positions.data, func(x float64) bool { return !isPosition(x, v.rows) }):
+		return apply(lookup{}, positions.shape, v, positions)
+	}
+	at := make([]int32, positions.size())
+	for i, x := range positions.data {
+		at[i] = int32(x)
+	}
+	return v.pick(v.graph.index(at, v.rows)).view(0, positions.shape)
+}
+
+func isPosition(x float64, n int) bool { return 0 <= x && x < float64(n) && x == math.Floor(x) }
+
+type lookup struct{}
+
+func (lookup) bind(out []float64, in [][]float64) func() {
+	return func() {
+		for i, x := range in[1] {
+			if out[i] = math.NaN(); isPosition(x, len(in[0])) {
+				out[i] = in[0][int(x)]
+			}
+		}
+	}
+}
+
+func (lookup) pull(v, adjoint Value, arg int) Value {
+	if arg == 1 {
+		return v.graph.Const(0).spread(v.shape)
+	}
+	return apply(deposit{}, v.args[0].shape, adjoint, v.args[1])
+}
+
+// deposit is the transpose of lookup.
+type deposit struct{ terminal }
+
+func (deposit) bind(out []float64, in [][]float64) func() {
+	return func() {
+		clear(out)
+		for i, x := range in[1] {
+			if isPosition(x, len(out)) {
+				out[int(x)] += in[0][i]
+			}
+		}
+	}
+}
+
+// IsWhole reports whether v moves only in steps: whether every input that it depends on takes whole
+// numbers, or reaches it through a rounding or a comparison.
+func (v Value) IsWhole() bool {
+	seen := map[Value]bool{}
+	var visit func(v Value) bool
+	visit = func(v Value) bool {
+		if seen[v] || !v.varies() || v.whole || slices.ContainsFunc([]operation{fnFloor, fnCeil, fnLess, fnAtMost, fnEqual}, v.made) {
+			return true
+		}
+		seen[v] = true
+		return v.op != nil && !slices.ContainsFunc(v.args, func(a Value) bool { return !visit(a) })
+	}
+	return v.Valid() && visit(v)
+}

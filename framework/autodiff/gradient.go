@@ -1,0 +1,135 @@
+package autodiff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Gradient returns the derivative of the scalar y in each of the inputs, shaped like that input.
+func Gradient(y Value, inputs ...Value) []Value {
+	gradients := make([]Value, len(inputs))
+	if !usable(append([]Value{y}, inputs...)...) {
+		return gradients
+	}
+	g := y.graph
+	if y.rank != 0 {
+		g.Fail("only a number has a gradient, not %v; sum it", y)
+		return gradients
+	}
+	s := sweep{adjoints: make([]adjoint, len(g.nodes))}
+	for _, input := range inputs {
+		s.adjoints[input.id].wanted = true
+	}
+	for _, v := range g.nodes[:y.id+1] {
+		for _, a := range v.args {
+			s.adjoints[v.id].wanted = s.adjoints[v.id].wanted || s.adjoints[a.id].wanted
+		}
+	}
+	s.adjoints[y.id].add(g.Const(1))
+	for _, v := range slices.Backward(g.nodes[:y.id+1]) {
+		if v.op != nil && s.adjoints[v.id].wanted && g.err == nil {
+			s.pull(v)
+		}
+	}
+	for i, input := range inputs {
+		if gradients[i] = s.adjoints[input.id].sum(input.shape); !gradients[i].Valid() {
+			gradients[i] = g.Const(0).spread(input.shape)
+		}
+	}
+	return gradients
+}
+
+// sweep is one reverse pass. It holds an adjoint for each value that was there when it began.
+type sweep struct{ adjoints []adjoint }
+
+// adjoint gathers the derivative of the result in one value.
+type adjoint struct {
+	wanted bool // the value depends on an input that was asked for
+	// unused says that entries of the value may have no effect, as in the branch that Where does not
+	// take. They may then be NaN, which must not leak into the gradient as 0 × NaN.
+	unused bool
+	whole  Value
+	pieces []piece
+}
+
+// piece is an adjoint that came through a view.
+type piece struct {
+	offset int
+	Value
+}
+
+func (a *adjoint) add(v Value) {
+	if a.whole.Valid() {
+		v = a.whole.Add(v)
+	}
+	a.whole = v
+}
+
+// sum returns the adjoint, or the zero Value if nothing has added to it.
+func (a *adjoint) sum(s shape) Value {
+	// Pieces that do not overlap share a layer, and each layer is joined with zeros in its gaps.
+	slices.SortStableFunc(a.pieces, func(p, q piece) int { return cmp.Compare(p.offset, q.offset) })
+	var layers [][]Value
+	var ends []int
+	pad := func(layer, to int, g *Graph) {
+		if gap := to - ends[layer]; gap > 0 {
+			layers[layer] = append(layers[layer], g.Const(0).spread(vector(gap)))
+		}
+	}
+	for _, p := range a.pieces {
+		layer := slices.IndexFunc(ends, func(end int) bool { return end <= p.offset })
+		if layer < 0 {
+			layer, layers, ends = len(layers), append(layers, nil), append(ends, 0)
+		}
+		pad(layer, p.offset, p.graph)
+		layers[layer], ends[layer] = append(layers[layer], p.Value), p.offset+p.size()
+	}
+	for layer := range layers {
+		pad(layer, s.size(), layers[layer][0].graph)
+		a.add(Concat(layers[layer]...).view(0, s))
+	}
+	a.pieces = nil
+	return a.whole
+}
+
+// pull passes the adjoint of v on to its arguments.
+func (s *sweep) pull(v Value) {
+	own := &s.adjoints[v.id]
+	adjoint := own.sum(v.shape)
+	if !adjoint.Valid() {
+		return
+	}
+	offset := 0
+	for i, arg := range v.args {
+		offset += arg.size()
+		to := &s.adjoints[arg.id]
+		if !to.wanted {
+			continue
+		}
+		to.unused = to.unused || own.unused || v.made(fnWhere)
+		switch op := v.op.(type) {
+		case view:
+			if op.offset >= arg.size() {
+				op.pull(v, adjoint, i)
+				return
+			}
+			to.pieces = append(to.pieces, piece{op.offset, adjoint})
+		case concat:
+			to.add(adjoint.view(offset-arg.size(), arg.shape))
+		case elementwise:
+			part := op.pull(v, adjoint, i)
+			if !part.Valid() { // the function is flat
+				continue
+			}
+			if own.unused && !v.made(fnAdd) && !v.made(fnWhere) {
+				part = Where(adjoint, part, v.graph.Const(0))
+			}
+			if part = part.spread(v.shape); arg.rank < v.rank {
+				part = total(part)
+			}
+			to.add(part)
+		default:
+			to.add(op.pull(v, adjoint, i))
+		}
+	}
+}

@@ -1,0 +1,162 @@
+package autodiff
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/internal/vec"
+)
+
+// Sum adds up the entries of v. It moves as much of the work as it can from every evaluation to now.
+func Sum(v Value) Value {
+	if !usable(v) || v.rank == 0 {
+		return v
+	}
+	result, ok := v.graph.sums[v]
+	if !ok {
+		result = simplifySum(v)
+		v.graph.sums[v] = result
+	}
+	return result
+}
+
+func simplifySum(v Value) Value {
+	if factor, rest := v.split(); rest != v {
+		return factor.Mul(Sum(rest))
+	}
+	switch op := v.op.(type) {
+	case transpose:
+		return Sum(v.args[0])
+	case repeat:
+		return Sum(v.args[0]).Scale(float64(v.rows))
+	case view:
+		if op.offset == 0 && v.size() == v.args[0].size() {
+			return Sum(v.args[0])
+		}
+	case gather, product:
+		if v.rank == 1 {
+			return weightedSum(v.graph.Const(1).widen(v.shape), v)
+		}
+	}
+	switch {
+	case v.made(fnAdd):
+		return Sum(v.args[0].spread(v.shape)).Add(Sum(v.args[1]))
+	case v.made(fnMul) && !v.args[0].varies():
+		return weightedSum(v.args[0], v.args[1])
+	case v.made(fnSquare):
+		if reduced := reducedSquares(v.args[0], Value{}); reduced.Valid() {
+			return reduced
+		}
+	}
+	return total(v)
+}
+
+// weightedSum returns Σ weight ∘ v for a constant weight.
+func weightedSum(weight, v Value) Value {
+	if v.made(fnSquare) && weight.bounds().lower >= 0 {
+		if reduced := reducedSquares(v.args[0], Sqrt(weight)); reduced.Valid() {
+			return reduced
+		}
+	}
+	terms, ok := linearTerms(v)
+	if !ok {
+		if b := weight.bounds(); b.lower == b.upper {
+			return total(v).Scale(b.lower)
+		}
+		return dot(weight, v)
+	}
+	result := v.graph.Const(0)
+	for _, t := range terms {
+		result = result.Add(t.weightedSum(weight))
+	}
+	return result
+}
+
+// Mean returns the average of the entries of v.
+func Mean(v Value) Value { return Sum(v).Div(v.Graph().Const(float64(v.Size()))) }
+
+type sum struct{}
+
+// total sums v as it stands, which suits a gradient: its arrays are there already.
+func total(v Value) Value {
+	switch factor, rest := v.split(); {
+	case !v.Valid() || v.rank == 0:
+		return v
+	case rest != v:
+		return factor.Mul(total(rest))
+	case v.made(fill{}):
+		return v.args[0].Scale(float64(v.size()))
+	case v.made(fnMul):
+		return dot(v.args[0], v.args[1])
+	case v.made(fnSquare):
+		return dot(v.args[0], v.args[0])
+	case v.size() == 1:
+		return v.view(0, scalar)
+	}
+	return apply(sum{}, scalar, v)
+}
+
+func (sum) bind(out []float64, in [][]float64) func() {
+	y, x := &out[0], in[0]
+	return func() { *y = vec.Sum(x) }
+}
+
+func (sum) pull(v, adjoint Value, _ int) Value { return adjoint.spread(v.args[0].shape) }
+
+type inner struct{}
+
+// dot returns Σ a ∘ b for values of one shape.
+func dot(a, b Value) Value {
+	if !usable(a, b) {
+		return Value{}
+	}
+	fa, ra := a.split()
+	fb, rb := b.split()
+	switch {
+	case ra != a || rb != b:
+		return fa.Mul(fb).Mul(dot(ra, rb))
+	case a.made(fill{}) || b.made(fill{}):
+		return total(a.Mul(b))
+	case a.size() == 1:
+		return a.view(0, scalar).Mul(b.view(0, scalar))
+	case a.id > b.id:
+		a, b = b, a
+	}
+	return apply(inner{}, scalar, a, b)
+}
+
+func (inner) bind(out []float64, in [][]float64) func() {
+	y, a, b := &out[0], in[0], in[1]
+	return func() { *y = vec.Dot(a, b) }
+}
+
+func (inner) pull(v, adjoint Value, arg int) Value { return adjoint.Mul(v.args[1-arg]) }
+
+func (inner) bounds(v Value) interval {
+	if v.args[0] == v.args[1] {
+		return interval{0, math.Inf(1)}
+	}
+	return signOf(v.args[0].bounds().times(v.args[1].bounds()))
+}
+
+type extreme struct{ greatest bool }
+
+// Least returns the smallest entry of v.
+func Least(v Value) Value { return apply(extreme{false}, scalar, v) }
+
+// Greatest returns the largest entry of v.
+func Greatest(v Value) Value { return apply(extreme{true}, scalar, v) }
+
+func (op extreme) bind(out []float64, in [][]float64) func() {
+	if op.greatest {
+		return func() { out[0] = slices.Max(in[0]) }
+	}
+	return func() { out[0] = slices.Min(in[0]) }
+}
+
+func (extreme) pull(v, adjoint Value, _ int) Value {
+	ties := v.args[0].Equal(v)
+	return adjoint.Div(total(ties)).Mul(ties)
+}
+
+func (extreme) bounds(v Value) interval { return v.args[0].bounds() }
