@@ -1,0 +1,174 @@
+package priors
+
+import (
+	"reflect"
+	"slices"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/language"
+)
+
+// Declaration is one key of [params].
+type Declaration struct {
+	Name string
+	// Value is as TOML gives it: the text of a prior, a table, or a number or list that fixes the parameter.
+	Value any
+}
+
+type table struct {
+	Prior    any  `option:"prior" help:"A distribution, whose arguments may use data and other parameters."`
+	Size     any  `option:"size" help:"The length of a vector, or a list of rows and columns. Absent: that of the arguments."`
+	Lower    any  `option:"lower" help:"A lower bound, which may use data and other parameters."`
+	Upper    any  `option:"upper" help:"An upper bound, likewise."`
+	Ordered  bool `option:"ordered" help:"The entries of the vector increase."`
+	Periodic bool `option:"periodic" help:"The parameter is an angle, whose two bounds are the same point."`
+	Init     any  `option:"init" help:"A starting value, or a distribution to draw one from."`
+	Value    any  `option:"value" help:"Fixes the parameter, in place of a prior."`
+}
+
+// Keys documents the keys of a parameter's table.
+func Keys() []framework.Option { return framework.DescribeOptions(table{}) }
+
+// field is a parsed value of a declaration.
+type field struct {
+	*language.Expr          // nil if absent
+	key            []string // below the parameter's name
+	listed         bool     // written as a TOML list, so that offsets point nowhere
+}
+
+// blame places an error at the field.
+func (f field) blame(err error) error {
+	if err != nil && f.listed {
+		err = framework.Invalid("", "%v", err)
+	}
+	return framework.Within(err, f.key...)
+}
+
+func (f field) fail(format string, args ...any) error {
+	return framework.Within(framework.Invalid("", format, args...), f.key...)
+}
+
+// declared is a parsed declaration.
+type declared struct {
+	name                                   string
+	prior, size, lower, upper, init, value field
+	ordered, periodic                      bool
+}
+
+func parse(d Declaration) (declared, error) {
+	var t table
+	var err error
+	options, isTable := d.Value.(map[string]any)
+	if named, ok := d.Value.(framework.Options); ok {
+		options, isTable = named, true
+	}
+	if _, isText := d.Value.(string); isText {
+		t.Prior = d.Value
+	} else if !isTable {
+		t.Value = d.Value
+	} else if err = framework.Options(options).Decode(&t); err != nil {
+		return declared{}, err
+	}
+	read := func(key string, value any) field {
+		f := field{listed: reflect.ValueOf(value).Kind() == reflect.Slice}
+		if isTable {
+			f.key = []string{key}
+		}
+		if value != nil && err == nil {
+			f.Expr, err = expression(value)
+			err = f.blame(err)
+		}
+		return f
+	}
+	p := declared{
+		name: d.Name, ordered: t.Ordered, periodic: t.Periodic,
+		prior: read("prior", t.Prior), size: read("size", t.Size), lower: read("lower", t.Lower),
+		upper: read("upper", t.Upper), init: read("init", t.Init), value: read("value", t.Value),
+	}
+	switch {
+	case err != nil:
+	case t.Prior == nil && t.Value == nil:
+		err = framework.Invalid("", `%s needs a prior, such as prior = "normal(0, 1)" or prior = "flat"`, d.Name)
+	case t.Value != nil && (t.Prior != nil || t.Lower != nil || t.Upper != nil || t.Init != nil || t.Ordered || t.Periodic):
+		err = p.value.fail("%s is fixed by value, so it can have a size but nothing else", d.Name)
+	}
+	return p, err
+}
+
+func expression(value any) (*language.Expr, error) {
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return language.Number(float64(v.Int())), nil
+	case v.CanFloat():
+		return language.Number(v.Float()), nil
+	case v.Kind() == reflect.String:
+		return language.ParseExpr(v.String())
+	case v.Kind() == reflect.Slice:
+		items := make([]*language.Expr, v.Len())
+		for i := range items {
+			var err error
+			if items[i], err = expression(v.Index(i).Interface()); err != nil {
+				return nil, err
+			}
+		}
+		return language.List(items...), nil
+	}
+	return nil, framework.Invalid("", "expected a number, a list, or a formula in quotes, not %v", value)
+}
+
+// mention is the use of one parameter in the declaration of another.
+type mention struct {
+	param int
+	name  *language.Expr
+	in    field
+}
+
+// mentions lists the parameters that d names, given their places by name.
+func (d declared) mentions(places map[string]int) []mention {
+	var found []mention
+	for _, f := range []field{d.prior, d.size, d.lower, d.upper, d.init, d.value} {
+		if f.Expr == nil || f.Name() != "" && (f.Expr == d.prior.Expr || f.Expr == d.init.Expr && f.Family() != nil) {
+			continue // a bare name there is a distribution
+		}
+		for _, name := range f.Names() {
+			if i, ok := places[name.Name()]; ok {
+				found = append(found, mention{i, name, f})
+			}
+		}
+	}
+	return found
+}
+
+// dependencyOrder lists the declarations as given, but for moving each ahead of the first that mentions it.
+func dependencyOrder(all []declared, mentions [][]mention) ([]int, error) {
+	var order, path []int
+	done := make([]bool, len(all))
+	var visit func(i int) error
+	visit = func(i int) error {
+		if done[i] {
+			return nil
+		}
+		path = append(path, i)
+		for _, m := range mentions[i] {
+			if start := slices.Index(path, m.param); start >= 0 {
+				cycle := ""
+				for _, k := range path[start:] {
+					cycle += all[k].name + " -> "
+				}
+				err := m.name.Errorf("the priors depend on each other in a cycle: %s%s; one of them must come first", cycle, all[m.param].name)
+				return framework.Within(m.in.blame(err), all[i].name)
+			}
+			if err := visit(m.param); err != nil {
+				return err
+			}
+		}
+		path, order, done[i] = path[:len(path)-1], append(order, i), true
+		return nil
+	}
+	for i := range all {
+		if err := visit(i); err != nil {
+			return nil, err
+		}
+	}
+	return order, nil
+}

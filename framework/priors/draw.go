@@ -1,0 +1,124 @@
+package priors
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/autodiff/dist"
+)
+
+// Start writes the likelihood's own starting values, if it has any inside the prior, and then those of init.
+func (m *model) Start(rng *framework.Stream, x []float64) error {
+	if starter, ok := m.likelihood.(framework.Starter); ok {
+		inner := slices.Repeat([]float64{math.NaN()}, len(m.template))
+		if err := starter.Start(rng, inner); err != nil {
+			return err
+		}
+		for _, r := range m.runs {
+			copy(x[r.outer:r.outer+r.size], inner[r.inner:])
+		}
+	}
+	for i, p := range m.priors.free {
+		switch values := x[p.at : p.at+p.Size()]; {
+		case p.start != nil:
+			copy(values, p.start)
+		case p.drawStart != nil:
+			p.drawStart.NewSampler().Draw(rng, nil, values)
+			p.tidy(values)
+		default:
+			for k, value := range values {
+				if lower, upper := m.spec.Params[i].Bounds(k); value < lower || value > upper {
+					values[k] = math.NaN()
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// tidy puts independent draws in the form that p has.
+func (p *param) tidy(values []float64) {
+	if p.Kind == framework.Ordered {
+		slices.Sort(values)
+	}
+	for k, x := range values {
+		switch lower, upper := p.Bounds(k); {
+		case p.Kind == framework.Periodic:
+			if values[k] -= (upper - lower) * math.Floor((x-lower)/(upper-lower)); values[k] < lower || values[k] >= upper {
+				values[k] = lower
+			}
+		case p.Kind != framework.Integer && (x == lower || x == upper): // by rounding, as gamma(0.001, 1) does half the time
+			values[k] = max(math.Nextafter(lower, upper), min(x, math.Nextafter(upper, lower)))
+		}
+	}
+}
+
+// draw replaces free parameter i with a draw from its prior, and reports whether the sampler can use it.
+func (m *model) draw(rng *framework.Stream, x []float64, i int) bool {
+	if m.samplers == nil {
+		m.samplers = make([]*dist.Sampler, len(m.priors.free))
+	}
+	p := m.priors.free[i]
+	if m.samplers[i] == nil {
+		m.samplers[i] = p.draw.NewSampler()
+	}
+	values := x[p.at : p.at+p.Size()]
+	m.samplers[i].Draw(rng, x, values)
+	p.tidy(values)
+	return outside(m.spec.Params[i], values, false) == ""
+}
+
+// DrawPrior draws again if the likelihood's bounds, or an argument outside its domain, rule a draw out.
+func (m *model) DrawPrior(rng *framework.Stream, x []float64) error {
+	const attempts = 100_000
+	if slices.ContainsFunc(m.priors.free, func(p *param) bool { return p.draw == nil }) {
+		return errors.ErrUnsupported
+	}
+	i := 0
+	for range attempts {
+		for i = 0; m.draw(rng, x, i); {
+			if i++; i == len(m.priors.free) {
+				return nil
+			}
+		}
+	}
+	name := m.priors.free[i].Name
+	return framework.Within(framework.Invalid(name, "none of %d draws from the prior of %s was valid; check its arguments and bounds", attempts, name), "params")
+}
+
+// RedrawPrior gives a log Hastings ratio of -Inf, with x unchanged, for a draw that the sampler cannot use.
+func (m *model) RedrawPrior(rng *framework.Stream, x []float64, chosen []bool) (logHastings float64, err error) {
+	for i, p := range m.priors.free {
+		if chosen[i] && p.draw == nil {
+			return 0, errors.ErrUnsupported
+		}
+	}
+	m.old = append(m.old[:0], x...)
+	for i := range m.priors.free {
+		if chosen[i] && !m.draw(rng, x, i) {
+			copy(x, m.old)
+			return math.Inf(-1), nil
+		}
+	}
+	if logHastings = m.logChosen(m.old, chosen) - m.logChosen(x, chosen); math.IsNaN(logHastings) || math.IsInf(logHastings, 1) {
+		copy(x, m.old)
+		return math.Inf(-1), nil
+	}
+	return logHastings, nil
+}
+
+// logChosen sums the log priors of the chosen parameters.
+func (m *model) logChosen(x []float64, chosen []bool) (sum float64) {
+	if m.terms == nil {
+		m.terms = m.priors.terms.NewMachine()
+	}
+	copy(m.terms.Input, x)
+	for i, term := range m.terms.Run(0) {
+		if chosen[i] {
+			sum += term[0]
+		}
+	}
+	return sum
+}
