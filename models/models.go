@@ -2,9 +2,12 @@
 // formulas and neural networks.
 package models
 
-import "temper.example/temper/framework"
+import (
+	"temper.example/temper/framework"
+	"temper.example/temper/models/formula"
+)
 
 // Register adds every built-in model to a registry.
 func Register(r *framework.Registry) {
-	r.Models.Add(Gaussian)
+	r.Models.Add(formula.Entry, Gaussian)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/autodiff/dist"
 )
 
 func listCommand(registry *framework.Registry) *cobra.Command {
@@ -42,6 +43,7 @@ func shelves(registry *framework.Registry) []shelf {
 		shelve("model", registry.Models),
 		shelve("proposal", registry.Proposals),
 		shelve("sampler", registry.Samplers),
+		shelve("distribution", dist.All()),
 	}
 }
 

@@ -61,13 +61,13 @@ var domains = [...]struct {
 	lower, upper float64
 	whole        bool
 }{
-	Real:        {"a finite number", -math.MaxFloat64, math.MaxFloat64, false},
+	Real:        {"finite", -math.MaxFloat64, math.MaxFloat64, false},
 	Positive:    {"positive", math.SmallestNonzeroFloat64, math.MaxFloat64, false},
 	Scale:       {"positive", math.SmallestNonzeroFloat64, math.MaxFloat64, false},
 	NonNegative: {"0 or more", 0, math.MaxFloat64, false},
 	Probability: {"between 0 and 1", 0, 1, false},
-	Count:       {"a whole number, 0 or more", 0, 1 << 53, true},
-	Whole:       {"a whole number", -1 << 53, 1 << 53, true},
+	Count:       {"whole and 0 or more", 0, 1 << 53, true},
+	Whole:       {"whole", -1 << 53, 1 << 53, true},
 	LogOdds:     {"a number", -inf, inf, false},
 }
 
@@ -143,13 +143,25 @@ func (f *Family) Signature() string {
 	return f.Name + "(" + strings.Join(names, ", ") + ")"
 }
 
-// About describes f as the command line lists it, with an option for each argument.
+// About describes f as the command line lists it.
 func (f *Family) About() framework.Info {
-	info := framework.Info{Name: f.Name, Help: f.Signature() + ": " + f.Help}
-	for _, a := range f.Args {
-		info.Options = append(info.Options, framework.Option{Name: a.Name, Type: a.Domain.String()})
+	help := f.Signature() + ": " + f.Help
+	if len(f.Args) > 0 {
+		help += "\n\nArguments: " + f.Requirements() + "."
 	}
-	return info
+	return framework.Info{Name: f.Name, Help: help}
+}
+
+// Requirements says in words what the arguments must be.
+func (f *Family) Requirements() string {
+	var parts []string
+	for _, a := range f.Args {
+		parts = append(parts, a.Name+" is "+a.Domain.String())
+	}
+	if f.Constraint != "" {
+		parts = append(parts, f.Constraint)
+	}
+	return strings.Join(parts, "; ")
 }
 
 // accepts reports whether f can take the arguments, and else records why not.
