@@ -3,6 +3,9 @@ package framework
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Data is the content of a data file. It is read once and shared, so it is read-only.
@@ -18,8 +21,9 @@ type Data struct {
 type Array struct {
 	Variable
 	// Values is row-major. For a column of text it holds category numbers, counted from 1.
+	// It is nil if the array can be used neither as numbers nor as categories.
 	Values []float64
-	// Levels names the categories of a column of text.
+	// Levels names the categories of a column of text, in sorted order.
 	Levels []string
 	// NotNumbers, if set, says where and why the array cannot be used as numbers.
 	NotNumbers string
@@ -28,18 +32,23 @@ type Array struct {
 }
 
 // Find returns the array that a name refers to, or nil if there is none. A name that is not exact
-// may differ in letter case, if only one array fits.
+// may differ in letter case, and have underscores for spaces, if only one array fits.
 func (d *Data) Find(name string) (*Array, error) {
 	if d == nil {
 		return nil, nil
 	}
-	var found []*Array
 	for _, a := range d.Arrays {
 		if a.Name == name {
 			return a, nil
 		}
-		if strings.EqualFold(a.Name, name) {
+	}
+	var found []*Array
+	loose := looseName(name)
+	for _, a := range d.Arrays {
+		if looseName(a.Name) == loose {
 			found = append(found, a)
+		} else if strings.Contains(a.Name, "\ufffd") && asciiPart(name) != name && strings.EqualFold(asciiPart(a.Name), asciiPart(name)) {
+			return nil, Invalid("", "%s is not UTF-8 text, so the name %q cannot be read; save the file as UTF-8", d.Source, name)
 		}
 	}
 	switch len(found) {
@@ -49,6 +58,19 @@ func (d *Data) Find(name string) (*Array, error) {
 		return found[0], nil
 	}
 	return nil, Invalid("", "%s has both %q and %q, so %q is ambiguous; write it exactly", d.Source, found[0].Name, found[1].Name, name)
+}
+
+func looseName(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(name))), "_")
+}
+
+func asciiPart(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf {
+			return -1
+		}
+		return r
+	}, name)
 }
 
 // Names lists the arrays' names in order.
