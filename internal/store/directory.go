@@ -38,10 +38,10 @@ func segmentName(serial int) string { return fmt.Sprintf("%s%06d.h5", segmentPre
 
 // segmentSerial returns the number in the name of a segment, or of a file derived from one.
 func segmentSerial(name string) (serial int, ok bool) {
-	rest, prefixed := strings.CutPrefix(name, segmentPrefix)
-	digits, _, typed := strings.Cut(rest, ".h5")
+	digits, suffix, _ := strings.Cut(strings.TrimPrefix(name, segmentPrefix), ".h5")
 	serial, err := strconv.Atoi(digits)
-	return serial, prefixed && typed && err == nil
+	derived := slices.Contains([]string{"", tempSuffix, tempSuffix + tempSuffix, damagedSuffix}, suffix)
+	return serial, err == nil && derived && name == segmentName(serial)+suffix
 }
 
 // Protected reports whether path is, or would be, one of the files that store some run.

@@ -30,6 +30,7 @@ func (w *Writer) SetStatus(s Status) error {
 	if err != nil {
 		return err
 	}
+	w.reported = true
 	return replaceFile(filepath.Join(w.dir, statusName), append(text, '\n'))
 }
 

@@ -30,6 +30,8 @@ type Writer struct {
 	notices []string
 	record  Record
 	last    Checkpoint
+	// reported means that status.json, if there is one, is this writer's.
+	reported bool
 
 	rows, warmup   int    // appended so far, as in index
 	buffer, spare  *block // one fills while the other is written
@@ -203,7 +205,7 @@ func (w *Writer) appendRows(chains [][]float64, pitch int) error {
 // makeRoom leaves the buffer with space for at least one of the rows that are waiting.
 func (w *Writer) makeRoom(waiting int) error {
 	if w.buffer != nil && w.buffer.rows == w.buffer.capacity {
-		if err := w.handOver(func(full *block, record Record) error { return w.disk.spill(full, record) }); err != nil {
+		if err := w.handOver(w.disk.spill); err != nil {
 			return err
 		}
 	}
@@ -239,6 +241,9 @@ func (w *Writer) Checkpoint(c Checkpoint) error {
 	x, err := w.indexOf(c)
 	if err != nil {
 		return err
+	}
+	if !w.reported {
+		w.reported = removeFile(w.disk.path(statusName)) == nil
 	}
 	err = w.handOver(func(rows *block, _ Record) error { return w.disk.checkpoint(x, rows) })
 	if err == nil {
@@ -345,4 +350,3 @@ func (w *Writer) Close() error {
 	w.lock = nil
 	return err
 }
-

@@ -196,6 +196,26 @@ func TestSecondWriterIsRefused(t *testing.T) {
 	}
 	_, err = Create(w.Dir(), r)
 	checkRefused(t, err, "holds a run already")
+
+	w = resume(t, w.Dir())
+	must(t, errors.Join(w.Checkpoint(Checkpoint{Record: r, State: Stopped}), w.Close()))
+	if s := open(t, w.Dir()).Status; s.State != Stopped {
+		t.Errorf("the old failure still shows: %+v", s)
+	}
+}
+
+func TestUsersFilesInARunAreKept(t *testing.T) {
+	r := recordOf(1, 1, 0, 50)
+	dir, names := stopped(t, r, 20, 10), []string{segmentName(1) + ".bak", "segment-1.h5", "notes.tmp"}
+	for _, name := range names {
+		must(t, os.WriteFile(filepath.Join(dir, name), nil, 0o644))
+	}
+	w := resume(t, dir)
+	must(t, errors.Join(finish(w, r, 10), w.Close()))
+	for _, name := range names {
+		must(t, os.Remove(filepath.Join(dir, name)))
+	}
+	checkFinished(t, dir, r)
 }
 
 func TestOtherDirectoriesAreNeverTouched(t *testing.T) {

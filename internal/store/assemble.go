@@ -1,0 +1,161 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// tile is the unit of assembly: some whole columns of some rows of a series.
+type tile struct {
+	series        int
+	rows, columns Range // columns are places in Columns, not in a row
+}
+
+// span is the place in a row of the given columns.
+func (t phaseTable) span(columns Range) Range {
+	last := t.columns[columns.To-1]
+	return Range{t.columns[columns.From].Offset, last.Offset + last.Size()}
+}
+
+// tiles covers some rows with pieces that are long both to read from a segment and to write.
+func (t phaseTable) tiles(series int, rows Range, visit func(tile) bool) {
+	const tileValues, tileWidth = 128 << 10, 128
+	for from, to := 0, 0; from < len(t.columns); from = to {
+		for to = from + 1; to < len(t.columns) && t.span(Range{from, to + 1}).Len() <= tileWidth; {
+			to++
+		}
+		width := t.span(Range{from, to}).Len()
+		height := max(tileValues/width, min(32, blockValues/2/width), 1)
+		for row := rows.From; row < rows.To; row += height {
+			for s := range series {
+				if !visit(tile{s, Range{row, min(row+height, rows.To)}, Range{from, to}}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// write copies a tile from source, whose rows from first on belong to this phase.
+func (t phaseTable) write(p tile, source table, first int, flush *flusher) error {
+	span, height := t.span(p.columns), p.rows.Len()
+	scratch := borrow(span.Len() * height)
+	defer scratchPool.Put(scratch)
+	if err := source.read(p.series, Range{first + p.rows.From, first + p.rows.To}, span, *scratch, height); err != nil {
+		return err
+	}
+	for i := p.columns.From; i < p.columns.To; i++ {
+		c := t.columns[i]
+		values := (*scratch)[(c.Offset-span.From)*height:][:c.Size()*height]
+		if err := t.writeColumn(i, p, values); err != nil {
+			return err
+		}
+	}
+	return flush.wrote(t.file, 8*len(*scratch))
+}
+
+func (t phaseTable) writeColumn(i int, p tile, values []float64) error {
+	if size := t.columns[i].Size(); size > 1 {
+		turned := borrow(len(values))
+		defer scratchPool.Put(turned)
+		transpose(*turned, size, values, p.rows.Len(), size, p.rows.Len())
+		values = *turned
+	}
+	code := encodingOf(t.columns[i])
+	code.encode(values)
+	_, err := t.file.WriteAt(code.stored(values), t.place(i, p.series, p.rows.From, 0))
+	return err
+}
+
+// assemble streams draws into a new file in ArviZ's layout, and returns it open but not yet synced.
+// Each row of source stands for step draws. After an error the file is gone.
+func assemble(ctx context.Context, path string, record Record, source table, warmupRows, keptRows, step int) (*os.File, []phaseEntry, error) {
+	layout, err := layOutPosterior(path, record, warmupRows, keptRows, step)
+	var file *os.File
+	if err == nil {
+		file, err = os.OpenFile(path, os.O_RDWR, 0)
+	}
+	if err == nil {
+		if err = layout.fill(ctx, file, source); err == nil {
+			return file, layout.phases, nil
+		}
+		file.Close()
+	}
+	os.Remove(path)
+	return nil, nil, err
+}
+
+func (l *posteriorLayout) fill(ctx context.Context, file *os.File, source table) error {
+	for _, labels := range l.labels {
+		if err := labels.write(file); err != nil {
+			return err
+		}
+	}
+	// A band of rows is done with before the next is begun, so the cache holds the draws only once.
+	const bandValues, fewestRows = 2 << 20, 256
+	extent := shapeOf(l.record)
+	band := max(bandValues/max(extent.values(), 1), fewestRows)
+	var flush flusher
+	var err error
+	first := 0
+	for _, phase := range l.phases {
+		t := phaseTable{file, l.record.Columns(), phase}
+		for row := 0; row < phase.Rows && err == nil; row += band {
+			rows := Range{row, min(row+band, phase.Rows)}
+			err = t.writeBand(ctx, extent.series, rows, source, first, &flush)
+			if s, ok := source.(stack); ok {
+				s.uncache(Range{first + rows.From, first + rows.To})
+			}
+		}
+		first += phase.Rows
+	}
+	return cmp.Or(err, flush.wait())
+}
+
+func (t phaseTable) writeBand(ctx context.Context, series int, rows Range, source table, first int, flush *flusher) error {
+	// Writes to one file take turns, so more workers would only take memory.
+	const mostWorkers = 2
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
+	t.tiles(series, rows, func(p tile) bool {
+		group.Go(func() error { return t.write(p, source, first, flush) })
+		return groupCtx.Err() == nil
+	})
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// uncache lets the system reuse the memory that caches the blocks of segments that end among the rows.
+func (s stack) uncache(rows Range) {
+	first := 0
+	for _, l := range s {
+		part := rows.within(first, l.rows)
+		if f, ok := l.table.(*drawsFile); ok && !f.isPosterior() && part.Len() > 0 {
+			from, to := part.From-part.From%f.BlockRows, part.To-part.To%f.BlockRows
+			rowBytes := (f.Size - headSize) / int64(f.Rows)
+			if to > from {
+				dropCache(f.file, headSize+int64(from)*rowBytes, int64(to-from)*rowBytes)
+			}
+		}
+		first += l.rows
+	}
+}
+
+func (a axisLabels) write(file *os.File) error {
+	scratch := borrow(min(a.count, scratchValues))
+	defer scratchPool.Put(scratch)
+	for done := 0; done < a.count; done += len(*scratch) {
+		values := (*scratch)[:min(len(*scratch), a.count-done)]
+		for i := range values {
+			values[i] = float64(a.first + (done+i)*a.step)
+		}
+		encodeInts(values)
+		if _, err := file.WriteAt(bytesOf(values), a.offset+8*int64(done)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
