@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/runner"
 )
 
 // Main runs the command that the process's arguments name, and exits.
@@ -53,9 +54,13 @@ const (
 	exitFinished = 0
 	exitFailed   = 1
 	exitBadInput = 2
+	exitStopped  = 85
 )
 
 func exitCode(err error) int {
+	if errors.Is(err, runner.ErrStopped) {
+		return exitStopped
+	}
 	if _, ok := errors.AsType[*framework.InputError](err); ok {
 		return exitBadInput
 	}
@@ -93,6 +98,7 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 	for _, command := range commands(registry) {
 		root.AddCommand(command)
 	}
+	addCompletion(root)
 	return root
 }
 
@@ -100,6 +106,11 @@ func commands(registry *framework.Registry) []*cobra.Command {
 	return []*cobra.Command{
 		summaryCommand(),
 		compareCommand(),
+		runCommand(registry),
+		resumeCommand(registry),
+		checkCommand(registry),
+		initCommand(),
+		statusCommand(),
 		listCommand(registry),
 		mergeCommand(),
 		versionCommand(),

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -113,20 +112,25 @@ func (c *Config) pickProposal(key []string) (resolved []string, table map[string
 
 // rebase rewrites the paths in a value from the command line so that they start from the config.
 func (c *Config) rebase(key string, value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		if key == "model" {
-			for _, name := range slices.Collect(maps.Keys(v)) {
-				v[name] = c.rebase(name, v[name])
-			}
+	if table, ok := value.(map[string]any); ok && key == "model" {
+		for name, item := range table {
+			table[name] = c.rebase(name, item)
 		}
-	case []any:
-		// A command's arguments, such as serve.jl, are paths only if they name files.
-		for i, item := range v {
-			if arg, ok := item.(string); ok && key == "plugin" && i > 0 {
-				if _, err := os.Stat(arg); err == nil {
-					v[i] = c.fromConfig(arg)
-				}
+		return table
+	}
+	// A plugin's bare name, and an argument such as serve.jl, are paths only if they name files.
+	isFile := func(word any) bool {
+		path, _ := word.(string)
+		info, err := os.Stat(path)
+		return key == "plugin" && err == nil && info.Mode().IsRegular()
+	}
+	if isFile(value) {
+		return c.fromConfig(value.(string))
+	}
+	if command, ok := value.([]any); ok {
+		for i, word := range command {
+			if i > 0 && isFile(word) {
+				command[i] = c.fromConfig(word.(string))
 			}
 		}
 	}
@@ -147,7 +151,7 @@ func (c *Config) fromConfig(path string) string {
 // mapPaths returns the value of a key of [model] or [[proposal]], with its relative path, if it
 // has one, passed through change. A program without a slash is on PATH, and so no path.
 func mapPaths(key string, value any, change func(string) string) any {
-	if command, ok := value.([]any); ok && key == "plugin" && len(command) > 0 {
+	if command, ok := value.([]any); ok && key != "data" && len(command) > 0 {
 		return append([]any{mapPaths(key, command[0], change)}, command[1:]...)
 	}
 	text, _ := value.(string)

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/runner"
+)
+
+func checkCommand(registry *framework.Registry) *cobra.Command {
+	job := runner.Job{Registry: registry}
+	command := &cobra.Command{
+		Use:   "check CONFIG",
+		Short: "Check a config and print its plan",
+		Long: `Validate the config and its data, start the plugins, find starting points, test the gradient
+against finite differences, time one evaluation, and print the plan. Nothing is written.`,
+		Example:           `  temper check fit.toml`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeConfig,
+		RunE: func(c *cobra.Command, args []string) error {
+			ctx, stop := untilSignal(c)
+			defer stop()
+			job.Config, job.Log = args[0], c.ErrOrStderr()
+			return runner.Check(ctx, job, c.OutOrStdout())
+		},
+	}
+	addConfigFlags(command, &job)
+	return command
+}

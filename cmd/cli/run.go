@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/runner"
+)
+
+func runCommand(registry *framework.Registry) *cobra.Command {
+	job := runner.Job{Registry: registry}
+	var shard string
+	command := &cobra.Command{
+		Use:   "run CONFIG",
+		Short: "Start a run, or continue it",
+		Long: `Start the run that CONFIG describes, or continue the one in its directory, and print the summary.
+A finished run is left as it is, unless the config now asks for more draws or a tighter target.
+
+On SIGTERM, SIGINT, SIGUSR1 or the config's stop.time, the run saves a checkpoint and exits 85.
+After that, or any kill, the same command continues it to the same draws.`,
+		Example: `  temper run fit.toml
+  temper run fit.toml -o long.run --set draws=10000 --set proposal.target_acceptance=0.95
+  temper run fit.toml --shard 2/4`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeConfig,
+		RunE: func(c *cobra.Command, args []string) (err error) {
+			job.Config = args[0]
+			if c.Flags().Changed("shard") {
+				if job.Shard, err = parseShard(shard); err != nil {
+					return err
+				}
+			}
+			return sample(c, job, runner.Run)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVarP(&job.Dir, "output", "o", "", "the run's `DIR` (default: NAME.run beside the config)")
+	flags.StringVar(&shard, "shard", "", "run only share `I/N` of the chains (default directory: NAME.run/shard-I-of-N)")
+	flags.StringVar(&job.InitFrom, "init-from", "", "start from the positions and tuning of the run in `DIR`")
+	addSamplingFlags(command, &job)
+	return command
+}
+
+func resumeCommand(registry *framework.Registry) *cobra.Command {
+	job := runner.Job{Registry: registry}
+	command := &cobra.Command{
+		Use:   "resume DIR",
+		Short: "Continue a run from the config recorded in it",
+		Long: `Continue the run in DIR from the config recorded there, earlier uses of --set included.
+The config file is not read again, but its data and plugins are.`,
+		Example: `  temper resume fit.run
+  temper resume fit.run --set draws=5000`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeDirectories,
+		RunE: func(c *cobra.Command, args []string) error {
+			job.Dir = args[0]
+			return sample(c, job, runner.Resume)
+		},
+	}
+	addSamplingFlags(command, &job)
+	return command
+}
+
+func addConfigFlags(command *cobra.Command, job *runner.Job) {
+	command.Flags().StringArrayVar(&job.Set, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+	command.Flags().IntVar(&job.Workers, "workers", 0, "use at most `N` workers (default: one for each usable core)")
+}
+
+func addSamplingFlags(command *cobra.Command, job *runner.Job) {
+	addConfigFlags(command, job)
+	command.Flags().BoolVarP(&job.Quiet, "quiet", "q", false, "show no progress")
+}
+
+func parseShard(text string) (runner.Shard, error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, _ := strconv.Atoi(first)
+	count, _ := strconv.Atoi(second)
+	if index < 1 || count < index {
+		return runner.Shard{}, framework.Invalid("", "--shard %s: write I/N with I from 1 to N, such as 2/4", text)
+	}
+	return runner.Shard{Index: index, Count: count}, nil
+}
+
+func sample(c *cobra.Command, job runner.Job, run func(context.Context, runner.Job) (*runner.Result, error)) error {
+	if c.Flags().Changed("workers") && job.Workers == 0 {
+		return framework.Invalid("", "--workers must be at least 1; leave it out to use every core")
+	}
+	ctx, stop := untilSignal(c)
+	defer stop()
+	job.Summary, job.Log = c.OutOrStdout(), c.ErrOrStderr()
+	_, err := run(ctx, job)
+	return err
+}
+
+func untilSignal(c *cobra.Command) (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(c.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGUSR1)
+}
+
+func completeConfig(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return []string{"toml"}, cobra.ShellCompDirectiveFilterFileExt
+}

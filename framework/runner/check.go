@@ -1,0 +1,202 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/frameworktest"
+	"temper.example/temper/internal/config"
+)
+
+// Check does all that comes before a run's first iteration, tests the model's gradient and times
+// it, and prints the plan to out. It writes no file.
+func Check(ctx context.Context, job Job, out io.Writer) error {
+	job, err := job.withDefaults()
+	if err != nil {
+		return err
+	}
+	s := newSession(job, time.Now())
+	defer s.close() //nolint:errcheck // only a writer's close can fail
+	if s.config, err = config.Read(job.Config, job.Set); err != nil {
+		return err
+	}
+	s.own = share{0, s.config.Chains}
+	defer s.stopWith(ctx)()
+	if err := s.build(); err != nil {
+		return err
+	}
+	var lines [][2]string
+	var gradientErr error
+	if err := s.await(func() error {
+		piloted := s.pilot != nil
+		if err := s.startUnpiloted(s.halted); err != nil {
+			return err
+		}
+		timing, err := s.timeEvaluation()
+		var verdict string
+		verdict, gradientErr = s.testGradient()
+		lines = append(s.describePlan(piloted), [2]string{"evaluation", timing}, [2]string{"gradient", verdict})
+		return err
+	}); err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, warning := range s.record.Warnings {
+		lines = append(lines, [2]string{"warning", warning})
+	}
+	for _, line := range lines {
+		fmt.Fprintf(table, "%s\t%s\n", line[0], line[1])
+	}
+	if gradientErr == nil {
+		fmt.Fprintf(table, "\n%s is ready to run.\n", job.Config)
+	}
+	if err := table.Flush(); err != nil {
+		return err
+	}
+	return gradientErr
+}
+
+// startUnpiloted finds starting points with a pilot's first guess, since a whole one may take hours.
+func (e *engine) startUnpiloted(ctx context.Context) error {
+	if e.pilot != nil {
+		if err := e.endPilot(); err != nil {
+			return err
+		}
+	}
+	if err := e.newSampler(); err != nil {
+		return err
+	}
+	return e.place(ctx)
+}
+
+func (e *engine) testGradient() (verdict string, err error) {
+	const mostPoints = 3
+	model := e.models.instance(0).model
+	if !model.Spec().Gradient {
+		return "none", nil
+	}
+	var positions [][]float64
+	for _, chain := range e.chains[:min(len(e.chains), mostPoints)] {
+		positions = append(positions, chain.Point(0, 0).X)
+	}
+	if err := frameworktest.CheckGradient(model, positions...); err != nil {
+		return "failed its test", fmt.Errorf("the gradient test failed: %w", err)
+	}
+	return "agrees with finite differences at " + count(len(positions), "starting point"), nil
+}
+
+// timeEvaluation repeats a quick evaluation until the clock can resolve it.
+func (e *engine) timeEvaluation() (string, error) {
+	const enough = 5 * time.Millisecond
+	model := e.models.instance(0).model
+	point := framework.NewPoint(model.Spec())
+	copy(point.X, e.chains[0].Point(0, 0).X)
+	var timings []string
+	for _, suffix := range []string{"", " with the gradient"} {
+		if point.WantGradient = suffix != ""; point.WantGradient && !model.Spec().Gradient {
+			break
+		}
+		calls, began := 0, time.Now()
+		for batch := 1; time.Since(began) < enough; batch *= 2 {
+			for range batch {
+				if err := model.Evaluate(point); err != nil {
+					return "", framework.FailedAt(model, point, err)
+				}
+			}
+			calls += batch
+		}
+		each, digit := time.Since(began)/time.Duration(calls), time.Duration(1)
+		for digit*1000 < each {
+			digit *= 10
+		}
+		timings = append(timings, each.Round(digit).String()+suffix)
+	}
+	return strings.Join(timings, "; "), nil
+}
+
+func (e *engine) describePlan(piloted bool) (lines [][2]string) {
+	add := func(label, format string, args ...any) {
+		lines = append(lines, [2]string{label, fmt.Sprintf(format, args...)})
+	}
+	c, plan, spec := e.config, e.record.Plan, e.models.instance(0).model.Spec()
+	if add("model", "%s", e.model.Name); e.sources["model"] != nil {
+		lines[0][1] += ", in a plugin"
+	}
+	if e.data != nil {
+		size := count(len(e.data.Arrays), "array")
+		if len(e.data.Lines) > 0 {
+			size = count(len(e.data.Lines), "row") + " of " + count(len(e.data.Arrays), "column")
+		}
+		add("data", "%s: %s", e.data.Source, size)
+	}
+	var sampled, derived []string
+	for _, p := range spec.Params {
+		sampled = append(sampled, p.Label(p.Size()-1))
+	}
+	for _, v := range spec.Derived {
+		derived = append(derived, v.Label(v.Size()-1))
+	}
+	add("parameters", "%s (%s)", listed(sampled), count(spec.Params.Size(), "value"))
+	if derived != nil {
+		add("derived", "%s", listed(derived))
+	}
+	layout := count(c.Chains, "chain")
+	if piloted {
+		layout += ", with temperatures that a pilot will choose"
+	} else if plan.Temperatures > 1 {
+		layout += " of " + count(plan.Temperatures, "temperature")
+	}
+	if plan.Walkers > 1 {
+		layout += ", " + count(plan.Walkers, "walker") + " each"
+	}
+	add("sampler", "%s: %s, on %s", e.sampler.Name, layout, count(plan.Workers, "worker"))
+	for _, move := range plan.Moves {
+		schedule := ""
+		if move.Weight != 1 || move.Every != 1 {
+			schedule = fmt.Sprintf(" (weight %g, every %d)", move.Weight, move.Every)
+		}
+		add("proposal", "%s on %s%s", move.Name, listed(move.Params), schedule)
+	}
+	add("warm-up", "%s", count(plan.Warmup, "iteration"))
+	add("draws", "%s", describeDraws(c, 8*e.record.Series()*plan.Columns.Width()))
+	if plan.NoEvidence != "" {
+		add("evidence", "none: %s", plan.NoEvidence)
+	} else {
+		add("evidence", "by stepping stone")
+	}
+	return lines
+}
+
+func describeDraws(c *config.Config, bytesEach int) string {
+	text := fmt.Sprintf("%d for each chain, taking %.1f MB", c.Draws, float64(c.Draws)*float64(bytesEach)/1e6)
+	if c.Stop.ESS > 0 {
+		target := fmt.Sprintf("until ESS is at least %g and R-hat is under %g", c.Stop.ESS, c.Stop.RHat)
+		if text = target + "; at most " + text; c.Draws == config.MaxDraws {
+			text = target
+		}
+	}
+	if c.Output.Thin > 1 {
+		text += fmt.Sprintf("; one is kept in %d iterations", c.Output.Thin)
+	}
+	return text
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func listed(names []string) string {
+	const most = 12
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}

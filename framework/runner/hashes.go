@@ -1,0 +1,78 @@
+package runner
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+
+	"temper.example/temper/framework"
+)
+
+// hashes returns the SHA-256 of the data file and of each plugin, by config table.
+func (p *parts) hashes() (map[string]string, error) {
+	hashes := map[string]string{}
+	var err error
+	if p.data != nil {
+		if hashes["data"], err = hashFile(p.config.Path(p.config.Data)); err != nil {
+			return nil, err
+		}
+	}
+	for table, source := range p.sources {
+		if hashes[table], err = source.Hash(); err != nil {
+			return nil, err
+		}
+	}
+	return hashes, nil
+}
+
+func hashFile(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+// hashValues identifies data by what a model sees, so that a file saved in another way is the same.
+func hashValues(d *framework.Data) string {
+	sum := sha256.New()
+	byName := func(a, b *framework.Array) int { return strings.Compare(a.Name, b.Name) }
+	for _, a := range slices.SortedStableFunc(slices.Values(d.Arrays), byName) {
+		fmt.Fprintf(sum, "%q %v %q %d\n", a.Name, a.Shape, a.Levels, len(a.Values))
+		sum.Write(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(a.Values))), 8*len(a.Values)))
+	}
+	return fmt.Sprintf("values with the hash %.8x", sum.Sum(nil))
+}
+
+// hashSupports identifies parameters by their names, shapes, kinds and bounds.
+func hashSupports(params framework.Params) string {
+	var text []byte
+	for _, p := range params {
+		text = fmt.Appendf(text, "%q %v %d", p.Name, p.Shape, p.Kind)
+		for i := range p.Size() {
+			lower, upper := p.Bounds(i)
+			text, _ = binary.Append(text, binary.LittleEndian, []float64{lower, upper}) // floats cannot fail
+		}
+	}
+	return fmt.Sprintf("names, shapes and bounds with the hash %.8x", sha256.Sum256(text))
+}
+
+// cpuClass names the processors on which math gives the same bits as on this one.
+func cpuClass() string {
+	if runtime.GOARCH == "amd64" && cpu.X86.HasFMA {
+		return "amd64 with FMA"
+	}
+	return runtime.GOARCH
+}

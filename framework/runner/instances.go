@@ -1,0 +1,95 @@
+package runner
+
+import (
+	"fmt"
+	"io"
+	"sync"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/priors"
+)
+
+// instances makes each worker's model when it is first wanted. It is safe for concurrent use.
+type instances struct {
+	entry  framework.ModelEntry
+	setup  framework.ModelSetup
+	priors *priors.Priors // nil without [params]
+
+	mutex   sync.Mutex
+	makers  map[int]func() instance
+	closers []io.Closer
+}
+
+// instance is one worker's model, with and without the priors of [params].
+type instance struct {
+	model, likelihood framework.Model
+	err               error
+}
+
+func (in *instances) get(worker int) (framework.Model, error) {
+	made := in.instance(worker)
+	return made.model, made.err
+}
+
+func (in *instances) instance(worker int) instance {
+	in.mutex.Lock()
+	maker := in.makers[worker]
+	if maker == nil {
+		maker = sync.OnceValue(func() (made instance) {
+			made.err = guarded(func() error { return in.build(worker, &made) })
+			return made
+		})
+		if in.makers == nil {
+			in.makers = map[int]func() instance{}
+		}
+		in.makers[worker] = maker
+	}
+	in.mutex.Unlock()
+	return maker()
+}
+
+func (in *instances) build(worker int, made *instance) (err error) {
+	setup := in.setup
+	setup.Worker = worker
+	if made.likelihood, err = in.entry.New(setup); err != nil {
+		return placeUnder(err, "model")
+	}
+	if closer, ok := made.likelihood.(io.Closer); ok {
+		in.mutex.Lock()
+		in.closers = append(in.closers, closer)
+		in.mutex.Unlock()
+	}
+	if made.model = made.likelihood; in.priors != nil {
+		made.model, err = in.priors.Wrap(made.likelihood)
+	}
+	return err
+}
+
+// prepare starts on the first n instances together, since a plugin may take long to start.
+func (in *instances) prepare(n int) {
+	for worker := 1; worker < n; worker++ {
+		go in.instance(worker)
+	}
+}
+
+// close frees the instances, none of which may be in use.
+func (in *instances) close() {
+	in.mutex.Lock()
+	defer in.mutex.Unlock()
+	var group sync.WaitGroup
+	for _, closer := range in.closers {
+		// The draws are safe by now, so a fault here changes nothing.
+		group.Go(func() { _ = guarded(closer.Close) })
+	}
+	group.Wait()
+}
+
+// guarded turns a panic, which may come from a user's model, into an error.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("a model or proposal panicked: %v", cause)
+		}
+	}()
+	return work()
+}

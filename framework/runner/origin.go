@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
+)
+
+// originKey is the entry of a run's identity that says which run it started from.
+const originKey = "--init-from"
+
+// origin is an earlier run that a new one starts from.
+type origin struct {
+	dir string
+	store.Checkpoint
+	// tuned says that the sampler and proposals are set alike, so that their state can carry over.
+	tuned bool
+	// lastDraws holds the last stored row of each series; it is empty if there are no draws.
+	lastDraws [][]float64
+	notice    func(string)
+}
+
+// findOrigin opens the run named by InitFrom, unless the new run has started already.
+func (s *session) findOrigin(record *store.Record) (*origin, error) {
+	if s.previous != nil && s.previous.Record.Identity[originKey] != "" {
+		if s.resumes() {
+			inherit(record.Identity, s.previous.Record.Identity, originKey)
+			return nil, nil
+		}
+		if s.InitFrom == "" {
+			return nil, framework.Invalid("", "%s was to start from another run, and has not got that far; run the same command again, with --init-from", s.Dir)
+		}
+	}
+	if s.InitFrom == "" {
+		return nil, nil
+	}
+	old, err := store.Open(s.InitFrom)
+	if err != nil {
+		return nil, err
+	}
+	defer old.Close()
+	if len(old.States) == 0 {
+		return nil, framework.Invalid("", "%s has no checkpoint of its chains to start from; resume it first", s.InitFrom)
+	}
+	if old.Record.Sharded() && (record.FirstChain < old.Record.FirstChain || record.FirstChain+record.Chains > old.Record.FirstChain+old.Record.Chains) {
+		return nil, framework.Invalid("", "%s holds only some of its run's chains; merge its shards first", s.InitFrom)
+	}
+	o := &origin{dir: s.InitFrom, Checkpoint: old.Checkpoint, notice: s.notice}
+	o.tuned = maps.Equal(samplerSettings(old.Record.Identity), samplerSettings(record.Identity))
+	record.Identity[originKey] = fmt.Sprintf("iteration %d of a run with seed %d", old.Iteration, old.Record.Seed)
+	rows, width := old.Rows(store.Kept), old.Columns().Width()
+	for series := 0; series < old.Series() && rows > 0; series++ {
+		row := make([]float64, width)
+		if err := old.Read(store.Kept, series, store.Range{From: rows - 1, To: rows}, store.Range{To: width}, row); err != nil {
+			return nil, framework.Invalid("", "cannot start from %s: %v; resume it first", s.InitFrom, err)
+		}
+		o.lastDraws = append(o.lastDraws, row)
+	}
+	return o, nil
+}
+
+func samplerSettings(identity map[string]string) map[string]string {
+	settings := maps.Clone(identity)
+	maps.DeleteFunc(settings, func(key, _ string) bool {
+		return !strings.HasPrefix(key, "sampler.") && !strings.HasPrefix(key, "proposal.")
+	})
+	return settings
+}
+
+// chainFor returns the place of the old chain that a new one starts from. Further chains go round again.
+func (o *origin) chainFor(number int) int {
+	return (number - o.Record.FirstChain) % len(o.States)
+}
+
+// start puts the new chains where the old ones stand, with their tuning if that fits.
+func (o *origin) start(e *engine) error {
+	params := e.models.instance(0).model.Spec().Params
+	var columns, sampled framework.Columns
+	for _, column := range o.Record.Columns() {
+		if column.Group == framework.GroupPosterior && !column.Derived {
+			sampled = append(sampled, column)
+		}
+	}
+	for _, p := range params {
+		column, found := sampled.Find(framework.GroupPosterior, p.Name)
+		if !found || !slices.Equal(column.Shape, p.Shape) {
+			return framework.Invalid("", "%s has no parameter %s of that shape, so this run cannot start from it; leave out --init-from", o.dir, p.Label(p.Size()-1))
+		}
+		columns = append(columns, column)
+	}
+	sameOrder := slices.EqualFunc(columns, sampled, func(a, b framework.Column) bool { return a.Name == b.Name })
+	sameMoves := slices.EqualFunc(o.Record.Plan.Moves, e.record.Plan.Moves, func(a, b framework.PlannedMove) bool { return a.Name == b.Name })
+	if o.tuned && sameOrder && sameMoves {
+		if loaded, err := o.loadStates(e); loaded || err != nil {
+			return err
+		}
+	}
+	if o.lastDraws == nil {
+		return framework.Invalid("", "%s has no draws yet, and its tuning does not fit this run's model, sampler and proposals; resume it first, or leave out --init-from", o.dir)
+	}
+	o.notice(fmt.Sprintf("the tuning of %s does not fit this run's model, sampler and proposals, so only its positions are used", o.dir))
+	return o.copyPositions(e, columns)
+}
+
+// loadStates reports whether every state fitted. If not, it leaves the chains as they were.
+func (o *origin) loadStates(e *engine) (bool, error) {
+	fresh, err := e.snapshot()
+	if err != nil {
+		return false, err
+	}
+	for i, chain := range e.chains {
+		if framework.Load(chain, o.States[o.chainFor(e.record.FirstChain+i)]) == nil {
+			continue
+		}
+		for j := 0; j <= i && err == nil; j++ {
+			err = framework.Load(e.chains[j], fresh.States[j])
+		}
+		return false, err
+	}
+	for _, chain := range e.chains {
+		if err := chain.Rewind(); err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// copyPositions starts cold walkers at the old ones' last draws. Walkers beyond the old number find
+// their own points, since an ensemble that starts at one point could never spread.
+func (o *origin) copyPositions(e *engine, columns framework.Columns) error {
+	walkers := o.Record.Walkers()
+	for i, chain := range e.chains {
+		for walker := range min(walkers, e.record.Plan.Walkers) {
+			row := o.lastDraws[o.chainFor(e.record.FirstChain+i)*walkers+walker]
+			var x []float64
+			for _, column := range columns {
+				x = append(x, row[column.Offset:][:column.Size()]...)
+			}
+			if err := chain.SetPosition(0, walker, x); err != nil {
+				return framework.Invalid("", "cannot start from %s: %v; leave out --init-from", o.dir, err)
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/priors"
+	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/data"
+	"temper.example/temper/plugins/host"
+)
+
+// parts is what a config names, found and checked but not yet built into a sampler.
+type parts struct {
+	config  *config.Config
+	data    *framework.Data
+	model   config.Entry
+	models  *instances
+	sampler framework.SamplerEntry
+	moves   []framework.Move
+	// sources holds the parts that run as plugins, by their table.
+	sources map[string]*host.Source
+}
+
+// findParts resolves the names first, so that a misspelling shows before a large file is read.
+func findParts(c *config.Config, registry *framework.Registry, plugins *host.Host, models *instances) (p *parts, err error) {
+	p = &parts{config: c, models: models, sources: map[string]*host.Source{}}
+	if p.sampler, err = registry.Samplers.Find("sampler", c.Sampler.Name); err != nil {
+		return p, framework.Within(err, "sampler")
+	}
+	for i, proposal := range c.Proposals {
+		entry, options, source, err := findEntry(c, "proposal", proposal.Part, &registry.Proposals, plugins.Proposal)
+		if err != nil {
+			return p, framework.Within(err, "proposal", strconv.Itoa(i))
+		}
+		p.noteSource(fmt.Sprintf("proposal.%d", i+1), source)
+		p.moves = append(p.moves, framework.Move{
+			Proposal: entry, Options: options, Params: proposal.Params, Weight: proposal.Weight, Every: proposal.Every, Joint: proposal.Joint,
+		})
+	}
+	entry, options, source, err := findEntry(c, "model", c.Model, &registry.Models, plugins.Model)
+	if err != nil {
+		return p, framework.Within(err, "model")
+	}
+	p.noteSource("model", source)
+	p.model = config.Entry{Info: entry.Info, Given: options}
+
+	if c.Data != "" {
+		if p.data, err = data.Read(c.Path(c.Data)); err != nil {
+			return p, framework.Within(err, "model", "data")
+		}
+	}
+	models.entry = entry
+	models.setup = framework.ModelSetup{Options: options, Data: p.data, Dir: c.Dir, Pointwise: c.Output.Pointwise}
+	if len(c.Params) > 0 {
+		declarations := make([]priors.Declaration, len(c.Params))
+		for i, param := range c.Params {
+			declarations[i] = priors.Declaration{Name: param.Name, Value: param.Value}
+		}
+		if models.priors, err = priors.Compile(declarations, p.data); err != nil {
+			return p, err
+		}
+		models.setup.Params = models.priors.Params()
+	}
+	return p, nil
+}
+
+func (p *parts) noteSource(table string, source *host.Source) {
+	if source != nil {
+		p.sources[table] = source
+	}
+}
+
+// findEntry finds a table's model or proposal, among the built-ins or from the plugin that it names.
+func findEntry[E interface{ About() framework.Info }](c *config.Config, kind string, part config.Part,
+	builtins *framework.Catalogue[E], served func(*host.Source, string) (E, error),
+) (entry E, options framework.Options, source *host.Source, err error) {
+	if source, options, err = host.Split(part.Options, c.Dir); err != nil {
+		return entry, nil, nil, err
+	}
+	switch {
+	case source != nil:
+		entry, err = served(source, part.Name)
+	case part.Name != "":
+		entry, err = builtins.Find(kind, part.Name)
+	default:
+		// The name, or the plugin, may be there but misspelt.
+		known := slices.Clone(host.Keys)
+		for _, builtin := range *builtins {
+			known = append(known, builtin.About().Options...)
+		}
+		if err = config.UnknownKey(kind, options, known...); err == nil {
+			err = framework.Invalid("", "the %s has no name; set plugin to a program that serves it, or name to a built-in: %s", kind, framework.Suggest("", builtins.Names()))
+		}
+	}
+	return entry, options, source, err
+}
+
+// placeUnder puts an input error in a table, unless it names a table of the config already.
+func placeUnder(err error, table string) error {
+	if fault, ok := errors.AsType[*framework.InputError](err); ok && len(fault.Key) > 0 && slices.Contains([]string{"model", "params", "output"}, fault.Key[0]) {
+		return err
+	}
+	return framework.Within(err, table)
+}
+
+// explain gives an input error its place in the config. An entry that refuses a key knows only its
+// own options, so the suggestion is made again with its table's keys too.
+func (p *parts) explain(err error) error {
+	fault, ok := errors.AsType[*framework.InputError](err)
+	if !ok {
+		return err
+	}
+	var given framework.Options
+	var declared []framework.Option
+	table := fault.Key[:max(len(fault.Key)-1, 0)]
+	switch {
+	case slices.Equal(table, []string{"model"}):
+		given, declared = p.model.Given, slices.Concat(p.model.Options, host.Keys)
+	case slices.Equal(table, []string{"sampler"}) && p.sampler.Options != nil:
+		given, declared = p.config.Sampler.Options, p.sampler.Options
+	case len(table) == 2 && table[0] == "proposal":
+		if i, err := strconv.Atoi(table[1]); err == nil && i < len(p.moves) {
+			given, declared = p.moves[i].Options, slices.Concat(p.moves[i].Proposal.Options, host.Keys)
+		}
+	}
+	if given != nil {
+		key := fault.Key[len(table)]
+		if value := given[key]; value != nil && strings.HasPrefix(fault.Message, "unknown key") {
+			if better := config.UnknownKey(table[0], framework.Options{key: value}, declared...); better != nil {
+				err = framework.Within(better, table...)
+			}
+		}
+	}
+	return p.config.Explain(err)
+}
+
+// identity holds everything in the config that decides the draws.
+func (p *parts) identity() config.Identity {
+	model := p.model
+	if p.config.Model.Options["python"] != nil {
+		model.Name = "" // a function's name is its file's, which may move
+	}
+	proposals := make([]config.Entry, len(p.moves))
+	for i, move := range p.moves {
+		proposals[i] = config.Entry{Info: move.Proposal.Info, Given: move.Options}
+	}
+	return p.config.Identity(model, config.Entry{Info: p.sampler.Info, Given: p.config.Sampler.Options}, proposals)
+}
+
+// setup describes the sampler for some of the chains.
+func (p *parts) setup(seed uint64, own share, workers int) framework.SamplerSetup {
+	c := p.config
+	return framework.SamplerSetup{
+		Options: maps.Clone(c.Sampler.Options), Model: p.models.get, Moves: p.moves,
+		Seed: seed, Chains: own.count, FirstChain: own.first, Warmup: c.Warmup, Workers: workers,
+		Thin: c.Output.Thin, KeepWarmup: c.Output.Warmup, KeepHot: c.Output.Hot,
+	}
+}
+
+// check builds the first model, and returns what the user should know of it.
+func (p *parts) check() (warnings []string, err error) {
+	first := p.models.instance(0)
+	if first.err != nil {
+		return nil, first.err
+	}
+	if p.config.Output.Pointwise && len(first.model.Spec().Pointwise) == 0 {
+		return nil, framework.Within(framework.Invalid("pointwise",
+			"the model gives no log likelihoods of single observations; remove pointwise, or use a formula with ~ statements"), "output")
+	}
+	if p.models.priors != nil {
+		for _, name := range p.models.priors.Unused(first.likelihood.Spec()) {
+			warnings = append(warnings, fmt.Sprintf("nothing uses the parameter %s; use it in the likelihood, or remove it from [params]", name))
+		}
+	}
+	return warnings, nil
+}

@@ -1,0 +1,67 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/store"
+)
+
+// nextCheck returns the least number of draws, of at least the given one, at which the stop target
+// is checked. The grid is fixed, so that a run stops at the same draw however often it is resumed,
+// and geometric, so that all the checks together cost a few times the last.
+func nextCheck(draws int) int {
+	const first, ratio = 100, 1.2
+	check := first
+	for check < draws {
+		check = int(math.Ceil(float64(check) * ratio))
+	}
+	return check
+}
+
+// verdict returns the reason why the run ends at the latest barrier, or nothing if it goes on.
+func (s *session) verdict() (reason string, err error) {
+	rule, kept, done := s.config.Stop, s.kept(), s.latest.Iteration
+	last := done >= s.iterationOf(s.record.Draws)
+	if last {
+		reason = "took all " + count(kept, "draw")
+	}
+	if rule.ESS == 0 || !last && done != s.iterationOf(nextCheck(kept)) {
+		return reason, nil
+	}
+	draws, err := s.view()
+	if err != nil {
+		return "", err
+	}
+	standing, err := diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}.Check(draws, s.record.Columns(), s.suspect)
+	s.suspect = standing.Worst
+	switch {
+	case err != nil:
+		return "", err
+	case standing.Met:
+		return fmt.Sprintf("reached the target at %d draws: ESS %.0f, R-hat %.3f", kept, standing.ESS, standing.RHat), nil
+	case last:
+		reason += fmt.Sprintf(" without reaching the target of ESS %g and R-hat %g", rule.ESS, rule.RHat)
+	}
+	return reason, nil
+}
+
+// view returns the draws so far, whose reading fails once the session has halted.
+func (s *session) view() (diagnostics.Draws, error) {
+	run, err := s.writer.View()
+	return haltingDraws{run, s.halted}, err
+}
+
+type haltingDraws struct {
+	diagnostics.Draws
+	halted context.Context
+}
+
+func (d haltingDraws) ReadStrided(phase store.Phase, series int, rows, columns store.Range, dst []float64, stride int) error {
+	if d.halted.Err() != nil {
+		return ErrStopped
+	}
+	return d.Draws.ReadStrided(phase, series, rows, columns, dst, stride)
+}
