@@ -11,6 +11,7 @@ import (
 
 func mergeCommand() *cobra.Command {
 	var out string
+	var samePlugins bool
 	command := &cobra.Command{
 		Use:   "merge DIR... -o DIR",
 		Short: "Join finished shards into one run",
@@ -25,7 +26,7 @@ A DIR that holds shard-I-of-N folders stands for all of them, and may also be th
 			if out == "" {
 				return framework.Invalid("", "merge needs a directory for the joined run; give -o DIR")
 			}
-			notices, err := store.Merge(c.Context(), out, dirs...)
+			notices, err := store.Merge(c.Context(), out, samePlugins, dirs...)
 			if err != nil {
 				return err
 			}
@@ -37,5 +38,6 @@ A DIR that holds shard-I-of-N folders stands for all of them, and may also be th
 		},
 	}
 	command.Flags().StringVarP(&out, "output", "o", "", "the `DIR` of the joined run")
+	command.Flags().BoolVar(&samePlugins, "same-plugins", false, "accept shards whose plugins differ, as after a rebuild that changed no answer")
 	return command
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,9 @@ import (
 // Merge joins the finished shards of a run into a run in out, as if one machine had made it. A
 // directory among dirs may stand for the shards under it, and may be out itself. The shards are
 // left as they are. If out holds the same run with no more draws, that is replaced.
-func Merge(ctx context.Context, out string, dirs ...string) (notices []string, err error) {
+//
+// Merging evaluates no model, so plugins whose hashes differ count as different unless samePlugins.
+func Merge(ctx context.Context, out string, samePlugins bool, dirs ...string) (notices []string, err error) {
 	var shards []string
 	for _, dir := range dirs {
 		inside, err := shardsIn(dir)
@@ -35,6 +38,10 @@ func Merge(ctx context.Context, out string, dirs ...string) (notices []string, e
 		return r.Notices, err
 	}
 	for _, shard := range r.Shards {
+		if table := changedPlugin(r.Record, shard.Record); table != "" && !samePlugins {
+			return r.Notices, framework.Invalid("", "%s and %s ran different code for %s; run them with the same, or if it gives the same answers add --same-plugins",
+				r.Shards[0].Dir, shard.Dir, table)
+		}
 		if err := verifyFiles(ctx, shard.files); err != nil {
 			return r.Notices, withRemedy(err, shard.Dir)
 		}
@@ -46,7 +53,7 @@ func Merge(ctx context.Context, out string, dirs ...string) (notices []string, e
 	if r.Record.RunPath, err = recordedPlace(r.Shards[0], out); err != nil {
 		return r.Notices, err
 	}
-	w, err := mergeTarget(out, r)
+	w, err := mergeTarget(out, r, samePlugins)
 	if err != nil {
 		return r.Notices, err
 	}
@@ -89,28 +96,38 @@ func checkMergeable(shards []*Run, out string) error {
 	return nil
 }
 
-func mergeTarget(out string, merged *Run) (*Writer, error) {
+// changedPlugin names a config table whose code differs between two records, or is empty. The data
+// is left to their identities, which go by its values and not by how its file was saved.
+func changedPlugin(a, b Record) string {
+	for _, table := range slices.Sorted(maps.Keys(a.Hashes)) {
+		if table != "data" && b.Hashes[table] != "" && a.Hashes[table] != b.Hashes[table] {
+			return table
+		}
+	}
+	return ""
+}
+
+func mergeTarget(out string, merged *Run, samePlugins bool) (*Writer, error) {
 	found, err := survey(out)
 	if err != nil {
 		return nil, err
 	}
-	if found.started {
-		w, err := Resume(out)
-		if !errors.Is(err, ErrNoRun) {
-			if err != nil {
-				return nil, err
-			}
-			if old := w.Last(); old.Record.Sharded() || difference(old.Record, merged.Record) != "" || old.Iteration > merged.Iteration {
-				return nil, errors.Join(framework.Invalid("", "%s holds another run, or more draws than the shards; choose another directory", out), w.Close())
-			}
-			w.cancel() // its draws are about to be replaced, and need not be verified
-			_ = w.verifying.wait()
-			w.verifying, w.disk.ctx = nil, context.Background()
-			return w, nil
-		}
-	}
-	if slices.ContainsFunc(found.names, isShardName) {
+	w, err := Resume(out)
+	switch {
+	case slices.ContainsFunc(found.names, isShardName) && (!found.started || errors.Is(err, ErrNoRun)):
 		return create(out, merged.Record)
+	case errors.Is(err, ErrNoRun):
+		return Create(out, merged.Record)
+	case err != nil:
+		return nil, err
 	}
-	return Create(out, merged.Record)
+	old := w.Last()
+	if old.Record.Sharded() || old.Iteration > merged.Iteration || difference(old.Record, merged.Record) != "" ||
+		!samePlugins && changedPlugin(old.Record, merged.Record) != "" {
+		return nil, errors.Join(framework.Invalid("", "%s holds another run, or more draws than the shards; choose another directory", out), w.Close())
+	}
+	w.cancel() // its draws are about to be replaced, and need not be verified
+	_ = w.verifying.wait()
+	w.verifying, w.disk.ctx = nil, context.Background()
+	return w, nil
 }

@@ -15,7 +15,7 @@ func TestMergeGivesTheSingleRun(t *testing.T) {
 	r, out := recordOf(5, 2, 10, 40), filepath.Join(t.TempDir(), "all")
 	a, b, c := finished(t, shardOf(r, 0, 2), 15), finished(t, shardOf(r, 2, 1), never), finished(t, shardOf(r, 3, 2), 7)
 	checkDraws(t, open(t, c, a, b), 50)
-	notices, err := Merge(t.Context(), out, c, a, b)
+	notices, err := Merge(t.Context(), out, false, c, a, b)
 	if must(t, err); notices != nil {
 		t.Errorf("the notices are %q", notices)
 	}
@@ -26,7 +26,7 @@ func TestMergeGivesTheSingleRun(t *testing.T) {
 	must(t, finish(w, r, 25))
 	must(t, w.Close())
 	checkFinished(t, out, r)
-	_, err = Merge(t.Context(), out, a, b, c)
+	_, err = Merge(t.Context(), out, false, a, b, c)
 	checkRefused(t, err, "more draws than the shards")
 }
 
@@ -53,7 +53,7 @@ func TestShardsUnderTheirRun(t *testing.T) {
 			}
 		}
 		checkDraws(t, open(t, dir), draws)
-		_, err := Merge(t.Context(), dir, dir)
+		_, err := Merge(t.Context(), dir, false, dir)
 		must(t, err)
 		checkFinished(t, dir, r)
 	}
@@ -78,7 +78,7 @@ func TestMergeRefuses(t *testing.T) {
 		"holds no temper run":      {first, t.TempDir()},
 	} {
 		out := filepath.Join(t.TempDir(), "all")
-		_, err := Merge(t.Context(), out, dirs...)
+		_, err := Merge(t.Context(), out, false, dirs...)
 		if checkRefused(t, err, words); exists(out, "") {
 			t.Errorf("%s: the directory was made", words)
 		}
@@ -90,7 +90,17 @@ func TestMergeRefuses(t *testing.T) {
 		"is not a temper run":  foreign,
 		"holds another run":    finished(t, recordOf(4, 1, 0, 5), never),
 	} {
-		_, err := Merge(t.Context(), out, first, second)
+		_, err := Merge(t.Context(), out, false, first, second)
 		checkRefused(t, err, words)
 	}
+}
+
+func TestMergeOfChangedPluginsNeedsConsent(t *testing.T) {
+	a, b := shardOf(recordOf(2, 1, 0, 5), 0, 1), shardOf(recordOf(2, 1, 0, 5), 1, 1)
+	a.Hashes["model"], b.Hashes["model"] = "old", "new"
+	dirs, out := []string{finished(t, a, never), finished(t, b, never)}, t.TempDir()
+	_, err := Merge(t.Context(), out, false, dirs...)
+	checkRefused(t, err, "different code for model")
+	_, err = Merge(t.Context(), out, true, dirs...)
+	must(t, err)
 }
