@@ -65,7 +65,7 @@ func findParts(c *config.Config, registry *framework.Registry, plugins *host.Hos
 		if models.priors, err = priors.Compile(declarations, p.data); err != nil {
 			return p, err
 		}
-		models.setup.Params = models.priors.Params()
+		models.setup.Params, models.setup.InPrior = models.priors.Params(), models.priors.InPrior
 	}
 	return p, nil
 }
