@@ -72,7 +72,7 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	if job.Dir == "" {
-		job.Dir = strings.TrimSuffix(job.Config, filepath.Ext(job.Config)) + ".run"
+		job.Dir = DefaultDir(job.Config)
 		if job.Shard != (Shard{}) {
 			job.Dir = store.ShardDir(job.Dir, job.Shard.Index, job.Shard.Count)
 		}
@@ -82,6 +82,20 @@ func Run(ctx context.Context, job Job) (*Result, error) {
 		return nil, err
 	}
 	return execute(ctx, job, func(*store.Record) (*config.Config, share, error) { return c, own, nil })
+}
+
+// DefaultDir is the directory of a config's run: NAME.run beside it.
+func DefaultDir(config string) string {
+	return strings.TrimSuffix(config, filepath.Ext(config)) + ".run"
+}
+
+// CheckShards returns the error that [Run] would, if the job's config cannot be split as its Shard says.
+func CheckShards(job Job) error {
+	c, err := config.Read(job.Config, job.Set)
+	if err == nil {
+		_, err = job.Shard.chainsOf(c)
+	}
+	return err
 }
 
 // Resume continues the run in the job's directory, from the config recorded there. It ignores the

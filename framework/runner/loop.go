@@ -210,6 +210,9 @@ func (s *session) kept() int {
 // finish writes posterior.nc, unless the run had finished already.
 func (s *session) finish(ctx context.Context, reason string) error {
 	if !s.working && s.previous != nil && s.previous.State == store.Finished {
+		if err := s.writer.Verify(ctx); err != nil {
+			return err
+		}
 		s.latest = *s.previous
 		if !s.Quiet {
 			s.notice(s.Dir + " has finished already")
