@@ -112,6 +112,8 @@ func commands(registry *framework.Registry) []*cobra.Command {
 		initCommand(),
 		statusCommand(),
 		listCommand(registry),
+		exportCommand(),
+		submitCommand(),
 		mergeCommand(),
 		versionCommand(),
 	}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/export"
+	"temper.example/temper/internal/store"
+)
+
+func exportCommand() *cobra.Command {
+	var names []string
+	for _, format := range export.Formats {
+		names = append(names, format.Name)
+	}
+	var name, path string
+	var independent bool
+	command := &cobra.Command{
+		Use:   "export DIR --format FORMAT -o PATH",
+		Short: "Write the draws for another tool",
+		Long: `Write a run's draws in another format. A live or stopped run gives those of its last checkpoint.
+
+  netcdf       a file like posterior.nc, for ArviZ
+  csv          a line for each draw, at full precision; -o - is standard output
+  getdist      PATH_1.txt, PATH_2.txt, ..., PATH.paramnames and PATH.ranges
+  tensorboard  a folder of event files: energies, acceptance and tree depth, by chain`,
+		Example: `  temper export fit.run --format csv -o draws.csv
+  temper export fit.run --format getdist -o chains/fit --independent`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeDirectories,
+		RunE: func(c *cobra.Command, args []string) error {
+			i := slices.Index(names, name)
+			switch {
+			case name == "" || path == "":
+				return framework.Invalid("", "export needs a format and a path, as in --format csv -o draws.csv")
+			case i < 0:
+				return framework.Invalid("", "there is no format %q; %s", name, framework.Suggest(name, names))
+			case path == "-" && name != "csv":
+				return framework.Invalid("", "only csv can go to standard output; give -o a path")
+			}
+			return exportRun(c, args[0], export.Formats[i], path, independent)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&name, "format", "", "the `FORMAT`: netcdf, csv, getdist or tensorboard")
+	flags.StringVarP(&path, "output", "o", "", "the `PATH` to write")
+	flags.BoolVar(&independent, "independent", false, "keep one draw in each autocorrelation length")
+	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func exportRun(c *cobra.Command, dir string, format export.Format, path string, independent bool) error {
+	run, err := store.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer run.Close()
+	for _, notice := range run.Notices {
+		fmt.Fprintln(c.ErrOrStderr(), "temper:", notice)
+	}
+	if run.Rows(store.Kept) == 0 {
+		return framework.Invalid("", "%s has no draws yet; export it once a checkpoint has followed its warm-up", dir)
+	}
+	job := export.Job{Run: run, Path: path, Step: 1, Inputs: inputsOf(run.Record), Stdout: c.OutOrStdout()}
+	spacing := ""
+	if independent {
+		if job.Step, err = export.IndependentStep(run); err != nil {
+			return err
+		}
+		spacing = fmt.Sprintf(", one in every %d,", job.Step)
+	}
+	ctx, stop := untilSignal(c) // so that an interrupted export removes its half-written file
+	defer stop()
+	place, err := format.Write(ctx, job)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(c.ErrOrStderr(), "Wrote %d × %d draws%s to %s.\n", run.Series(), job.Draws(), spacing, place)
+	return nil
+}
+
+// inputsOf lists a run's config, data and plugins, where the record last saw them.
+func inputsOf(record store.Record) []string {
+	inputs := []string{record.ConfigPath}
+	if c, err := config.Parse(record.ConfigPath, filepath.Dir(record.ConfigPath), record.Config, nil); err == nil {
+		for _, file := range append(c.Files(), c.Data) {
+			inputs = append(inputs, c.Path(file))
+		}
+	}
+	return inputs
+}
