@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // dynamicsOptions are shared by the gradient moves.
@@ -109,7 +110,7 @@ func (d *dynamics) launch(s *framework.Step) error {
 	d.metric.drawMomentum(s.Rand, o.p)
 	d.metric.apply(o.velocity, o.p)
 	d.metric.apply(o.acceleration, o.gradient)
-	d.energy = dot(o.p, o.velocity)/2 - logDensity
+	d.energy = vec.Dot(o.p, o.velocity)/2 - logDensity
 	d.plain, d.symmetric, d.leapfrogs, d.chosen = 0, 0, 0, 0
 	s.Outcome.Energy, s.Outcome.Potential = d.energy, -logDensity
 	return nil

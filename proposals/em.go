@@ -8,85 +8,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
-
-// refit fits mixtures of more and more components to most of the trail, and returns the one under
-// which the rest is likeliest. That may be the old fit, which has seen none of the rest.
-func refit(old *studentMixture, t *trail, maxComponents int, rng *framework.Stream) *studentMixture {
-	n := t.dim
-	const blocks, fewestForEach = 8, 4
-	if t.len() < blocks*(n+2) {
-		return old
-	}
-	// Held out in long blocks, since neighbours on a chain are near copies.
-	var all, fitted, held [][]float64
-	for i := range t.len() {
-		if all = append(all, t.at(i)); i*blocks/t.len() == 3 || i*blocks/t.len() == 6 {
-			held = append(held, t.at(i))
-		} else {
-			fitted = append(fitted, t.at(i))
-		}
-	}
-	centre := chartCentre(old.coordinates, all)
-	training, testing := newSample(old.coordinates, centre, fitted), newSample(old.coordinates, centre, held)
-
-	best, bestScore := old, math.Inf(-1)
-	if len(old.components) > 0 {
-		bestScore = newSample(old.coordinates, old.centre, held).expect(old)
-	}
-	try := func(components int, freedom float64, passes int) float64 {
-		m := &studentMixture{coordinates: old.coordinates, centre: centre, freedom: freedom}
-		training.seed(components, rng)
-		if !training.maximise(m) || !training.improve(m, passes) {
-			return math.Inf(-1)
-		}
-		score := testing.expect(m)
-		if score > bestScore {
-			best, bestScore = m, score
-		}
-		return score
-	}
-	// Tails are kept a little heavier than a Gaussian's, the more so in few dimensions, where it costs least.
-	lightest := max(12, 3*float64(n))
-	reached := max(try(1, lightest, 1), try(1, 4, 4))
-	const patience, worthwhile = 2, 0.02
-	for components, failures := 2, 0; failures < patience && components/2 < maxComponents && components*fewestForEach*(n+2) < training.distinct; components *= 2 {
-		score := try(min(components, maxComponents), max(7, float64(n)), 12)
-		if failures++; score > reached+worthwhile {
-			failures = 0
-		} else if score < reached-0.5 {
-			break
-		}
-		reached = max(reached, score)
-	}
-	if best == old || !newSample(old.coordinates, centre, all).improve(best, 3) {
-		return old
-	}
-	return best
-}
-
-// chartCentre is a point amid the others. For an angle it lies opposite the widest gap between them.
-func chartCentre(coordinates []framework.Coordinate, points [][]float64) []float64 {
-	centre := slices.Clone(points[len(points)-1])
-	for i, c := range coordinates {
-		if !c.Periodic {
-			continue
-		}
-		period, angles := c.Upper-c.Lower, make([]float64, len(points), len(points)+1)
-		for j, p := range points {
-			angles[j] = p[i]
-		}
-		slices.Sort(angles)
-		angles = append(angles, angles[0]+period)
-		widest := 0.0
-		for j := range points {
-			if gap := angles[j+1] - angles[j]; gap > widest {
-				widest, centre[i] = gap, angles[j]+gap/2-period/2
-			}
-		}
-	}
-	return centre
-}
 
 // sample holds points by coordinate, so that EM's passes are long vector operations.
 type sample struct {
@@ -97,21 +20,35 @@ type sample struct {
 	shares, precisions [][]float64
 }
 
-func newSample(coordinates []framework.Coordinate, centre []float64, points [][]float64) *sample {
+func newSample(on chart, points [][]float64) *sample {
 	s := &sample{}
 	for j, p := range points {
 		if j == 0 || !slices.Equal(p, points[j-1]) {
 			s.distinct++
 		}
 	}
-	for i := range coordinates {
+	for i := range on.coordinates {
 		column := make([]float64, len(points))
 		for j, p := range points {
-			column[j] = coordinates[i].Difference(p[i], centre[i])
+			column[j] = on.coordinates[i].Difference(p[i], on.centre[i])
 		}
 		s.columns, s.work = append(s.columns, column), append(s.work, make([]float64, len(points)))
 	}
+	for _, shear := range on.shears {
+		s.straighten(shear)
+	}
 	return s
+}
+
+// whiten writes L⁻¹ (point - mean), for every point, into s.work.
+func (s *sample) whiten(factor triangle, mean []float64) {
+	for i, column := range s.columns {
+		row, white := factor.row(i), s.work[i]
+		vec.Affine(white, 1/row[i], column, -mean[i]/row[i])
+		for j := range i {
+			vec.Axpy(white, -row[j]/row[i], s.work[j])
+		}
+	}
 }
 
 func (s *sample) resize(components int) {
@@ -129,11 +66,11 @@ func (s *sample) seed(components int, rng *framework.Stream) {
 	nearest, owner, distances := slices.Repeat([]float64{1}, size), make([]int, size), s.work[0]
 	variances := make([]float64, len(s.columns))
 	for i, column := range s.columns {
-		mean := floats.Sum(column) / float64(size)
-		variances[i] = dot(column, column)/float64(size) - mean*mean + tinyWidth
+		mean := vec.Sum(column) / float64(size)
+		variances[i] = vec.Dot(column, column)/float64(size) - mean*mean + tinyWidth
 	}
 	for k := range components {
-		floats.ScaleTo(distances, 1/floats.Sum(nearest), nearest)
+		floats.ScaleTo(distances, 1/vec.Sum(nearest), nearest)
 		chosen := pick(rng, distances)
 		clear(distances)
 		for i, column := range s.columns {
@@ -172,16 +109,12 @@ func (s *sample) expect(m *studentMixture) float64 {
 	for k, c := range m.components {
 		squares, logs := s.precisions[k], s.shares[k]
 		clear(squares)
-		for i, column := range s.columns {
-			row, white := c.factor.row(i), s.work[i]
-			affine(white, 1/row[i], column, -c.mean[i]/row[i])
-			for j := range i {
-				axpy(white, -row[j]/row[i], s.work[j])
-			}
-			mulAdd(squares, white, white)
+		s.whiten(c.factor, c.mean)
+		for _, white := range s.work {
+			vec.MulAdd(squares, white, white)
 		}
-		affine(squares, 1/m.freedom, squares, 1)
-		vlog(logs, squares)
+		vec.Affine(squares, 1/m.freedom, squares, 1)
+		vec.Log(logs, squares)
 		for j := range logs {
 			logs[j] = c.logPeak - power/2*logs[j]
 			if logs[j] > highest[j] {
@@ -193,15 +126,15 @@ func (s *sample) expect(m *studentMixture) float64 {
 	totals := s.work[0]
 	clear(totals)
 	for _, shares := range s.shares {
-		axpy(shares, -1, highest)
-		vexp(shares, shares)
-		axpy(totals, 1, shares)
+		vec.Axpy(shares, -1, highest)
+		vec.Exp(shares, shares)
+		vec.Axpy(totals, 1, shares)
 	}
 	for _, shares := range s.shares {
-		floats.Div(shares, totals)
+		vec.Div(shares, shares, totals)
 	}
-	vlog(totals, totals)
-	return (floats.Sum(totals) + floats.Sum(highest)) / float64(size)
+	vec.Log(totals, totals)
+	return (vec.Sum(totals) + vec.Sum(highest)) / float64(size)
 }
 
 // maximise sets the components from the shares and precisions. Each covariance is shrunk towards
@@ -213,26 +146,26 @@ func (s *sample) maximise(m *studentMixture) bool {
 	var scatters []*mat.SymDense
 	m.weights, m.components = nil, nil
 	for k, shares := range s.shares {
-		count := floats.Sum(shares)
+		count := vec.Sum(shares)
 		if count < min(fewest/2, size/4) {
 			continue
 		}
 		weights, mean, scatter := s.precisions[k], make([]float64, n), mat.NewSymDense(n, nil)
-		floats.Mul(weights, shares)
-		total := floats.Sum(weights)
+		vec.Mul(weights, weights, shares)
+		total := vec.Sum(weights)
 		for i, column := range s.columns {
-			mean[i] = dot(weights, column) / total
-			affine(s.work[i], 1, column, -mean[i])
-			vmul(weighted, weights, s.work[i])
+			mean[i] = vec.Dot(weights, column) / total
+			vec.Affine(s.work[i], 1, column, -mean[i])
+			vec.Mul(weighted, weights, s.work[i])
 			for j := range i + 1 {
 				// Dividing by the total weight, not the count, converges sooner to the same fit (Kent, Tyler and Vardi 1994).
-				scatter.SetSym(i, j, dot(weighted, s.work[j])*count/total)
+				scatter.SetSym(i, j, vec.Dot(weighted, s.work[j])*count/total)
 			}
 		}
 		pooled.AddSym(pooled, scatter)
 		scatters, m.weights, m.components = append(scatters, scatter), append(m.weights, count), append(m.components, component{mean: mean})
 	}
-	pooled.ScaleSym(fewest/floats.Sum(m.weights), pooled)
+	pooled.ScaleSym(fewest/vec.Sum(m.weights), pooled)
 	for k, scatter := range scatters {
 		scatter.AddSym(scatter, pooled)
 		scatter.ScaleSym(1/(m.weights[k]+fewest), scatter)
@@ -240,7 +173,7 @@ func (s *sample) maximise(m *studentMixture) bool {
 			return false
 		}
 	}
-	floats.Scale(1/floats.Sum(m.weights), m.weights)
+	floats.Scale(1/vec.Sum(m.weights), m.weights)
 	m.prepare()
 	return len(m.components) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // metricLearner fits the metric that minimises the Fisher divergence between the rescaled target and
@@ -70,7 +71,7 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 	if done > metricEnd*warmup {
 		return false
 	}
-	if useful = useful && isFinite(dot(gradient, gradient)); useful {
+	if useful = useful && isFinite(vec.Dot(gradient, gradient)); useful {
 		l.foreground.add(l.coordinates, x, gradient)
 		l.background.add(l.coordinates, x, gradient)
 	}

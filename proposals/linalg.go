@@ -1,71 +1,43 @@
 package proposals
 
 import (
-	"math"
-
 	"gonum.org/v1/gonum/mat"
+
+	"temper.example/temper/internal/vec"
 )
 
-func dot(a, b []float64) (s float64) {
-	b = b[:len(a)]
-	for i, x := range a {
-		s += x * b[i]
-	}
-	return s
+// Products of gonum's matrices go through vec, which is several times faster and uses no goroutines.
+
+func view(m *mat.Dense) vec.Matrix {
+	raw := m.RawMatrix()
+	return vec.NewMatrix(raw.Rows, raw.Cols, raw.Data)
 }
 
-func axpy(dst []float64, a float64, x []float64) {
-	x = x[:len(dst)]
-	for i := range dst {
-		dst[i] += a * x[i]
-	}
+func product(a, b vec.Matrix) *mat.Dense {
+	rows, _ := a.Dims()
+	_, cols := b.Dims()
+	c := mat.NewDense(rows, cols, nil)
+	vec.MatMul(view(c), a, b)
+	return c
 }
 
-func times(a, b *mat.Dense) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b)
-	return &c
-}
+// times returns a b.
+func times(a, b *mat.Dense) *mat.Dense { return product(view(a), view(b)) }
 
-func timesT(a, b *mat.Dense) *mat.Dense {
-	var c mat.Dense
-	c.Mul(a, b.T())
-	return &c
-}
+// timesT returns a bᵀ.
+func timesT(a, b *mat.Dense) *mat.Dense { return product(view(a), view(b).T()) }
 
+// gram returns aᵀ a, with both triangles filled.
 func gram(a *mat.Dense) *mat.SymDense {
-	var c mat.Dense
-	c.Mul(a.T(), a)
-	n, _ := c.Dims()
-	return mat.NewSymDense(n, c.RawMatrix().Data)
+	raw := product(view(a).T(), view(a)).RawMatrix()
+	return mat.NewSymDense(raw.Rows, raw.Data)
 }
 
-func affine(dst []float64, a float64, x []float64, b float64) {
-	for i := range dst {
-		dst[i] = a*x[i] + b
+// eigen returns a symmetric matrix's eigenvalues, rising, and its eigenvectors as rows.
+func eigen(m *mat.SymDense) (values []float64, vectors *mat.Dense, ok bool) {
+	var decomposition mat.EigenSym
+	if !isFinite(vec.Sum(m.RawSymmetric().Data)) || !decomposition.Factorize(m, true) {
+		return nil, nil, false
 	}
-}
-
-func mulAdd(dst, a, b []float64) {
-	for i := range dst {
-		dst[i] += a[i] * b[i]
-	}
-}
-
-func vmul(dst, a, b []float64) {
-	for i := range dst {
-		dst[i] = a[i] * b[i]
-	}
-}
-
-func vlog(dst, a []float64) {
-	for i := range dst {
-		dst[i] = math.Log(a[i])
-	}
-}
-
-func vexp(dst, a []float64) {
-	for i := range dst {
-		dst[i] = math.Exp(a[i])
-	}
+	return decomposition.RawValues(), mat.DenseCopyOf(decomposition.RawQ().T()), true
 }

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // lowRankLearner adds directions of correlation to the diagonal metric. With X and G the draws and
@@ -100,7 +101,7 @@ func (l *lowRankLearner) fit(m *metric, rng *framework.Stream, rank int) {
 	const widestStretch = 1e10
 	for k, stretch := range stretches {
 		hx, hg := alongX.RawRowView(k), alongG.RawRowView(k)
-		fitted, held := math.Log(stretch), math.Log(dot(hx, hx)/dot(hg, hg))/2
+		fitted, held := math.Log(stretch), math.Log(vec.Dot(hx, hx)/vec.Dot(hg, hg))/2
 		if agreed := min(math.Abs(fitted), math.Abs(held)); fitted*held > 0 && agreed > threshold {
 			m.addAxis(directions.RawRowView(k), math.Exp(math.Copysign(min(agreed, math.Log(widestStretch)), fitted)))
 		}
@@ -168,18 +169,16 @@ func orthonormalise(rows *mat.Dense) {
 	count, _ := rows.Dims()
 	for k := range count {
 		row := rows.RawRowView(k)
-		before := dot(row, row)
+		before := vec.Dot(row, row)
 		for j := range 2 * k {
 			other := rows.RawRowView(j % k)
-			axpy(row, -dot(row, other), other)
+			vec.Axpy(row, -vec.Dot(row, other), other)
 		}
 		scale := 0.0
-		if after := dot(row, row); after > dependent*before {
+		if after := vec.Dot(row, row); after > dependent*before {
 			scale = 1 / math.Sqrt(after)
 		}
-		for i := range row {
-			row[i] *= scale
-		}
+		vec.Scale(row, scale, row)
 	}
 }
 
@@ -206,13 +205,8 @@ func solveFisher(x, g *mat.Dense) (values []float64, vectors *mat.Dense, ok bool
 	// Σ = RᵀR, where row k of R is λ_k^¼ L⁻ᵀ v_k.
 	for k, value := range values {
 		row := vectors.RawRowView(k)
-		for i := n - 1; i >= 0; i-- {
-			row[i] = (row[i] - dot(upper.RawRowView(i)[i+1:], row[i+1:])) / upper.At(i, i)
-		}
-		root := math.Sqrt(math.Sqrt(max(value, 1e-16*values[n-1])))
-		for i := range row {
-			row[i] *= root
-		}
+		factor.solveTransposed(row)
+		vec.Scale(row, math.Sqrt(math.Sqrt(max(value, 1e-16*values[n-1]))), row)
 	}
 	return eigen(gram(vectors))
 }

@@ -4,9 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // metric is an inverse mass matrix, diagonal plus low rank:
@@ -35,7 +34,7 @@ func (m *metric) apply(dst, x []float64) {
 	}
 	for k, stretch := range m.stretch {
 		axis := m.axis(k)
-		axpy(dst, (stretch-1)*dot(axis, x), axis)
+		vec.Axpy(dst, (stretch-1)*vec.Dot(axis, x), axis)
 	}
 }
 
@@ -50,7 +49,7 @@ func (m *metric) drawMomentum(rng *framework.Stream, p []float64) {
 	clear(m.scratch)
 	for k, stretch := range m.stretch {
 		axis := m.axis(k)
-		axpy(m.scratch, (1/math.Sqrt(stretch)-1)*dot(axis, p), axis)
+		vec.Axpy(m.scratch, (1/math.Sqrt(stretch)-1)*vec.Dot(axis, p), axis)
 	}
 	for i, variance := range m.variance {
 		p[i] += m.scratch[i] / variance
@@ -115,15 +114,6 @@ func (m *metric) read(value any) (err error) {
 		m.addAxis(vectors.RawRowView(k), value)
 	}
 	return nil
-}
-
-// eigen returns a symmetric matrix's eigenvalues, rising, and its eigenvectors as rows.
-func eigen(m mat.Symmetric) (values []float64, vectors *mat.Dense, ok bool) {
-	var decomposition mat.EigenSym
-	if !isFinite(mat.Sum(m)) || !decomposition.Factorize(m, true) {
-		return nil, nil, false
-	}
-	return decomposition.RawValues(), mat.DenseCopyOf(decomposition.RawQ().T()), true
 }
 
 func (m *metric) State(a *framework.Archive) {

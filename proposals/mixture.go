@@ -9,13 +9,13 @@ import (
 
 type mixtureOptions struct {
 	MaxComponents int  `option:"max_components" min:"1" max:"64" help:"The most components to fit."`
-	Survey        bool `option:"survey" help:"Early in the warm-up, measure the curvature by finite differences and climb by Newton steps."`
+	Climb         bool `option:"climb" help:"Begin the warm-up by climbing to the posterior and measuring its curvature, with finite differences."`
 }
 
 // Mixture is the learned proposal.
 var Mixture = framework.DefineProposal("mixture",
 	"Learns a mixture of Student t components in the warm-up, and draws from it in a self-weighting cycle with local moves. It is the default for a model without a gradient.",
-	framework.Needs{Free: true, Continuous: true}, mixtureOptions{MaxComponents: 16, Survey: true},
+	framework.Needs{Free: true, Continuous: true}, mixtureOptions{MaxComponents: 16, Climb: true},
 	func(o mixtureOptions, s framework.ProposalSetup) (framework.Proposal, error) {
 		n := len(s.Coordinates)
 		w, err := covarianceOptions{Rule: "haario"}.newWalk("mixture", s.Coordinates, normalShape{}, n)
@@ -25,34 +25,50 @@ var Mixture = framework.DefineProposal("mixture",
 		const remembered = 6000
 		cycle := &cycle{
 			walk: w, covariance: w.rule.(*covarianceRule), maxComponents: o.MaxComponents, trail: newTrail(n, remembered),
-			fit: &studentMixture{coordinates: s.Coordinates}, crank: 0.5, jump: make([]float64, n), from: make([]float64, n),
+			fit: &studentMixture{chart: chart{coordinates: s.Coordinates}}, crank: 0.5, jump: make([]float64, n), from: make([]float64, n), charted: make([]float64, n),
 		}
-		return &mixture{cycle: cycle, step: framework.Metropolis(cycle), surveys: o.Survey}, nil
-	}).WithWarmup(3000, 500)
+		return &mixture{cycle: cycle, step: framework.Metropolis(cycle), climbs: o.Climb}, nil
+	}).WithWarmup(8000, 500)
 
-// mixture is the cycle, with surveys of the curvature to start it off.
+// mixture is the cycle, with a climb and a survey to start it off. Those run only in the warm-up,
+// and so need not leave the target invariant.
 type mixture struct {
 	*cycle
 	step    framework.Proposal
-	surveys bool
-	// nextSurvey is a step, and surveyCalls what the surveys have cost so far.
-	nextSurvey, surveyCalls int
+	climbs  bool
+	climber *climber // nil unless it is climbing
 }
 
 func (m *mixture) Step(s *framework.Step) error {
-	if s.Index == 0 {
-		m.nextSurvey, m.surveyCalls = 100+20*len(m.from), 0
-	}
-	if m.surveys && s.Index == m.nextSurvey && s.Adapting() {
-		if err := m.survey(s); err != nil {
-			return err
+	if s.Index == 0 && s.Adapting() {
+		x, _ := s.Target.Current()
+		m.restart(0, 10*len(x), x)
+		if m.climbs && len(m.fit.components) == 0 {
+			m.climber = newClimber(m.walk.coordinates)
 		}
 	}
-	return m.step.Step(s)
+	if m.climber == nil || !s.Adapting() {
+		return m.step.Step(s)
+	}
+	done, err := m.climber.step(s.Target, s.Warmup)
+	if err != nil || !done {
+		return err
+	}
+	widths := m.climber.widths
+	m.climber = nil
+	return m.survey(s, widths)
 }
 
 func (m *mixture) State(a *framework.Archive) {
-	a.Int(&m.nextSurvey, &m.surveyCalls)
+	climbing := m.climber != nil
+	if a.Bool(&climbing); !climbing {
+		m.climber = nil
+	} else {
+		if m.climber == nil {
+			m.climber = newClimber(m.walk.coordinates)
+		}
+		m.climber.State(a)
+	}
 	m.cycle.State(a)
 }
 
@@ -81,10 +97,10 @@ type cycle struct {
 	jump []float64 // and its displacement
 
 	// The fit's density at the current point, which a rejection leaves as it was.
-	from    []float64
-	known   bool
-	logFrom float64
-	shares  []float64
+	from, charted []float64
+	known         bool
+	logFrom       float64
+	shares        []float64
 }
 
 func (c *cycle) Propose(s *framework.Step, from, to []float64) (logHastings float64, err error) {
@@ -107,19 +123,22 @@ func (c *cycle) Propose(s *framework.Step, from, to []float64) (logHastings floa
 // proposeFromFit makes a jump that is reversible under the fit q, so its Hastings ratio is q(from)/q(to).
 func (c *cycle) proposeFromFit(rng *framework.Stream, from, to []float64) float64 {
 	if !c.known || !slices.Equal(from, c.from) {
-		c.logFrom, c.known = c.fit.logDensity(from), true
+		c.fit.enter(c.charted, from)
+		c.logFrom, c.known = c.fit.logDensity(c.charted), true
 		copy(c.from, from)
 		c.shares = append(c.shares[:0], c.fit.shares...)
 	}
 	if c.kind == independentJump {
 		c.fit.draw(rng, to)
 	} else {
-		c.fit.crankNicolson(rng, pick(rng, c.shares), c.crank, from, to)
+		step := c.crank * (1 - 0.7*rng.Float64()) // of many lengths, since the tails need shorter ones than the bulk
+		c.fit.crankNicolson(rng, pick(rng, c.shares), step, c.charted, to)
 	}
-	if !c.fit.charts(to) {
+	logTo := c.fit.logDensity(to)
+	if !c.fit.leave(to) {
 		return math.Inf(-1)
 	}
-	return c.logFrom - c.fit.logDensity(to)
+	return c.logFrom - logTo
 }
 
 // pick draws an index in proportion to weights that sum to 1.
@@ -135,9 +154,6 @@ func pick(rng *framework.Stream, weights []float64) int {
 
 func (c *cycle) Adapt(s *framework.Step, x []float64) error {
 	w, probability := &c.walk.width, s.Outcome.Probability
-	if s.Index == 0 {
-		c.covariance.restart(0, 10*len(x), x)
-	}
 	switch c.kind {
 	case walkJump:
 		c.covariance.tuneScale(w, s)
@@ -153,7 +169,7 @@ func (c *cycle) Adapt(s *framework.Step, x []float64) error {
 	// Rounds double in length. The last tenth of the warm-up weighs the jumps under the last fit.
 	for end := s.Warmup - s.Warmup/10; end > s.Index && end >= 200+40*len(x); end /= 2 {
 		if end == s.Index+1 {
-			c.adopt(refit(c.fit, &c.trail, c.maxComponents, s.Rand))
+			c.adopt(refit(c.fit, &c.trail, c.maxComponents, 2*end > s.Warmup, s.Rand))
 		}
 	}
 	if s.Index == s.Warmup-1 {
@@ -182,6 +198,12 @@ func (c *cycle) score(probability float64) {
 	}
 }
 
+// restart forgets the way in. The walk's covariance is taken to be worth credit steps of learning.
+func (c *cycle) restart(step, credit int, mean []float64) {
+	c.covariance.restart(step, credit, mean)
+	c.trail.restart(step)
+}
+
 // adopt replaces the fit, and forgets most of how the old one fared.
 func (c *cycle) adopt(fit *studentMixture) {
 	const kept = 10
@@ -194,6 +216,7 @@ func (c *cycle) adopt(fit *studentMixture) {
 func (c *cycle) Tuning() map[string][]float64 {
 	tuning := c.walk.Tuning()
 	tuning["components"] = []float64{float64(len(c.fit.components))}
+	tuning["shears"] = []float64{float64(len(c.fit.shears))}
 	if len(c.fit.components) > 0 {
 		tuning["walk_independent_local_weights"] = slices.Clone(c.weights[:])
 	}

@@ -6,16 +6,16 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
-// studentMixture is a mixture of multivariate Student t densities. An angle is unrolled onto the
-// period about its centre, and the mixture's mass beyond that chart is never proposed.
+// studentMixture is a mixture of multivariate Student t densities. Its methods take and give
+// points on its chart.
 type studentMixture struct {
-	coordinates []framework.Coordinate
-	centre      []float64 // the means are measured from here
-	freedom     float64
-	weights     []float64
-	components  []component
+	chart
+	freedom    float64
+	weights    []float64
+	components []component
 
 	shares  []float64 // of each component in the last logDensity
 	scratch []float64
@@ -41,9 +41,7 @@ func (m *studentMixture) prepare() {
 
 // offset writes x minus a component's mean into m.scratch.
 func (m *studentMixture) offset(c *component, x []float64) []float64 {
-	for i := range x {
-		m.scratch[i] = m.coordinates[i].Difference(x[i], m.centre[i]) - c.mean[i]
-	}
+	vec.Sub(m.scratch, x, c.mean)
 	return m.scratch
 }
 
@@ -64,23 +62,11 @@ func (m *studentMixture) logDensity(x []float64) float64 {
 	return highest + math.Log(total)
 }
 
-// charts reports whether a point that the mixture drew lies on its chart.
-func (m *studentMixture) charts(x []float64) bool {
-	for i := range x {
-		if c := &m.coordinates[i]; c.Periodic && math.Abs(x[i]-m.centre[i]) >= (c.Upper-c.Lower)/2 {
-			return false
-		}
-	}
-	return true
-}
-
 // scatter writes a component's mean plus normal noise of the given scale.
 func (m *studentMixture) scatter(rng *framework.Stream, c *component, scale float64, x []float64) {
 	fillNormal(rng, x)
 	c.factor.colour(x)
-	for i := range x {
-		x[i] = m.centre[i] + c.mean[i] + scale*x[i]
-	}
+	vec.AddScaled(x, c.mean, scale, x)
 }
 
 func (m *studentMixture) draw(rng *framework.Stream, x []float64) {
@@ -93,7 +79,7 @@ func (m *studentMixture) crankNicolson(rng *framework.Stream, k int, step float6
 	c := &m.components[k]
 	squares := c.factor.whiten(m.offset(c, from))
 	m.scatter(rng, c, step*math.Sqrt((m.freedom+squares)/chiSquared(rng, m.freedom+float64(len(from)))), to)
-	axpy(to, math.Sqrt(1-step*step), m.offset(c, from))
+	vec.Axpy(to, math.Sqrt(1-step*step), m.offset(c, from))
 }
 
 func chiSquared(rng *framework.Stream, freedom float64) float64 {
@@ -102,7 +88,8 @@ func chiSquared(rng *framework.Stream, freedom float64) float64 {
 
 func (m *studentMixture) State(a *framework.Archive) {
 	a.Float(&m.freedom)
-	a.Growing(&m.centre, &m.weights)
+	m.chart.State(a)
+	a.Growing(&m.weights)
 	if a.Loading() {
 		n := len(m.coordinates)
 		m.components = make([]component, len(m.weights))

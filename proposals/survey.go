@@ -5,26 +5,29 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
-// survey measures the gradient and curvature at the current point, for about n²/2 calls. A walk
-// needs hundreds of times that to learn a covariance, so where the posterior is near Gaussian this
-// saves most of a warm-up. It runs only in the warm-up, and so need not leave the target invariant.
-//
-// Far from the posterior it takes a Newton step and comes back soon. Once a step gains no more than
-// a typical point lies below the mode, it offers the Gaussian as a fit, and retires.
-func (m *mixture) survey(s *framework.Step) error {
+// survey measures the curvature at the end of the climb, for about n²/2 calls, and offers its Gaussian
+// to the walk and as a first fit. A walk needs hundreds of times that many calls to learn a
+// covariance, so where the posterior is near Gaussian this saves most of a warm-up.
+func (m *mixture) survey(s *framework.Step, widths []float64) error {
 	x, here := s.Target.Current()
 	x = slices.Clone(x)
 	n := len(x)
-	if m.surveyCalls += n * (n + 3) / 2; m.surveyCalls > s.Warmup/2 {
+	use := func(factor triangle, credit int) {
+		copy(m.walk.factor, factor)
+		m.walk.scale = optimalScale(n)
+		m.restart(s.Index, credit, x)
+	}
+	if use(diagonalTriangle(widths), 10*n); n*(n+3)/2 > s.Warmup {
 		return nil
 	}
-	axes := mat.DenseCopyOf(m.walk.factor.dense(n).T())
-	axes.Scale(m.walk.scale, axes)
+	const shareOfWidth = 0.3
+	axes := diagonalTriangle(widths).dense(n)
+	axes.Scale(shareOfWidth, axes)
 	gradient, curvature, err := differences(s.Target, x, here, axes)
 	if err != nil || curvature == nil {
 		return err
@@ -33,42 +36,15 @@ func (m *mixture) survey(s *framework.Step) error {
 	if factor == nil {
 		return nil
 	}
-	const halvings, lightTails = 8, 12
-	point := make([]float64, n)
-	for length := 1.0; length > 1.0/(1<<halvings); length /= 2 {
-		copy(point, x)
-		axpy(point, length, newton)
-		there, err := s.Target.Try(point, nil)
-		if err != nil {
-			return err
-		}
-		if there-here > float64(n)+10 {
-			s.Target.Accept()
-			m.useCovariance(s, factor, point, 10*n)
-			m.nextSurvey = s.Index + 20 + 2*n
-			return nil
-		}
-	}
-	axpy(x, 1, newton)
+	use(factor, 200*n)
+	vec.Axpy(newton, 1, x)
 	fit := &studentMixture{
-		coordinates: m.walk.coordinates, centre: x, freedom: max(lightTails, 3*float64(n)),
+		chart: chart{coordinates: m.walk.coordinates, centre: newton}, freedom: lightestTails(n),
 		weights: []float64{1}, components: []component{{mean: make([]float64, n), factor: factor}},
 	}
 	fit.prepare()
-	if good, err := matches(s, fit, point); err != nil || !good {
-		return err
-	}
-	m.useCovariance(s, factor, x, 200*n)
 	m.adopt(fit)
 	return nil
-}
-
-// useCovariance restarts the walk from a covariance that is worth credit steps of its own learning.
-func (m *mixture) useCovariance(s *framework.Step, factor triangle, mean []float64, credit int) {
-	copy(m.walk.factor, factor)
-	m.walk.scale = optimalScale(len(mean))
-	m.covariance.restart(s.Index, credit, mean)
-	m.trail.restart(s.Index)
 }
 
 // differences returns the gradient and minus the Hessian of the log density along the rows of axes,
@@ -80,8 +56,8 @@ func differences(t framework.Target, x []float64, here float64, axes *mat.Dense)
 	rise := func(i int, a float64, j int, b float64) (there float64) {
 		if !failed {
 			copy(point, x)
-			axpy(point, a, axes.RawRowView(i))
-			axpy(point, b, axes.RawRowView(j))
+			vec.Axpy(point, a, axes.RawRowView(i))
+			vec.Axpy(point, b, axes.RawRowView(j))
 			there, err = t.Try(point, nil)
 			failed = err != nil || !isFinite(there)
 		}
@@ -121,23 +97,8 @@ func newtonStep(gradient []float64, curvature *mat.SymDense, axes *mat.Dense, co
 			least += d * d / (widest * widest * coordinates[i].Spread * coordinates[i].Spread)
 		}
 		value = max(math.Abs(value), min(least, 1))
-		axpy(step, dot(vectors.RawRowView(k), gradient)/value, direction)
-		affine(direction, 1/math.Sqrt(value), direction, 0)
+		vec.Axpy(step, vec.Dot(vectors.RawRowView(k), gradient)/value, direction)
+		vec.Affine(direction, 1/math.Sqrt(value), direction, 0)
 	}
 	return step, factorise(gram(directions))
-}
-
-// matches reports whether draws from the fit have importance weights even enough to be of use.
-func matches(s *framework.Step, fit *studentMixture, point []float64) (bool, error) {
-	const draws = 24
-	logWeights := make([]float64, draws)
-	for i := range logWeights {
-		fit.draw(s.Rand, point)
-		logDensity, err := s.Target.Try(point, nil)
-		if err != nil {
-			return false, err
-		}
-		logWeights[i] = logDensity - fit.logDensity(point)
-	}
-	return stat.StdDev(logWeights, nil) < 1+math.Sqrt(float64(len(point)))/2, nil
 }

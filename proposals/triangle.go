@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // maxDense limits the coordinates of a proposal that holds a full covariance.
@@ -54,10 +55,13 @@ func (l triangle) dense(n int) *mat.Dense {
 	return m
 }
 
+// covariance returns LLᵀ.
+func (l triangle) covariance(n int) *mat.SymDense { return gram(mat.DenseCopyOf(l.dense(n).T())) }
+
 // colour overwrites z with L z.
 func (l triangle) colour(z []float64) {
 	for i := len(z) - 1; i >= 0; i-- {
-		z[i] = dot(l.row(i), z[:i+1])
+		z[i] = vec.Dot(l.row(i), z[:i+1])
 	}
 }
 
@@ -65,10 +69,19 @@ func (l triangle) colour(z []float64) {
 func (l triangle) whiten(x []float64) (squares float64) {
 	for i := range x {
 		row := l.row(i)
-		x[i] = (x[i] - dot(row[:i], x[:i])) / row[i]
+		x[i] = (x[i] - vec.Dot(row[:i], x[:i])) / row[i]
 		squares += x[i] * x[i]
 	}
 	return squares
+}
+
+// solveTransposed overwrites x with L⁻ᵀ x.
+func (l triangle) solveTransposed(x []float64) {
+	for i := len(x) - 1; i >= 0; i-- {
+		row := l.row(i)
+		x[i] /= row[i]
+		vec.Axpy(x[:i], -x[i], row)
+	}
 }
 
 func (l triangle) logDet(n int) (sum float64) {
@@ -79,7 +92,7 @@ func (l triangle) logDet(n int) (sum float64) {
 }
 
 // std is the standard deviation of coordinate i.
-func (l triangle) std(i int) float64 { return math.Sqrt(dot(l.row(i), l.row(i))) }
+func (l triangle) std(i int) float64 { return math.Sqrt(vec.Dot(l.row(i), l.row(i))) }
 
 // blend makes l the factor of (1-γ) LLᵀ + γ xxᵀ by Givens rotations, and spoils x. scratch is as long as x.
 func (l triangle) blend(gamma float64, x, scratch []float64) {

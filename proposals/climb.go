@@ -1,0 +1,181 @@
+package proposals
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
+)
+
+// climber brings a chain from a draw of a wide prior to the posterior by BFGS on central
+// differences, one iteration to a step. A walk takes thousands of times longer down a narrow valley.
+//
+// Progress is judged by log density plus the log of the local widths, a rough log mass. That stops
+// it at the mouth of a funnel, down which the density alone rises for ever.
+type climber struct {
+	coordinates []framework.Coordinate
+	inverse     []float64 // of the Hessian of minus the log density, row by row
+	widths      []float64 // of each coordinate, given the others
+	firstWidths []float64 // when inverse was last reset
+	// last and lastGradient are of the iteration before, and best is the point of most mass so far.
+	last, lastGradient, best []float64
+	bestMass                 float64
+	iterations, stale        int
+}
+
+func newClimber(coordinates []framework.Coordinate) *climber {
+	n := len(coordinates)
+	c := &climber{coordinates: coordinates, inverse: make([]float64, n*n), bestMass: math.Inf(-1)}
+	c.widths, c.last, c.lastGradient, c.best = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
+	c.firstWidths = make([]float64, n)
+	for i := range c.widths {
+		c.widths[i] = coordinates[i].Spread / 100
+	}
+	return c
+}
+
+// step makes one iteration, of about 2n calls. When it is done, the chain stands at the best point.
+func (c *climber) step(t framework.Target, mostCalls int) (done bool, err error) {
+	x, here := t.Current()
+	x = slices.Clone(x)
+	n := len(x)
+	gradient, err := c.differentiate(t, x, here)
+	if err != nil {
+		return false, err
+	}
+	const settling, progress = 3, 0.5 // iterations for the widths to be found; nats
+	mass := here
+	for _, width := range c.widths {
+		mass += math.Log(width)
+	}
+	if c.stale++; mass > c.bestMass+progress || c.iterations < settling {
+		c.bestMass, c.stale = mass, 0
+		copy(c.best, x)
+	}
+	c.learn(x, gradient)
+	c.iterations++
+
+	moved, err := c.search(t, x, here, gradient)
+	if err == nil && !moved {
+		c.forget()
+		moved, err = c.search(t, x, here, gradient)
+	}
+	if err != nil {
+		return false, err
+	}
+	if (moved || c.iterations < settling) && c.stale < 4+n && c.iterations*(2*n+2) < mostCalls {
+		return false, nil
+	}
+	there, err := t.Try(c.best, nil)
+	if err == nil && isFinite(there) {
+		t.Accept()
+	}
+	return true, err
+}
+
+// differentiate returns the gradient, and renews the widths from the second differences.
+func (c *climber) differentiate(t framework.Target, x []float64, here float64) ([]float64, error) {
+	// A share of the width: small against the third derivative, large against a solver's noise and rounding.
+	share := max(0.1, 1e-5*math.Sqrt(math.Abs(here)))
+	gradient := make([]float64, len(x))
+	for i, home := range x {
+		h := min(share*c.widths[i], c.coordinates[i].Spread/100)
+		var sides [2]float64
+		for side, sign := range [2]float64{1, -1} {
+			x[i] = home + sign*h
+			there, err := t.Try(x, nil)
+			if err != nil {
+				return nil, err
+			}
+			sides[side] = there - here
+		}
+		x[i] = home
+		if bend := math.Abs(sides[0] + sides[1]); isFinite(bend) {
+			gradient[i], c.widths[i] = (sides[0]-sides[1])/(2*h), clampWidth(min(h/math.Sqrt(bend), c.coordinates[i].Spread))
+		} else {
+			c.widths[i] = clampWidth(h) // a wall is near
+		}
+	}
+	return gradient, nil
+}
+
+// forget falls back on the widths.
+func (c *climber) forget() {
+	clear(c.inverse)
+	copy(c.firstWidths, c.widths)
+	for i, width := range c.widths {
+		c.inverse[i*len(c.widths)+i] = width * width
+	}
+}
+
+func (c *climber) times(v []float64) []float64 {
+	product := make([]float64, len(v))
+	for i := range product {
+		product[i] = vec.Dot(c.inverse[i*len(v):][:len(v)], v)
+	}
+	return product
+}
+
+// learn is the BFGS update, with s the last move and y the fall in gradient along it:
+//
+//	H ← H + (1 + yᵀHy/sᵀy) ssᵀ/sᵀy - (Hy sᵀ + s yᵀH)/sᵀy
+func (c *climber) learn(x, gradient []float64) {
+	s, y := c.last, c.lastGradient
+	for i := range s {
+		s[i] = c.coordinates[i].Difference(x[i], s[i])
+	}
+	floats.Sub(y, gradient)
+	// What was learned where the curvature was quite different, as on an exponential wall, only misleads.
+	outdated := !slices.EqualFunc(c.widths, c.firstWidths, func(now, then float64) bool { return max(now/then, then/now) < 10 })
+	if sy := vec.Dot(s, y); outdated {
+		c.forget()
+	} else if sy > 0 {
+		hy := c.times(y)
+		gain := 1 + vec.Dot(y, hy)/sy
+		for i := range s {
+			row := c.inverse[i*len(s):][:len(s)]
+			vec.Axpy(row, (gain*s[i]-hy[i])/sy, s)
+			vec.Axpy(row, -s[i]/sy, hy)
+		}
+	}
+	copy(c.last, x)
+	copy(c.lastGradient, gradient)
+}
+
+// search moves to a higher point along the quasi-Newton direction, doubling or halving the step.
+func (c *climber) search(t framework.Target, x []float64, here float64, gradient []float64) (moved bool, err error) {
+	const mostTries = 20
+	direction, point := c.times(gradient), make([]float64, len(x))
+	longest := math.Inf(1) // no further than the starting points are spread
+	for i, d := range direction {
+		longest = min(longest, c.coordinates[i].Spread/math.Abs(d))
+	}
+	length, shrinking := min(1, longest), false
+	for range mostTries {
+		floats.AddScaledTo(point, x, length, direction)
+		there, err := t.Try(point, nil)
+		switch {
+		case err != nil:
+			return false, err
+		case there > here:
+			t.Accept()
+			if here, moved, length = there, true, 2*length; shrinking || length > longest {
+				return true, nil
+			}
+		case moved:
+			return true, nil
+		default:
+			length, shrinking = length/3, true
+		}
+	}
+	return moved, nil
+}
+
+func (c *climber) State(a *framework.Archive) {
+	a.Floats(c.inverse, c.widths, c.firstWidths, c.last, c.lastGradient, c.best)
+	a.Float(&c.bestMass)
+	a.Int(&c.iterations, &c.stale)
+}
