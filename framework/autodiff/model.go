@@ -121,7 +121,8 @@ func (m *Model) Build() (framework.Model, error) {
 	return c.New(), nil
 }
 
-// New returns an instance for one worker. Where a density is NaN, the instance gives -Inf.
+// New returns an instance for one worker. A log prior of NaN becomes -Inf; a log likelihood of NaN
+// is left for the sampler to reject and report.
 func (c *Compiled) New() framework.Model {
 	return &instance{compiled: c, density: c.density.NewMachine()}
 }
@@ -140,7 +141,7 @@ func (m *instance) Evaluate(p *framework.Point) error {
 	if hasPrior {
 		p.LogPrior = zeroIfNaN(densities[1][0])
 	}
-	p.LogLike = zeroIfNaN(densities[0][0])
+	p.LogLike = densities[0][0]
 	if p.WantGradient {
 		gradients := m.density.Run(1)
 		copy(p.LikeGradient, gradients[0])
