@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -62,7 +63,7 @@ func Suggest(name string, valid []string) string {
 			nearest, least = candidate, d
 		}
 	}
-	if least <= max(1, len(typed)/2) || len(valid) > mostListed {
+	if least <= max(1, utf8.RuneCountInString(typed)/2) || len(valid) > mostListed {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "choose from " + strings.Join(valid, ", ")
