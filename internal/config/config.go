@@ -129,7 +129,7 @@ func readText(path string) (string, error) {
 
 // Parse is [Read] for a config that is already text. file must be absolute, and need not exist.
 func Parse(name, file, text string, sets []string) (*Config, error) {
-	c := &Config{Name: name, File: file, Dir: filepath.Dir(file), text: strings.ReplaceAll(text, "\r\n", "\n"), tree: map[string]any{}}
+	c := &Config{Name: name, File: file, Dir: filepath.Dir(file), text: strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), tree: map[string]any{}}
 	var tooDeep int
 	if c.places, tooDeep = scan(c.text); tooDeep >= 0 {
 		return nil, c.faultAt(tooDeep, fmt.Sprintf("keys and lists may nest at most %d deep", maxNesting))

@@ -89,7 +89,7 @@ func TestTargetLiftsTheDefaultDraws(t *testing.T) {
 func TestSavedFormsReadAlike(t *testing.T) {
 	windows := strings.ReplaceAll(whole, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
-	for _, text := range []string{windows, "\ufeff" + whole, wide} {
+	for _, text := range []string{windows, strings.ReplaceAll(whole, "\n", "\r"), "\ufeff" + whole, wide} {
 		path := filepath.Join(t.TempDir(), "fit.toml")
 		if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
 			t.Fatal(err)

@@ -124,6 +124,8 @@ func (c *Config) syntaxError(err error) error {
 	line, _, _ := strings.Cut(c.text[strings.LastIndex(c.text[:at], "\n")+1:], "\n")
 	message := "this is not valid TOML: " + strings.TrimSuffix(parse.Message, ".")
 	switch {
+	case strings.HasPrefix(line, "```"):
+		message += "; remove the Markdown fence around the config"
 	case strings.ContainsAny(line, "“”‘’"):
 		message += `; use straight quotes (")`
 	case strings.Contains(line, "\u00a0"):
