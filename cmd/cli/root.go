@@ -105,6 +105,7 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 func commands(registry *framework.Registry) []*cobra.Command {
 	return []*cobra.Command{
 		summaryCommand(),
+		reportCommand(),
 		compareCommand(),
 		runCommand(registry),
 		resumeCommand(registry),

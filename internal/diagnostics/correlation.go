@@ -3,6 +3,7 @@ package diagnostics
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 
@@ -139,4 +140,16 @@ func (c *correlogram) autocorrelationLength() float64 {
 		}
 	}
 	return math.NaN()
+}
+
+// Autocorrelation returns a series' autocorrelations from lag 0 to a lag below its length. They are
+// NaN if it is constant.
+func Autocorrelation(x []float64, lags int) []float64 {
+	var c correlogram
+	c.load(slices.Clone(x), 1)
+	rho := make([]float64, lags+1)
+	for lag := range rho {
+		rho[lag] = c.at(lag) / c.at(0)
+	}
+	return rho
 }

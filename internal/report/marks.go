@@ -1,0 +1,137 @@
+package report
+
+import (
+	"image/color"
+	"math"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+func (xys points) finite() plotter.XYs {
+	var kept plotter.XYs
+	for _, p := range xys {
+		if !notFinite(p.X) && !notFinite(p.Y) {
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// points may hold numbers that are not finite, which are not drawn.
+type points []plotter.XY
+
+// along spaces heights evenly from first.
+func along(first, step float64, heights []float64) points {
+	xys := make(points, len(heights))
+	for i, y := range heights {
+		xys[i] = plotter.XY{X: first + float64(i)*step, Y: y}
+	}
+	return xys
+}
+
+func addLine(p *plot.Plot, xys points, colour color.Color, width vg.Length) {
+	if kept := xys.finite(); len(kept) > 0 {
+		p.Add(&plotter.Line{XYs: kept, LineStyle: draw.LineStyle{Color: colour, Width: width}})
+	}
+}
+
+func addDottedLine(p *plot.Plot, xys points, colour color.Color) {
+	addLine(p, xys, colour, 1)
+	if kept := xys.finite(); len(kept) > 0 && len(kept) <= 64 {
+		p.Add(&plotter.Scatter{XYs: kept, GlyphStyle: draw.GlyphStyle{Color: colour, Radius: 2.2, Shape: draw.CircleGlyph{}}})
+	}
+}
+
+// addRule draws a dashed level line.
+func addRule(p *plot.Plot, from, to, level float64) {
+	p.Add(&plotter.Line{XYs: plotter.XYs{{X: from, Y: level}, {X: to, Y: level}}, LineStyle: draw.LineStyle{Color: ink, Width: 0.6, Dashes: []vg.Length{3, 2}}})
+}
+
+// shapes fills polygons as one path, which keeps a file small and shows no seams between them.
+type shapes struct {
+	polygons []points
+	colour   color.Color
+}
+
+func (s shapes) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	var path vg.Path
+	for _, polygon := range s.polygons {
+		for i, corner := range polygon {
+			if at := coarse(x(corner.X), y(corner.Y)); i == 0 {
+				path.Move(at)
+			} else {
+				path.Line(at)
+			}
+		}
+		path.Close()
+	}
+	if len(path) > 0 {
+		c.SetColor(s.colour)
+		c.Fill(path)
+	}
+}
+
+// coarse rounds to what can be seen, which takes fewer digits.
+func coarse(x, y vg.Length) vg.Point {
+	return vg.Point{X: vg.Length(math.Round(float64(x)*10) / 10), Y: vg.Length(math.Round(float64(y)*10) / 10)}
+}
+
+// specks draws each point that is in range as a small square, all in one path.
+type specks struct {
+	xys    points
+	colour color.Color
+	size   vg.Length
+}
+
+func (s specks) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	var path vg.Path
+	for _, point := range s.xys {
+		if at := (vg.Point{X: x(point.X), Y: y(point.Y)}); c.Contains(at) {
+			path.Move(coarse(at.X-s.size/2, at.Y))
+			path.Line(coarse(at.X+s.size/2, at.Y))
+		}
+	}
+	if len(path) > 0 {
+		c.SetLineStyle(draw.LineStyle{Color: s.colour, Width: s.size})
+		c.Stroke(path)
+	}
+}
+
+// histogram holds the share of draws in each of some equal bins, over their width.
+type histogram struct {
+	low, width float64
+	heights    []float64
+}
+
+func newHistogram(x []float64, low, high float64, bins int) histogram {
+	h := histogram{low, (high - low) / float64(bins), make([]float64, bins)}
+	for _, value := range x {
+		if value >= low && value <= high {
+			h.heights[min(int((value-low)/h.width), bins-1)] += 1 / (float64(len(x)) * h.width)
+		}
+	}
+	return h
+}
+
+// outline follows the tops of the bins between two places.
+func (h histogram) outline(from, to float64) points {
+	var xys points
+	for i, height := range h.heights {
+		if left, right := max(h.low+float64(i)*h.width, from), min(h.low+float64(i+1)*h.width, to); left < right {
+			xys = append(xys, plotter.XY{X: left, Y: height}, plotter.XY{X: right, Y: height})
+		}
+	}
+	return xys
+}
+
+// fill shades the bins between two places.
+func (h histogram) fill(p *plot.Plot, from, to float64, colour color.Color) {
+	if top := h.outline(from, to); len(top) > 0 {
+		p.Add(shapes{[]points{append(top, plotter.XY{X: top[len(top)-1].X}, plotter.XY{X: top[0].X})}, colour})
+	}
+}
