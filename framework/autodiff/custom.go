@@ -2,7 +2,7 @@ package autodiff
 
 // Function is an elementwise function of your own.
 type Function struct {
-	// Eval gives the value at one element's arguments. It must be pure, and must not keep args.
+	// Eval gives the value at one element's arguments. It may change args, but nothing else.
 	Eval func(args []float64) float64
 	// Partial builds the derivative in argument number arg, given the result and all the arguments.
 	// It returns the zero Value where that derivative is 0. If it is nil, all are.

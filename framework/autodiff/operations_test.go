@@ -93,7 +93,9 @@ func TestFunctionsOfTwoArgumentsBroadcast(t *testing.T) {
 		"at most":     {ad.Value.AtMost, func(a, b float64) float64 { return number(a <= b) }},
 		"equal":       {ad.Value.Equal, func(a, b float64) float64 { return number(a == b) }},
 		"log add exp": {ad.LogAddExp, func(a, b float64) float64 { return math.Log(math.Exp(a) + math.Exp(b)) }},
-		"where":       {func(a, b ad.Value) ad.Value { return ad.Where(a.Less(b), ad.Sqrt(b.Sub(a).Shift(0.1)), ad.Sqrt(a.Sub(b).Shift(0.1))) }, func(a, b float64) float64 { return math.Sqrt(math.Abs(a-b) + 0.1) }},
+		"where": {func(a, b ad.Value) ad.Value {
+			return ad.Where(a.Less(b), ad.Sqrt(b.Sub(a).Shift(0.1)), ad.Sqrt(a.Sub(b).Shift(0.1)))
+		}, func(a, b float64) float64 { return math.Sqrt(math.Abs(a-b) + 0.1) }},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

@@ -2,10 +2,10 @@ package dist
 
 import (
 	"math"
+	"sync"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/integrate/quad"
 )
 
@@ -178,18 +178,42 @@ func drawVonMises(rng *framework.Stream, a []float64) float64 {
 	}
 }
 
-// vonMisesMass integrates over panels short enough for the density to change little in each.
+var legendre = sync.OnceValues(func() (x, weight []float64) {
+	x, weight = make([]float64, 20), make([]float64, 20)
+	quad.Legendre{}.FixedLocations(x, weight, 0, 1)
+	return x, weight
+})
+
+// vonMisesMass integrates over panels short enough for the density to change little in each. It
+// leaves out the angles where the density is below e⁻⁴⁰ of its peak between the bounds.
 func vonMisesMass(lower, upper float64, a []float64) float64 {
-	const points = 20
-	panels := int(min(2000, 2+(upper-lower)*(1+a[1]/10)))
-	width, logs := (upper-lower)/float64(panels), make([]float64, 0, panels*points)
-	var x, weight [points]float64
-	quad.Legendre{}.FixedLocations(x[:], weight[:], 0, width)
-	for panel := range panels {
-		for i := range x {
-			sine := math.Sin((lower + float64(panel)*width + x[i] - a[0]) / 2)
-			logs = append(logs, math.Log(weight[i])-2*a[1]*sine*sine)
+	const panels = 6
+	x, weight := legendre()
+	kappa, start := a[1], math.Remainder(lower-a[0], 2*math.Pi)
+	end := start + min(upper-lower, 2*math.Pi)
+	logMass := -inf
+	// On each half turn the density falls with the distance from the mean.
+	for half := -1.0; half <= 2; half++ {
+		from, to := max(start, half*math.Pi), min(end, (half+1)*math.Pi)
+		if from >= to {
+			continue
+		}
+		from, to = math.Abs(math.Remainder(from, 2*math.Pi)), math.Abs(math.Remainder(to, 2*math.Pi))
+		near, far := min(from, to), max(from, to)
+		drop := func(angle float64) float64 { return 2 * kappa * math.Sin(angle/2) * math.Sin(angle/2) }
+		peak, sum := drop(near), 0.0
+		if drop(far) > peak+40 {
+			far = 2 * math.Asin(math.Sqrt((peak+40)/(2*kappa)))
+		}
+		width := (far - near) / panels
+		for panel := range panels {
+			for i := range x {
+				sum += weight[i] * width * math.Exp(peak-drop(near+(float64(panel)+x[i])*width))
+			}
+		}
+		if part := math.Log(sum) - peak; part > -inf {
+			logMass = max(logMass, part) + math.Log1p(math.Exp(-math.Abs(logMass-part)))
 		}
 	}
-	return floats.LogSumExp(logs) - logTurn.Eval(a[1:])
+	return logMass - logTurn.Eval(a[1:])
 }

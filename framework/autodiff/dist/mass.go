@@ -71,11 +71,10 @@ func (f *Family) massPartial(logMass ad.Value, all []ad.Value, arg int) ad.Value
 		return flux(0, all[0].Sub(all[last-1])).Add(flux(1, all[1].Sub(all[last-1]))).Div(all[last]).Neg()
 	}
 	difference := &ad.Function{Eval: func(all []float64) float64 {
-		var room [5]float64
-		moved, h := append(room[:0], all...), f.step(all[2:], arg-2)
+		centre, h := all[arg], f.step(all[2:], arg-2)
 		at := func(steps float64) float64 {
-			moved[arg] = all[arg] + steps*h
-			return f.massAt(moved)
+			all[arg] = centre + steps*h
+			return f.massAt(all)
 		}
 		return (8*(at(1)-at(-1)) - (at(2) - at(-2))) / (12 * h)
 	}}
