@@ -31,6 +31,9 @@ type Job struct {
 // JobsDir holds the script and the logs.
 func (j Job) JobsDir() string { return filepath.Join(j.Dir, store.JobsName) }
 
+// LogPattern is JobsDir as sbatch's --output takes it, where % begins a placeholder.
+func (j Job) LogPattern() string { return strings.ReplaceAll(j.JobsDir(), "%", "%%") }
+
 // Users' text reaches the script only through quote and command, and never a comment or a #SBATCH
 // line, where quoting would not hold.
 //
@@ -39,6 +42,9 @@ var scriptTemplate string
 
 // Script returns the batch script.
 func (j Job) Script() (string, error) {
+	if strings.Contains(j.Dir, `\`) {
+		return "", framework.Invalid("", "Slurm cannot write logs under %s, since it holds a backslash; choose another directory with -o", j.Dir)
+	}
 	script, err := template.New("job").Funcs(template.FuncMap{
 		"quote":   shellescape.Quote,
 		"command": func(words ...string) string { return shellescape.QuoteCommand(words) },

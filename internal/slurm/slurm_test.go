@@ -11,7 +11,7 @@ import (
 	"temper.example/temper/internal/store"
 )
 
-const awkward = "it's $(echo a) `echo b` \"%j\" \\ *;\n#SBATCH x"
+const awkward = "it's $(echo a) `echo b` \"%j\" *;\n#SBATCH x"
 
 // recorder writes a program that notes its arguments and then runs body. It returns its path, and a
 // way to read those arguments.
@@ -37,7 +37,7 @@ func TestScript(t *testing.T) {
 	program, temper := recorder(t, dir, awkward, `if [ "$WARN" ]; then trap 'sleep 0.05; exit 85' TERM; kill -USR1 $PPID; while :; do sleep 0.01; done; fi; exit "${CODE:-0}"`)
 	job := Job{
 		Program: program, WorkingDir: dir, Config: awkward + ".toml", Dir: program + ".run",
-		Set: []string{"a=" + awkward}, Options: []string{"--comment=" + awkward}, Shards: 3, Workers: 2,
+		Set: []string{`a=\` + awkward}, Options: []string{"--comment=" + awkward}, Shards: 3, Workers: 2,
 	}
 	var said strings.Builder
 	if err := job.Submit(t.Context(), &said, &said); err != nil {
