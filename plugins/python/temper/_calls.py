@@ -1,0 +1,196 @@
+"""Calls a user's function on the rows of a batch, one at a time or all at once, and checks what it returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Callable
+
+import numpy as np
+
+from . import temper_pb2 as pb
+from ._api import Array, InvalidPoint
+
+Function = Callable[..., Any]
+_FLOATS = frozenset((float, np.float64))
+_FLOAT64 = np.dtype(np.float64)
+_copy = np.ndarray.copy
+
+
+class BadResult(Exception):
+    """A user's function returned something that it should not have. No traceback would help."""
+
+
+class FailedAt(Exception):
+    """Marks the row at which its cause arose."""
+
+    def __init__(self, row: Array) -> None:
+        self.row = row
+
+
+def numbers(value: Any, shape: tuple[int, ...] | None, what: str) -> Array:
+    """Converts a result, which must be real and, unless shape is None, of that shape."""
+    try:
+        array = np.asarray(value)
+    except ValueError:  # a ragged list
+        array = np.asarray(None)
+    if array.dtype.kind not in "fiub":
+        raise BadResult(f"{what} must be real numbers, and is {value!r:.200}")
+    if shape is not None and array.shape != shape:
+        if shape or array.size != 1:
+            expected = f"have the shape {shape}" if shape else "be one number"
+            raise BadResult(f"{what} must {expected}, and has the shape {array.shape}")
+        array = array.reshape(())
+    return array.astype(np.float64)
+
+
+def unpair(result: Any) -> tuple[Any, Mapping[str, Any]]:
+    """Separates a density from the dict that may come with it."""
+    if not isinstance(result, tuple):
+        return result, {}
+    if len(result) != 2 or not (type(result[1]) is dict or isinstance(result[1], Mapping)):
+        raise BadResult(f"the result must be a log density, or that and a dict, and is {result!r:.200}")
+    return result
+
+
+class Layout:
+    """Named scalars and arrays that lie end to end in a row. `what` names one of them in messages."""
+
+    def __init__(self, variables: Iterable[pb.Variable], what: str) -> None:
+        self.what = what
+        self.places: list[tuple[str, int, int, tuple[int, ...]]] = []
+        self.size = 0
+        for v in variables:
+            end = self.size + math.prod(v.shape)
+            self.places.append((v.name, self.size, end, tuple(v.shape)))
+            self.size = end
+        self.names = [place[0] for place in self.places]
+        self.scalars = not any(place[3] for place in self.places)
+
+    def rows(self, x: Array) -> Iterable[Sequence[Any]]:
+        """Gives each row's values. Arrays are copies, which their receiver may keep or change."""
+        if self.scalars:
+            return x.tolist()  # type: ignore[no-any-return]
+        columns = [
+            map(_copy, x[:, at:end].reshape(-1, *shape)) if shape else x[:, at].tolist()
+            for _, at, end, shape in self.places
+        ]
+        return zip(*columns)
+
+    def columns(self, x: Array) -> dict[str, Array]:
+        """Gives contiguous copies with a leading batch axis."""
+        return {
+            name: x[:, at:end].copy().reshape(-1, *shape) if shape else x[:, at].copy()
+            for name, at, end, shape in self.places
+        }
+
+    def check_names(self, values: Any) -> None:
+        if not isinstance(values, Mapping):
+            raise BadResult(f"the {self.what}s must be a dict by name, and are {values!r:.200}")
+        if set(values) != set(self.names):
+            raise BadResult(
+                f"the {self.what}s must have the names {self.names} at every point, and have {list(values)}"
+            )
+
+    def flatten(self, values: Mapping[str, Any]) -> list[float]:
+        """Lays out one point's values."""
+        if self.scalars and type(values) is dict and len(values) == self.size:
+            row: list[Any] = list(map(values.get, self.names))
+            if _FLOATS.issuperset(map(type, row)):
+                return row
+        self.check_names(values)
+        row = []
+        for name, _, _, shape in self.places:
+            row += numbers(values[name], shape, f'the {self.what} "{name}"').ravel().tolist()
+        return row
+
+    def stack(self, values: Mapping[str, Any], n: int) -> Array:
+        """Lays out a batch's values."""
+        self.check_names(values)
+        table = np.empty((n, self.size))
+        for name, at, end, shape in self.places:
+            table[:, at:end] = numbers(values[name], (n, *shape), f'the {self.what} "{name}"').reshape(n, -1)
+        return table
+
+
+class OneByOne:
+    """Calls a function once for each row."""
+
+    def __init__(self, params: Layout) -> None:
+        self.params = params
+
+    def results(self, function: Function, x: Array) -> list[Any]:
+        names = self.params.names
+        results: list[Any] = []
+        for row in self.params.rows(x):
+            try:
+                results.append(function(**dict(zip(names, row))))
+            except InvalidPoint:
+                results.append(-math.inf)
+            except Exception as error:
+                raise FailedAt(x[len(results)]) from error
+        return results
+
+    def densities(self, function: Function, x: Array, layout: Layout) -> tuple[Array, Array | None]:
+        """Returns a density for each row and, unless the layout is empty, the dicts that came with them."""
+        results = self.results(function, x)
+        if not layout.size and _FLOATS.issuperset(map(type, results)):
+            return np.array(results), None
+        values: list[float] = []
+        table: list[float] = []
+        try:
+            for result in results:
+                value, extras = unpair(result)
+                if type(value) not in _FLOATS:
+                    value = float(numbers(value, (), "the log density"))
+                if -math.inf < value < math.inf:
+                    table += layout.flatten(extras)
+                else:
+                    table += [math.nan] * layout.size
+                values.append(value)
+        except BadResult as error:
+            raise FailedAt(x[len(values)]) from error
+        return np.array(values), np.array(table).reshape(len(x), -1) if layout.size else None
+
+    def first(self, function: Function, x: Array) -> tuple[float, Mapping[str, Any]]:
+        """Calls the function on a single row, and leaves its dict as it is."""
+        value, extras = unpair(self.results(function, x)[0])
+        return float(numbers(value, (), "the log density")), extras
+
+
+class AllAtOnce:
+    """Calls a function once for the whole batch."""
+
+    def __init__(self, params: Layout) -> None:
+        self.params = params
+
+    def densities(self, function: Function, x: Array, layout: Layout) -> tuple[Array, Array | None]:
+        """As for `OneByOne`."""
+        n = len(x)
+        try:
+            values = function(**self.params.columns(x))
+        except InvalidPoint:
+            if n == 1:
+                return np.array([-math.inf]), np.full((1, layout.size), math.nan) if layout.size else None
+            parts = [self.densities(function, x[i : i + 1], layout) for i in range(n)]
+            tables = [table for _, table in parts if table is not None]
+            return np.concatenate([value for value, _ in parts]), np.concatenate(tables) if tables else None
+        if not layout.size and type(values) is np.ndarray and values.dtype is _FLOAT64 and values.shape == (n,):
+            return values.copy(), None
+        values, extras = unpair(values)
+        values = numbers(values, (n,), "the log density of a vectorized model")
+        table = layout.stack(extras, n) if np.isfinite(values).any() else np.full((n, layout.size), math.nan)
+        return values, table if layout.size else None
+
+    def first(self, function: Function, x: Array) -> tuple[float, Mapping[str, Any]]:
+        """As for `OneByOne`."""
+        try:
+            values, extras = unpair(function(**self.params.columns(x)))
+        except InvalidPoint:
+            return -math.inf, {}
+        value = float(numbers(values, (1,), "the log density of a vectorized model")[0])
+        firsts = {}
+        for name, extra in extras.items():
+            column = numbers(extra, None, f'the derived value "{name}"')
+            firsts[name] = numbers(column, (1, *column.shape[1:]), f'the derived value "{name}"')[0]
+        return value, firsts

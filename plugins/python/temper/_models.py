@@ -1,0 +1,268 @@
+"""Serves a function, a `Model` or an EPSIE-style object."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import random
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from . import temper_pb2 as pb
+from ._api import Array, InputError, Param, suggest
+from ._calls import AllAtOnce, BadResult, Function, Layout, OneByOne, numbers
+from ._setup import Signature, decode_data, decode_options, decode_param, encode_param
+from ._stream import Stream
+
+_PRIORS = ("normalised", "unnormalised", "improper")
+_WANT_GRADIENT, _WANT_DERIVED = 1, 2
+_NOTHING = Layout([], "derived value")
+
+
+def open_model(target: Any, label: str, setup: pb.OpenModel, vectorized: bool) -> ServedModel:
+    """Builds whichever kind of model the target is."""
+    options = decode_options(setup.options)
+    offered = {"data": decode_data(setup.data) if setup.HasField("data") else None}
+    if inspect.isclass(target):
+        given = [decode_param(p) for p in setup.params]
+        target = target(**Signature(target, label).bind(options, {**offered, "params": given}))
+        options, offered = {}, {}
+    if hasattr(target, "loglike") or hasattr(target, "loglike_and_gradient"):
+        served = ServedModel
+    elif callable(target) and hasattr(target, "params"):
+        served = ServedEpsieModel
+    elif callable(target):
+        served = ServedModel
+        target = SimpleNamespace(loglike=target, gradient=getattr(target, "gradient", None))
+    else:
+        raise InputError(f"{label} is no model: it cannot be called, and has no method loglike")
+    return served(target, label, setup, options, offered, vectorized or getattr(target, "vectorized", False))
+
+
+class ServedModel:
+    """Answers the host's requests for an object with the attributes of a `Model`."""
+
+    def __init__(
+        self,
+        model: Any,
+        label: str,
+        setup: pb.OpenModel,
+        options: Mapping[str, Any],
+        offered: Mapping[str, Any],
+        vectorized: bool,
+    ) -> None:
+        self.model, self.label, self.stream = model, label, Stream()
+        own = self.own_params()
+        params = list(setup.params) if own is None else [encode_param(p) for p in own]
+        if not params:
+            raise InputError(f"{label} has no parameters; give each one a prior under [params]")
+        self.params = Layout([p.variable for p in params], "gradient")
+        self.derived = Layout(setup.derived.variables, "derived value")
+        self.caller = AllAtOnce(self.params) if vectorized else OneByOne(self.params)
+        self.spec = pb.Spec(
+            params=params,
+            derived=setup.derived.variables,
+            wants_probe=not setup.HasField("derived"),
+            vectorized=vectorized,
+        )
+        self.find_methods(options, offered)
+
+    def own_params(self) -> list[Param] | None:
+        params = getattr(self.model, "params", None)
+        return None if params is None else list(params)
+
+    def find_methods(self, options: Mapping[str, Any], offered: Mapping[str, Any]) -> None:
+        def method(name: str) -> Any:
+            function = getattr(self.model, name, None)
+            if function is None:
+                return None
+            label = self.label if isinstance(self.model, SimpleNamespace) else f"{self.label}.{name}"
+            bound = Signature(function, label).bind(options, offered, self.params.names)
+            return functools.partial(function, **bound) if bound else function
+
+        self.both, self.gradient = method("loglike_and_gradient"), method("gradient")
+        self.logprior, self.prior_gradient = method("logprior"), method("prior_gradient")
+        self.loglike: Function = method("loglike") or (lambda **params: self.both(**params)[0])
+        spec = self.spec
+        spec.gradient = spec.defer_derived = bool(self.both or self.gradient)
+        spec.starts = hasattr(self.model, "start")
+        if self.logprior:
+            spec.draws_prior = hasattr(self.model, "draw_prior")
+            self.declare_prior("unnormalised" if spec.draws_prior else "improper")
+            if spec.gradient and not self.prior_gradient:
+                raise InputError(f"{self.label} has a gradient and a logprior, so it needs a prior_gradient too")
+        self.plain = not self.logprior and not spec.gradient
+
+    def declare_prior(self, default: str) -> None:
+        kind = getattr(self.model, "prior", None)
+        kind = kind if isinstance(kind, str) else default
+        if kind not in _PRIORS:
+            raise InputError(f'{self.label} has the unknown kind of prior "{kind}"; {suggest(kind, _PRIORS)}')
+        self.spec.prior = getattr(pb.Spec, kind.upper())
+        if kind != "normalised":
+            self.spec.prior_note = f'{self.label} does not say prior = "normalised"'
+
+    def probe(self, x: Array) -> pb.Variables | None:
+        """Learns the derived values from one call, unless the point has zero density."""
+        extras = self.extras_at(x.reshape(1, -1))
+        if extras is None:
+            return None
+        shapes = {name: numbers(value, None, f'the derived value "{name}"').shape for name, value in extras.items()}
+        if not all(isinstance(name, str) for name in shapes):
+            raise BadResult(f"the names of derived values must be strings, and are {list(shapes)}")
+        variables = [pb.Variable(name=name, shape=shapes[name]) for name in sorted(shapes)]
+        self.derived = Layout(variables, "derived value")
+        return pb.Variables(variables=variables)
+
+    def extras_at(self, x: Array) -> Mapping[str, Any] | None:
+        if self.logprior and not math.isfinite(self.caller.first(self.logprior, x)[0]):
+            return None
+        value, extras = self.caller.first(self.loglike, x)
+        return extras if math.isfinite(value) else None
+
+    def evaluate(self, wants: Array, x: Array) -> Array:
+        """Returns the reply to an EVALUATE frame."""
+        if self.plain:
+            loglike, derived = self.caller.densities(self.loglike, x, self.derived)
+            return loglike if derived is None else np.concatenate((loglike, derived[wants != 0].ravel()))
+        flags = wants.astype(int)
+        want_gradient, want_derived = (flags & _WANT_GRADIENT) != 0, (flags & _WANT_DERIVED) != 0
+        densities, slopes, derived = self.answers(x, want_gradient, want_derived)
+        table = np.concatenate((*slopes, derived), axis=1)
+        wanted = np.empty(table.shape, dtype=bool)
+        edge = len(slopes) * self.params.size
+        wanted[:, :edge], wanted[:, edge:] = want_gradient[:, None], want_derived[:, None]
+        return np.concatenate((*densities, table[wanted]))
+
+    def answers(self, x: Array, want_gradient: Any, want_derived: Any) -> tuple[list[Array], list[Array], Array]:
+        """Returns the densities, their gradients and the derived values. Nothing is called at zero density."""
+        n = len(x)
+        loglike, logprior = np.zeros(n), np.zeros(n)
+        like_slopes, prior_slopes = np.zeros_like(x), np.zeros_like(x)
+        derived = np.full((n, self.derived.size), math.nan)
+        if self.logprior:
+            self.fill(self.logprior, x, np.ones(n, dtype=bool), _NOTHING, logprior, None)
+        inside = np.isfinite(logprior)
+        joint = inside & want_gradient & bool(self.both)
+        separate = inside & (~joint | want_derived & bool(self.derived.size))
+        self.fill(self.loglike, x, separate, self.derived, loglike, derived)
+        if self.both:
+            self.fill(self.both, x, joint, self.params, loglike, like_slopes)
+        elif self.gradient:
+            finite = inside & want_gradient & np.isfinite(loglike)
+            self.fill(self.paired(self.gradient), x, finite, self.params, np.empty(n), like_slopes)
+        if not self.logprior:
+            return [loglike], [like_slopes], derived
+        if self.prior_gradient:
+            self.fill(
+                self.paired(self.prior_gradient), x, inside & want_gradient, self.params, np.empty(n), prior_slopes
+            )
+        return [loglike, logprior], [like_slopes, prior_slopes], derived
+
+    def fill(self, function: Function, x: Array, rows: Any, layout: Layout, values: Array, table: Array | None) -> None:
+        if rows.any():
+            values[rows], extras = self.caller.densities(function, x[rows], layout)
+            if table is not None and extras is not None:
+                table[rows] = extras
+
+    def paired(self, gradient: Function) -> Function:
+        """Gives a gradient the form of a density and its dict."""
+        batched = self.spec.vectorized
+
+        def pair(**params: Any) -> tuple[Any, Any]:
+            zero = np.zeros(len(params[self.params.names[0]])) if batched else 0.0
+            slopes = gradient(**params)
+            self.params.check_names(slopes)
+            return zero, slopes
+
+        return pair
+
+    def draw(self, operation: int, words: list[float]) -> list[float]:
+        """Returns the reply to a START or DRAW_PRIOR frame."""
+        rng, x = self.stream.load(words[:4]), words[4:]
+        values = self.start(rng) if operation == pb.START else self.model.draw_prior(rng)
+        names = set(self.params.names)
+        if not isinstance(values, Mapping) or set(values) - names or operation != pb.START and names - set(values):
+            raise BadResult(f"a draw must be a dict of the parameters {self.params.names}, and is {values!r:.200}")
+        for name, at, end, shape in self.params.places:
+            if name in values:
+                x[at:end] = numbers(values[name], shape, f'the draw of "{name}"').ravel().tolist()
+        return [*self.stream.words(), 0.0, *x]
+
+    def start(self, rng: np.random.Generator) -> Any:
+        return self.model.start(rng)
+
+    def close(self) -> None:
+        if hasattr(self.model, "close"):
+            self.model.close()
+
+
+class ServedEpsieModel(ServedModel):
+    """An object with `params`, whose call returns the log likelihood, the log prior and perhaps a dict of blobs."""
+
+    # The log likelihood travels among the blobs, under a name that no blob can have.
+    LOGLIKE = "/loglike"
+
+    def own_params(self) -> list[Param]:
+        params = self.model.params
+        names = (
+            [params] if isinstance(params, str) else sorted(params) if isinstance(params, (set, frozenset)) else params
+        )
+        return [p if isinstance(p, Param) else Param(str(p)) for p in names]
+
+    def find_methods(self, options: Mapping[str, Any], offered: Mapping[str, Any]) -> None:
+        if self.spec.vectorized:
+            raise InputError(f"{self.label} is called a point at a time, as EPSIE does; remove this", "vectorized")
+        bound = Signature(self.model, self.label).bind(options, offered, self.params.names)
+        self.call = functools.partial(self.model, **bound)
+        self.plain, self.spec.starts = False, hasattr(self.model, "prior_rvs")
+        self.declare_prior("unnormalised" if self.spec.starts else "improper")
+        self.with_loglike: Layout | None = None
+
+    def ask(self, **params: float) -> tuple[Any, dict[str, Any]]:
+        result = self.call(**params)
+        if not isinstance(result, (tuple, list)) or len(result) not in (2, 3):
+            raise BadResult(
+                f"an object with params must return log likelihood, log prior and perhaps blobs, not {result!r:.200}"
+            )
+        blobs = result[2] if len(result) == 3 and result[2] is not None else {}
+        return result[1], {**blobs, self.LOGLIKE: result[0]}
+
+    def ask_stored(self, **params: float) -> tuple[Any, dict[str, Any]]:
+        logprior, blobs = self.ask(**params)
+        stored = {self.LOGLIKE: blobs[self.LOGLIKE]}
+        for name, _, _, shape in self.derived.places:
+            stored[name] = np.full(shape, math.nan) if blobs.get(name) is None else blobs[name]
+        return logprior, stored
+
+    def extras_at(self, x: Array) -> Mapping[str, Any] | None:
+        logprior, blobs = self.caller.first(self.ask, x)
+        if not math.isfinite(logprior) or not np.isfinite(numbers(blobs[self.LOGLIKE], (), "the log likelihood")):
+            return None
+        kept = {name: blob for name, blob in blobs.items() if np.asarray(blob).dtype.kind in "fiub"}
+        for name in blobs.keys() - kept.keys():
+            print(f'temper: the blob "{name}" is not made of numbers, so it is not stored')
+        del kept[self.LOGLIKE]
+        return kept
+
+    def evaluate(self, wants: Array, x: Array) -> Array:
+        if self.with_loglike is None:
+            blobs = [pb.Variable(name=name, shape=shape) for name, _, _, shape in self.derived.places]
+            self.with_loglike = Layout([pb.Variable(name=self.LOGLIKE), *blobs], "result")
+        logprior, table = self.caller.densities(self.ask_stored, x, self.with_loglike)
+        assert table is not None
+        loglike = np.where(np.isfinite(logprior), table[:, 0], 0.0)
+        return np.concatenate((loglike, logprior, table[wants != 0, 1:].ravel()))
+
+    def start(self, rng: np.random.Generator) -> Any:
+        # prior_rvs takes no generator, so the global ones that SciPy and others fall back on are seeded.
+        seed = rng.integers(2**32, size=4)
+        np.random.seed(seed)
+        random.seed(seed.astype("<u4").tobytes())
+        takes = Signature(self.model.prior_rvs, self.label).names
+        draws = self.model.prior_rvs(**{k: v for k, v in {"size": 1, "shape": (1,)}.items() if k in takes})
+        return {name: np.reshape(draws[name], shape) for name, _, _, shape in self.params.places}

@@ -1,0 +1,155 @@
+"""Holds the instances that the host has opened, and answers its requests in the main thread."""
+
+from __future__ import annotations
+
+import inspect
+import os
+import traceback
+from collections.abc import Mapping
+from typing import Any, Callable, Protocol
+
+import numpy as np
+
+from . import temper_pb2 as pb
+from ._api import Array, InputError, Proposal
+from ._calls import BadResult, FailedAt
+from ._lane import Lane
+from ._models import ServedModel, open_model
+from ._proposals import ServedProposal
+from ._setup import Signature
+
+_EVALUATE, _RESUME = pb.EVALUATE, pb.RESUME
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+class Channel(Protocol):
+    """gRPC or the lane. Both raise EOFError once the host has hung up."""
+
+    def receive(self) -> Array | pb.Request: ...
+
+    def send(self, reply: Any) -> None: ...
+
+
+def explain(error: BaseException) -> str:
+    """Formats an exception with the user's part of its traceback."""
+    if isinstance(error, (BadResult, InputError)):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if not frame.filename.startswith(_PACKAGE)]
+    return "".join(report.format()).rstrip()
+
+
+def _failure(error: BaseException, point: int = 0) -> pb.Reply:
+    message = explain(error).encode(errors="replace").decode()
+    failure = pb.Failure(message=message, point=point)
+    if isinstance(error, InputError):
+        failure.input = True
+        failure.key.extend([error.key] if error.key else [])
+    return pb.Reply(failure=failure)
+
+
+def _is_proposal(target: Any) -> bool:
+    return inspect.isclass(target) and issubclass(target, Proposal)
+
+
+class Session:
+    """`load` gives what to serve, by name. It runs at the first request, so that its faults reach the host."""
+
+    def __init__(self, channel: Channel, load: Callable[[], Mapping[str, Any]], vectorized: bool) -> None:
+        self.channel, self.load, self.vectorized = channel, load, vectorized
+        self.targets: Mapping[str, Any] = {}
+        self.models: dict[int, ServedModel] = {}
+        self.proposals: dict[int, ServedProposal] = {}
+
+    def run(self) -> None:
+        try:
+            self.serve()
+        except EOFError:
+            for model in self.models.values():
+                model.close()
+
+    def serve(self) -> Array:
+        """Answers requests until one is the result of a proposal's call."""
+        while True:
+            request = self.channel.receive()
+            reply: Any
+            if isinstance(request, np.ndarray):
+                operation, instance, n = request[:3].tolist()
+                if operation == _RESUME:
+                    return request[2:].copy()
+                reply = self.operate(operation, int(instance), n, request)
+            elif request.HasField("open_lane"):
+                self.open_lane(request.open_lane)
+                continue
+            else:
+                try:
+                    reply = self.answer(request)
+                except FailedAt as failed:
+                    reply = _failure(failed.__cause__ or failed)
+                except Exception as error:
+                    reply = _failure(error)
+            self.channel.send(reply)
+
+    def ask(self, call: list[float]) -> Array:
+        self.channel.send(call)
+        return self.serve()
+
+    def open_lane(self, offer: pb.OpenLane) -> None:
+        try:
+            lane = Lane(offer)
+        except (OSError, ValueError) as error:
+            self.channel.send(_failure(error))
+        else:
+            self.channel.send(pb.Reply())
+            self.channel = lane
+
+    def operate(self, operation: float, instance: int, count: float, request: Array) -> Any:
+        try:
+            if operation == _EVALUATE:
+                n = int(count)
+                x = request[3 + n :].reshape(n, -1)
+                return self.models[instance].evaluate(request[3 : 3 + n], x)
+            if operation in (pb.START, pb.DRAW_PRIOR):
+                return self.models[instance].draw(int(operation), request[2:].tolist())
+            return self.proposals[instance].operate(int(operation), request[2:])
+        except FailedAt as failed:
+            return _failure(failed.__cause__ or failed, 1 + int((x == failed.row).all(axis=1).argmax()))
+        except Exception as error:
+            return _failure(error)
+
+    def answer(self, request: pb.Request) -> pb.Reply:
+        self.targets = self.targets or self.load()
+        if request.HasField("describe"):
+            return pb.Reply(description=self.describe())
+        if request.HasField("open_model"):
+            setup = request.open_model
+            model = self.models[setup.id] = open_model(self.targets[setup.name], setup.name, setup, self.vectorized)
+            return pb.Reply(spec=model.spec)
+        if request.HasField("probe"):
+            return pb.Reply(derived=self.models[request.probe.id].probe(np.array(request.probe.x)))
+        if request.HasField("close_model"):
+            self.models.pop(request.close_model.id).close()
+            return pb.Reply()
+        if request.HasField("open_proposal"):
+            opening = request.open_proposal
+            self.proposals[opening.id] = ServedProposal(self.targets[opening.name], opening.name, opening, self.ask)
+            return pb.Reply(traits=self.proposals[opening.id].traits)
+        if request.HasField("save"):
+            return pb.Reply(state=self.proposals[request.save.id].save())
+        if request.HasField("tuning"):
+            return pb.Reply(tuning=self.proposals[request.tuning.id].tuning())
+        return pb.Reply(failure=pb.Failure(message="a Python plugin does not offer this", unsupported=True))
+
+    def describe(self) -> pb.Description:
+        description = pb.Description()
+        for name, target in self.targets.items():
+            entry = pb.Entry(name=name, help=inspect.cleandoc(target.__doc__ or ""))
+            if inspect.isclass(target):
+                entry.options.extend(Signature(target, name).describe(("data", "params", "coordinates")))
+            if _is_proposal(target):
+                entry.needs.CopyFrom(pb.Needs(free=target.free, continuous=target.continuous, peers=target.needs_peers))
+                entry.warmup = target.warmup
+                description.proposals.append(entry)
+            else:
+                description.models.append(entry)
+        return description
