@@ -115,6 +115,7 @@ func commands(registry *framework.Registry) []*cobra.Command {
 		listCommand(registry),
 		exportCommand(),
 		submitCommand(),
+		pluginCommand(registry),
 		mergeCommand(),
 		versionCommand(),
 	}

@@ -75,7 +75,6 @@ func (m *remoteMove) operate(operation protocol.Operation, s *framework.Step, lo
 	if err := m.prepare(); err != nil {
 		return 0, err
 	}
-	before := m.journal
 	words := append(m.request.Frame.Words[:0], float64(operation), float64(m.id))
 	words = append(wire.AppendStream(words, s.Rand), float64(s.Index), float64(s.Warmup))
 	m.request.Frame.Words = append(append(wire.AppendOutcome(words, &s.Outcome), logDensity), x...)
@@ -86,8 +85,9 @@ func (m *remoteMove) operate(operation protocol.Operation, s *framework.Step, lo
 	}
 	if err != nil {
 		// The plugin is stuck in mid-step, so the next call builds it afresh, as it was before.
-		m.journal, m.home = before, nil
+		m.journal.frames, m.home = m.journal.frames[:m.journal.settled], nil
 	}
+	m.journal.settled = len(m.journal.frames)
 	return logHastings, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"slices"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/plugins/protocol"
@@ -16,16 +17,19 @@ const journalWords = 4096
 // journal holds the frames that a proposal has answered since its state was saved. A new process that
 // is given the state and then the frames stands exactly where the old one did, even in mid-step.
 type journal struct {
-	frames []float64 // each after its length
-	// digest covers the replies, and so shows a proposal that does not repeat itself.
-	digest uint64
+	// frames holds, for each, its length, the digest of its reply, and its words.
+	frames []float64
+	// settled is where the frames of an unfinished operation begin.
+	settled int
 }
 
-func digest(sum uint64, words []float64) uint64 {
+// digest is a hash that a double holds exactly. It shows a proposal that does not repeat itself.
+func digest(words []float64) float64 {
+	var sum uint64
 	for _, word := range words {
 		sum = bits.RotateLeft64((sum^math.Float64bits(word))*0x9e3779b97f4a7c15, 29)
 	}
-	return sum
+	return float64((sum ^ sum>>52) & (1<<52 - 1))
 }
 
 // prepare comes between operations, where state can be saved and a process recycled.
@@ -53,8 +57,7 @@ func (m *remoteMove) send() error {
 	}
 	m.reply = append(m.reply[:0], reply.Frame.Words...)
 	sent := m.request.Frame.Words
-	m.journal.frames = append(append(m.journal.frames, float64(len(sent))), sent...)
-	m.journal.digest = digest(m.journal.digest, m.reply)
+	m.journal.frames = append(append(m.journal.frames, float64(len(sent)), digest(m.reply)), sent...)
 	return nil
 }
 
@@ -69,32 +72,55 @@ func (m *remoteMove) rebuild() error {
 		return w.misshapen(errors.New("no traits for its proposal"))
 	}
 	m.traits = reply.Traits
-	var sum uint64
-	for frames := m.journal.frames; len(frames) > 0; {
-		end := 1 + int(frames[0])
-		reply, err := w.exchange(&protocol.Request{Frame: &protocol.Frame{Words: frames[1:end]}}, source.timeout)
+	if m.journal.settled > 0 {
+		if err := m.replay(m.journal.frames[:m.journal.settled]); err != nil {
+			return err
+		}
+		// Without this, a process that dies after so many calls would spend every life on the same replay.
+		if err := m.keepState(w.exchange(m.saveRequest(), source.timeout)); err != nil {
+			return err
+		}
+	}
+	return m.replay(m.journal.frames)
+}
+
+func (m *remoteMove) replay(frames []float64) error {
+	source := m.worker.plugin.source
+	for len(frames) > 0 {
+		end := 2 + int(frames[0])
+		reply, err := m.worker.exchange(&protocol.Request{Frame: &protocol.Frame{Words: frames[2:end]}}, source.timeout)
 		if err != nil {
 			return err
 		}
-		sum, frames = digest(sum, reply.Frame.Words), frames[end:]
-	}
-	if sum != m.journal.digest {
-		return fmt.Errorf("after a restart, %s did not repeat its steps: its saved state lacks a field, or it uses "+
-			"randomness that is not temper's; check it with `temper plugin test`", source)
+		if digest(reply.Frame.Words) != frames[1] {
+			return fmt.Errorf("after a restart, %s did not repeat its steps: its saved state lacks a field, or it uses "+
+				"randomness that is not temper's; check it with `temper plugin test`", source)
+		}
+		frames = frames[end:]
 	}
 	return nil
 }
 
-// save fetches the state and empties the journal.
 func (m *remoteMove) save() error {
-	reply, err := m.worker.call(&m.instance, &protocol.Request{Save: &protocol.Instance{Id: m.id}})
-	if err != nil {
+	if err := m.keepState(m.worker.call(&m.instance, m.saveRequest())); err != nil {
 		return fmt.Errorf("saving the proposal %q: %w", m.opening.Name, err)
+	}
+	return nil
+}
+
+func (m *remoteMove) saveRequest() *protocol.Request {
+	return &protocol.Request{Save: &protocol.Instance{Id: m.id}}
+}
+
+// keepState takes the reply to a save, and forgets the frames that it covers.
+func (m *remoteMove) keepState(reply *protocol.Reply, err error) error {
+	if err != nil {
+		return err
 	}
 	if reply.State == nil {
 		return m.worker.misshapen(errors.New("no state when asked to save one"))
 	}
-	m.opening.State, m.journal = reply.State, journal{frames: m.journal.frames[:0]}
+	m.opening.State, m.journal = reply.State, journal{frames: slices.Delete(m.journal.frames, 0, m.journal.settled)}
 	return nil
 }
 

@@ -1,0 +1,194 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/frameworktest"
+	"temper.example/temper/framework/runner"
+	"temper.example/temper/plugins/host"
+)
+
+func pluginTestCommand(registry *framework.Registry) *cobra.Command {
+	job := runner.Job{Registry: registry}
+	var name, interpreter string
+	command := &cobra.Command{
+		Use:   "test CONFIG | DIR | FILE.py:NAME | [--] PROGRAM [ARGUMENT...]",
+		Short: "Check a plugin's models and proposals",
+		Long: `Check that a model gives the same answer twice and in any order, that its gradient is right, and
+that its prior draws follow its prior; and that a proposal leaves its target invariant, draws only
+from temper's randomness, and saves all its state. The exit code is 1 if a check fails.
+
+Given a config, or a folder that holds one, this checks the model and the plugins' proposals with
+the config's options, data and priors. Given a plugin, it checks all that the plugin serves, with
+the default options.`,
+		Example: `  temper plugin test fit.toml
+  temper plugin test ./my-proposals --name leap
+  temper plugin test model.py:Line
+  temper plugin test -- node model.js`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(c *cobra.Command, args []string) (err error) {
+			if job.Config, err = configToTest(args); err != nil {
+				return err
+			}
+			v := &verdicts{out: c.OutOrStdout()}
+			switch job.Log = c.ErrOrStderr(); {
+			case job.Config != "" && name+interpreter != "":
+				return framework.Invalid("", "--name and --interpreter go with a plugin; with a config, use --set")
+			case job.Config != "":
+				err = runner.Examine(job, v.report)
+			case job.Set != nil:
+				return framework.Invalid("", "--set goes with a config; write one that names the plugin, and test that")
+			default:
+				err = testPlugin(pluginOptions(args, interpreter), name, v)
+			}
+			if err != nil {
+				return err
+			}
+			return v.conclude()
+		},
+	}
+	command.Flags().StringVar(&name, "name", "", "check only the model or proposal with this `NAME`")
+	command.Flags().StringVar(&interpreter, "interpreter", "", "the `PYTHON` for FILE.py:NAME (default: the python3 on PATH)")
+	command.Flags().StringArrayVar(&job.Set, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+	return command
+}
+
+// configToTest returns the config that the arguments name, or nothing if they name a plugin.
+func configToTest(args []string) (string, error) {
+	if len(args) == 1 && strings.EqualFold(filepath.Ext(args[0]), ".toml") {
+		return args[0], nil
+	}
+	entries, err := os.ReadDir(args[0])
+	if len(args) > 1 || err != nil {
+		return "", nil
+	}
+	var configs []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".toml" && entry.Name() != "pyproject.toml" {
+			configs = append(configs, filepath.Join(args[0], entry.Name()))
+		}
+	}
+	if len(configs) != 1 {
+		return "", framework.Invalid("", "%s holds %d configs; name the config, or the plugin, to check", args[0], len(configs))
+	}
+	return configs[0], nil
+}
+
+func pluginOptions(args []string, interpreter string) framework.Options {
+	options := framework.Options{"plugin": args}
+	if len(args) == 1 && (strings.Contains(args[0], ".py:") || strings.HasSuffix(args[0], ".py") && !isExecutable(args[0])) {
+		options = framework.Options{"python": args[0]}
+	}
+	if interpreter != "" {
+		options["interpreter"] = interpreter
+	}
+	return options
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode()&0o111 != 0
+}
+
+func testPlugin(options framework.Options, only string, v *verdicts) error {
+	source, _, err := host.Split(options, ".")
+	if err != nil {
+		return err
+	}
+	plugins := host.New()
+	defer plugins.Close()
+	models, proposals, err := plugins.Serves(source)
+	if err != nil {
+		return err
+	}
+	found := false
+	for i, name := range append(models, proposals...) {
+		if only != "" && name != only {
+			continue
+		}
+		if found = true; i < len(models) {
+			err = testModel(plugins, source, name, v)
+		} else {
+			err = testProposal(plugins, source, name, v)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !found && only != "" {
+		return framework.Invalid("", "%s serves nothing called %q; %s", source, only, framework.Suggest(only, append(models, proposals...)))
+	}
+	return nil
+}
+
+func testModel(plugins *host.Host, source *host.Source, name string, v *verdicts) error {
+	entry, err := plugins.Model(source, name)
+	if err != nil {
+		return err
+	}
+	dir, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	model, err := entry.New(framework.ModelSetup{Dir: dir})
+	if err == nil {
+		err = model.Spec().Validate()
+	}
+	results := frameworktest.Results{{Name: "construction", Err: err}}
+	if _, needsConfig := errors.AsType[*framework.InputError](err); needsConfig {
+		results = frameworktest.Results{{Name: "every check", Skipped: "the model needs a config: " + err.Error()}}
+	} else if err == nil {
+		results = frameworktest.CheckModel(model)
+	}
+	v.report("model "+name, results)
+	return nil
+}
+
+func testProposal(plugins *host.Host, source *host.Source, name string, v *verdicts) error {
+	entry, err := plugins.Proposal(source, name)
+	if err == nil {
+		v.report("proposal "+name, frameworktest.CheckProposal(entry, nil))
+	}
+	return err
+}
+
+// verdicts prints the results of checks, and counts them.
+type verdicts struct {
+	out            io.Writer
+	passed, failed int
+}
+
+func (v *verdicts) report(subject string, results frameworktest.Results) {
+	fmt.Fprintln(v.out, subject)
+	for _, r := range results {
+		switch {
+		case r.Err != nil:
+			v.failed++
+			fmt.Fprintf(v.out, "  FAILED   %s: %v\n", r.Name, r.Err)
+		case r.Skipped != "":
+			fmt.Fprintf(v.out, "  skipped  %s: %s\n", r.Name, r.Skipped)
+		default:
+			v.passed++
+			fmt.Fprintf(v.out, "  ok       %s\n", r.Name)
+		}
+	}
+}
+
+func (v *verdicts) conclude() error {
+	switch {
+	case v.failed > 0:
+		return fmt.Errorf("%d of %d checks failed", v.failed, v.failed+v.passed)
+	case v.passed == 0:
+		return framework.Invalid("", "nothing could be checked; write a config that gives the plugin what it needs, and test that")
+	}
+	_, err := fmt.Fprintf(v.out, "\nAll %d checks passed.\n", v.passed)
+	return err
+}

@@ -1,0 +1,37 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+
+	"temper.example/temper/framework/frameworktest"
+	"temper.example/temper/internal/config"
+)
+
+// Examine puts a config's model, with its priors and data, and each of its proposals that a plugin
+// serves, through the checks of [frameworktest]. It passes each one's results to report.
+func Examine(job Job, report func(subject string, results frameworktest.Results)) error {
+	job, err := job.withDefaults()
+	if err != nil {
+		return err
+	}
+	s := newSession(job, time.Now())
+	defer s.close() //nolint:errcheck // only a writer's close can fail
+	if s.config, err = config.Read(job.Config, job.Set); err != nil {
+		return err
+	}
+	p, err := findParts(s.config, s.Registry, s.plugins, &s.models)
+	if err == nil {
+		_, err = p.check()
+	}
+	if err != nil {
+		return p.explain(err)
+	}
+	report("model "+p.model.Name, frameworktest.CheckModel(p.models.instance(0).model))
+	for i, move := range p.moves {
+		if p.sources[fmt.Sprintf("proposal.%d", i+1)] != nil {
+			report("proposal "+move.Proposal.Name, frameworktest.CheckProposal(move.Proposal, move.Options))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,11 @@
+// Package temper holds the source that a Go plugin builds against, which `temper plugin new` copies
+// beside a new plugin. The library itself is in the packages framework, proposals, samplers and plugins.
+package temper
+
+import "embed"
+
+// SDK is the part of this module that plugins and their tests import. It needs no cgo.
+//
+//go:embed go.mod go.sum framework/*.go framework/autodiff framework/frameworktest internal/vec
+//go:embed plugins/*.go plugins/internal plugins/protocol proposals samplers
+var SDK embed.FS
