@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,9 +20,10 @@ import (
 type watch struct {
 	display *progress.Display
 	logger  *slog.Logger
-	// statusAt is when the status was last written, and essDue when ess may next be worked out.
+	// statusAt is when the status was last written, and essDue when rate may next be worked out.
 	statusAt, essDue time.Time
-	ess              float64
+	// The ESS for each draw of a chain: of a few values, and of the worst at the last stop check.
+	rate, checkedRate float64
 }
 
 // notice tells the user something, even in a quiet run.
@@ -66,7 +68,7 @@ func (s *session) report(done int) error {
 			if err := s.refreshESS(); err != nil {
 				return err
 			}
-			state.Divergences, state.ESS = cold.Divergences, s.ess
+			state.Divergences, state.ESS = cold.Divergences, min(s.rate, cmp.Or(s.checkedRate, s.rate))*float64(s.kept())
 		}
 	}
 	s.display.Show(state)
@@ -83,8 +85,8 @@ func (s *session) refreshESS() error {
 	if err != nil {
 		return err
 	}
-	s.ess, err = diagnostics.CurrentESS(draws, s.record.Columns())
-	s.essDue = began.Add(100 * time.Since(began))
+	ess, err := diagnostics.CurrentESS(draws, s.record.Columns())
+	s.rate, s.essDue = ess/float64(s.kept()), began.Add(100*time.Since(began))
 	return err
 }
 

@@ -45,8 +45,10 @@ type session struct {
 	// working is set once this session has begun to change the directory.
 	working bool
 	pace    pace
-	// suspect numbers the value that was farthest from the stop target at the last check.
-	suspect int
+	// suspect numbers the value that was farthest from the stop target at the last check, and
+	// suspectChecked says that this was a whole check and not only a screen.
+	suspect        int
+	suspectChecked bool
 	// board is nil unless the run writes TensorBoard events.
 	board *export.Board
 }

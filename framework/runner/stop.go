@@ -35,8 +35,19 @@ func (s *session) verdict() (reason string, err error) {
 	if err != nil {
 		return "", err
 	}
-	standing, err := diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}.Check(draws, s.record.Columns(), s.suspect)
-	s.suspect = standing.Worst
+	target, columns := diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}, s.record.Columns()
+	standing, err := target.Screen(draws, columns, s.suspect)
+	if err != nil {
+		return "", err
+	}
+	if !s.suspectChecked {
+		s.suspect = standing.Worst
+	}
+	if standing.Met || last {
+		standing, err = target.Check(draws, columns, s.suspect)
+		s.suspect, s.suspectChecked = standing.Worst, true
+	}
+	s.checkedRate = standing.ESS / float64(kept)
 	switch {
 	case err != nil:
 		return "", err
