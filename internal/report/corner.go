@@ -1,6 +1,7 @@
 package report
 
 import (
+	"image/color"
 	"math"
 	"slices"
 
@@ -28,7 +29,7 @@ func (r *Report) corner() figure {
 			low, high := x.cornerWindow()
 			if column == row {
 				x.addMarginal(p, low, high)
-				p.HideY()
+				p.Y.Tick.Marker, p.Y.Color, p.Y.Tick.Color = roundTicks{most: 2, bare: true}, color.Transparent, color.Transparent // HideY would widen the panel
 			} else {
 				addPair(p, x, y)
 				if p.Y.Tick.Marker = (roundTicks{most: 4, whole: y.integer, bare: column > 0}); column == 0 {
@@ -111,7 +112,10 @@ func newDensity(xys points, left, right, bottom, top float64) *density {
 	// can show, and not so wide that it blurs separate modes.
 	const narrowest, widest, reach = 0.4, 3.2, 6
 	scale := min(math.Cbrt(1/n), widest/max(xx, yy, 1))
-	xx, xy, yy = xx*scale+narrowest, xy*scale, yy*scale+narrowest
+	// Draws this spread out lie in several modes, and the line between those says nothing of their shapes.
+	const oneMode = 80
+	tilt := min(1, math.Pow(oneMode/max(xx, yy), 3))
+	xx, xy, yy = xx*scale+narrowest, xy*scale*tilt, yy*scale+narrowest
 	for di := -reach; di <= reach; di++ {
 		for dj := -reach; dj <= reach; dj++ {
 			a, b := float64(di), float64(dj)

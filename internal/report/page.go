@@ -31,6 +31,8 @@ type page struct {
 type drawing struct {
 	subject
 	SVG template.HTML
+	// Narrow is set if two such figures fit side by side.
+	Narrow bool
 }
 
 // WriteHTML writes the whole report as a page that needs no other file and no network.
@@ -56,7 +58,7 @@ func (r *Report) WriteHTML(w io.Writer) error {
 		}
 		// vgsvg escapes all text, so names in it stay text.
 		_, element, _ := strings.Cut(svg.String(), "<svg")
-		p.Figures = append(p.Figures, drawing{s, template.HTML(`<svg role="img" aria-label="` + s.Title + `"` + element)})
+		p.Figures = append(p.Figures, drawing{s, template.HTML(`<svg role="img" aria-label="` + s.Title + `"` + element), f.columns == 1 && f.keyWidth() <= f.width})
 	}
 	layout, err := template.New("page").Parse(pageSource)
 	if err != nil {

@@ -212,7 +212,7 @@ func (s *Summary) Facts() []Fact {
 	if e := s.Evidence; e != nil {
 		facts = append(facts, Fact{"Evidence", fmt.Sprintf("log Z = %s (thermodynamic integration gives %s)", PlusMinus(e.LogZ, e.Error), toError(e.Thermodynamic, e.Error))})
 	} else if s.Tempered() {
-		facts = append(facts, Fact{"Evidence", "none: " + s.NoEvidence})
+		facts = append(facts, Fact{"Evidence", "not known, as " + s.NoEvidence})
 	}
 	if s.Estimated {
 		facts = append(facts, Fact{"Long run", "means and sds are exact; the other figures are estimated from batches of draws"})

@@ -36,10 +36,11 @@ const (
 
 	goodRHat, worstRHat = 1.01, 1.05
 
-	// Sound models diverge now and then. A rate above this one means a region that the chains miss.
-	strayDivergences  = 0.0025
-	notableSaturation = 0.01
-	lowBFMI, badBFMI  = 0.3, 0.2
+	// Sound models diverge now and then. More than this means a region that the chains miss, and so
+	// does any divergence beside the low E-BFMI of a funnel, whose neck the chains seldom reach.
+	strayDivergences, funnelBFMI = 0.004, 0.5
+	lowBFMI, badBFMI             = 0.3, 0.2
+	notableSaturation            = 0.01
 )
 
 func (s *Summary) note(serious bool, advice, format string, args ...any) {
@@ -54,9 +55,9 @@ func (s *Summary) judge(notices []string) {
 	case !judged:
 		s.note(false, s.moreDraws(), "%s a chain are too few for R-hat or an effective sample size.", count(s.Draws, "draw"))
 	default:
-		s.judgeTrajectories()
 		s.judgeLadder()
 		s.judgeValues()
+		s.judgeTrajectories()
 	}
 	if judged && s.Record.Series() == 1 {
 		judged = false
@@ -71,13 +72,17 @@ func (s *Summary) judge(notices []string) {
 	}
 	slices.SortStableFunc(s.Findings, func(a, b Finding) int { return weight(b) - weight(a) })
 	switch {
-	case len(s.Findings) > 0 && s.Findings[0].Serious:
+	case s.troubled():
 		s.Verdict = NotConverged
 	case judged:
 		s.Verdict = Converged
 	default:
 		s.Verdict = NotKnown
 	}
+}
+
+func (s *Summary) troubled() bool {
+	return slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Serious })
 }
 
 func weight(f Finding) int {
@@ -118,140 +123,6 @@ func (s *Summary) moreDraws() string {
 	return "Run the same command again to continue it."
 }
 
-// culprits counts the values that have one fault, and keeps the worst few.
-type culprits struct {
-	count int
-	worst []culprit
-}
-
-type culprit struct {
-	Value
-	badness float64
-}
-
-func (c *culprits) add(v Value, badness float64) {
-	const named = 3
-	c.count++
-	at := len(c.worst)
-	for at > 0 && c.worst[at-1].badness < badness {
-		at--
-	}
-	if at < named {
-		c.worst = slices.Insert(c.worst, at, culprit{v, badness})
-		c.worst = c.worst[:min(len(c.worst), named)]
-	}
-}
-
-func (c *culprits) String() string {
-	var names []string
-	for _, v := range c.worst {
-		names = append(names, printable(v.Name()))
-	}
-	if more := c.count - len(names); more > 0 {
-		names = append(names, count(more, "other"))
-	}
-	last := len(names) - 1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " and " + names[last]
-}
-
-// chanceRHat is the R-hat that chance alone gives one of many well-mixed values in about one run of
-// a hundred. Over m half chains, (R² − 1)·ESS/m is near χ²/(m − 1) with m − 1 degrees of freedom,
-// whose quantile is Wilson and Hilferty's. The function that it returns takes the ESS.
-func chanceRHat(series, values int) func(ess float64) float64 {
-	halves := 2 * float64(series)
-	z := math.Sqrt2 * math.Erfcinv(0.01/float64(values)) // each value has a bulk and a folded R-hat
-	a := 2 / (9 * (halves - 1))
-	ratio := math.Pow(1-a+z*math.Sqrt(a), 3)
-	return func(ess float64) float64 { return math.Sqrt(1 + ratio*halves/ess) }
-}
-
-func (s *Summary) judgeValues() {
-	var stuck, apart, scarce, unmoved, notFinite culprits
-	wanted := float64(enoughESS)
-	if s.target.ESS > 0 {
-		wanted = max(min(s.target.ESS, wanted), leastESS)
-	}
-	byChance := chanceRHat(s.Record.Series(), s.Size())
-	judged, ess, rhat := 0, math.Inf(1), 0.0
-	for v := range s.Values() {
-		switch role := v.Role(); {
-		case role == diagnostics.Frozen:
-			stuck.add(v, 0)
-		case role == diagnostics.Exempt && v.NotFinite:
-			notFinite.add(v, 0)
-		case role == diagnostics.Exempt && !v.Column.Derived:
-			unmoved.add(v, 0)
-		case role == diagnostics.Judged:
-			judged, ess, rhat = judged+1, min(ess, v.ESS()), max(rhat, v.RHat)
-			// Chance is no excuse when the draws are also too few.
-			if v.RHat > worstRHat || v.RHat >= goodRHat && v.ESS() >= wanted/2 && v.RHat > byChance(v.ESS()) {
-				apart.add(v, v.RHat)
-			}
-			if v.ESS() < wanted {
-				scarce.add(v, -v.ESS())
-			}
-		}
-	}
-	const unstick = "Lengthen the warm-up, give the proposal smaller steps, or start the chains (init) where the density is high."
-	if stuck.count > 0 {
-		s.note(true, unstick, "A chain is stuck: it never moved in %v.", &stuck)
-	}
-	if unmoved.count > 0 {
-		s.note(judged == 0, "That is right only if the posterior leaves no other value.", "Every draw of %v is the same.", &unmoved)
-	}
-	if apart.count > 0 {
-		s.note(true, s.agreementAdvice(rhat), "The chains disagree about %v: R-hat reaches %s, and should be under %g.", &apart, fixed(apart.worst[0].badness, 3), goodRHat)
-	}
-	if scarce.count > 0 {
-		// Among many estimates of an ESS, a few fall short by chance.
-		serious := ess < max(wanted/2, leastESS) || scarce.count > judged/50
-		advice := s.moreDraws()
-		if rhat > 1.5 {
-			advice = "" // length is not the trouble
-		} else if s.Status.State == store.Finished {
-			advice = fmt.Sprintf("Run it again with draws = %.0f, or a [stop] ess target; that extends the same chains.", roundUp(float64(s.Draws)*1.5*wanted/ess))
-		}
-		s.note(serious, advice, "There are few effective draws of %v: the ESS falls to %s, and should be at least %.0f.", &scarce, whole(math.Floor(ess)), wanted)
-	}
-	if judged > 0 && s.target.ESS > 0 {
-		s.judgeTarget(ess, rhat)
-	}
-	if notFinite.count > 0 {
-		s.note(false, "", "Some draws of %v are NaN or infinite, so there is no estimate.", &notFinite)
-	}
-}
-
-// judgeTarget holds a run to its own standard.
-func (s *Summary) judgeTarget(ess, rhat float64) {
-	slack := 1.0
-	if s.Draws*s.Record.Series() > diagnostics.Brisk.Exact {
-		slack = 0.75 // the stop rule went by an estimate
-	}
-	if ess < slack*s.target.ESS || slack == 1 && s.target.RHat > 0 && rhat >= s.target.RHat {
-		s.note(true, s.moreDraws(), "The [stop] target (ESS %s, R-hat under %g) is not met: the run has ESS %s and R-hat %s.",
-			whole(s.target.ESS), s.target.RHat, whole(math.Floor(ess)), fixed(rhat, 3))
-	}
-}
-
-func (s *Summary) agreementAdvice(rhat float64) string {
-	switch {
-	case rhat < 1.2:
-		return "They mix slowly or are still settling: take more draws, and lengthen the warm-up."
-	case s.Tempered():
-		return "They may be in different modes: lengthen the warm-up, add temperatures, or make the hottest one hotter."
-	}
-	return `They may be in different modes: try [sampler] name = "parallel-tempering". If they are still on their way, lengthen the warm-up.`
-}
-
-// roundUp rounds up to one significant digit.
-func roundUp(x float64) float64 {
-	unit := math.Pow(10, math.Floor(math.Log10(x)))
-	return math.Ceil(x/unit) * unit
-}
-
 func (s *Summary) judgeLadder() {
 	if !s.Tempered() {
 		return
@@ -280,30 +151,42 @@ func (s *Summary) judgeLadder() {
 	}
 }
 
+// judgeTrajectories comes last, since what it says of divergences depends on the other findings.
 func (s *Summary) judgeTrajectories() {
-	var steps int
+	var steps float64
 	if len(s.Temperatures) > 0 {
 		for _, move := range s.Temperatures[0].Moves {
 			if move.Counts.Divergences+move.Counts.Saturated > 0 {
-				steps += move.Counts.Steps
+				steps += float64(move.Counts.Steps)
 			}
 		}
 	}
-	cold := s.Cold()
-	const reparameterise = "Reparameterise (write a hierarchical term as mu + tau * z, with z ~ normal(0, 1))"
-	if rate := float64(cold.Divergences) / float64(steps); rate > strayDivergences && cold.Divergences > 1 {
-		s.note(true, reparameterise+", or raise the proposal's target_acceptance.",
-			"%s of %s trajectories (%s) ended in a divergence, so the chains miss part of the posterior.", whole(float64(cold.Divergences)), whole(float64(steps)), percent(rate))
-	} else if cold.Divergences > 0 {
-		s.note(false, "So few seldom bias the estimates; a higher target_acceptance should remove them.",
-			"%s of %s trajectories ended in a divergence.", whole(float64(cold.Divergences)), whole(float64(steps)))
+	cold, bfmi := s.Cold(), s.leastBFMI()
+	advice := "Reparameterise (write a hierarchical term as mu + tau * z, with z ~ normal(0, 1))"
+	rate := float64(cold.Divergences) / steps
+	problem := fmt.Sprintf("%s of %s trajectories (%s) ended in a divergence", whole(float64(cold.Divergences)), whole(steps), percent(rate))
+	switch {
+	case cold.Divergences == 0:
+	case rate > strayDivergences && cold.Divergences > 1 || bfmi < funnelBFMI:
+		// More draws would not help, so that advice gives way to this.
+		for i := range s.Findings {
+			s.Findings[i].Advice = ""
+		}
+		s.Findings = slices.Insert(s.Findings, 0, Finding{problem + ", so the chains miss part of the posterior.", advice + ", or raise the proposal's target_acceptance.", true})
+		advice = ""
+	case s.troubled():
+		s.note(false, "If they persist, reparameterise or raise the proposal's target_acceptance.", "%s.", problem)
+	default:
+		s.note(false, "So few seldom bias the estimates; a higher target_acceptance should remove them.", "%s.", problem)
 	}
-	if rate := float64(cold.Saturated) / float64(steps); rate > notableSaturation {
+	if bfmi < lowBFMI {
+		if advice != "" {
+			advice += ", or use priors with lighter tails."
+		}
+		s.note(bfmi < badBFMI, advice, "The chains explore the energy slowly: E-BFMI falls to %.2f, and should be at least %g.", bfmi, lowBFMI)
+	}
+	if rate := float64(cold.Saturated) / steps; rate > notableSaturation {
 		s.note(false, "That costs time but biases nothing: raise max_depth, or rescale the parameters.", "%s of trajectories hit the limit on tree depth.", percent(rate))
-	}
-	if least := s.leastBFMI(); least < lowBFMI {
-		s.note(least < badBFMI, reparameterise+", or use priors with lighter tails.",
-			"The chains explore the energy slowly: E-BFMI falls to %.2f, and should be at least %g.", least, lowBFMI)
 	}
 }
 

@@ -1,0 +1,148 @@
+package summary
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/store"
+)
+
+// culprits counts the values that have one fault, and keeps the worst few.
+type culprits struct {
+	count int
+	worst []culprit
+}
+
+type culprit struct {
+	Value
+	badness float64
+}
+
+func (c *culprits) add(v Value, badness float64) {
+	const named = 3
+	c.count++
+	at := len(c.worst)
+	for at > 0 && c.worst[at-1].badness < badness {
+		at--
+	}
+	if at < named {
+		c.worst = slices.Insert(c.worst, at, culprit{v, badness})
+		c.worst = c.worst[:min(len(c.worst), named)]
+	}
+}
+
+func (c *culprits) String() string {
+	var names []string
+	for _, v := range c.worst {
+		names = append(names, printable(v.Name()))
+	}
+	if more := c.count - len(names); more > 0 {
+		names = append(names, count(more, "other"))
+	}
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}
+
+// chanceRHat is the R-hat that chance alone gives one of many well-mixed values in about one run of
+// a hundred. Over m half chains, (R² − 1)·ESS/m is near χ²/(m − 1) with m − 1 degrees of freedom,
+// whose quantile is Wilson and Hilferty's. The function that it returns takes the ESS.
+func chanceRHat(series, values int) func(ess float64) float64 {
+	halves := 2 * float64(series)
+	z := math.Sqrt2 * math.Erfcinv(0.01/float64(values)) // each value has a bulk and a folded R-hat
+	a := 2 / (9 * (halves - 1))
+	ratio := math.Pow(1-a+z*math.Sqrt(a), 3)
+	return func(ess float64) float64 { return math.Sqrt(1 + ratio*halves/ess) }
+}
+
+func (s *Summary) judgeValues() {
+	var stuck, apart, scarce, unmoved, notFinite culprits
+	wanted := float64(enoughESS)
+	if s.target.ESS > 0 {
+		wanted = max(min(s.target.ESS, wanted), leastESS)
+	}
+	byChance := chanceRHat(s.Record.Series(), s.Size())
+	judged, ess, rhat := 0, math.Inf(1), 0.0
+	for v := range s.Values() {
+		switch role := v.Role(); {
+		case role == diagnostics.Frozen:
+			stuck.add(v, 0)
+		case role == diagnostics.Exempt && v.NotFinite:
+			notFinite.add(v, 0)
+		case role == diagnostics.Exempt && !v.Column.Derived:
+			unmoved.add(v, 0)
+		case role == diagnostics.Judged:
+			judged, ess, rhat = judged+1, min(ess, v.ESS()), max(rhat, v.RHat)
+			// Chance is no excuse when the draws are also too few.
+			if v.RHat > worstRHat || v.RHat >= goodRHat && (v.ESS() < wanted/2 || v.RHat > byChance(v.ESS())) {
+				apart.add(v, v.RHat)
+			}
+			if v.ESS() < wanted {
+				scarce.add(v, -v.ESS())
+			}
+		}
+	}
+	const unstick = "Lengthen the warm-up, give the proposal smaller steps, or start the chains (init) where the density is high."
+	if stuck.count > 0 {
+		s.note(true, unstick, "A chain is stuck: it never moved in %v.", &stuck)
+	}
+	if unmoved.count > 0 {
+		s.note(judged == 0, "That is right only if the posterior leaves no other value.", "Every draw of %v is the same.", &unmoved)
+	}
+	if apart.count > 0 {
+		s.note(true, s.agreementAdvice(rhat), "The chains disagree about %v: R-hat reaches %s, and should be under %g.", &apart, fixed(apart.worst[0].badness, 3), goodRHat)
+	}
+	if apart.count == 0 && scarce.count == 0 && rhat >= goodRHat && s.target.ESS == 0 {
+		s.note(false, "More draws would settle it.", "R-hat reaches %s: above the usual %g, but no more than chance gives with this many values and effective draws.", fixed(rhat, 3), goodRHat)
+	}
+	if scarce.count > 0 {
+		// Among many estimates of an ESS, a few fall short by chance.
+		serious := ess < max(wanted/2, leastESS) || scarce.count > judged/50
+		advice := s.moreDraws()
+		if rhat > 1.5 {
+			advice = "" // length is not the trouble
+		} else if s.Status.State == store.Finished {
+			advice = fmt.Sprintf("Run it again with draws = %.0f, or a [stop] ess target; that extends the same chains.", roundUp(float64(s.Draws)*1.5*wanted/ess))
+		}
+		s.note(serious, advice, "There are few effective draws of %v: the ESS falls to %s, and should be at least %.0f.", &scarce, whole(math.Floor(ess)), wanted)
+	}
+	if judged > 0 && s.target.ESS > 0 {
+		s.judgeTarget(ess, rhat)
+	}
+	if notFinite.count > 0 {
+		s.note(false, "", "Some draws of %v are NaN or infinite, so there is no estimate.", &notFinite)
+	}
+}
+
+// judgeTarget holds a run to its own standard.
+func (s *Summary) judgeTarget(ess, rhat float64) {
+	slack := 1.0
+	if s.Draws*s.Record.Series() > diagnostics.Brisk.Exact {
+		slack = 0.75 // the stop rule went by an estimate
+	}
+	if ess < slack*s.target.ESS || slack == 1 && s.target.RHat > 0 && rhat >= s.target.RHat {
+		s.note(true, s.moreDraws(), "The [stop] target (ESS %s, R-hat under %g) is not met: the run has ESS %s and R-hat %s.",
+			whole(s.target.ESS), s.target.RHat, whole(math.Floor(ess)), fixed(rhat, 3))
+	}
+}
+
+func (s *Summary) agreementAdvice(rhat float64) string {
+	switch {
+	case rhat < 1.2:
+		return "They mix slowly or are still settling: take more draws, and lengthen the warm-up."
+	case s.Tempered():
+		return "They may be in different modes: lengthen the warm-up, add temperatures, or make the hottest one hotter."
+	}
+	return `They may be in different modes: try [sampler] name = "parallel-tempering". If they are still on their way, lengthen the warm-up.`
+}
+
+// roundUp rounds up to one significant digit.
+func roundUp(x float64) float64 {
+	unit := math.Pow(10, math.Floor(math.Log10(x)))
+	return math.Ceil(x/unit) * unit
+}
