@@ -46,13 +46,13 @@ var threadLimits = []string{
 // environment gives numerical libraries one thread each, since the workers fill the cores already.
 // If the user sets OMP_NUM_THREADS it stands alone, because the other limits would override it.
 func environment() []string {
-	defaults := []string{"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}
-	if os.Getenv("OMP_NUM_THREADS") == "" {
-		for _, name := range threadLimits {
-			defaults = append(defaults, name+"=1")
+	variables := append([]string{"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}, os.Environ()...) // the later of two values wins
+	for _, name := range threadLimits {
+		if os.Getenv("OMP_NUM_THREADS") == "" && os.Getenv(name) == "" {
+			variables = append(variables, name+"=1")
 		}
 	}
-	return append(defaults, os.Environ()...) // the later of two values wins
+	return variables
 }
 
 func (p *process) Start(context.Context) error {
