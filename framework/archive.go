@@ -135,12 +135,34 @@ func (a *Archive) items(list []float64) {
 }
 
 // Bytes saves or loads state that is encoded already.
-func (a *Archive) Bytes(b *[]byte) {
-	n := a.Len(len(*b))
+func (a *Archive) Bytes(b *[]byte) { a.Part(encoded{b}) }
+
+type encoded struct{ bytes *[]byte }
+
+func (e encoded) State(a *Archive) { a.Rest(e.bytes) }
+
+// Part saves or loads s with its length, so that s may use [Archive.Rest]. A proposal is passed
+// this way, which gives it the same bytes in process and as a plugin.
+func (a *Archive) Part(s Stateful) {
+	n := a.Len(0)
 	switch {
 	case a.err != nil:
 	case a.loading:
-		*b, a.bytes = slices.Clone(a.bytes[:n]), a.bytes[n:]
+		a.Fail(Load(s, a.bytes[:n]))
+		a.bytes = a.bytes[n:]
+	default:
+		start := len(a.bytes)
+		s.State(a)
+		binary.LittleEndian.PutUint64(a.bytes[start-8:], uint64(len(a.bytes)-start))
+	}
+}
+
+// Rest saves or loads all that is left of a state or of an [Archive.Part], as [Save] encoded it elsewhere.
+func (a *Archive) Rest(b *[]byte) {
+	switch {
+	case a.err != nil:
+	case a.loading:
+		*b, a.bytes = slices.Clone(a.bytes), nil
 	default:
 		a.bytes = append(a.bytes, *b...)
 	}

@@ -76,6 +76,6 @@ func (j *joint) Tuning() map[string][]float64 {
 
 func (j *joint) State(a *framework.Archive) {
 	for _, p := range j.parts {
-		p.jump.State(a)
+		a.Part(p.jump)
 	}
 }

@@ -209,7 +209,7 @@ func (w *walker) State(a *framework.Archive) {
 			a.Float(&c.Acceptance)
 		}
 		a.Growing(&m.stepSizes)
-		m.proposal.State(a)
+		a.Part(m.proposal)
 	}
 	if a.Loading() {
 		w.version++

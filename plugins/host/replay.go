@@ -131,12 +131,12 @@ func (m *remoteMove) State(a *framework.Archive) {
 		if err := m.save(); err != nil {
 			a.Fail(err)
 		} else {
-			a.Bytes(&m.opening.State.Content)
+			a.Rest(&m.opening.State.Content)
 		}
 		return
 	}
 	state := &protocol.State{}
-	if a.Bytes(&state.Content); !a.Loading() {
+	if a.Rest(&state.Content); !a.Loading() {
 		return
 	}
 	m.opening.State, m.journal, m.home = state, journal{}, nil
