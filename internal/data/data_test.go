@@ -89,6 +89,7 @@ var faultyFiles = []struct{ text, want string }{
 	{"x\nNA\n1\n", `row 1, column "x" holds "NA", a missing value`},
 	{"y,x\n\"a\nb\",1\nc,2 kg\n", `d.csv:4: row 2, column "x" holds "2 kg"`},
 	{"x,y\nkg,m\n1,2\n3,4\n", `d.csv:2: row 1, column "x" holds "kg"`},
+	{"x,y,z\n-,-,\n1,2,3\n3,4,5\n", `d.csv:2: row 1, column "x" holds "-"`},
 	{"x,y\n1,2\n1e999,2\n", "not a finite number"},
 	{"x,y\n1,2\n0x10,2\n", "not a finite number"},
 	{"x,y\n\"1,234\",1\n12,2\n", `holds "1,234", where the comma may be`},

@@ -150,7 +150,8 @@ func isTitle(rows []row, i, width int) bool {
 	first := rows[i].cells[0]
 	for j := i + 1; j+1 < len(rows); j++ {
 		r, previous := rows[j], rows[j-1]
-		setApart := r.line > previous.line+1 || bytes.HasPrefix(previous.cells[0], []byte("#")) || filled(previous.cells) != filled(r.cells)
+		setApart := r.line > previous.line+1 || bytes.HasPrefix(previous.cells[0], []byte("#")) ||
+			len(previous.cells) != len(r.cells) || filled(previous.cells) < filled(r.cells)
 		if setApart && r.numbers == 0 && r.words >= filled(r.cells)-1 && len(r.cells) == width && rows[j+1].numbers > 0 {
 			return !bytes.EqualFold(r.cells[0], first) && r.words > 1 && numbersUnder(r, rows[j+1:])
 		}
