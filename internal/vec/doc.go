@@ -7,3 +7,5 @@
 // is shorter. An element-wise kernel's dst may be one of its sources, but must not otherwise overlap
 // them. Nothing allocates unless it says so.
 package vec
+
+//go:generate go run -C gen .

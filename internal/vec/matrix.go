@@ -39,17 +39,29 @@ func (m Matrix) Packed() Matrix {
 }
 
 // MatVec sets dst = a x. For aᵀ x, pass a.T(). dst must not overlap a or x.
-func MatVec(dst []float64, a Matrix, x []float64) {
-	product(NewMatrix(a.rows, 1, dst), a, NewMatrix(a.cols, 1, x), false)
-}
+func MatVec(dst []float64, a Matrix, x []float64) { matVec(dst, &a, x, false) }
 
 // MatVecAdd sets dst += a x.
-func MatVecAdd(dst []float64, a Matrix, x []float64) {
-	product(NewMatrix(a.rows, 1, dst), a, NewMatrix(a.cols, 1, x), true)
+func MatVecAdd(dst []float64, a Matrix, x []float64) { matVec(dst, &a, x, true) }
+
+// matVec is product for one column, with less to decide: small matrices would notice.
+func matVec(dst []float64, a *Matrix, x []float64, accumulate bool) {
+	switch dst, x = dst[:a.rows], x[:a.cols]; {
+	case len(a.data) == 0:
+		if !accumulate {
+			clear(dst)
+		}
+	case a.down == 1 && (a.across != 1 || a.rows >= a.cols):
+		combine(dst, x, a.data, 1, a.rows, a.cols, 0, 0, word, word*a.across, accumulate)
+	case a.rows < 4:
+		inners(dst, a.data, x, a.rows, 1, a.cols, word, word*a.down, word, 0, accumulate)
+	default:
+		inners(dst, x, a.data, 1, a.rows, a.cols, 0, 0, word, word*a.down, accumulate)
+	}
 }
 
 // MatMul sets dst = a b. Any of the three may be a transposed view. dst must not overlap a or b.
-func MatMul(dst, a, b Matrix) { product(dst, a, b, false) }
+func MatMul(dst, a, b Matrix) { product(&dst, &a, &b, false) }
 
 // MatMulAdd sets dst += a b.
-func MatMulAdd(dst, a, b Matrix) { product(dst, a, b, true) }
+func MatMulAdd(dst, a, b Matrix) { product(&dst, &a, &b, true) }

@@ -1,5 +1,10 @@
 package vec
 
+import (
+	"math"
+	"slices"
+)
+
 // Fill sets dst = a.
 func Fill(dst []float64, a float64) { fill(dst, a) }
 
@@ -50,6 +55,46 @@ func Tanh(dst, x []float64) { tanh(dst, x) }
 
 // Softplus sets dst = log(1 + eˣ), and slope to its derivative, the logistic function, in one pass.
 func Softplus(dst, slope, x []float64) { softplus(dst, slope, x) }
+
+// Ramp sets dst = max(x, 0).
+func Ramp(dst, x []float64) { ramp(dst, x) }
+
+// RampPull takes an adjoint back through y = Ramp(x): dst = adjoint where y > 0, and else 0.
+func RampPull(dst, adjoint, y []float64) { rampPull(dst, adjoint, y) }
+
+// TanhPull takes an adjoint back through y = Tanh(x): dst = adjoint (1 - y²).
+func TanhPull(dst, adjoint, y []float64) { tanhPull(dst, adjoint, y) }
+
+// factors is how many numbers between ½ and 2 can be multiplied without leaving the range of a float64.
+const factors = 992
+
+// SumSoftplus returns Σ log(1 + eˣ) and sets slope to its gradient. It takes one logarithm of a
+// product, so each term has an absolute error of about 1e-16 even where it is smaller than that.
+func SumSoftplus(slope, x []float64) (total float64) {
+	for at := 0; at < len(x); at += factors {
+		end := min(at+factors, len(x))
+		linear, product := softplusParts(slope[at:end], x[at:end])
+		total += linear + math.Log(product)
+	}
+	return total
+}
+
+// SumLog returns Σ log x in the same way, and with the same error.
+func SumLog(x []float64) (total float64) {
+	for part := range slices.Chunk(x, factors) {
+		exponent, product := logParts(part)
+		if !math.IsNaN(exponent) {
+			total += math.FMA(exponent, math.Ln2, math.Log(product))
+			continue
+		}
+		var term [1]float64
+		for i := range part {
+			log(term[:], part[i:])
+			total += term[0]
+		}
+	}
+	return total
+}
 
 // Sum returns Σ x.
 func Sum(x []float64) float64 { return sum(x) }

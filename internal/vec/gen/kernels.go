@@ -1,0 +1,107 @@
+package main
+
+import "math"
+
+// lanes is the number of partial results that a reduction keeps at every width. Element i goes to
+// lane i mod lanes. Package vec has the same constant.
+const lanes = 16
+
+// kernel applies a formula to each element of some slices. The first slice gives the length.
+type kernel struct {
+	name, signature string
+	describe        func(hasScale bool) body
+}
+
+type body struct {
+	stores []store
+	totals []total // one for each result in the signature
+}
+
+type store struct {
+	slice string
+	value *value
+}
+
+// total folds its arguments into each lane, as op(args..., lane), and then the lanes into one.
+type total struct {
+	op    *operation
+	start float64
+	args  []*value
+}
+
+// combiner is the operation that joins two lanes.
+func (t total) combiner() *operation {
+	if t.op == opFMA {
+		return opAdd
+	}
+	return t.op
+}
+
+func (b body) roots() (roots []*value) {
+	for _, s := range b.stores {
+		roots = append(roots, s.value)
+	}
+	for _, t := range b.totals {
+		roots = append(roots, t.args...)
+	}
+	return roots
+}
+
+func assign(v *value) body { return body{stores: []store{{"dst", v}}} }
+
+func sumOf(v *value) total     { return total{opAdd, 0, []*value{v}} }
+func productOf(v *value) total { return total{opMul, 1, []*value{v}} }
+
+func unary(name string, f func(x *value, hasScale bool) *value) kernel {
+	return kernel{name, "(dst, x []float64)", func(hasScale bool) body { return assign(f(element("x"), hasScale)) }}
+}
+
+func binary(name string, f func(x, y *value) *value) kernel {
+	return kernel{name, "(dst, x, y []float64)", func(bool) body { return assign(f(element("x"), element("y"))) }}
+}
+
+var kernels = []kernel{
+	{"fill", "(dst []float64, a float64)", func(bool) body { return assign(scalar("a")) }},
+	binary("add", add),
+	binary("sub", sub),
+	binary("mul", mul),
+	binary("div", div),
+	binary("mulAdd", func(x, y *value) *value { return fma(x, y, element("dst")) }),
+	binary("tanhPull", func(x, y *value) *value { return mul(x, fnma(y, y, number(1))) }),
+	binary("rampPull", func(x, y *value) *value { return ifLess(number(0), y, x, number(0)) }),
+	{"scale", "(dst []float64, a float64, x []float64)", func(bool) body { return assign(mul(scalar("a"), element("x"))) }},
+	{"affine", "(dst []float64, a float64, x []float64, b float64)", func(bool) body {
+		return assign(fma(element("x"), scalar("a"), scalar("b")))
+	}},
+	{"addScaled", "(dst, y []float64, a float64, x []float64)", func(bool) body {
+		return assign(fma(element("x"), scalar("a"), element("y")))
+	}},
+	unary("sqrt", func(x *value, _ bool) *value { return apply(opSqrt, x) }),
+	unary("ramp", func(x *value, _ bool) *value { return atLeast(x, 0) }),
+	unary("exp", func(x *value, hasScale bool) *value { return boundedExp(atMost(x, 710), hasScale) }),
+	unary("log", func(x *value, _ bool) *value { return logarithm(x) }),
+	unary("log1p", func(x *value, _ bool) *value { return log1p(x) }),
+	unary("tanh", func(x *value, _ bool) *value { return tanh(x) }),
+	unary("logistic", func(x *value, hasScale bool) *value { return newSigmoid(x, hasScale).logistic() }),
+	{"softplus", "(dst, slope, x []float64)", func(hasScale bool) body {
+		x := element("x")
+		s := newSigmoid(x, hasScale)
+		return body{stores: []store{{"slope", s.logistic()}, {"dst", softplus(x, s)}}}
+	}},
+	{"sum", "(x []float64) (total float64)", func(bool) body { return body{totals: []total{sumOf(element("x"))}} }},
+	{"dot", "(x, y []float64) (total float64)", func(bool) body {
+		return body{totals: []total{{opFMA, 0, []*value{element("x"), element("y")}}}}
+	}},
+	{"softplusParts", "(slope, x []float64) (linear, product float64)", func(hasScale bool) body {
+		x := element("x")
+		s := newSigmoid(x, hasScale)
+		return body{[]store{{"slope", div(s.numerator, s.d)}}, []total{sumOf(atLeast(x, 0)), productOf(s.d)}}
+	}},
+	{"logParts", "(x []float64) (exponent, product float64)", func(bool) body {
+		x := element("x")
+		k, m := split(x)
+		// The exponent is NaN unless every x is a positive normal number.
+		k = ifLess(x, number(math.Inf(1)), k, number(math.NaN()))
+		return body{totals: []total{sumOf(ifLess(x, number(0x1p-1022), number(math.NaN()), k)), productOf(m)}}
+	}},
+}

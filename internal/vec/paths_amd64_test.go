@@ -1,0 +1,70 @@
+package vec
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// onEveryPath runs a test on each path that this CPU has, the portable one first.
+func onEveryPath(t *testing.T, test func(t *testing.T)) {
+	best := level
+	defer func() { level = best }()
+	for level = portable; level <= best; level++ {
+		t.Run([]string{"portable", "avx2", "avx512"}[level], test)
+	}
+}
+
+func TestEveryPathGivesTheSameBits(t *testing.T) {
+	var want [][]float64
+	onEveryPath(t, func(t *testing.T) {
+		var got [][]float64
+		rng := rand.New(rand.NewPCG(7, 7))
+		for _, n := range append(rng.Perm(100), 200_000) {
+			x, y, z := arguments(rng, n+5), normals(rng, n), normals(rng, n)
+			if n < 100 { // every length, with a few special values
+				rng.Shuffle(len(x), func(i, j int) { x[i], x[j] = x[j], x[i] })
+				x = x[:n]
+			}
+			for _, f := range elementary {
+				out := append(slices.Clone(x), 1, 2, 3, 4, 5, 6, 7, 8)
+				f.run(out[:len(x)], out)
+				got = append(got, out)
+			}
+			slope, positive := make([]float64, n), make([]float64, n)
+			Exp(positive, y)
+			Scale(z, []float64{1, 5e-324}[n%2], z)
+			got = append(got, []float64{Sum(y), Dot(y, z), SumLog(positive), SumSoftplus(slope, y)}, slope)
+		}
+		for range 4000 {
+			out, _ := randomProduct(rng)
+			got = append(got, out)
+		}
+		if want == nil {
+			want = got
+		}
+		for i := range got {
+			if !slices.EqualFunc(got[i], want[i], same) {
+				t.Fatalf("result %d differs from the portable path's", i)
+			}
+		}
+	})
+}
+
+func TestGODEBUGLowersThePath(t *testing.T) {
+	if os.Getenv("VEC_PRINT_LEVEL") != "" {
+		fmt.Printf("level %d\n", level)
+		return
+	}
+	for setting, want := range map[string]uint8{"cpu.avx512f=off": min(level, avx2), "cpu.avx512f=off,cpu.avx2=off": portable} {
+		child := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), "VEC_PRINT_LEVEL=1", "GODEBUG="+os.Getenv("GODEBUG")+","+setting)
+		if output, err := child.CombinedOutput(); err != nil || !strings.Contains(string(output), fmt.Sprintf("level %d\n", want)) {
+			t.Errorf("%s gave %s (%v); want level %d", setting, output, err, want)
+		}
+	}
+}
