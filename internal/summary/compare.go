@@ -77,9 +77,9 @@ func (c *Comparison) WriteText(out io.Writer) error {
 	slices.SortStableFunc(runs, func(a, b contender) int { return cmp.Compare(b.LogZ, a.LogZ) })
 	table := Table{Header: []string{"run", "log Z", "log Bayes factor", "odds against", "probability"}, Words: 1}
 	for i, r := range runs {
-		row := []string{printable(r.Run), PlusMinus(r.LogZ, r.Error), "0", unknown, fixed(r.Probability, 3)}
+		row := []string{printable(r.Run), plusMinus(r.LogZ, r.Error), "0", unknown, fixed(r.Probability, 3)}
 		if i > 0 {
-			row[2], row[3] = PlusMinus(r.LogFactor, r.LogFactorError), odds(-r.LogFactor)
+			row[2], row[3] = plusMinus(r.LogFactor, r.LogFactorError), odds(-r.LogFactor)
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -117,5 +117,5 @@ func conclusion(best, next contender) string {
 	case gap < 5:
 		strength = "strongly"
 	}
-	return fmt.Sprintf("The data favour %s over %s %s.", best.Run, next.Run, strength)
+	return fmt.Sprintf("The data %s favour %s over %s.", strength, best.Run, next.Run)
 }

@@ -43,8 +43,8 @@ func toError(x, err float64) string {
 	return strconv.FormatFloat(x, 'e', max(exponent(x)-place, 0), 64)
 }
 
-// PlusMinus shows an estimate and its error to the same place.
-func PlusMinus(x, err float64) string { return toError(x, err) + " ± " + toError(err, err) }
+// plusMinus shows an estimate and its error to the same place.
+func plusMinus(x, err float64) string { return toError(x, err) + " ± " + toError(err, err) }
 
 func fixed(x float64, decimals int) string {
 	switch {

@@ -210,7 +210,7 @@ func (s *Summary) Facts() []Fact {
 		facts = append(facts, Fact{"Ladder", fmt.Sprintf("barrier %s; %s", fixed(s.Barrier, 2), count(s.RoundTrips, "round trip"))})
 	}
 	if e := s.Evidence; e != nil {
-		facts = append(facts, Fact{"Evidence", fmt.Sprintf("log Z = %s (thermodynamic integration gives %s)", PlusMinus(e.LogZ, e.Error), toError(e.Thermodynamic, e.Error))})
+		facts = append(facts, Fact{"Evidence", fmt.Sprintf("log Z = %s (thermodynamic integration gives %s)", plusMinus(e.LogZ, e.Error), toError(e.Thermodynamic, e.Error))})
 	} else if s.Tempered() {
 		facts = append(facts, Fact{"Evidence", "not known, as " + s.NoEvidence})
 	}

@@ -53,7 +53,7 @@ func (s *Summary) judge(notices []string) {
 	case s.Draws == 0:
 		s.note(false, s.moreDraws(), "The run has no draws yet.")
 	case !judged:
-		s.note(false, s.moreDraws(), "%s a chain are too few for R-hat or an effective sample size.", count(s.Draws, "draw"))
+		s.note(false, s.moreDraws(), "With only %s a chain, R-hat and the effective sample size are not known.", count(s.Draws, "draw"))
 	default:
 		s.judgeLadder()
 		s.judgeValues()

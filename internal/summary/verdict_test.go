@@ -1,0 +1,125 @@
+package summary
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/testrun"
+)
+
+func summarise(t testing.TB, run testrun.Run) *Summary {
+	t.Helper()
+	s, err := Of(run.Open(t), diagnostics.Thorough)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func usual(variables ...testrun.Variable) testrun.Run {
+	return testrun.Run{Chains: 4, Draws: 1000, Variables: append([]testrun.Variable{testrun.Normal("mu")}, variables...)}
+}
+
+func edited(run testrun.Run, edit func(*store.Checkpoint)) testrun.Run {
+	run.Edit = edit
+	return run
+}
+
+// correlated gives v the lag-one correlation rho, and so (1 − rho)/(1 + rho) effective draws a draw.
+func correlated(v testrun.Variable, rho float64) testrun.Variable {
+	last := map[[2]int]float64{}
+	return v.As(func(series, entry int, x float64) float64 {
+		if before, ok := last[[2]int{series, entry}]; ok {
+			x = rho*before + math.Sqrt(1-rho*rho)*x
+		}
+		last[[2]int{series, entry}] = x
+		return x
+	})
+}
+
+func TestVerdict(t *testing.T) {
+	x, derived, integer := testrun.Normal("x"), testrun.Normal("d"), testrun.Normal("k")
+	derived.Derived, integer.Type = true, framework.IntValues
+	three := func(int, int, float64) float64 { return 3 }
+	energy := func(bfmi float64) testrun.Variable { return correlated(testrun.Normal("energy").Stat(), 1-bfmi/2) }
+	diverge := func(n int) func(*store.Checkpoint) {
+		return func(c *store.Checkpoint) { c.Tallies[1].Temperatures[0].Moves[0].Sampling.Divergences = n }
+	}
+	target := func(ess string) func(*store.Checkpoint) {
+		return func(c *store.Checkpoint) { c.Record.Config += "[stop]\ness = " + ess }
+	}
+	for name, c := range map[string]struct {
+		run     testrun.Run
+		verdict Verdict
+		// says is in the first finding. If it is empty there is none.
+		says string
+	}{
+		"healthy":          {usual(energy(1)), Converged, ""},
+		"constant derived": {usual(derived.As(three)), Converged, ""},
+		"NaN derived":      {usual(derived.As(func(_, _ int, x float64) float64 { return math.Log(x) })), Converged, "d are NaN or infinite"},
+		"constant integer": {usual(integer.As(three)), Converged, "Every draw of k is the same"},
+		"nothing moves":    {testrun.Run{Chains: 4, Draws: 100, Variables: []testrun.Variable{integer.As(three)}}, NotConverged, "Every draw of k"},
+		"all stuck":        {usual(x.As(three)), NotConverged, "never moved in x"},
+		"one stuck":        {usual(x.As(func(s, _ int, x float64) float64 { return x * float64(min(s, 1)) })), NotConverged, "never moved in x"},
+		"modes":            {usual(x.As(func(s, _ int, x float64) float64 { return x + float64(s/2*9) })), NotConverged, "parallel-tempering"},
+		"one chain astray": {usual(x.As(func(s, _ int, x float64) float64 { return x + float64(s/3)*0.5 })), NotConverged, "disagree about x"},
+		"one chain wider":  {usual(x.As(func(s, _ int, x float64) float64 { return x * (1 + float64(s/3)*0.7) })), NotConverged, "disagree about x"},
+		"short":            {testrun.Run{Chains: 4, Draws: 80, Variables: []testrun.Variable{x}}, NotConverged, "draws = "},
+		"own lower target": {testrun.Run{Chains: 4, Draws: 80, Variables: []testrun.Variable{x}, Edit: target("100\nrhat = 1.03")}, Converged, ""},
+		"target not met":   {edited(usual(), target("9000")), NotConverged, "target (ESS 9,000"},
+		"stray divergence": {edited(usual(energy(1)), diverge(5)), Converged, "5 of 4,000"},
+		"many divergences": {edited(usual(energy(1)), diverge(40)), NotConverged, "(1%) ended in a divergence"},
+		"funnel":           {edited(usual(energy(0.35)), diverge(2)), NotConverged, "Reparameterise"},
+		"slow energy":      {usual(energy(0.1)), NotConverged, "E-BFMI"},
+		"saturated":        {edited(usual(), func(c *store.Checkpoint) { c.Tallies[0].Temperatures[0].Moves[0].Sampling.Saturated = 900 }), Converged, "max_depth"},
+		"NaNs":             {edited(usual(), func(c *store.Checkpoint) { c.Tallies[2].NaNs, c.Tallies[2].NaNPoint = 7, "mu = -1" }), Converged, "7 times, first at mu = -1"},
+		"round trips":      {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.5, 9, 1, 0.1, 0) }), Converged, ""},
+		"no round trips":   {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.001, 0, 1, 0.1, 0) }), NotConverged, "no round trips"},
+		"one chain":        {testrun.Run{Chains: 1, Draws: 2000, Variables: []testrun.Variable{x}}, NotKnown, "One chain"},
+		"three draws":      {testrun.Run{Chains: 4, Draws: 3, Variables: []testrun.Variable{x}}, NotKnown, "only 3 draws"},
+		"no draws":         {testrun.Run{Chains: 4, Variables: []testrun.Variable{x}}, NotKnown, "no draws yet"},
+	} {
+		s := summarise(t, c.run)
+		if s.Verdict != c.verdict || (c.says == "") != (len(s.Findings) == 0) || c.says != "" && !strings.Contains(s.Findings[0].String(), c.says) {
+			t.Errorf("%s: %s, with %q; want %s and %q", name, s.Verdict, s.Findings, c.verdict, c.says)
+		}
+		if text := textOf(t, s, false); strings.Contains(text, "%!") || strings.Contains(strings.ReplaceAll(text, "NaN or", ""), "NaN") {
+			t.Errorf("%s:\n%s", name, text)
+		}
+		jsonOf(t, s)
+	}
+}
+
+func TestManyHealthyValuesRaiseNoAlarm(t *testing.T) {
+	for seed := range uint64(4) {
+		run := usual(correlated(testrun.Normal("z", 400), 0.7)) // an ESS of 700
+		run.Seed = seed
+		s := summarise(t, run)
+		if s.Verdict != Converged {
+			t.Errorf("seed %d: %q", seed, s.Findings)
+		}
+		above := false
+		for v := range s.Values() {
+			above = above || v.RHat > goodRHat
+		}
+		if !above {
+			t.Errorf("seed %d has no R-hat above %v, so it tests nothing", seed, goodRHat)
+		}
+	}
+}
+
+func TestOneBadValueAmongManyIsFound(t *testing.T) {
+	s := summarise(t, usual(testrun.Normal("z", 400).As(func(series, entry int, x float64) float64 {
+		if entry == 250 && series == 2 {
+			return x + 0.5
+		}
+		return x
+	})))
+	if text := textOf(t, s, false); s.Verdict != NotConverged || !strings.Contains(text, "\nz[251] ") || !strings.Contains(text, "disagree about z[251]:") {
+		t.Error(text)
+	}
+}
