@@ -2,13 +2,14 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/runner"
@@ -99,8 +100,22 @@ func sample(c *cobra.Command, job runner.Job, run func(context.Context, runner.J
 	return err
 }
 
+// untilSignal returns a context that a request to stop ends, with the signal's name as its cause.
 func untilSignal(c *cobra.Command) (context.Context, context.CancelFunc) {
-	return signal.NotifyContext(c.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGUSR1)
+	ctx, cancel := context.WithCancelCause(c.Context())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGUSR1)
+	go func() {
+		select {
+		case received := <-signals:
+			cancel(fmt.Errorf("%s was received", unix.SignalName(received.(unix.Signal))))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() {
+		signal.Stop(signals)
+		cancel(nil)
+	}
 }
 
 func completeConfig(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

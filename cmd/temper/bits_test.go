@@ -155,23 +155,25 @@ func TestStopTargetIsReproducible(t *testing.T) {
 // TEMPER_KILLS sets the number of kills, and TEMPER_KILL_SEED their moments.
 func TestRandomKills(t *testing.T) {
 	p := newProject(t, strings.NewReplacer("draws = 20", "draws = 2000\ncheckpoint.every = '3ms'", "warmup = 40", "warmup = 2000").Replace(piloted))
-	p.expect(0, "run fit.toml -o unused --set draws=1")
 	began := time.Now()
 	p.expect(0, "run fit.toml -o whole")
-	span := time.Since(began)
+	span := time.Since(began) / 2
 	rng := rand.New(rand.NewPCG(uint64(setting("TEMPER_KILL_SEED", 1)), 0))
 	kills, runs := 0, 0
 	for kills < setting("TEMPER_KILLS", 25) {
 		for saved, code := 0, -1; code != 0; {
 			c := p.start(fmt.Sprintf("run fit.toml --workers %d", 1+rng.IntN(3)))
-			// Mostly early, so that start-up, recovery and the last assembly get their share.
-			timer := time.AfterFunc(time.Duration(float64(span)*rng.Float64()*rng.Float64()), func() { _ = c.Process.Kill() })
+			timer := time.AfterFunc(time.Duration(float64(span)*rng.Float64()), func() { _ = c.Process.Kill() })
 			code = c.wait()
 			timer.Stop()
 			if code > 0 || strings.Contains(c.output.String(), "going back") {
 				t.Fatalf("after %d kills, exit %d:\n%s", kills, code, c.output)
-			} else if code < 0 {
-				kills++
+			}
+			// The span follows the machine's load, so that a run takes about five kills.
+			if code < 0 {
+				kills, span = kills+1, span*108/100
+			} else {
+				span = span * 68 / 100
 			}
 			if run, err := store.Open(p.path("fit.run")); err == nil && run.Iteration >= saved {
 				saved = run.Iteration

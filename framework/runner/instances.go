@@ -18,6 +18,7 @@ type instances struct {
 	mutex   sync.Mutex
 	makers  map[int]func() instance
 	closers []io.Closer
+	closed  bool
 }
 
 // instance is one worker's model, with and without the priors of [params].
@@ -57,7 +58,11 @@ func (in *instances) build(worker int, made *instance) (err error) {
 	if closer, ok := made.likelihood.(io.Closer); ok {
 		in.mutex.Lock()
 		in.closers = append(in.closers, closer)
+		late := in.closed
 		in.mutex.Unlock()
+		if late {
+			defer in.close()
+		}
 	}
 	if made.model = made.likelihood; in.priors != nil {
 		made.model, err = in.priors.Wrap(made.likelihood)
@@ -82,6 +87,7 @@ func (in *instances) close() {
 		group.Go(func() { _ = guarded(closer.Close) })
 	}
 	group.Wait()
+	in.closers, in.closed = nil, true
 }
 
 // guarded turns a panic, which may come from a user's model, into an error.

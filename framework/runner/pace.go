@@ -34,7 +34,7 @@ const (
 func (p *pace) next(done int, now time.Time) int {
 	span := min(max(usualEpoch, amortised*max(p.iteration, p.burden)), longestEpoch)
 	if p.every.Time > 0 {
-		span = min(span, p.every.Time)
+		span = min(span, p.every.Time-now.Sub(p.lastSaved))
 	}
 	if !p.deadline.IsZero() {
 		span = min(span, p.deadline.Sub(now))
@@ -56,5 +56,6 @@ func (p *pace) due(done int, now time.Time) bool {
 	if p.every.Iterations > 0 {
 		return done%p.every.Iterations == 0
 	}
-	return now.Sub(p.lastSaved) >= p.every.Time
+	// An epoch aims to end when one is due, and may fall a little short.
+	return now.Sub(p.lastSaved) >= p.every.Time-min(p.every.Time/10, usualEpoch)
 }

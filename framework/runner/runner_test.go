@@ -318,6 +318,7 @@ func TestPace(t *testing.T) {
 		"near the limit":  {pace{every: minute, length: 500, iteration: time.Millisecond, deadline: now.Add(30 * time.Millisecond)}, 30},
 		"on a checkpoint": {pace{every: config.Interval{Iterations: 100}, length: 500, iteration: time.Microsecond}, 77},
 	} {
+		test.lastSaved = now
 		if got := test.next(123, now); got != test.want {
 			t.Errorf("%s: %d iterations, want %d", name, got, test.want)
 		}

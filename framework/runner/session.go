@@ -174,7 +174,7 @@ func (s *session) end(cause error) error {
 		cause = saveErr
 	case saveErr == nil:
 		// Not wrapped: whatever its kind, this is now the failure of a run.
-		cause = fmt.Errorf("%s\n%s is saved at %s; once the fault is mended, run the same command again", reason, s.Dir, s.position())
+		cause = fmt.Errorf("%s\n%s is saved at %s, and can be resumed once the fault is mended", reason, s.Dir, s.position())
 	}
 	// After a full disk this may fail too; the user has the cause already.
 	_ = s.writer.SetStatus(store.Status{State: store.Failed, Phase: s.phase(), Message: reason})
@@ -218,7 +218,7 @@ func (s *session) begin() (err error) {
 			s.notice(notice)
 		}
 	}
-	s.working = true
+	s.working, s.pace.lastSaved = true, time.Now()
 	if err := s.plugins.LogTo(s.Dir); err != nil {
 		return err
 	}
