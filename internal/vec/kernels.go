@@ -46,6 +46,24 @@ func divPortable(dst, x, y []float64) {
 	}
 }
 
+func largerPortable(dst, x, y []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := y[i]
+		v2 := choose(v0 > v1, v0, v1)
+		dst[i] = v2
+	}
+}
+
+func maskPortable(dst, x, y []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := y[i]
+		v2 := choose(v0 == 0, 0, v1)
+		dst[i] = v2
+	}
+}
+
 func mulAddPortable(dst, x, y []float64) {
 	for i := range dst {
 		v0 := x[i]
@@ -105,6 +123,31 @@ func sqrtPortable(dst, x []float64) {
 		v0 := x[i]
 		v1 := math.Sqrt(v0)
 		dst[i] = v1
+	}
+}
+
+func reciprocalPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := 1 / v0
+		dst[i] = v1
+	}
+}
+
+func absPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		dst[i] = v1
+	}
+}
+
+func signPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := choose(0 < v0, 1, 0)
+		v2 := choose(v0 < 0, -1, v1)
+		dst[i] = v2
 	}
 }
 
@@ -366,6 +409,121 @@ func softplusPortable(dst, slope, x []float64) {
 		slope[i] = v35
 		dst[i] = v59
 	}
+}
+
+func logAddExpPortable(dst, slope, x, y []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := y[i]
+		v2 := choose(v0 > v1, v0, v1)
+		v3 := v0 - v1
+		v4 := choose(v0 == v1, 0, v3)
+		v5 := fromBits(bits(v4) | bits(fromBits(0x8000000000000000)))
+		v6 := choose(-746 > v5, -746, v5)
+		v7 := math.FMA(v6, 1.4426950408889634, 6.755399441056767e+15)
+		v8 := v7 - 6.755399441056767e+15
+		v9 := math.FMA(-(v8), 0.6931471805599453, v6)
+		v10 := math.FMA(-(v8), 2.3190468138462996e-17, v9)
+		v11 := math.FMA(2.0914686968086876e-09, v10, 2.5105217004720745e-08)
+		v12 := math.FMA(v11, v10, 2.75572736431103e-07)
+		v13 := math.FMA(v12, v10, 2.7557255400206422e-06)
+		v14 := math.FMA(v13, v10, 2.4801587325547743e-05)
+		v15 := math.FMA(v14, v10, 0.00019841269874820627)
+		v16 := math.FMA(v15, v10, 0.0013888888888883748)
+		v17 := math.FMA(v16, v10, 0.008333333333326136)
+		v18 := math.FMA(v17, v10, 0.04166666666666667)
+		v19 := math.FMA(v18, v10, 0.1666666666666667)
+		v20 := math.FMA(v19, v10, 0.5)
+		v21 := math.FMA(v20, v10, 1)
+		v22 := math.FMA(v21, v10, 1)
+		v23 := math.FMA(v8, 0.5, 6.755399441056767e+15)
+		v24 := v23 - 6.755399441056767e+15
+		v25 := v8 - v24
+		v26 := v25 + 6.755399441056767e+15
+		v27 := fromBits(bits(v23) << 52)
+		v28 := float64(v22 * v27)
+		v29 := fromBits(bits(v26) << 52)
+		v30 := float64(v28 * v29)
+		v31 := v30 + 1
+		v32 := choose(v4 < 0, v30, 1)
+		v33 := v31 - 1
+		v34 := v30 - v33
+		v35 := 1 / v31
+		v36 := float64(v32 * v35)
+		v37 := math.FMA(-(v36), v31, v32)
+		v38 := math.FMA(-(v36), v34, v37)
+		v39 := math.FMA(v38, v35, v36)
+		v40 := float64(v34 * v35)
+		v41 := fromBits(bits(v31) + bits(fromBits(0x95f619980c433)))
+		v42 := fromBits(bits(v41) >> 52)
+		v43 := fromBits(bits(v42) | bits(4.503599627370496e+15))
+		v44 := v43 - 4.503599627371519e+15
+		v45 := fromBits(bits(v41) & bits(fromBits(0xfffffffffffff)))
+		v46 := fromBits(bits(v45) + bits(0.7071067811865476))
+		v47 := v46 - 1
+		v48 := v46 + 1
+		v49 := v47 / v48
+		v50 := float64(v49 * v49)
+		v51 := math.FMA(v44, 2.3190468138462996e-17, v40)
+		v52 := math.FMA(0.14616585424888623, v50, 0.15331710618210773)
+		v53 := math.FMA(v52, v50, 0.18182889455674947)
+		v54 := math.FMA(v53, v50, 0.22222211130259878)
+		v55 := math.FMA(v54, v50, 0.2857142862600327)
+		v56 := math.FMA(v55, v50, 0.39999999999899444)
+		v57 := math.FMA(v56, v50, 0.666666666666667)
+		v58 := math.FMA(-(v57), v50, v47)
+		v59 := math.FMA(-(v49), v58, v51)
+		v60 := v47 + v59
+		v61 := math.FMA(v44, 0.6931471805599453, v60)
+		v62 := v61 + v2
+		slope[i] = v39
+		dst[i] = v62
+	}
+}
+
+func logAddExpPartsPortable(slope, x, y []float64) (linear, product float64) {
+	linearLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+	productLanes := [lanes]float64{1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}
+	for i := range slope {
+		v0 := x[i]
+		v1 := y[i]
+		v2 := choose(v0 > v1, v0, v1)
+		v3 := v0 - v1
+		v4 := choose(v0 == v1, 0, v3)
+		v5 := fromBits(bits(v4) | bits(fromBits(0x8000000000000000)))
+		v6 := choose(-746 > v5, -746, v5)
+		v7 := math.FMA(v6, 1.4426950408889634, 6.755399441056767e+15)
+		v8 := v7 - 6.755399441056767e+15
+		v9 := math.FMA(-(v8), 0.6931471805599453, v6)
+		v10 := math.FMA(-(v8), 2.3190468138462996e-17, v9)
+		v11 := math.FMA(2.0914686968086876e-09, v10, 2.5105217004720745e-08)
+		v12 := math.FMA(v11, v10, 2.75572736431103e-07)
+		v13 := math.FMA(v12, v10, 2.7557255400206422e-06)
+		v14 := math.FMA(v13, v10, 2.4801587325547743e-05)
+		v15 := math.FMA(v14, v10, 0.00019841269874820627)
+		v16 := math.FMA(v15, v10, 0.0013888888888883748)
+		v17 := math.FMA(v16, v10, 0.008333333333326136)
+		v18 := math.FMA(v17, v10, 0.04166666666666667)
+		v19 := math.FMA(v18, v10, 0.1666666666666667)
+		v20 := math.FMA(v19, v10, 0.5)
+		v21 := math.FMA(v20, v10, 1)
+		v22 := math.FMA(v21, v10, 1)
+		v23 := math.FMA(v8, 0.5, 6.755399441056767e+15)
+		v24 := v23 - 6.755399441056767e+15
+		v25 := v8 - v24
+		v26 := v25 + 6.755399441056767e+15
+		v27 := fromBits(bits(v23) << 52)
+		v28 := float64(v22 * v27)
+		v29 := fromBits(bits(v26) << 52)
+		v30 := float64(v28 * v29)
+		v31 := v30 + 1
+		v32 := choose(v4 < 0, v30, 1)
+		v33 := v32 / v31
+		slope[i] = v33
+		linearLanes[i%lanes] = v2 + linearLanes[i%lanes]
+		productLanes[i%lanes] = float64(v31 * productLanes[i%lanes])
+	}
+	return addLanes(&linearLanes), multiplyLanes(&productLanes)
 }
 
 func sumPortable(x []float64) (total float64) {

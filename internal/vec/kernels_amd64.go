@@ -18,6 +18,12 @@ func mul(dst, x, y []float64)
 func div(dst, x, y []float64)
 
 //go:noescape
+func larger(dst, x, y []float64)
+
+//go:noescape
+func mask(dst, x, y []float64)
+
+//go:noescape
 func mulAdd(dst, x, y []float64)
 
 //go:noescape
@@ -39,6 +45,15 @@ func addScaled(dst, y []float64, a float64, x []float64)
 func sqrt(dst, x []float64)
 
 //go:noescape
+func reciprocal(dst, x []float64)
+
+//go:noescape
+func abs(dst, x []float64)
+
+//go:noescape
+func sign(dst, x []float64)
+
+//go:noescape
 func ramp(dst, x []float64)
 
 //go:noescape
@@ -58,6 +73,12 @@ func logistic(dst, x []float64)
 
 //go:noescape
 func softplus(dst, slope, x []float64)
+
+//go:noescape
+func logAddExp(dst, slope, x, y []float64)
+
+//go:noescape
+func logAddExpParts(slope, x, y []float64) (linear, product float64)
 
 //go:noescape
 func sum(x []float64) (total float64)

@@ -732,9 +732,9 @@ avx2_skip65:
 portable:
 	JMP ·divPortable+0(SB)
 
-// func mulAdd(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·mulAdd(SB), NOSPLIT, $0-72
+// func larger(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·larger(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -750,74 +750,66 @@ TEXT ·mulAdd(SB), NOSPLIT, $0-72
 	JL   avx512_done67
 
 avx512_loop66:
-	VMOVUPD     (DX)(SI*1), Z0
-	VMOVUPD     64(DX)(SI*1), Z1
-	VMOVUPD     128(DX)(SI*1), Z2
-	VMOVUPD     192(DX)(SI*1), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     64(BX)(SI*1), Z5
-	VMOVUPD     128(BX)(SI*1), Z6
-	VMOVUPD     192(BX)(SI*1), Z7
-	VMOVUPD     (CX)(SI*1), Z8
-	VMOVUPD     64(CX)(SI*1), Z9
-	VMOVUPD     128(CX)(SI*1), Z10
-	VMOVUPD     192(CX)(SI*1), Z11
-	VFMADD213PD Z8, Z4, Z0
-	VFMADD213PD Z9, Z5, Z1
-	VFMADD213PD Z10, Z6, Z2
-	VFMADD213PD Z11, Z7, Z3
-	VMOVUPD     Z0, (CX)(SI*1)
-	VMOVUPD     Z1, 64(CX)(SI*1)
-	VMOVUPD     Z2, 128(CX)(SI*1)
-	VMOVUPD     Z3, 192(CX)(SI*1)
-	ADDQ        $0x00000100, SI
-	SUBQ        $0x20, AX
-	CMPQ        AX, $0x20
-	JGE         avx512_loop66
+	VMOVUPD (DX)(SI*1), Z0
+	VMOVUPD 64(DX)(SI*1), Z1
+	VMOVUPD 128(DX)(SI*1), Z2
+	VMOVUPD 192(DX)(SI*1), Z3
+	VMOVUPD (BX)(SI*1), Z4
+	VMOVUPD 64(BX)(SI*1), Z5
+	VMOVUPD 128(BX)(SI*1), Z6
+	VMOVUPD 192(BX)(SI*1), Z7
+	VMAXPD  Z4, Z0, Z0
+	VMAXPD  Z5, Z1, Z1
+	VMAXPD  Z6, Z2, Z2
+	VMAXPD  Z7, Z3, Z3
+	VMOVUPD Z0, (CX)(SI*1)
+	VMOVUPD Z1, 64(CX)(SI*1)
+	VMOVUPD Z2, 128(CX)(SI*1)
+	VMOVUPD Z3, 192(CX)(SI*1)
+	ADDQ    $0x00000100, SI
+	SUBQ    $0x20, AX
+	CMPQ    AX, $0x20
+	JGE     avx512_loop66
 
 avx512_done67:
 	CMPQ AX, $0x08
 	JL   avx512_done69
 
 avx512_loop68:
-	VMOVUPD     (DX)(SI*1), Z0
-	VMOVUPD     (BX)(SI*1), Z1
-	VMOVUPD     (CX)(SI*1), Z2
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, (CX)(SI*1)
-	ADDQ        $0x00000040, SI
-	SUBQ        $0x08, AX
-	CMPQ        AX, $0x08
-	JGE         avx512_loop68
+	VMOVUPD (DX)(SI*1), Z0
+	VMOVUPD (BX)(SI*1), Z1
+	VMAXPD  Z1, Z0, Z0
+	VMOVUPD Z0, (CX)(SI*1)
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x08, AX
+	CMPQ    AX, $0x08
+	JGE     avx512_loop68
 
 avx512_done69:
-	TESTQ       $0x00000004, AX
-	JZ          avx512_skip70
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     (BX)(SI*1), Y1
-	VMOVUPD     (CX)(SI*1), Y2
-	VFMADD213PD Y2, Y1, Y0
-	VMOVUPD     Y0, (CX)(SI*1)
-	ADDQ        $0x20, SI
+	TESTQ   $0x00000004, AX
+	JZ      avx512_skip70
+	VMOVUPD (DX)(SI*1), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)(SI*1)
+	ADDQ    $0x20, SI
 
 avx512_skip70:
-	TESTQ       $0x00000002, AX
-	JZ          avx512_skip71
-	VMOVUPD     (DX)(SI*1), X0
-	VMOVUPD     (BX)(SI*1), X1
-	VMOVUPD     (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVUPD     X0, (CX)(SI*1)
-	ADDQ        $0x10, SI
+	TESTQ   $0x00000002, AX
+	JZ      avx512_skip71
+	VMOVUPD (DX)(SI*1), X0
+	VMOVUPD (BX)(SI*1), X1
+	VMAXPD  X1, X0, X0
+	VMOVUPD X0, (CX)(SI*1)
+	ADDQ    $0x10, SI
 
 avx512_skip71:
-	TESTQ       $0x00000001, AX
-	JZ          avx512_skip72
-	VMOVSD      (DX)(SI*1), X0
-	VMOVSD      (BX)(SI*1), X1
-	VMOVSD      (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVSD      X0, (CX)(SI*1)
+	TESTQ  $0x00000001, AX
+	JZ     avx512_skip72
+	VMOVSD (DX)(SI*1), X0
+	VMOVSD (BX)(SI*1), X1
+	VMAXPD X1, X0, X0
+	VMOVSD X0, (CX)(SI*1)
 
 avx512_skip72:
 	VZEROUPPER
@@ -838,75 +830,68 @@ avx2:
 	JL   avx2_done74
 
 avx2_loop73:
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     32(DX)(SI*1), Y1
-	VMOVUPD     64(DX)(SI*1), Y2
-	VMOVUPD     96(DX)(SI*1), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     32(BX)(SI*1), Y5
-	VMOVUPD     64(BX)(SI*1), Y6
-	VMOVUPD     96(BX)(SI*1), Y7
-	VMOVUPD     (CX)(SI*1), Y8
-	VMOVUPD     32(CX)(SI*1), Y9
-	VMOVUPD     64(CX)(SI*1), Y10
-	VMOVUPD     96(CX)(SI*1), Y11
-	VFMADD213PD Y8, Y4, Y0
-	VFMADD213PD Y9, Y5, Y1
-	VFMADD213PD Y10, Y6, Y2
-	VFMADD213PD Y11, Y7, Y3
-	VMOVUPD     Y0, (CX)(SI*1)
-	VMOVUPD     Y1, 32(CX)(SI*1)
-	VMOVUPD     Y2, 64(CX)(SI*1)
-	VMOVUPD     Y3, 96(CX)(SI*1)
-	ADDQ        $0x00000080, SI
-	SUBQ        $0x10, AX
-	CMPQ        AX, $0x10
-	JGE         avx2_loop73
+	VMOVUPD (DX)(SI*1), Y0
+	VMOVUPD 32(DX)(SI*1), Y1
+	VMOVUPD 64(DX)(SI*1), Y2
+	VMOVUPD 96(DX)(SI*1), Y3
+	VMOVUPD (BX)(SI*1), Y4
+	VMOVUPD 32(BX)(SI*1), Y5
+	VMOVUPD 64(BX)(SI*1), Y6
+	VMOVUPD 96(BX)(SI*1), Y7
+	VMAXPD  Y4, Y0, Y0
+	VMAXPD  Y5, Y1, Y1
+	VMAXPD  Y6, Y2, Y2
+	VMAXPD  Y7, Y3, Y3
+	VMOVUPD Y0, (CX)(SI*1)
+	VMOVUPD Y1, 32(CX)(SI*1)
+	VMOVUPD Y2, 64(CX)(SI*1)
+	VMOVUPD Y3, 96(CX)(SI*1)
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x10, AX
+	CMPQ    AX, $0x10
+	JGE     avx2_loop73
 
 avx2_done74:
 	CMPQ AX, $0x04
 	JL   avx2_done76
 
 avx2_loop75:
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     (BX)(SI*1), Y1
-	VMOVUPD     (CX)(SI*1), Y2
-	VFMADD213PD Y2, Y1, Y0
-	VMOVUPD     Y0, (CX)(SI*1)
-	ADDQ        $0x00000020, SI
-	SUBQ        $0x04, AX
-	CMPQ        AX, $0x04
-	JGE         avx2_loop75
+	VMOVUPD (DX)(SI*1), Y0
+	VMOVUPD (BX)(SI*1), Y1
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPD Y0, (CX)(SI*1)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x04, AX
+	CMPQ    AX, $0x04
+	JGE     avx2_loop75
 
 avx2_done76:
-	TESTQ       $0x00000002, AX
-	JZ          avx2_skip77
-	VMOVUPD     (DX)(SI*1), X0
-	VMOVUPD     (BX)(SI*1), X1
-	VMOVUPD     (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVUPD     X0, (CX)(SI*1)
-	ADDQ        $0x10, SI
+	TESTQ   $0x00000002, AX
+	JZ      avx2_skip77
+	VMOVUPD (DX)(SI*1), X0
+	VMOVUPD (BX)(SI*1), X1
+	VMAXPD  X1, X0, X0
+	VMOVUPD X0, (CX)(SI*1)
+	ADDQ    $0x10, SI
 
 avx2_skip77:
-	TESTQ       $0x00000001, AX
-	JZ          avx2_skip78
-	VMOVSD      (DX)(SI*1), X0
-	VMOVSD      (BX)(SI*1), X1
-	VMOVSD      (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVSD      X0, (CX)(SI*1)
+	TESTQ  $0x00000001, AX
+	JZ     avx2_skip78
+	VMOVSD (DX)(SI*1), X0
+	VMOVSD (BX)(SI*1), X1
+	VMAXPD X1, X0, X0
+	VMOVSD X0, (CX)(SI*1)
 
 avx2_skip78:
 	VZEROUPPER
 	RET
 
 portable:
-	JMP ·mulAddPortable+0(SB)
+	JMP ·largerPortable+0(SB)
 
-// func tanhPull(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·tanhPull(SB), NOSPLIT, $0-72
+// func mask(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·mask(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -930,15 +915,16 @@ avx512_loop79:
 	VMOVUPD      64(BX)(SI*1), Z5
 	VMOVUPD      128(BX)(SI*1), Z6
 	VMOVUPD      192(BX)(SI*1), Z7
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
-	VFNMADD213PD Z8, Z4, Z4
-	VFNMADD213PD Z8, Z5, Z5
-	VFNMADD213PD Z8, Z6, Z6
-	VFNMADD213PD Z8, Z7, Z7
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z5, Z1, Z1
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z7, Z3, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x00, Z8, Z0, K1
+	VBLENDMPD    Z9, Z4, K1, Z0
+	VCMPPD       $0x00, Z8, Z1, K1
+	VBLENDMPD    Z9, Z5, K1, Z1
+	VCMPPD       $0x00, Z8, Z2, K1
+	VBLENDMPD    Z9, Z6, K1, Z2
+	VCMPPD       $0x00, Z8, Z3, K1
+	VBLENDMPD    Z9, Z7, K1, Z3
 	VMOVUPD      Z0, (CX)(SI*1)
 	VMOVUPD      Z1, 64(CX)(SI*1)
 	VMOVUPD      Z2, 128(CX)(SI*1)
@@ -955,9 +941,10 @@ avx512_done80:
 avx512_loop81:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VFNMADD213PD Z2, Z1, Z1
-	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z2, Z0, K1
+	VBLENDMPD    Z3, Z1, K1, Z0
 	VMOVUPD      Z0, (CX)(SI*1)
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
@@ -969,32 +956,35 @@ avx512_done82:
 	JZ           avx512_skip83
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFNMADD213PD Y2, Y1, Y1
-	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
 avx512_skip83:
-	TESTQ        $0x00000002, AX
-	JZ           avx512_skip84
-	VMOVUPD      (DX)(SI*1), X0
-	VMOVUPD      (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVUPD      X0, (CX)(SI*1)
-	ADDQ         $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip84
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx512_skip84:
-	TESTQ        $0x00000001, AX
-	JZ           avx512_skip85
-	VMOVSD       (DX)(SI*1), X0
-	VMOVSD       (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVSD       X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip85
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx512_skip85:
 	VZEROUPPER
@@ -1023,15 +1013,16 @@ avx2_loop86:
 	VMOVUPD      32(BX)(SI*1), Y5
 	VMOVUPD      64(BX)(SI*1), Y6
 	VMOVUPD      96(BX)(SI*1), Y7
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
-	VFNMADD213PD Y8, Y4, Y4
-	VFNMADD213PD Y8, Y5, Y5
-	VFNMADD213PD Y8, Y6, Y6
-	VFNMADD213PD Y8, Y7, Y7
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y7, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y8, Y0, Y0
+	VBLENDVPD    Y0, Y9, Y4, Y0
+	VCMPPD       $0x00, Y8, Y1, Y1
+	VBLENDVPD    Y1, Y9, Y5, Y1
+	VCMPPD       $0x00, Y8, Y2, Y2
+	VBLENDVPD    Y2, Y9, Y6, Y2
+	VCMPPD       $0x00, Y8, Y3, Y3
+	VBLENDVPD    Y3, Y9, Y7, Y3
 	VMOVUPD      Y0, (CX)(SI*1)
 	VMOVUPD      Y1, 32(CX)(SI*1)
 	VMOVUPD      Y2, 64(CX)(SI*1)
@@ -1048,9 +1039,10 @@ avx2_done87:
 avx2_loop88:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFNMADD213PD Y2, Y1, Y1
-	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
@@ -1058,8 +1050,284 @@ avx2_loop88:
 	JGE          avx2_loop88
 
 avx2_done89:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip90
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx2_skip90:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip91
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx2_skip91:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·maskPortable+0(SB)
+
+DATA c0000000000000000<>+0(SB)/8, $0x0000000000000000
+GLOBL c0000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func mulAdd(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·mulAdd(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done93
+
+avx512_loop92:
+	VMOVUPD     (DX)(SI*1), Z0
+	VMOVUPD     64(DX)(SI*1), Z1
+	VMOVUPD     128(DX)(SI*1), Z2
+	VMOVUPD     192(DX)(SI*1), Z3
+	VMOVUPD     (BX)(SI*1), Z4
+	VMOVUPD     64(BX)(SI*1), Z5
+	VMOVUPD     128(BX)(SI*1), Z6
+	VMOVUPD     192(BX)(SI*1), Z7
+	VMOVUPD     (CX)(SI*1), Z8
+	VMOVUPD     64(CX)(SI*1), Z9
+	VMOVUPD     128(CX)(SI*1), Z10
+	VMOVUPD     192(CX)(SI*1), Z11
+	VFMADD213PD Z8, Z4, Z0
+	VFMADD213PD Z9, Z5, Z1
+	VFMADD213PD Z10, Z6, Z2
+	VFMADD213PD Z11, Z7, Z3
+	VMOVUPD     Z0, (CX)(SI*1)
+	VMOVUPD     Z1, 64(CX)(SI*1)
+	VMOVUPD     Z2, 128(CX)(SI*1)
+	VMOVUPD     Z3, 192(CX)(SI*1)
+	ADDQ        $0x00000100, SI
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop92
+
+avx512_done93:
+	CMPQ AX, $0x08
+	JL   avx512_done95
+
+avx512_loop94:
+	VMOVUPD     (DX)(SI*1), Z0
+	VMOVUPD     (BX)(SI*1), Z1
+	VMOVUPD     (CX)(SI*1), Z2
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, (CX)(SI*1)
+	ADDQ        $0x00000040, SI
+	SUBQ        $0x08, AX
+	CMPQ        AX, $0x08
+	JGE         avx512_loop94
+
+avx512_done95:
+	TESTQ       $0x00000004, AX
+	JZ          avx512_skip96
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     (BX)(SI*1), Y1
+	VMOVUPD     (CX)(SI*1), Y2
+	VFMADD213PD Y2, Y1, Y0
+	VMOVUPD     Y0, (CX)(SI*1)
+	ADDQ        $0x20, SI
+
+avx512_skip96:
+	TESTQ       $0x00000002, AX
+	JZ          avx512_skip97
+	VMOVUPD     (DX)(SI*1), X0
+	VMOVUPD     (BX)(SI*1), X1
+	VMOVUPD     (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVUPD     X0, (CX)(SI*1)
+	ADDQ        $0x10, SI
+
+avx512_skip97:
+	TESTQ       $0x00000001, AX
+	JZ          avx512_skip98
+	VMOVSD      (DX)(SI*1), X0
+	VMOVSD      (BX)(SI*1), X1
+	VMOVSD      (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVSD      X0, (CX)(SI*1)
+
+avx512_skip98:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx2_done100
+
+avx2_loop99:
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     32(DX)(SI*1), Y1
+	VMOVUPD     64(DX)(SI*1), Y2
+	VMOVUPD     96(DX)(SI*1), Y3
+	VMOVUPD     (BX)(SI*1), Y4
+	VMOVUPD     32(BX)(SI*1), Y5
+	VMOVUPD     64(BX)(SI*1), Y6
+	VMOVUPD     96(BX)(SI*1), Y7
+	VMOVUPD     (CX)(SI*1), Y8
+	VMOVUPD     32(CX)(SI*1), Y9
+	VMOVUPD     64(CX)(SI*1), Y10
+	VMOVUPD     96(CX)(SI*1), Y11
+	VFMADD213PD Y8, Y4, Y0
+	VFMADD213PD Y9, Y5, Y1
+	VFMADD213PD Y10, Y6, Y2
+	VFMADD213PD Y11, Y7, Y3
+	VMOVUPD     Y0, (CX)(SI*1)
+	VMOVUPD     Y1, 32(CX)(SI*1)
+	VMOVUPD     Y2, 64(CX)(SI*1)
+	VMOVUPD     Y3, 96(CX)(SI*1)
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x10, AX
+	CMPQ        AX, $0x10
+	JGE         avx2_loop99
+
+avx2_done100:
+	CMPQ AX, $0x04
+	JL   avx2_done102
+
+avx2_loop101:
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     (BX)(SI*1), Y1
+	VMOVUPD     (CX)(SI*1), Y2
+	VFMADD213PD Y2, Y1, Y0
+	VMOVUPD     Y0, (CX)(SI*1)
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x04, AX
+	CMPQ        AX, $0x04
+	JGE         avx2_loop101
+
+avx2_done102:
+	TESTQ       $0x00000002, AX
+	JZ          avx2_skip103
+	VMOVUPD     (DX)(SI*1), X0
+	VMOVUPD     (BX)(SI*1), X1
+	VMOVUPD     (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVUPD     X0, (CX)(SI*1)
+	ADDQ        $0x10, SI
+
+avx2_skip103:
+	TESTQ       $0x00000001, AX
+	JZ          avx2_skip104
+	VMOVSD      (DX)(SI*1), X0
+	VMOVSD      (BX)(SI*1), X1
+	VMOVSD      (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVSD      X0, (CX)(SI*1)
+
+avx2_skip104:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·mulAddPortable+0(SB)
+
+// func tanhPull(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·tanhPull(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done106
+
+avx512_loop105:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      192(DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      64(BX)(SI*1), Z5
+	VMOVUPD      128(BX)(SI*1), Z6
+	VMOVUPD      192(BX)(SI*1), Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VFNMADD213PD Z8, Z4, Z4
+	VFNMADD213PD Z8, Z5, Z5
+	VFNMADD213PD Z8, Z6, Z6
+	VFNMADD213PD Z8, Z7, Z7
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	VMOVUPD      Z3, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop105
+
+avx512_done106:
+	CMPQ AX, $0x08
+	JL   avx512_done108
+
+avx512_loop107:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VFNMADD213PD Z2, Z1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop107
+
+avx512_done108:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip109
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VFNMADD213PD Y2, Y1, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+
+avx512_skip109:
 	TESTQ        $0x00000002, AX
-	JZ           avx2_skip90
+	JZ           avx512_skip110
 	VMOVUPD      (DX)(SI*1), X0
 	VMOVUPD      (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1068,9 +1336,9 @@ avx2_done89:
 	VMOVUPD      X0, (CX)(SI*1)
 	ADDQ         $0x10, SI
 
-avx2_skip90:
+avx512_skip110:
 	TESTQ        $0x00000001, AX
-	JZ           avx2_skip91
+	JZ           avx512_skip111
 	VMOVSD       (DX)(SI*1), X0
 	VMOVSD       (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1078,7 +1346,89 @@ avx2_skip90:
 	VMULPD       X1, X0, X0
 	VMOVSD       X0, (CX)(SI*1)
 
-avx2_skip91:
+avx512_skip111:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx2_done113
+
+avx2_loop112:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      32(DX)(SI*1), Y1
+	VMOVUPD      64(DX)(SI*1), Y2
+	VMOVUPD      96(DX)(SI*1), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      32(BX)(SI*1), Y5
+	VMOVUPD      64(BX)(SI*1), Y6
+	VMOVUPD      96(BX)(SI*1), Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFNMADD213PD Y8, Y4, Y4
+	VFNMADD213PD Y8, Y5, Y5
+	VFNMADD213PD Y8, Y6, Y6
+	VFNMADD213PD Y8, Y7, Y7
+	VMULPD       Y4, Y0, Y0
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y1, 32(CX)(SI*1)
+	VMOVUPD      Y2, 64(CX)(SI*1)
+	VMOVUPD      Y3, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop112
+
+avx2_done113:
+	CMPQ AX, $0x04
+	JL   avx2_done115
+
+avx2_loop114:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VFNMADD213PD Y2, Y1, Y1
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop114
+
+avx2_done115:
+	TESTQ        $0x00000002, AX
+	JZ           avx2_skip116
+	VMOVUPD      (DX)(SI*1), X0
+	VMOVUPD      (BX)(SI*1), X1
+	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
+	VFNMADD213PD X2, X1, X1
+	VMULPD       X1, X0, X0
+	VMOVUPD      X0, (CX)(SI*1)
+	ADDQ         $0x10, SI
+
+avx2_skip116:
+	TESTQ        $0x00000001, AX
+	JZ           avx2_skip117
+	VMOVSD       (DX)(SI*1), X0
+	VMOVSD       (BX)(SI*1), X1
+	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
+	VFNMADD213PD X2, X1, X1
+	VMULPD       X1, X0, X0
+	VMOVSD       X0, (CX)(SI*1)
+
+avx2_skip117:
 	VZEROUPPER
 	RET
 
@@ -1103,9 +1453,9 @@ TEXT ·rampPull(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done93
+	JL   avx512_done119
 
-avx512_loop92:
+avx512_loop118:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      64(DX)(SI*1), Z1
 	VMOVUPD      128(DX)(SI*1), Z2
@@ -1131,13 +1481,13 @@ avx512_loop92:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop92
+	JGE          avx512_loop118
 
-avx512_done93:
+avx512_done119:
 	CMPQ AX, $0x08
-	JL   avx512_done95
+	JL   avx512_done121
 
-avx512_loop94:
+avx512_loop120:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
 	VBROADCASTSD c0000000000000000<>+0(SB), Z2
@@ -1148,11 +1498,11 @@ avx512_loop94:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop94
+	JGE          avx512_loop120
 
-avx512_done95:
+avx512_done121:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip96
+	JZ           avx512_skip122
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c0000000000000000<>+0(SB), Y2
@@ -1162,9 +1512,9 @@ avx512_done95:
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
-avx512_skip96:
+avx512_skip122:
 	TESTQ     $0x00000002, AX
-	JZ        avx512_skip97
+	JZ        avx512_skip123
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1174,9 +1524,9 @@ avx512_skip96:
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
-avx512_skip97:
+avx512_skip123:
 	TESTQ     $0x00000001, AX
-	JZ        avx512_skip98
+	JZ        avx512_skip124
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1185,7 +1535,7 @@ avx512_skip97:
 	VBLENDVPD X1, X0, X3, X0
 	VMOVSD    X0, (CX)(SI*1)
 
-avx512_skip98:
+avx512_skip124:
 	VZEROUPPER
 	RET
 
@@ -1201,9 +1551,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x10
-	JL   avx2_done100
+	JL   avx2_done126
 
-avx2_loop99:
+avx2_loop125:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      32(DX)(SI*1), Y1
 	VMOVUPD      64(DX)(SI*1), Y2
@@ -1229,13 +1579,13 @@ avx2_loop99:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop99
+	JGE          avx2_loop125
 
-avx2_done100:
+avx2_done126:
 	CMPQ AX, $0x04
-	JL   avx2_done102
+	JL   avx2_done128
 
-avx2_loop101:
+avx2_loop127:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c0000000000000000<>+0(SB), Y2
@@ -1246,11 +1596,11 @@ avx2_loop101:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop101
+	JGE          avx2_loop127
 
-avx2_done102:
+avx2_done128:
 	TESTQ     $0x00000002, AX
-	JZ        avx2_skip103
+	JZ        avx2_skip129
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1260,9 +1610,9 @@ avx2_done102:
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
-avx2_skip103:
+avx2_skip129:
 	TESTQ     $0x00000001, AX
-	JZ        avx2_skip104
+	JZ        avx2_skip130
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1271,15 +1621,12 @@ avx2_skip103:
 	VBLENDVPD X1, X0, X3, X0
 	VMOVSD    X0, (CX)(SI*1)
 
-avx2_skip104:
+avx2_skip130:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·rampPullPortable+0(SB)
-
-DATA c0000000000000000<>+0(SB)/8, $0x0000000000000000
-GLOBL c0000000000000000<>(SB), RODATA|NOPTR, $8
 
 // func scale(dst []float64, a float64, x []float64)
 // Requires: AVX, AVX512F
@@ -1294,9 +1641,9 @@ TEXT ·scale(SB), NOSPLIT, $0-56
 	VBROADCASTSD a+24(FP), Z0
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done106
+	JL           avx512_done132
 
-avx512_loop105:
+avx512_loop131:
 	VMOVUPD (DX)(BX*1), Z1
 	VMOVUPD 64(DX)(BX*1), Z2
 	VMOVUPD 128(DX)(BX*1), Z3
@@ -1312,45 +1659,45 @@ avx512_loop105:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop105
+	JGE     avx512_loop131
 
-avx512_done106:
+avx512_done132:
 	CMPQ AX, $0x08
-	JL   avx512_done108
+	JL   avx512_done134
 
-avx512_loop107:
+avx512_loop133:
 	VMOVUPD (DX)(BX*1), Z1
 	VMULPD  Z1, Z0, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop107
+	JGE     avx512_loop133
 
-avx512_done108:
+avx512_done134:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip109
+	JZ      avx512_skip135
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip109:
+avx512_skip135:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip110
+	JZ      avx512_skip136
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip110:
+avx512_skip136:
 	TESTQ  $0x00000001, AX
-	JZ     avx512_skip111
+	JZ     avx512_skip137
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx512_skip111:
+avx512_skip137:
 	VZEROUPPER
 	RET
 
@@ -1364,9 +1711,9 @@ avx2:
 	VBROADCASTSD a+24(FP), Y0
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done113
+	JL           avx2_done139
 
-avx2_loop112:
+avx2_loop138:
 	VMOVUPD (DX)(BX*1), Y1
 	VMOVUPD 32(DX)(BX*1), Y2
 	VMOVUPD 64(DX)(BX*1), Y3
@@ -1382,37 +1729,37 @@ avx2_loop112:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop112
+	JGE     avx2_loop138
 
-avx2_done113:
+avx2_done139:
 	CMPQ AX, $0x04
-	JL   avx2_done115
+	JL   avx2_done141
 
-avx2_loop114:
+avx2_loop140:
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop114
+	JGE     avx2_loop140
 
-avx2_done115:
+avx2_done141:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip116
+	JZ      avx2_skip142
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip116:
+avx2_skip142:
 	TESTQ  $0x00000001, AX
-	JZ     avx2_skip117
+	JZ     avx2_skip143
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx2_skip117:
+avx2_skip143:
 	VZEROUPPER
 	RET
 
@@ -1433,9 +1780,9 @@ TEXT ·affine(SB), NOSPLIT, $0-64
 	VBROADCASTSD b+56(FP), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done119
+	JL           avx512_done145
 
-avx512_loop118:
+avx512_loop144:
 	VMOVUPD     (DX)(BX*1), Z2
 	VMOVUPD     64(DX)(BX*1), Z3
 	VMOVUPD     128(DX)(BX*1), Z4
@@ -1451,45 +1798,45 @@ avx512_loop118:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop118
+	JGE         avx512_loop144
 
-avx512_done119:
+avx512_done145:
 	CMPQ AX, $0x08
-	JL   avx512_done121
+	JL   avx512_done147
 
-avx512_loop120:
+avx512_loop146:
 	VMOVUPD     (DX)(BX*1), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPD     Z2, (CX)(BX*1)
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop120
+	JGE         avx512_loop146
 
-avx512_done121:
+avx512_done147:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip122
+	JZ          avx512_skip148
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x20, BX
 
-avx512_skip122:
+avx512_skip148:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip123
+	JZ          avx512_skip149
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx512_skip123:
+avx512_skip149:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip124
+	JZ          avx512_skip150
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx512_skip124:
+avx512_skip150:
 	VZEROUPPER
 	RET
 
@@ -1504,9 +1851,9 @@ avx2:
 	VBROADCASTSD b+56(FP), Y1
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done126
+	JL           avx2_done152
 
-avx2_loop125:
+avx2_loop151:
 	VMOVUPD     (DX)(BX*1), Y2
 	VMOVUPD     32(DX)(BX*1), Y3
 	VMOVUPD     64(DX)(BX*1), Y4
@@ -1522,37 +1869,37 @@ avx2_loop125:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop125
+	JGE         avx2_loop151
 
-avx2_done126:
+avx2_done152:
 	CMPQ AX, $0x04
-	JL   avx2_done128
+	JL   avx2_done154
 
-avx2_loop127:
+avx2_loop153:
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop127
+	JGE         avx2_loop153
 
-avx2_done128:
+avx2_done154:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip129
+	JZ          avx2_skip155
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx2_skip129:
+avx2_skip155:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip130
+	JZ          avx2_skip156
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx2_skip130:
+avx2_skip156:
 	VZEROUPPER
 	RET
 
@@ -1575,9 +1922,9 @@ TEXT ·addScaled(SB), NOSPLIT, $0-80
 	VBROADCASTSD a+48(FP), Z0
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done132
+	JL           avx512_done158
 
-avx512_loop131:
+avx512_loop157:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     64(BX)(SI*1), Z2
 	VMOVUPD     128(BX)(SI*1), Z3
@@ -1597,13 +1944,13 @@ avx512_loop131:
 	ADDQ        $0x00000100, SI
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop131
+	JGE         avx512_loop157
 
-avx512_done132:
+avx512_done158:
 	CMPQ AX, $0x08
-	JL   avx512_done134
+	JL   avx512_done160
 
-avx512_loop133:
+avx512_loop159:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     (DX)(SI*1), Z2
 	VFMADD213PD Z2, Z0, Z1
@@ -1611,35 +1958,35 @@ avx512_loop133:
 	ADDQ        $0x00000040, SI
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop133
+	JGE         avx512_loop159
 
-avx512_done134:
+avx512_done160:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip135
+	JZ          avx512_skip161
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (CX)(SI*1)
 	ADDQ        $0x20, SI
 
-avx512_skip135:
+avx512_skip161:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip136
+	JZ          avx512_skip162
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx512_skip136:
+avx512_skip162:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip137
+	JZ          avx512_skip163
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx512_skip137:
+avx512_skip163:
 	VZEROUPPER
 	RET
 
@@ -1656,9 +2003,9 @@ avx2:
 	VBROADCASTSD a+48(FP), Y0
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done139
+	JL           avx2_done165
 
-avx2_loop138:
+avx2_loop164:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     32(BX)(SI*1), Y2
 	VMOVUPD     64(BX)(SI*1), Y3
@@ -1678,13 +2025,13 @@ avx2_loop138:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop138
+	JGE         avx2_loop164
 
-avx2_done139:
+avx2_done165:
 	CMPQ AX, $0x04
-	JL   avx2_done141
+	JL   avx2_done167
 
-avx2_loop140:
+avx2_loop166:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
@@ -1692,26 +2039,26 @@ avx2_loop140:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop140
+	JGE         avx2_loop166
 
-avx2_done141:
+avx2_done167:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip142
+	JZ          avx2_skip168
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx2_skip142:
+avx2_skip168:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip143
+	JZ          avx2_skip169
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx2_skip143:
+avx2_skip169:
 	VZEROUPPER
 	RET
 
@@ -1730,9 +2077,9 @@ TEXT ·sqrt(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done145
+	JL   avx512_done171
 
-avx512_loop144:
+avx512_loop170:
 	VMOVUPD (DX)(BX*1), Z0
 	VMOVUPD 64(DX)(BX*1), Z1
 	VMOVUPD 128(DX)(BX*1), Z2
@@ -1748,45 +2095,45 @@ avx512_loop144:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop144
+	JGE     avx512_loop170
 
-avx512_done145:
+avx512_done171:
 	CMPQ AX, $0x08
-	JL   avx512_done147
+	JL   avx512_done173
 
-avx512_loop146:
+avx512_loop172:
 	VMOVUPD (DX)(BX*1), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop146
+	JGE     avx512_loop172
 
-avx512_done147:
+avx512_done173:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip148
+	JZ      avx512_skip174
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip148:
+avx512_skip174:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip149
+	JZ      avx512_skip175
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip149:
+avx512_skip175:
 	TESTQ   $0x00000001, AX
-	JZ      avx512_skip150
+	JZ      avx512_skip176
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx512_skip150:
+avx512_skip176:
 	VZEROUPPER
 	RET
 
@@ -1799,9 +2146,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done152
+	JL   avx2_done178
 
-avx2_loop151:
+avx2_loop177:
 	VMOVUPD (DX)(BX*1), Y0
 	VMOVUPD 32(DX)(BX*1), Y1
 	VMOVUPD 64(DX)(BX*1), Y2
@@ -1817,42 +2164,564 @@ avx2_loop151:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop151
+	JGE     avx2_loop177
 
-avx2_done152:
+avx2_done178:
 	CMPQ AX, $0x04
-	JL   avx2_done154
+	JL   avx2_done180
 
-avx2_loop153:
+avx2_loop179:
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop153
+	JGE     avx2_loop179
 
-avx2_done154:
+avx2_done180:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip155
+	JZ      avx2_skip181
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip155:
+avx2_skip181:
 	TESTQ   $0x00000001, AX
-	JZ      avx2_skip156
+	JZ      avx2_skip182
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx2_skip156:
+avx2_skip182:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·sqrtPortable+0(SB)
+
+// func reciprocal(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·reciprocal(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done184
+
+avx512_loop183:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z0, Z4, Z0
+	VDIVPD       Z1, Z4, Z1
+	VDIVPD       Z2, Z4, Z2
+	VDIVPD       Z3, Z4, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop183
+
+avx512_done184:
+	CMPQ AX, $0x08
+	JL   avx512_done186
+
+avx512_loop185:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop185
+
+avx512_done186:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip187
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+
+avx512_skip187:
+	TESTQ    $0x00000002, AX
+	JZ       avx512_skip188
+	VMOVUPD  (DX)(BX*1), X0
+	VMOVDDUP c3ff0000000000000<>+0(SB), X1
+	VDIVPD   X0, X1, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx512_skip188:
+	TESTQ    $0x00000001, AX
+	JZ       avx512_skip189
+	VMOVSD   (DX)(BX*1), X0
+	VMOVDDUP c3ff0000000000000<>+0(SB), X1
+	VDIVPD   X0, X1, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx512_skip189:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x10
+	JL   avx2_done191
+
+avx2_loop190:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VMOVUPD      64(DX)(BX*1), Y2
+	VMOVUPD      96(DX)(BX*1), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y0
+	VDIVPD       Y1, Y4, Y1
+	VDIVPD       Y2, Y4, Y2
+	VDIVPD       Y3, Y4, Y3
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	VMOVUPD      Y2, 64(CX)(BX*1)
+	VMOVUPD      Y3, 96(CX)(BX*1)
+	ADDQ         $0x00000080, BX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop190
+
+avx2_done191:
+	CMPQ AX, $0x04
+	JL   avx2_done193
+
+avx2_loop192:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VDIVPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop192
+
+avx2_done193:
+	TESTQ    $0x00000002, AX
+	JZ       avx2_skip194
+	VMOVUPD  (DX)(BX*1), X0
+	VMOVDDUP c3ff0000000000000<>+0(SB), X1
+	VDIVPD   X0, X1, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx2_skip194:
+	TESTQ    $0x00000001, AX
+	JZ       avx2_skip195
+	VMOVSD   (DX)(BX*1), X0
+	VMOVDDUP c3ff0000000000000<>+0(SB), X1
+	VDIVPD   X0, X1, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx2_skip195:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·reciprocalPortable+0(SB)
+
+// func abs(dst []float64, x []float64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·abs(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done197
+
+avx512_loop196:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VANDPD       Z4, Z1, Z1
+	VANDPD       Z4, Z2, Z2
+	VANDPD       Z4, Z3, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop196
+
+avx512_done197:
+	CMPQ AX, $0x08
+	JL   avx512_done199
+
+avx512_loop198:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop198
+
+avx512_done199:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip200
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+
+avx512_skip200:
+	TESTQ    $0x00000002, AX
+	JZ       avx512_skip201
+	VMOVUPD  (DX)(BX*1), X0
+	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
+	VANDPD   X1, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx512_skip201:
+	TESTQ    $0x00000001, AX
+	JZ       avx512_skip202
+	VMOVSD   (DX)(BX*1), X0
+	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
+	VANDPD   X1, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx512_skip202:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x10
+	JL   avx2_done204
+
+avx2_loop203:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VMOVUPD      64(DX)(BX*1), Y2
+	VMOVUPD      96(DX)(BX*1), Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y4, Y1, Y1
+	VANDPD       Y4, Y2, Y2
+	VANDPD       Y4, Y3, Y3
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	VMOVUPD      Y2, 64(CX)(BX*1)
+	VMOVUPD      Y3, 96(CX)(BX*1)
+	ADDQ         $0x00000080, BX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop203
+
+avx2_done204:
+	CMPQ AX, $0x04
+	JL   avx2_done206
+
+avx2_loop205:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop205
+
+avx2_done206:
+	TESTQ    $0x00000002, AX
+	JZ       avx2_skip207
+	VMOVUPD  (DX)(BX*1), X0
+	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
+	VANDPD   X1, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx2_skip207:
+	TESTQ    $0x00000001, AX
+	JZ       avx2_skip208
+	VMOVSD   (DX)(BX*1), X0
+	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
+	VANDPD   X1, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx2_skip208:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·absPortable+0(SB)
+
+DATA c7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
+GLOBL c7fffffffffffffff<>(SB), RODATA|NOPTR, $8
+
+// func sign(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·sign(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done210
+
+avx512_loop209:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z0, Z4, K1
+	VBLENDMPD    Z5, Z6, K1, Z7
+	VCMPPD       $0x11, Z1, Z4, K1
+	VBLENDMPD    Z5, Z6, K1, Z8
+	VCMPPD       $0x11, Z2, Z4, K1
+	VBLENDMPD    Z5, Z6, K1, Z9
+	VCMPPD       $0x11, Z3, Z4, K1
+	VBLENDMPD    Z5, Z6, K1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z5
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z5, Z0, K1
+	VBLENDMPD    Z6, Z7, K1, Z0
+	VCMPPD       $0x11, Z5, Z1, K1
+	VBLENDMPD    Z6, Z8, K1, Z1
+	VCMPPD       $0x11, Z5, Z2, K1
+	VBLENDMPD    Z6, Z9, K1, Z2
+	VCMPPD       $0x11, Z5, Z3, K1
+	VBLENDMPD    Z6, Z4, K1, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop209
+
+avx512_done210:
+	CMPQ AX, $0x08
+	JL   avx512_done212
+
+avx512_loop211:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z0, Z1, K1
+	VBLENDMPD    Z2, Z3, K1, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBLENDMPD    Z3, Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop211
+
+avx512_done212:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip213
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y0, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+
+avx512_skip213:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip214
+	VMOVUPD   (DX)(BX*1), X0
+	VMOVDDUP  c0000000000000000<>+0(SB), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X0, X1, X1
+	VBLENDVPD X1, X2, X3, X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  cbff0000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVUPD   X0, (CX)(BX*1)
+	ADDQ      $0x10, BX
+
+avx512_skip214:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip215
+	VMOVSD    (DX)(BX*1), X0
+	VMOVDDUP  c0000000000000000<>+0(SB), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X0, X1, X1
+	VBLENDVPD X1, X2, X3, X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  cbff0000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVSD    X0, (CX)(BX*1)
+
+avx512_skip215:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x10
+	JL   avx2_done217
+
+avx2_loop216:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VMOVUPD      64(DX)(BX*1), Y2
+	VMOVUPD      96(DX)(BX*1), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y0, Y4, Y7
+	VBLENDVPD    Y7, Y5, Y6, Y7
+	VCMPPD       $0x11, Y1, Y4, Y8
+	VBLENDVPD    Y8, Y5, Y6, Y8
+	VCMPPD       $0x11, Y2, Y4, Y9
+	VBLENDVPD    Y9, Y5, Y6, Y9
+	VCMPPD       $0x11, Y3, Y4, Y4
+	VBLENDVPD    Y4, Y5, Y6, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y5, Y0, Y0
+	VBLENDVPD    Y0, Y6, Y7, Y0
+	VCMPPD       $0x11, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y6, Y8, Y1
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VBLENDVPD    Y2, Y6, Y9, Y2
+	VCMPPD       $0x11, Y5, Y3, Y3
+	VBLENDVPD    Y3, Y6, Y4, Y3
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	VMOVUPD      Y2, 64(CX)(BX*1)
+	VMOVUPD      Y3, 96(CX)(BX*1)
+	ADDQ         $0x00000080, BX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop216
+
+avx2_done217:
+	CMPQ AX, $0x04
+	JL   avx2_done219
+
+avx2_loop218:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y0, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop218
+
+avx2_done219:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip220
+	VMOVUPD   (DX)(BX*1), X0
+	VMOVDDUP  c0000000000000000<>+0(SB), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X0, X1, X1
+	VBLENDVPD X1, X2, X3, X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  cbff0000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVUPD   X0, (CX)(BX*1)
+	ADDQ      $0x10, BX
+
+avx2_skip220:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip221
+	VMOVSD    (DX)(BX*1), X0
+	VMOVDDUP  c0000000000000000<>+0(SB), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X0, X1, X1
+	VBLENDVPD X1, X2, X3, X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  cbff0000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVSD    X0, (CX)(BX*1)
+
+avx2_skip221:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·signPortable+0(SB)
+
+DATA cbff0000000000000<>+0(SB)/8, $0xbff0000000000000
+GLOBL cbff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func ramp(dst []float64, x []float64)
 // Requires: AVX, AVX512F
@@ -1866,9 +2735,9 @@ TEXT ·ramp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done158
+	JL   avx512_done223
 
-avx512_loop157:
+avx512_loop222:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -1885,13 +2754,13 @@ avx512_loop157:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop157
+	JGE          avx512_loop222
 
-avx512_done158:
+avx512_done223:
 	CMPQ AX, $0x08
-	JL   avx512_done160
+	JL   avx512_done225
 
-avx512_loop159:
+avx512_loop224:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -1899,35 +2768,35 @@ avx512_loop159:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop159
+	JGE          avx512_loop224
 
-avx512_done160:
+avx512_done225:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip161
+	JZ           avx512_skip226
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip161:
+avx512_skip226:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip162
+	JZ       avx512_skip227
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip162:
+avx512_skip227:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip163
+	JZ       avx512_skip228
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip163:
+avx512_skip228:
 	VZEROUPPER
 	RET
 
@@ -1940,9 +2809,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done165
+	JL   avx2_done230
 
-avx2_loop164:
+avx2_loop229:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -1959,13 +2828,13 @@ avx2_loop164:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop164
+	JGE          avx2_loop229
 
-avx2_done165:
+avx2_done230:
 	CMPQ AX, $0x04
-	JL   avx2_done167
+	JL   avx2_done232
 
-avx2_loop166:
+avx2_loop231:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -1973,26 +2842,26 @@ avx2_loop166:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop166
+	JGE          avx2_loop231
 
-avx2_done167:
+avx2_done232:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip168
+	JZ       avx2_skip233
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip168:
+avx2_skip233:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip169
+	JZ       avx2_skip234
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip169:
+avx2_skip234:
 	VZEROUPPER
 	RET
 
@@ -2011,9 +2880,9 @@ TEXT ·exp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done171
+	JL   avx512_done236
 
-avx512_loop170:
+avx512_loop235:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2129,13 +2998,13 @@ avx512_loop170:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop170
+	JGE          avx512_loop235
 
-avx512_done171:
+avx512_done236:
 	CMPQ AX, $0x08
-	JL   avx512_done173
+	JL   avx512_done238
 
-avx512_loop172:
+avx512_loop237:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4086300000000000<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -2182,11 +3051,11 @@ avx512_loop172:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop172
+	JGE          avx512_loop237
 
-avx512_done173:
+avx512_done238:
 	TESTQ        AX, AX
-	JZ           avx512_done174
+	JZ           avx512_done239
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -2234,7 +3103,7 @@ avx512_done173:
 	VSCALEFPD    Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done174:
+avx512_done239:
 	VZEROUPPER
 	RET
 
@@ -2247,9 +3116,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x0c
-	JL   avx2_done176
+	JL   avx2_done241
 
-avx2_loop175:
+avx2_loop240:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2370,13 +3239,13 @@ avx2_loop175:
 	ADDQ         $0x00000060, BX
 	SUBQ         $0x0c, AX
 	CMPQ         AX, $0x0c
-	JGE          avx2_loop175
+	JGE          avx2_loop240
 
-avx2_done176:
+avx2_done241:
 	CMPQ AX, $0x04
-	JL   avx2_done178
+	JL   avx2_done243
 
-avx2_loop177:
+avx2_loop242:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4086300000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
@@ -2435,11 +3304,11 @@ avx2_loop177:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop177
+	JGE          avx2_loop242
 
-avx2_done178:
+avx2_done243:
 	TESTQ        AX, AX
-	JZ           avx2_done179
+	JZ           avx2_done244
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -2499,7 +3368,7 @@ avx2_done178:
 	VMULPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done179:
+avx2_done244:
 	VZEROUPPER
 	RET
 
@@ -2575,9 +3444,9 @@ TEXT ·log(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done181
+	JL   avx512_done246
 
-avx512_loop180:
+avx512_loop245:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2750,13 +3619,13 @@ avx512_loop180:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop180
+	JGE          avx512_loop245
 
-avx512_done181:
+avx512_done246:
 	CMPQ AX, $0x08
-	JL   avx512_done183
+	JL   avx512_done248
 
-avx512_loop182:
+avx512_loop247:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4350000000000000<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -2821,11 +3690,11 @@ avx512_loop182:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop182
+	JGE          avx512_loop247
 
-avx512_done183:
+avx512_done248:
 	TESTQ        AX, AX
-	JZ           avx512_done184
+	JZ           avx512_done249
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -2891,7 +3760,7 @@ avx512_done183:
 	VBLENDMPD    Z3, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done184:
+avx512_done249:
 	VZEROUPPER
 	RET
 
@@ -2904,9 +3773,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done186
+	JL   avx2_done251
 
-avx2_loop185:
+avx2_loop250:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4350000000000000<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -2971,11 +3840,11 @@ avx2_loop185:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop185
+	JGE          avx2_loop250
 
-avx2_done186:
+avx2_done251:
 	TESTQ        AX, AX
-	JZ           avx2_done187
+	JZ           avx2_done252
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -3041,7 +3910,7 @@ avx2_done186:
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done187:
+avx2_done252:
 	VZEROUPPER
 	RET
 
@@ -3114,9 +3983,9 @@ TEXT ·log1p(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x18
-	JL   avx512_done189
+	JL   avx512_done254
 
-avx512_loop188:
+avx512_loop253:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -3252,13 +4121,13 @@ avx512_loop188:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop188
+	JGE          avx512_loop253
 
-avx512_done189:
+avx512_done254:
 	CMPQ AX, $0x08
-	JL   avx512_done191
+	JL   avx512_done256
 
-avx512_loop190:
+avx512_loop255:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
@@ -3322,11 +4191,11 @@ avx512_loop190:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop190
+	JGE          avx512_loop255
 
-avx512_done191:
+avx512_done256:
 	TESTQ        AX, AX
-	JZ           avx512_done192
+	JZ           avx512_done257
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -3391,7 +4260,7 @@ avx512_done191:
 	VBLENDMPD    Z0, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done192:
+avx512_done257:
 	VZEROUPPER
 	RET
 
@@ -3404,9 +4273,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done194
+	JL   avx2_done259
 
-avx2_loop193:
+avx2_loop258:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
@@ -3470,11 +4339,11 @@ avx2_loop193:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop193
+	JGE          avx2_loop258
 
-avx2_done194:
+avx2_done259:
 	TESTQ        AX, AX
-	JZ           avx2_done195
+	JZ           avx2_done260
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -3539,7 +4408,7 @@ avx2_done194:
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done195:
+avx2_done260:
 	VZEROUPPER
 	RET
 
@@ -3558,9 +4427,9 @@ TEXT ·tanh(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done197
+	JL   avx512_done262
 
-avx512_loop196:
+avx512_loop261:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -3731,13 +4600,13 @@ avx512_loop196:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop196
+	JGE          avx512_loop261
 
-avx512_done197:
+avx512_done262:
 	CMPQ AX, $0x08
-	JL   avx512_done199
+	JL   avx512_done264
 
-avx512_loop198:
+avx512_loop263:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
@@ -3800,11 +4669,11 @@ avx512_loop198:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop198
+	JGE          avx512_loop263
 
-avx512_done199:
+avx512_done264:
 	TESTQ        AX, AX
-	JZ           avx512_done200
+	JZ           avx512_done265
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -3868,7 +4737,7 @@ avx512_done199:
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done200:
+avx512_done265:
 	VZEROUPPER
 	RET
 
@@ -3881,9 +4750,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done202
+	JL   avx2_done267
 
-avx2_loop201:
+avx2_loop266:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
@@ -3982,13 +4851,13 @@ avx2_loop201:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop201
+	JGE          avx2_loop266
 
-avx2_done202:
+avx2_done267:
 	CMPQ AX, $0x04
-	JL   avx2_done204
+	JL   avx2_done269
 
-avx2_loop203:
+avx2_loop268:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -4051,11 +4920,11 @@ avx2_loop203:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop203
+	JGE          avx2_loop268
 
-avx2_done204:
+avx2_done269:
 	TESTQ        AX, AX
-	JZ           avx2_done205
+	JZ           avx2_done270
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -4119,15 +4988,12 @@ avx2_done204:
 	VORPD        Y1, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done205:
+avx2_done270:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·tanhPortable+0(SB)
-
-DATA c7fffffffffffffff<>+0(SB)/8, $0x7fffffffffffffff
-GLOBL c7fffffffffffffff<>(SB), RODATA|NOPTR, $8
 
 DATA c4034000000000000<>+0(SB)/8, $0x4034000000000000
 GLOBL c4034000000000000<>(SB), RODATA|NOPTR, $8
@@ -4150,9 +5016,9 @@ TEXT ·logistic(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done207
+	JL   avx512_done272
 
-avx512_loop206:
+avx512_loop271:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -4313,13 +5179,13 @@ avx512_loop206:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop206
+	JGE          avx512_loop271
 
-avx512_done207:
+avx512_done272:
 	CMPQ AX, $0x08
-	JL   avx512_done209
+	JL   avx512_done274
 
-avx512_loop208:
+avx512_loop273:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -4381,11 +5247,11 @@ avx512_loop208:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop208
+	JGE          avx512_loop273
 
-avx512_done209:
+avx512_done274:
 	TESTQ        AX, AX
-	JZ           avx512_done210
+	JZ           avx512_done275
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -4448,7 +5314,7 @@ avx512_done209:
 	VFMADD213PD  Z4, Z3, Z1
 	VMOVUPD      Z1, K1, (CX)(BX*1)
 
-avx512_done210:
+avx512_done275:
 	VZEROUPPER
 	RET
 
@@ -4461,9 +5327,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done212
+	JL   avx2_done277
 
-avx2_loop211:
+avx2_loop276:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c8000000000000000<>+0(SB), Y2
@@ -4578,13 +5444,13 @@ avx2_loop211:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop211
+	JGE          avx2_loop276
 
-avx2_done212:
+avx2_done277:
 	CMPQ AX, $0x04
-	JL   avx2_done214
+	JL   avx2_done279
 
-avx2_loop213:
+avx2_loop278:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -4658,11 +5524,11 @@ avx2_loop213:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop213
+	JGE          avx2_loop278
 
-avx2_done214:
+avx2_done279:
 	TESTQ        AX, AX
-	JZ           avx2_done215
+	JZ           avx2_done280
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -4737,7 +5603,7 @@ avx2_done214:
 	VFMADD213PD  Y5, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (CX)(BX*1)
 
-avx2_done215:
+avx2_done280:
 	VZEROUPPER
 	RET
 
@@ -4759,9 +5625,9 @@ TEXT ·softplus(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x18
-	JL   avx512_done217
+	JL   avx512_done282
 
-avx512_loop216:
+avx512_loop281:
 	VMOVUPD      (BX)(SI*1), Z0
 	VMOVUPD      64(BX)(SI*1), Z1
 	VMOVUPD      128(BX)(SI*1), Z2
@@ -4984,13 +5850,13 @@ avx512_loop216:
 	ADDQ         $0x000000c0, SI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop216
+	JGE          avx512_loop281
 
-avx512_done217:
+avx512_done282:
 	CMPQ AX, $0x08
-	JL   avx512_done219
+	JL   avx512_done284
 
-avx512_loop218:
+avx512_loop283:
 	VMOVUPD      (BX)(SI*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -5095,11 +5961,11 @@ avx512_loop218:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop218
+	JGE          avx512_loop283
 
-avx512_done219:
+avx512_done284:
 	TESTQ        AX, AX
-	JZ           avx512_done220
+	JZ           avx512_done285
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -5205,7 +6071,7 @@ avx512_done219:
 	VMOVUPD      Z3, K1, (DX)(SI*1)
 	VMOVUPD      Z0, K1, (CX)(SI*1)
 
-avx512_done220:
+avx512_done285:
 	VZEROUPPER
 	RET
 
@@ -5221,9 +6087,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x04
-	JL   avx2_done222
+	JL   avx2_done287
 
-avx2_loop221:
+avx2_loop286:
 	VMOVUPD      (BX)(SI*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -5340,11 +6206,11 @@ avx2_loop221:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop221
+	JGE          avx2_loop286
 
-avx2_done222:
+avx2_done287:
 	TESTQ        AX, AX
-	JZ           avx2_done223
+	JZ           avx2_done288
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -5462,12 +6328,1896 @@ avx2_done222:
 	VMASKMOVPD   Y4, Y0, (DX)(SI*1)
 	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
 
-avx2_done223:
+avx2_done288:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·softplusPortable+0(SB)
+
+// func logAddExp(dst []float64, slope []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logAddExp(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ slope_base+24(FP), DX
+	CMPQ slope_len+32(FP), AX
+	JL   portable
+	MOVQ x_base+48(FP), BX
+	CMPQ x_len+56(FP), AX
+	JL   portable
+	MOVQ y_base+72(FP), SI
+	CMPQ y_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x18
+	JL   avx512_done290
+
+avx512_loop289:
+	VMOVUPD      (BX)(DI*1), Z0
+	VMOVUPD      64(BX)(DI*1), Z1
+	VMOVUPD      128(BX)(DI*1), Z2
+	VMOVUPD      (SI)(DI*1), Z3
+	VMOVUPD      64(SI)(DI*1), Z4
+	VMOVUPD      128(SI)(DI*1), Z5
+	VMAXPD       Z3, Z0, Z6
+	VMAXPD       Z4, Z1, Z7
+	VMAXPD       Z5, Z2, Z8
+	VSUBPD       Z3, Z0, Z9
+	VSUBPD       Z4, Z1, Z10
+	VSUBPD       Z5, Z2, Z11
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x00, Z3, Z0, K1
+	VBLENDMPD    Z12, Z9, K1, Z0
+	VCMPPD       $0x00, Z4, Z1, K1
+	VBLENDMPD    Z12, Z10, K1, Z1
+	VCMPPD       $0x00, Z5, Z2, K1
+	VBLENDMPD    Z12, Z11, K1, Z2
+	VBROADCASTSD c8000000000000000<>+0(SB), Z3
+	VORPD        Z3, Z0, Z4
+	VORPD        Z3, Z1, Z5
+	VORPD        Z3, Z2, Z3
+	VBROADCASTSD cc087500000000000<>+0(SB), Z9
+	VMAXPD       Z4, Z9, Z4
+	VMAXPD       Z5, Z9, Z5
+	VMAXPD       Z3, Z9, Z3
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z10
+	VMOVAPD      Z10, Z11
+	VFMADD231PD  Z9, Z4, Z11
+	VMOVAPD      Z10, Z12
+	VFMADD231PD  Z9, Z5, Z12
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z3, Z10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
+	VSUBPD       Z9, Z11, Z11
+	VSUBPD       Z9, Z12, Z12
+	VSUBPD       Z9, Z10, Z9
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z10
+	VFNMADD231PD Z10, Z11, Z4
+	VFNMADD231PD Z10, Z12, Z5
+	VFNMADD231PD Z10, Z9, Z3
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z10
+	VFNMADD231PD Z10, Z11, Z4
+	VFNMADD231PD Z10, Z12, Z5
+	VFNMADD231PD Z10, Z9, Z3
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z10
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z4, Z10, Z14
+	VMOVAPD      Z13, Z15
+	VFMADD231PD  Z5, Z10, Z15
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z3, Z10, Z13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z10, Z5, Z15
+	VFMADD213PD  Z10, Z3, Z13
+	VSCALEFPD    Z11, Z14, Z3
+	VSCALEFPD    Z12, Z15, Z4
+	VSCALEFPD    Z9, Z13, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z3, Z10
+	VADDPD       Z9, Z4, Z11
+	VADDPD       Z9, Z5, Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VCMPPD       $0x11, Z12, Z0, K1
+	VBLENDMPD    Z3, Z13, K1, Z0
+	VCMPPD       $0x11, Z12, Z1, K1
+	VBLENDMPD    Z4, Z13, K1, Z1
+	VCMPPD       $0x11, Z12, Z2, K1
+	VBLENDMPD    Z5, Z13, K1, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z10, Z13
+	VSUBPD       Z12, Z11, Z14
+	VSUBPD       Z12, Z9, Z12
+	VSUBPD       Z13, Z3, Z3
+	VSUBPD       Z14, Z4, Z4
+	VSUBPD       Z12, Z5, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VDIVPD       Z10, Z12, Z13
+	VDIVPD       Z11, Z12, Z14
+	VDIVPD       Z9, Z12, Z12
+	VMULPD       Z13, Z0, Z15
+	VMULPD       Z14, Z1, Z16
+	VMULPD       Z12, Z2, Z17
+	VFNMADD231PD Z10, Z15, Z0
+	VFNMADD231PD Z11, Z16, Z1
+	VFNMADD231PD Z9, Z17, Z2
+	VFNMADD231PD Z3, Z15, Z0
+	VFNMADD231PD Z4, Z16, Z1
+	VFNMADD231PD Z5, Z17, Z2
+	VFMADD213PD  Z15, Z13, Z0
+	VFMADD213PD  Z16, Z14, Z1
+	VFMADD213PD  Z17, Z12, Z2
+	VMULPD       Z13, Z3, Z3
+	VMULPD       Z14, Z4, Z4
+	VMULPD       Z12, Z5, Z5
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z12
+	VPADDQ       Z12, Z10, Z10
+	VPADDQ       Z12, Z11, Z11
+	VPADDQ       Z12, Z9, Z9
+	VPSRLQ       $0x34, Z10, Z12
+	VPSRLQ       $0x34, Z11, Z13
+	VPSRLQ       $0x34, Z9, Z14
+	VBROADCASTSD c4330000000000000<>+0(SB), Z15
+	VORPD        Z15, Z12, Z12
+	VORPD        Z15, Z13, Z13
+	VORPD        Z15, Z14, Z14
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z15
+	VSUBPD       Z15, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z15
+	VANDPD       Z15, Z10, Z10
+	VANDPD       Z15, Z11, Z11
+	VANDPD       Z15, Z9, Z9
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z15
+	VPADDQ       Z15, Z10, Z10
+	VPADDQ       Z15, Z11, Z11
+	VPADDQ       Z15, Z9, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VSUBPD       Z15, Z10, Z16
+	VSUBPD       Z15, Z11, Z17
+	VSUBPD       Z15, Z9, Z15
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z18
+	VADDPD       Z18, Z10, Z10
+	VADDPD       Z18, Z11, Z11
+	VADDPD       Z18, Z9, Z9
+	VDIVPD       Z10, Z16, Z10
+	VDIVPD       Z11, Z17, Z11
+	VDIVPD       Z9, Z15, Z9
+	VMULPD       Z10, Z10, Z18
+	VMULPD       Z11, Z11, Z19
+	VMULPD       Z9, Z9, Z20
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z21
+	VFMADD231PD  Z21, Z12, Z3
+	VFMADD231PD  Z21, Z13, Z4
+	VFMADD231PD  Z21, Z14, Z5
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z21
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z18, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z19, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z20, Z21, Z22
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z21
+	VFMADD213PD  Z21, Z18, Z23
+	VFMADD213PD  Z21, Z19, Z24
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z21
+	VFMADD213PD  Z21, Z18, Z23
+	VFMADD213PD  Z21, Z19, Z24
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z21
+	VFMADD213PD  Z21, Z18, Z23
+	VFMADD213PD  Z21, Z19, Z24
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z18, Z23
+	VFMADD213PD  Z21, Z19, Z24
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z21
+	VFMADD213PD  Z21, Z18, Z23
+	VFMADD213PD  Z21, Z19, Z24
+	VFMADD213PD  Z21, Z20, Z22
+	VFNMADD213PD Z16, Z18, Z23
+	VFNMADD213PD Z17, Z19, Z24
+	VFNMADD213PD Z15, Z20, Z22
+	VFNMADD213PD Z3, Z23, Z10
+	VFNMADD213PD Z4, Z24, Z11
+	VFNMADD213PD Z5, Z22, Z9
+	VADDPD       Z10, Z16, Z3
+	VADDPD       Z11, Z17, Z4
+	VADDPD       Z9, Z15, Z5
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z9
+	VFMADD213PD  Z3, Z9, Z12
+	VFMADD213PD  Z4, Z9, Z13
+	VFMADD213PD  Z5, Z9, Z14
+	VADDPD       Z6, Z12, Z3
+	VADDPD       Z7, Z13, Z4
+	VADDPD       Z8, Z14, Z5
+	VMOVUPD      Z0, (DX)(DI*1)
+	VMOVUPD      Z3, (CX)(DI*1)
+	VMOVUPD      Z1, 64(DX)(DI*1)
+	VMOVUPD      Z4, 64(CX)(DI*1)
+	VMOVUPD      Z2, 128(DX)(DI*1)
+	VMOVUPD      Z5, 128(CX)(DI*1)
+	ADDQ         $0x000000c0, DI
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop289
+
+avx512_done290:
+	CMPQ AX, $0x08
+	JL   avx512_done292
+
+avx512_loop291:
+	VMOVUPD      (BX)(DI*1), Z0
+	VMOVUPD      (SI)(DI*1), Z1
+	VMAXPD       Z1, Z0, Z2
+	VSUBPD       Z1, Z0, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBLENDMPD    Z4, Z3, K1, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z1
+	VORPD        Z1, Z0, Z1
+	VBROADCASTSD cc087500000000000<>+0(SB), Z3
+	VMAXPD       Z1, Z3, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z3, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
+	VFNMADD231PD Z4, Z3, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VSCALEFPD    Z3, Z5, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z1, Z5, K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z3, Z4, Z4
+	VMULPD       Z4, Z0, Z5
+	VFNMADD231PD Z3, Z5, Z0
+	VFNMADD231PD Z1, Z5, Z0
+	VFMADD213PD  Z5, Z4, Z0
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD c4330000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VDIVPD       Z3, Z5, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VFNMADD213PD Z5, Z6, Z8
+	VFNMADD213PD Z1, Z8, Z3
+	VADDPD       Z3, Z5, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFMADD213PD  Z1, Z3, Z4
+	VADDPD       Z2, Z4, Z1
+	VMOVUPD      Z0, (DX)(DI*1)
+	VMOVUPD      Z1, (CX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop291
+
+avx512_done292:
+	TESTQ        AX, AX
+	JZ           avx512_done293
+	MOVL         $0xffffffff, R8
+	BZHIL        AX, R8, R8
+	KMOVW        R8, K1
+	VMOVUPD.Z    (BX)(DI*1), K1, Z0
+	VMOVUPD.Z    (SI)(DI*1), K1, Z1
+	VMAXPD       Z1, Z0, Z2
+	VSUBPD       Z1, Z0, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBLENDMPD    Z4, Z3, K2, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z1
+	VORPD        Z1, Z0, Z1
+	VBROADCASTSD cc087500000000000<>+0(SB), Z3
+	VMAXPD       Z1, Z3, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z3, Z1, Z4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z3, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
+	VFNMADD231PD Z4, Z3, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VSCALEFPD    Z3, Z5, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z1, Z5, K2, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z3, Z4, Z4
+	VMULPD       Z4, Z0, Z5
+	VFNMADD231PD Z3, Z5, Z0
+	VFNMADD231PD Z1, Z5, Z0
+	VFMADD213PD  Z5, Z4, Z0
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD c4330000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VDIVPD       Z3, Z5, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VFNMADD213PD Z5, Z6, Z8
+	VFNMADD213PD Z1, Z8, Z3
+	VADDPD       Z3, Z5, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFMADD213PD  Z1, Z3, Z4
+	VADDPD       Z2, Z4, Z1
+	VMOVUPD      Z0, K1, (DX)(DI*1)
+	VMOVUPD      Z1, K1, (CX)(DI*1)
+
+avx512_done293:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ slope_base+24(FP), DX
+	CMPQ slope_len+32(FP), AX
+	JL   portable
+	MOVQ x_base+48(FP), BX
+	CMPQ x_len+56(FP), AX
+	JL   portable
+	MOVQ y_base+72(FP), SI
+	CMPQ y_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x04
+	JL   avx2_done295
+
+avx2_loop294:
+	VMOVUPD      (BX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	VMAXPD       Y1, Y0, Y2
+	VSUBPD       Y1, Y0, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y4, Y3, Y0
+	VBROADCASTSD c8000000000000000<>+0(SB), Y1
+	VORPD        Y1, Y0, Y1
+	VBROADCASTSD cc087500000000000<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFNMADD231PD Y4, Y3, Y1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y4
+	VFNMADD231PD Y4, Y3, Y1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y1, Y3, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y1
+	VSUBPD       Y1, Y4, Y1
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y1
+	VPSLLQ       $0x34, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y3, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y5, Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y3, Y4, Y4
+	VMULPD       Y4, Y0, Y5
+	VFNMADD231PD Y3, Y5, Y0
+	VFNMADD231PD Y1, Y5, Y0
+	VFMADD213PD  Y5, Y4, Y0
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VFNMADD213PD Y5, Y6, Y8
+	VFNMADD213PD Y1, Y8, Y3
+	VADDPD       Y3, Y5, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y1, Y3, Y4
+	VADDPD       Y2, Y4, Y1
+	VMOVUPD      Y0, (DX)(DI*1)
+	VMOVUPD      Y1, (CX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop294
+
+avx2_done295:
+	TESTQ        AX, AX
+	JZ           avx2_done296
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (BX)(DI*1), Y0, Y1
+	VMASKMOVPD   (SI)(DI*1), Y0, Y2
+	VMAXPD       Y2, Y1, Y3
+	VSUBPD       Y2, Y1, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBLENDVPD    Y1, Y5, Y4, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VORPD        Y2, Y1, Y2
+	VBROADCASTSD cc087500000000000<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y4
+	VMULPD       Y4, Y6, Y4
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y6, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y4, Y5, Y5
+	VMULPD       Y5, Y1, Y6
+	VFNMADD231PD Y4, Y6, Y1
+	VFNMADD231PD Y2, Y6, Y1
+	VFMADD213PD  Y6, Y5, Y1
+	VMULPD       Y5, Y2, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD c4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VFNMADD213PD Y6, Y7, Y9
+	VFNMADD213PD Y2, Y9, Y4
+	VADDPD       Y4, Y6, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y5
+	VADDPD       Y3, Y5, Y2
+	VMASKMOVPD   Y1, Y0, (DX)(DI*1)
+	VMASKMOVPD   Y2, Y0, (CX)(DI*1)
+
+avx2_done296:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logAddExpPortable+0(SB)
+
+// func logAddExpParts(slope []float64, x []float64, y []float64) (linear float64, product float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logAddExpParts(SB), NOSPLIT, $0-88
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         slope_len+8(FP), AX
+	MOVQ         slope_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	MOVQ         y_base+48(FP), BX
+	CMPQ         y_len+56(FP), AX
+	JL           portable
+	VBROADCASTSD c0000000000000000<>+0(SB), Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	XORL         SI, SI
+	CMPQ         AX, $0x20
+	JL           avx512_done298
+
+avx512_loop297:
+	VMOVUPD      (DX)(SI*1), Z4
+	VMOVUPD      64(DX)(SI*1), Z5
+	VMOVUPD      128(DX)(SI*1), Z6
+	VMOVUPD      192(DX)(SI*1), Z7
+	VMOVUPD      (BX)(SI*1), Z8
+	VMOVUPD      64(BX)(SI*1), Z9
+	VMOVUPD      128(BX)(SI*1), Z10
+	VMOVUPD      192(BX)(SI*1), Z11
+	VMAXPD       Z8, Z4, Z12
+	VMAXPD       Z9, Z5, Z13
+	VMAXPD       Z10, Z6, Z14
+	VMAXPD       Z11, Z7, Z15
+	VSUBPD       Z8, Z4, Z16
+	VSUBPD       Z9, Z5, Z17
+	VSUBPD       Z10, Z6, Z18
+	VSUBPD       Z11, Z7, Z19
+	VBROADCASTSD c0000000000000000<>+0(SB), Z20
+	VCMPPD       $0x00, Z8, Z4, K1
+	VBLENDMPD    Z20, Z16, K1, Z4
+	VCMPPD       $0x00, Z9, Z5, K1
+	VBLENDMPD    Z20, Z17, K1, Z5
+	VCMPPD       $0x00, Z10, Z6, K1
+	VBLENDMPD    Z20, Z18, K1, Z6
+	VCMPPD       $0x00, Z11, Z7, K1
+	VBLENDMPD    Z20, Z19, K1, Z7
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VORPD        Z8, Z4, Z9
+	VORPD        Z8, Z5, Z10
+	VORPD        Z8, Z6, Z11
+	VORPD        Z8, Z7, Z8
+	VBROADCASTSD cc087500000000000<>+0(SB), Z16
+	VMAXPD       Z9, Z16, Z9
+	VMAXPD       Z10, Z16, Z10
+	VMAXPD       Z11, Z16, Z11
+	VMAXPD       Z8, Z16, Z8
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z16
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z16, Z9, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z16, Z10, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z16, Z11, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z16, Z8, Z17
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z16
+	VSUBPD       Z16, Z18, Z18
+	VSUBPD       Z16, Z19, Z19
+	VSUBPD       Z16, Z20, Z20
+	VSUBPD       Z16, Z17, Z16
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z17
+	VFNMADD231PD Z17, Z18, Z9
+	VFNMADD231PD Z17, Z19, Z10
+	VFNMADD231PD Z17, Z20, Z11
+	VFNMADD231PD Z17, Z16, Z8
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z17
+	VFNMADD231PD Z17, Z18, Z9
+	VFNMADD231PD Z17, Z19, Z10
+	VFNMADD231PD Z17, Z20, Z11
+	VFNMADD231PD Z17, Z16, Z8
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z17
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z9, Z17, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z10, Z17, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z11, Z17, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z8, Z17, Z21
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z17
+	VFMADD213PD  Z17, Z9, Z22
+	VFMADD213PD  Z17, Z10, Z23
+	VFMADD213PD  Z17, Z11, Z24
+	VFMADD213PD  Z17, Z8, Z21
+	VSCALEFPD    Z18, Z22, Z8
+	VSCALEFPD    Z19, Z23, Z9
+	VSCALEFPD    Z20, Z24, Z10
+	VSCALEFPD    Z16, Z21, Z11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VADDPD       Z16, Z8, Z17
+	VADDPD       Z16, Z9, Z18
+	VADDPD       Z16, Z10, Z19
+	VADDPD       Z16, Z11, Z16
+	VBROADCASTSD c0000000000000000<>+0(SB), Z20
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z21
+	VCMPPD       $0x11, Z20, Z4, K1
+	VBLENDMPD    Z8, Z21, K1, Z4
+	VCMPPD       $0x11, Z20, Z5, K1
+	VBLENDMPD    Z9, Z21, K1, Z5
+	VCMPPD       $0x11, Z20, Z6, K1
+	VBLENDMPD    Z10, Z21, K1, Z6
+	VCMPPD       $0x11, Z20, Z7, K1
+	VBLENDMPD    Z11, Z21, K1, Z7
+	VDIVPD       Z17, Z4, Z4
+	VDIVPD       Z18, Z5, Z5
+	VDIVPD       Z19, Z6, Z6
+	VDIVPD       Z16, Z7, Z7
+	VMOVUPD      Z4, (CX)(SI*1)
+	VADDPD       Z0, Z12, Z0
+	VMOVAPD      Z0, Z0
+	VMULPD       Z2, Z17, Z2
+	VMOVAPD      Z2, Z2
+	VMOVUPD      Z5, 64(CX)(SI*1)
+	VADDPD       Z1, Z13, Z1
+	VMOVAPD      Z1, Z1
+	VMULPD       Z3, Z18, Z3
+	VMOVAPD      Z3, Z3
+	VMOVUPD      Z6, 128(CX)(SI*1)
+	VADDPD       Z0, Z14, Z0
+	VMOVAPD      Z0, Z0
+	VMULPD       Z2, Z19, Z2
+	VMOVAPD      Z2, Z2
+	VMOVUPD      Z7, 192(CX)(SI*1)
+	VADDPD       Z1, Z15, Z1
+	VMOVAPD      Z1, Z1
+	VMULPD       Z3, Z16, Z3
+	VMOVAPD      Z3, Z3
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop297
+
+avx512_done298:
+	CMPQ AX, $0x10
+	JL   avx512_done300
+
+avx512_loop299:
+	VMOVUPD      (DX)(SI*1), Z4
+	VMOVUPD      64(DX)(SI*1), Z5
+	VMOVUPD      (BX)(SI*1), Z6
+	VMOVUPD      64(BX)(SI*1), Z7
+	VMAXPD       Z6, Z4, Z8
+	VMAXPD       Z7, Z5, Z9
+	VSUBPD       Z6, Z4, Z10
+	VSUBPD       Z7, Z5, Z11
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x00, Z6, Z4, K1
+	VBLENDMPD    Z12, Z10, K1, Z4
+	VCMPPD       $0x00, Z7, Z5, K1
+	VBLENDMPD    Z12, Z11, K1, Z5
+	VBROADCASTSD c8000000000000000<>+0(SB), Z6
+	VORPD        Z6, Z4, Z7
+	VORPD        Z6, Z5, Z6
+	VBROADCASTSD cc087500000000000<>+0(SB), Z10
+	VMAXPD       Z7, Z10, Z7
+	VMAXPD       Z6, Z10, Z6
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z11
+	VMOVAPD      Z11, Z12
+	VFMADD231PD  Z10, Z7, Z12
+	VMOVAPD      Z11, Z11
+	VFMADD231PD  Z10, Z6, Z11
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z10
+	VSUBPD       Z10, Z12, Z12
+	VSUBPD       Z10, Z11, Z10
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z11
+	VFNMADD231PD Z11, Z12, Z7
+	VFNMADD231PD Z11, Z10, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z11
+	VFNMADD231PD Z11, Z12, Z7
+	VFNMADD231PD Z11, Z10, Z6
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z11
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z7, Z11, Z14
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z6, Z11, Z13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z11
+	VFMADD213PD  Z11, Z7, Z14
+	VFMADD213PD  Z11, Z6, Z13
+	VSCALEFPD    Z12, Z14, Z6
+	VSCALEFPD    Z10, Z13, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VADDPD       Z10, Z6, Z11
+	VADDPD       Z10, Z7, Z10
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VCMPPD       $0x11, Z12, Z4, K1
+	VBLENDMPD    Z6, Z13, K1, Z4
+	VCMPPD       $0x11, Z12, Z5, K1
+	VBLENDMPD    Z7, Z13, K1, Z5
+	VDIVPD       Z11, Z4, Z4
+	VDIVPD       Z10, Z5, Z5
+	VMOVUPD      Z4, (CX)(SI*1)
+	VADDPD       Z0, Z8, Z0
+	VMOVAPD      Z0, Z0
+	VMULPD       Z2, Z11, Z2
+	VMOVAPD      Z2, Z2
+	VMOVUPD      Z5, 64(CX)(SI*1)
+	VADDPD       Z1, Z9, Z1
+	VMOVAPD      Z1, Z1
+	VMULPD       Z3, Z10, Z3
+	VMOVAPD      Z3, Z3
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx512_loop299
+
+avx512_done300:
+	CMPQ         AX, $0x00
+	JLE          avx512_done301
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z4
+	VMOVUPD.Z    (BX)(SI*1), K1, Z5
+	VMAXPD       Z5, Z4, Z6
+	VSUBPD       Z5, Z4, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z5, Z4, K2
+	VBLENDMPD    Z8, Z7, K2, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z5
+	VBROADCASTSD cc087500000000000<>+0(SB), Z7
+	VMAXPD       Z5, Z7, Z5
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z7
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z7, Z5, Z8
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z7
+	VSUBPD       Z7, Z8, Z7
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z5
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z8
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z9
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VSCALEFPD    Z7, Z9, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VADDPD       Z7, Z5, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z8, Z4, K2
+	VBLENDMPD    Z5, Z9, K2, Z4
+	VDIVPD       Z7, Z4, Z4
+	VMOVUPD      Z4, K1, (CX)(SI*1)
+	VADDPD       Z0, Z6, Z4
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VMULPD       Z2, Z7, Z4
+	VBLENDMPD    Z4, Z2, K1, Z2
+	CMPQ         AX, $0x08
+	JLE          avx512_done301
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	SHRL         $0x08, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    64(DX)(SI*1), K1, Z4
+	VMOVUPD.Z    64(BX)(SI*1), K1, Z5
+	VMAXPD       Z5, Z4, Z6
+	VSUBPD       Z5, Z4, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z5, Z4, K2
+	VBLENDMPD    Z8, Z7, K2, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z5
+	VBROADCASTSD cc087500000000000<>+0(SB), Z7
+	VMAXPD       Z5, Z7, Z5
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z7
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z7, Z5, Z8
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z7
+	VSUBPD       Z7, Z8, Z7
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z8
+	VFNMADD231PD Z8, Z7, Z5
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z8
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z9
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z5, Z8, Z9
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VFMADD213PD  Z8, Z5, Z9
+	VSCALEFPD    Z7, Z9, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VADDPD       Z7, Z5, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z8, Z4, K2
+	VBLENDMPD    Z5, Z9, K2, Z4
+	VDIVPD       Z7, Z4, Z4
+	VMOVUPD      Z4, K1, 64(CX)(SI*1)
+	VADDPD       Z1, Z6, Z4
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VMULPD       Z3, Z7, Z4
+	VBLENDMPD    Z4, Z3, K1, Z3
+
+avx512_done301:
+	VADDPD        Z1, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, linear+72(FP)
+	VMULPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMULPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VMULPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMULPD        X1, X0, X0
+	VMOVSD        X0, product+80(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         slope_len+8(FP), AX
+	MOVQ         slope_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	MOVQ         y_base+48(FP), BX
+	CMPQ         y_len+56(FP), AX
+	JL           portable
+	VBROADCASTSD c0000000000000000<>+0(SB), Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	XORL         SI, SI
+	CMPQ         AX, $0x10
+	JL           avx2_done303
+
+avx2_loop302:
+	VMOVUPD      (DX)(SI*1), Y8
+	VMOVUPD      (BX)(SI*1), Y9
+	VMAXPD       Y9, Y8, Y10
+	VSUBPD       Y9, Y8, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y9, Y8, Y8
+	VBLENDVPD    Y8, Y12, Y11, Y8
+	VBROADCASTSD c8000000000000000<>+0(SB), Y9
+	VORPD        Y9, Y8, Y9
+	VBROADCASTSD cc087500000000000<>+0(SB), Y11
+	VMAXPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y11
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y12, Y11
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y12
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y11, Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y12, Y11
+	VMULPD       Y11, Y13, Y11
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x11, Y12, Y8, Y8
+	VBLENDVPD    Y8, Y9, Y13, Y8
+	VDIVPD       Y11, Y8, Y8
+	VMOVUPD      Y8, (CX)(SI*1)
+	VADDPD       Y0, Y10, Y0
+	VMOVAPD      Y0, Y0
+	VMULPD       Y4, Y11, Y4
+	VMOVAPD      Y4, Y4
+	VMOVUPD      32(DX)(SI*1), Y8
+	VMOVUPD      32(BX)(SI*1), Y9
+	VMAXPD       Y9, Y8, Y10
+	VSUBPD       Y9, Y8, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y9, Y8, Y8
+	VBLENDVPD    Y8, Y12, Y11, Y8
+	VBROADCASTSD c8000000000000000<>+0(SB), Y9
+	VORPD        Y9, Y8, Y9
+	VBROADCASTSD cc087500000000000<>+0(SB), Y11
+	VMAXPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y11
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y12, Y11
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y12
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y11, Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y12, Y11
+	VMULPD       Y11, Y13, Y11
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x11, Y12, Y8, Y8
+	VBLENDVPD    Y8, Y9, Y13, Y8
+	VDIVPD       Y11, Y8, Y8
+	VMOVUPD      Y8, 32(CX)(SI*1)
+	VADDPD       Y1, Y10, Y1
+	VMOVAPD      Y1, Y1
+	VMULPD       Y5, Y11, Y5
+	VMOVAPD      Y5, Y5
+	VMOVUPD      64(DX)(SI*1), Y8
+	VMOVUPD      64(BX)(SI*1), Y9
+	VMAXPD       Y9, Y8, Y10
+	VSUBPD       Y9, Y8, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y9, Y8, Y8
+	VBLENDVPD    Y8, Y12, Y11, Y8
+	VBROADCASTSD c8000000000000000<>+0(SB), Y9
+	VORPD        Y9, Y8, Y9
+	VBROADCASTSD cc087500000000000<>+0(SB), Y11
+	VMAXPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y11
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y12, Y11
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y12
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y11, Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y12, Y11
+	VMULPD       Y11, Y13, Y11
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x11, Y12, Y8, Y8
+	VBLENDVPD    Y8, Y9, Y13, Y8
+	VDIVPD       Y11, Y8, Y8
+	VMOVUPD      Y8, 64(CX)(SI*1)
+	VADDPD       Y2, Y10, Y2
+	VMOVAPD      Y2, Y2
+	VMULPD       Y6, Y11, Y6
+	VMOVAPD      Y6, Y6
+	VMOVUPD      96(DX)(SI*1), Y8
+	VMOVUPD      96(BX)(SI*1), Y9
+	VMAXPD       Y9, Y8, Y10
+	VSUBPD       Y9, Y8, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y9, Y8, Y8
+	VBLENDVPD    Y8, Y12, Y11, Y8
+	VBROADCASTSD c8000000000000000<>+0(SB), Y9
+	VORPD        Y9, Y8, Y9
+	VBROADCASTSD cc087500000000000<>+0(SB), Y11
+	VMAXPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y11
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y11, Y9, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VSUBPD       Y11, Y12, Y11
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y9
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y12
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y9, Y12, Y13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VFMADD213PD  Y12, Y9, Y13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VMOVAPD      Y12, Y12
+	VFMADD231PD  Y9, Y11, Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y12, Y9
+	VSUBPD       Y9, Y11, Y9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y9
+	VPSLLQ       $0x34, Y12, Y11
+	VMULPD       Y11, Y13, Y11
+	VPSLLQ       $0x34, Y9, Y9
+	VMULPD       Y9, Y11, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VADDPD       Y11, Y9, Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VCMPPD       $0x11, Y12, Y8, Y8
+	VBLENDVPD    Y8, Y9, Y13, Y8
+	VDIVPD       Y11, Y8, Y8
+	VMOVUPD      Y8, 96(CX)(SI*1)
+	VADDPD       Y3, Y10, Y3
+	VMOVAPD      Y3, Y3
+	VMULPD       Y7, Y11, Y7
+	VMOVAPD      Y7, Y7
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop302
+
+avx2_done303:
+	CMPQ         AX, $0x00
+	JLE          avx2_done304
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
+	VMASKMOVPD   (DX)(SI*1), Y8, Y9
+	VMASKMOVPD   (BX)(SI*1), Y8, Y10
+	VMAXPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y9, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y10, Y9, Y9
+	VBLENDVPD    Y9, Y13, Y12, Y9
+	VBROADCASTSD c8000000000000000<>+0(SB), Y10
+	VORPD        Y10, Y9, Y10
+	VBROADCASTSD cc087500000000000<>+0(SB), Y12
+	VMAXPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VSUBPD       Y12, Y13, Y12
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y13
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y14
+	VMOVAPD      Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y13, Y10
+	VSUBPD       Y10, Y12, Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x34, Y13, Y12
+	VMULPD       Y12, Y14, Y12
+	VPSLLQ       $0x34, Y10, Y10
+	VMULPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y13, Y9, Y9
+	VBLENDVPD    Y9, Y10, Y14, Y9
+	VDIVPD       Y12, Y9, Y9
+	VMASKMOVPD   Y9, Y8, (CX)(SI*1)
+	VADDPD       Y0, Y11, Y9
+	VBLENDVPD    Y8, Y9, Y0, Y0
+	VMULPD       Y4, Y12, Y9
+	VBLENDVPD    Y8, Y9, Y4, Y4
+	CMPQ         AX, $0x04
+	JLE          avx2_done304
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
+	VMASKMOVPD   32(DX)(SI*1), Y8, Y9
+	VMASKMOVPD   32(BX)(SI*1), Y8, Y10
+	VMAXPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y9, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y10, Y9, Y9
+	VBLENDVPD    Y9, Y13, Y12, Y9
+	VBROADCASTSD c8000000000000000<>+0(SB), Y10
+	VORPD        Y10, Y9, Y10
+	VBROADCASTSD cc087500000000000<>+0(SB), Y12
+	VMAXPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VSUBPD       Y12, Y13, Y12
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y13
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y14
+	VMOVAPD      Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y13, Y10
+	VSUBPD       Y10, Y12, Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x34, Y13, Y12
+	VMULPD       Y12, Y14, Y12
+	VPSLLQ       $0x34, Y10, Y10
+	VMULPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y13, Y9, Y9
+	VBLENDVPD    Y9, Y10, Y14, Y9
+	VDIVPD       Y12, Y9, Y9
+	VMASKMOVPD   Y9, Y8, 32(CX)(SI*1)
+	VADDPD       Y1, Y11, Y9
+	VBLENDVPD    Y8, Y9, Y1, Y1
+	VMULPD       Y5, Y12, Y9
+	VBLENDVPD    Y8, Y9, Y5, Y5
+	CMPQ         AX, $0x08
+	JLE          avx2_done304
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
+	VMASKMOVPD   64(DX)(SI*1), Y8, Y9
+	VMASKMOVPD   64(BX)(SI*1), Y8, Y10
+	VMAXPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y9, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y10, Y9, Y9
+	VBLENDVPD    Y9, Y13, Y12, Y9
+	VBROADCASTSD c8000000000000000<>+0(SB), Y10
+	VORPD        Y10, Y9, Y10
+	VBROADCASTSD cc087500000000000<>+0(SB), Y12
+	VMAXPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VSUBPD       Y12, Y13, Y12
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y13
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y14
+	VMOVAPD      Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y13, Y10
+	VSUBPD       Y10, Y12, Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x34, Y13, Y12
+	VMULPD       Y12, Y14, Y12
+	VPSLLQ       $0x34, Y10, Y10
+	VMULPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y13, Y9, Y9
+	VBLENDVPD    Y9, Y10, Y14, Y9
+	VDIVPD       Y12, Y9, Y9
+	VMASKMOVPD   Y9, Y8, 64(CX)(SI*1)
+	VADDPD       Y2, Y11, Y9
+	VBLENDVPD    Y8, Y9, Y2, Y2
+	VMULPD       Y6, Y12, Y9
+	VBLENDVPD    Y8, Y9, Y6, Y6
+	CMPQ         AX, $0x0c
+	JLE          avx2_done304
+	VMOVQ        AX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
+	VMASKMOVPD   96(DX)(SI*1), Y8, Y9
+	VMASKMOVPD   96(BX)(SI*1), Y8, Y10
+	VMAXPD       Y10, Y9, Y11
+	VSUBPD       Y10, Y9, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VCMPPD       $0x00, Y10, Y9, Y9
+	VBLENDVPD    Y9, Y13, Y12, Y9
+	VBROADCASTSD c8000000000000000<>+0(SB), Y10
+	VORPD        Y10, Y9, Y10
+	VBROADCASTSD cc087500000000000<>+0(SB), Y12
+	VMAXPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VSUBPD       Y12, Y13, Y12
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y13
+	VFNMADD231PD Y13, Y12, Y10
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y13
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y14
+	VMOVAPD      Y14, Y14
+	VFMADD231PD  Y10, Y13, Y14
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y13
+	VFMADD213PD  Y13, Y10, Y14
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y13
+	VMOVAPD      Y13, Y13
+	VFMADD231PD  Y10, Y12, Y13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y10
+	VSUBPD       Y10, Y13, Y10
+	VSUBPD       Y10, Y12, Y10
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y10
+	VPSLLQ       $0x34, Y13, Y12
+	VMULPD       Y12, Y14, Y12
+	VPSLLQ       $0x34, Y10, Y10
+	VMULPD       Y10, Y12, Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VADDPD       Y12, Y10, Y12
+	VBROADCASTSD c0000000000000000<>+0(SB), Y13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y14
+	VCMPPD       $0x11, Y13, Y9, Y9
+	VBLENDVPD    Y9, Y10, Y14, Y9
+	VDIVPD       Y12, Y9, Y9
+	VMASKMOVPD   Y9, Y8, 96(CX)(SI*1)
+	VADDPD       Y3, Y11, Y9
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VMULPD       Y7, Y12, Y9
+	VBLENDVPD    Y8, Y9, Y7, Y7
+
+avx2_done304:
+	VADDPD       Y2, Y0, Y0
+	VADDPD       Y3, Y1, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, linear+72(FP)
+	VMULPD       Y6, Y4, Y0
+	VMULPD       Y7, Y5, Y1
+	VMULPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VMULPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMULPD       X1, X0, X0
+	VMOVSD       X0, product+80(FP)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logAddExpPartsPortable+0(SB)
+
+DATA lanes4<>+0(SB)/8, $0x0000000000000004
+DATA lanes4<>+8(SB)/8, $0x0000000000000005
+DATA lanes4<>+16(SB)/8, $0x0000000000000006
+DATA lanes4<>+24(SB)/8, $0x0000000000000007
+GLOBL lanes4<>(SB), RODATA|NOPTR, $32
+
+DATA lanes8<>+0(SB)/8, $0x0000000000000008
+DATA lanes8<>+8(SB)/8, $0x0000000000000009
+DATA lanes8<>+16(SB)/8, $0x000000000000000a
+DATA lanes8<>+24(SB)/8, $0x000000000000000b
+GLOBL lanes8<>(SB), RODATA|NOPTR, $32
+
+DATA lanes12<>+0(SB)/8, $0x000000000000000c
+DATA lanes12<>+8(SB)/8, $0x000000000000000d
+DATA lanes12<>+16(SB)/8, $0x000000000000000e
+DATA lanes12<>+24(SB)/8, $0x000000000000000f
+GLOBL lanes12<>(SB), RODATA|NOPTR, $32
 
 // func sum(x []float64) (total float64)
 // Requires: AVX, AVX2, AVX512F, BMI2
@@ -5480,9 +8230,9 @@ TEXT ·sum(SB), NOSPLIT, $0-32
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done225
+	JL           avx512_done306
 
-avx512_loop224:
+avx512_loop305:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VMOVUPD 128(CX)(DX*1), Z4
@@ -5498,13 +8248,13 @@ avx512_loop224:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop224
+	JGE     avx512_loop305
 
-avx512_done225:
+avx512_done306:
 	CMPQ AX, $0x10
-	JL   avx512_done227
+	JL   avx512_done308
 
-avx512_loop226:
+avx512_loop307:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VADDPD  Z0, Z2, Z0
@@ -5514,11 +8264,11 @@ avx512_loop226:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx512_loop226
+	JGE     avx512_loop307
 
-avx512_done227:
+avx512_done308:
 	CMPQ      AX, $0x00
-	JLE       avx512_done228
+	JLE       avx512_done309
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
@@ -5526,7 +8276,7 @@ avx512_done227:
 	VADDPD    Z0, Z2, Z2
 	VBLENDMPD Z2, Z0, K1, Z0
 	CMPQ      AX, $0x08
-	JLE       avx512_done228
+	JLE       avx512_done309
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	SHRL      $0x08, BX
@@ -5535,7 +8285,7 @@ avx512_done227:
 	VADDPD    Z1, Z2, Z2
 	VBLENDMPD Z2, Z1, K1, Z1
 
-avx512_done228:
+avx512_done309:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5558,9 +8308,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done230
+	JL           avx2_done311
 
-avx2_loop229:
+avx2_loop310:
 	VMOVUPD (CX)(DX*1), Y4
 	VMOVUPD 32(CX)(DX*1), Y5
 	VMOVUPD 64(CX)(DX*1), Y6
@@ -5576,11 +8326,11 @@ avx2_loop229:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop229
+	JGE     avx2_loop310
 
-avx2_done230:
+avx2_done311:
 	CMPQ         AX, $0x00
-	JLE          avx2_done231
+	JLE          avx2_done312
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -5588,7 +8338,7 @@ avx2_done230:
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done231
+	JLE          avx2_done312
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -5596,7 +8346,7 @@ avx2_done230:
 	VADDPD       Y1, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done231
+	JLE          avx2_done312
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -5604,7 +8354,7 @@ avx2_done230:
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done231
+	JLE          avx2_done312
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -5612,7 +8362,7 @@ avx2_done230:
 	VADDPD       Y3, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 
-avx2_done231:
+avx2_done312:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -5628,24 +8378,6 @@ avx2_done231:
 portable:
 	JMP ·sumPortable+0(SB)
 
-DATA lanes4<>+0(SB)/8, $0x0000000000000004
-DATA lanes4<>+8(SB)/8, $0x0000000000000005
-DATA lanes4<>+16(SB)/8, $0x0000000000000006
-DATA lanes4<>+24(SB)/8, $0x0000000000000007
-GLOBL lanes4<>(SB), RODATA|NOPTR, $32
-
-DATA lanes8<>+0(SB)/8, $0x0000000000000008
-DATA lanes8<>+8(SB)/8, $0x0000000000000009
-DATA lanes8<>+16(SB)/8, $0x000000000000000a
-DATA lanes8<>+24(SB)/8, $0x000000000000000b
-GLOBL lanes8<>(SB), RODATA|NOPTR, $32
-
-DATA lanes12<>+0(SB)/8, $0x000000000000000c
-DATA lanes12<>+8(SB)/8, $0x000000000000000d
-DATA lanes12<>+16(SB)/8, $0x000000000000000e
-DATA lanes12<>+24(SB)/8, $0x000000000000000f
-GLOBL lanes12<>(SB), RODATA|NOPTR, $32
-
 // func dot(x []float64, y []float64) (total float64)
 // Requires: AVX, AVX2, AVX512F, BMI2, FMA3
 TEXT ·dot(SB), NOSPLIT, $0-56
@@ -5660,9 +8392,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done233
+	JL           avx512_done314
 
-avx512_loop232:
+avx512_loop313:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -5678,13 +8410,13 @@ avx512_loop232:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop232
+	JGE         avx512_loop313
 
-avx512_done233:
+avx512_done314:
 	CMPQ AX, $0x10
-	JL   avx512_done235
+	JL   avx512_done316
 
-avx512_loop234:
+avx512_loop315:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -5694,11 +8426,11 @@ avx512_loop234:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop234
+	JGE         avx512_loop315
 
-avx512_done235:
+avx512_done316:
 	CMPQ        AX, $0x00
-	JLE         avx512_done236
+	JLE         avx512_done317
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -5708,7 +8440,7 @@ avx512_done235:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done236
+	JLE         avx512_done317
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -5719,7 +8451,7 @@ avx512_done235:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done236:
+avx512_done317:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -5745,9 +8477,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done238
+	JL           avx2_done319
 
-avx2_loop237:
+avx2_loop318:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -5763,11 +8495,11 @@ avx2_loop237:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop237
+	JGE         avx2_loop318
 
-avx2_done238:
+avx2_done319:
 	CMPQ         AX, $0x00
-	JLE          avx2_done239
+	JLE          avx2_done320
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -5777,7 +8509,7 @@ avx2_done238:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done239
+	JLE          avx2_done320
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -5787,7 +8519,7 @@ avx2_done238:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done239
+	JLE          avx2_done320
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -5797,7 +8529,7 @@ avx2_done238:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done239
+	JLE          avx2_done320
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -5807,7 +8539,7 @@ avx2_done238:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done239:
+avx2_done320:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -5839,9 +8571,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done241
+	JL           avx512_done322
 
-avx512_loop240:
+avx512_loop321:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -5997,13 +8729,13 @@ avx512_loop240:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop240
+	JGE          avx512_loop321
 
-avx512_done241:
+avx512_done322:
 	CMPQ AX, $0x10
-	JL   avx512_done243
+	JL   avx512_done324
 
-avx512_loop242:
+avx512_loop323:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -6095,11 +8827,11 @@ avx512_loop242:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop242
+	JGE          avx512_loop323
 
-avx512_done243:
+avx512_done324:
 	CMPQ         AX, $0x00
-	JLE          avx512_done244
+	JLE          avx512_done325
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -6160,7 +8892,7 @@ avx512_done243:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done244
+	JLE          avx512_done325
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -6222,7 +8954,7 @@ avx512_done243:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done244:
+avx512_done325:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -6261,9 +8993,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done246
+	JL           avx2_done327
 
-avx2_loop245:
+avx2_loop326:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -6539,11 +9271,11 @@ avx2_loop245:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop245
+	JGE          avx2_loop326
 
-avx2_done246:
+avx2_done327:
 	CMPQ         AX, $0x00
-	JLE          avx2_done247
+	JLE          avx2_done328
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -6616,7 +9348,7 @@ avx2_done246:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done247
+	JLE          avx2_done328
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -6689,7 +9421,7 @@ avx2_done246:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done247
+	JLE          avx2_done328
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -6762,7 +9494,7 @@ avx2_done246:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done247
+	JLE          avx2_done328
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -6835,7 +9567,7 @@ avx2_done246:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done247:
+avx2_done328:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -6873,9 +9605,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done249
+	JL           avx512_done330
 
-avx512_loop248:
+avx512_loop329:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -6948,13 +9680,13 @@ avx512_loop248:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop248
+	JGE          avx512_loop329
 
-avx512_done249:
+avx512_done330:
 	CMPQ AX, $0x10
-	JL   avx512_done251
+	JL   avx512_done332
 
-avx512_loop250:
+avx512_loop331:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -6997,11 +9729,11 @@ avx512_loop250:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop250
+	JGE          avx512_loop331
 
-avx512_done251:
+avx512_done332:
 	CMPQ         AX, $0x00
-	JLE          avx512_done252
+	JLE          avx512_done333
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -7030,7 +9762,7 @@ avx512_done251:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done252
+	JLE          avx512_done333
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -7060,7 +9792,7 @@ avx512_done251:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done252:
+avx512_done333:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -7096,9 +9828,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done254
+	JL           avx2_done335
 
-avx2_loop253:
+avx2_loop334:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -7198,11 +9930,11 @@ avx2_loop253:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop253
+	JGE          avx2_loop334
 
-avx2_done254:
+avx2_done335:
 	CMPQ         AX, $0x00
-	JLE          avx2_done255
+	JLE          avx2_done336
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -7231,7 +9963,7 @@ avx2_done254:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done255
+	JLE          avx2_done336
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -7260,7 +9992,7 @@ avx2_done254:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done255
+	JLE          avx2_done336
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -7289,7 +10021,7 @@ avx2_done254:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done255
+	JLE          avx2_done336
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -7318,7 +10050,7 @@ avx2_done254:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done255:
+avx2_done336:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -7351,16 +10083,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done257
+	JL   avx512_done338
 
-avx512_loop256:
+avx512_loop337:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done259
+	JL   avx512_done340
 
-avx512_loop258:
+avx512_loop339:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7378,7 +10110,7 @@ avx512_loop258:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite260
+	JEQ     avx512_overwrite341
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -7417,14 +10149,14 @@ avx512_loop258:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite260:
+avx512_overwrite341:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner261:
+avx512_inner342:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -7452,7 +10184,7 @@ avx512_inner261:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner261
+	JNZ          avx512_inner342
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -7479,13 +10211,13 @@ avx512_inner261:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop258
+	JGE          avx512_loop339
 
-avx512_done259:
+avx512_done340:
 	CMPQ DX, $0x02
-	JL   avx512_done263
+	JL   avx512_done344
 
-avx512_loop262:
+avx512_loop343:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -7495,7 +10227,7 @@ avx512_loop262:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite264
+	JEQ     avx512_overwrite345
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -7516,13 +10248,13 @@ avx512_loop262:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite264:
+avx512_overwrite345:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner265:
+avx512_inner346:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -7540,7 +10272,7 @@ avx512_inner265:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner265
+	JNZ          avx512_inner346
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -7555,19 +10287,19 @@ avx512_inner265:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop262
+	JGE          avx512_loop343
 
-avx512_done263:
+avx512_done344:
 	CMPQ DX, $0x01
-	JL   avx512_done267
+	JL   avx512_done348
 
-avx512_loop266:
+avx512_loop347:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite268
+	JEQ     avx512_overwrite349
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -7579,12 +10311,12 @@ avx512_loop266:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite268:
+avx512_overwrite349:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner269:
+avx512_inner350:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -7597,7 +10329,7 @@ avx512_inner269:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner269
+	JNZ          avx512_inner350
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -7606,18 +10338,18 @@ avx512_inner269:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop266
+	JGE          avx512_loop347
 
-avx512_done267:
+avx512_done348:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop256
+	JGE  avx512_loop337
 
-avx512_done257:
+avx512_done338:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower270
+	JLE   avx512_narrower351
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -7626,9 +10358,9 @@ avx512_done257:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done272
+	JL    avx512_done353
 
-avx512_loop271:
+avx512_loop352:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -7646,7 +10378,7 @@ avx512_loop271:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite273
+	JEQ       avx512_overwrite354
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -7685,14 +10417,14 @@ avx512_loop271:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite273:
+avx512_overwrite354:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner274:
+avx512_inner355:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -7720,7 +10452,7 @@ avx512_inner274:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner274
+	JNZ          avx512_inner355
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -7747,13 +10479,13 @@ avx512_inner274:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop271
+	JGE          avx512_loop352
 
-avx512_done272:
+avx512_done353:
 	CMPQ AX, $0x02
-	JL   avx512_done276
+	JL   avx512_done357
 
-avx512_loop275:
+avx512_loop356:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -7763,7 +10495,7 @@ avx512_loop275:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite277
+	JEQ       avx512_overwrite358
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -7784,13 +10516,13 @@ avx512_loop275:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite277:
+avx512_overwrite358:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner278:
+avx512_inner359:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -7808,7 +10540,7 @@ avx512_inner278:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner278
+	JNZ          avx512_inner359
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -7823,19 +10555,19 @@ avx512_inner278:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop275
+	JGE          avx512_loop356
 
-avx512_done276:
+avx512_done357:
 	CMPQ AX, $0x01
-	JL   avx512_done280
+	JL   avx512_done361
 
-avx512_loop279:
+avx512_loop360:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite281
+	JEQ       avx512_overwrite362
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -7847,12 +10579,12 @@ avx512_loop279:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite281:
+avx512_overwrite362:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner282:
+avx512_inner363:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -7865,7 +10597,7 @@ avx512_inner282:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner282
+	JNZ          avx512_inner363
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -7874,15 +10606,15 @@ avx512_inner282:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop279
+	JGE          avx512_loop360
 
-avx512_done280:
+avx512_done361:
 	VZEROUPPER
 	RET
 
-avx512_narrower270:
+avx512_narrower351:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower283
+	JLE   avx512_narrower364
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -7891,9 +10623,9 @@ avx512_narrower270:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done285
+	JL    avx512_done366
 
-avx512_loop284:
+avx512_loop365:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -7907,7 +10639,7 @@ avx512_loop284:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite286
+	JEQ       avx512_overwrite367
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -7938,14 +10670,14 @@ avx512_loop284:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite286:
+avx512_overwrite367:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner287:
+avx512_inner368:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -7968,7 +10700,7 @@ avx512_inner287:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner287
+	JNZ          avx512_inner368
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -7991,13 +10723,13 @@ avx512_inner287:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop284
+	JGE          avx512_loop365
 
-avx512_done285:
+avx512_done366:
 	CMPQ AX, $0x02
-	JL   avx512_done289
+	JL   avx512_done370
 
-avx512_loop288:
+avx512_loop369:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -8005,7 +10737,7 @@ avx512_loop288:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite290
+	JEQ       avx512_overwrite371
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -8022,13 +10754,13 @@ avx512_loop288:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite290:
+avx512_overwrite371:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner291:
+avx512_inner372:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -8043,7 +10775,7 @@ avx512_inner291:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner291
+	JNZ          avx512_inner372
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -8056,18 +10788,18 @@ avx512_inner291:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop288
+	JGE          avx512_loop369
 
-avx512_done289:
+avx512_done370:
 	CMPQ AX, $0x01
-	JL   avx512_done293
+	JL   avx512_done374
 
-avx512_loop292:
+avx512_loop373:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite294
+	JEQ       avx512_overwrite375
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -8077,12 +10809,12 @@ avx512_loop292:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite294:
+avx512_overwrite375:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner295:
+avx512_inner376:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -8093,7 +10825,7 @@ avx512_inner295:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner295
+	JNZ          avx512_inner376
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -8101,15 +10833,15 @@ avx512_inner295:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop292
+	JGE          avx512_loop373
 
-avx512_done293:
+avx512_done374:
 	VZEROUPPER
 	RET
 
-avx512_narrower283:
+avx512_narrower364:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower296
+	JLE   avx512_narrower377
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -8118,9 +10850,9 @@ avx512_narrower283:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done298
+	JL    avx512_done379
 
-avx512_loop297:
+avx512_loop378:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -8130,7 +10862,7 @@ avx512_loop297:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite299
+	JEQ       avx512_overwrite380
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -8153,14 +10885,14 @@ avx512_loop297:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite299:
+avx512_overwrite380:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner300:
+avx512_inner381:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -8178,7 +10910,7 @@ avx512_inner300:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner300
+	JNZ          avx512_inner381
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -8197,19 +10929,19 @@ avx512_inner300:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop297
+	JGE          avx512_loop378
 
-avx512_done298:
+avx512_done379:
 	CMPQ AX, $0x02
-	JL   avx512_done302
+	JL   avx512_done383
 
-avx512_loop301:
+avx512_loop382:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite303
+	JEQ       avx512_overwrite384
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -8222,13 +10954,13 @@ avx512_loop301:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite303:
+avx512_overwrite384:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner304:
+avx512_inner385:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -8240,7 +10972,7 @@ avx512_inner304:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner304
+	JNZ          avx512_inner385
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -8251,17 +10983,17 @@ avx512_inner304:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop301
+	JGE          avx512_loop382
 
-avx512_done302:
+avx512_done383:
 	CMPQ AX, $0x01
-	JL   avx512_done306
+	JL   avx512_done387
 
-avx512_loop305:
+avx512_loop386:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite307
+	JEQ       avx512_overwrite388
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -8269,12 +11001,12 @@ avx512_loop305:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite307:
+avx512_overwrite388:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner308:
+avx512_inner389:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -8283,22 +11015,22 @@ avx512_inner308:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner308
+	JNZ          avx512_inner389
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop305
+	JGE          avx512_loop386
 
-avx512_done306:
+avx512_done387:
 	VZEROUPPER
 	RET
 
-avx512_narrower296:
+avx512_narrower377:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower309
+	JLE   avx512_narrower390
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -8307,15 +11039,15 @@ avx512_narrower296:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done311
+	JL    avx512_done392
 
-avx512_loop310:
+avx512_loop391:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite312
+	JEQ       avx512_overwrite393
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -8330,14 +11062,14 @@ avx512_loop310:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite312:
+avx512_overwrite393:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner313:
+avx512_inner394:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -8350,7 +11082,7 @@ avx512_inner313:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner313
+	JNZ          avx512_inner394
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -8365,17 +11097,17 @@ avx512_inner313:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop310
+	JGE          avx512_loop391
 
-avx512_done311:
+avx512_done392:
 	CMPQ AX, $0x02
-	JL   avx512_done315
+	JL   avx512_done396
 
-avx512_loop314:
+avx512_loop395:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite316
+	JEQ       avx512_overwrite397
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -8384,13 +11116,13 @@ avx512_loop314:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite316:
+avx512_overwrite397:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner317:
+avx512_inner398:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -8399,7 +11131,7 @@ avx512_inner317:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner317
+	JNZ          avx512_inner398
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -8408,46 +11140,46 @@ avx512_inner317:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop314
+	JGE          avx512_loop395
 
-avx512_done315:
+avx512_done396:
 	CMPQ AX, $0x01
-	JL   avx512_done319
+	JL   avx512_done400
 
-avx512_loop318:
+avx512_loop399:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite320
+	JEQ       avx512_overwrite401
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite320:
+avx512_overwrite401:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner321:
+avx512_inner402:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner321
+	JNZ          avx512_inner402
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop318
+	JGE          avx512_loop399
 
-avx512_done319:
+avx512_done400:
 	VZEROUPPER
 	RET
 
-avx512_narrower309:
+avx512_narrower390:
 	VZEROUPPER
 	RET
 
@@ -8456,16 +11188,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done323
+	JL   avx2_done404
 
-avx2_loop322:
+avx2_loop403:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done325
+	JL   avx2_done406
 
-avx2_loop324:
+avx2_loop405:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -8475,7 +11207,7 @@ avx2_loop324:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite326
+	JEQ     avx2_overwrite407
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -8496,13 +11228,13 @@ avx2_loop324:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite326:
+avx2_overwrite407:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner327:
+avx2_inner408:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -8520,7 +11252,7 @@ avx2_inner327:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner327
+	JNZ          avx2_inner408
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -8535,19 +11267,19 @@ avx2_inner327:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop324
+	JGE          avx2_loop405
 
-avx2_done325:
+avx2_done406:
 	CMPQ DX, $0x01
-	JL   avx2_done329
+	JL   avx2_done410
 
-avx2_loop328:
+avx2_loop409:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite330
+	JEQ     avx2_overwrite411
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -8559,12 +11291,12 @@ avx2_loop328:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite330:
+avx2_overwrite411:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner331:
+avx2_inner412:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -8577,7 +11309,7 @@ avx2_inner331:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner331
+	JNZ          avx2_inner412
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -8586,18 +11318,18 @@ avx2_inner331:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop328
+	JGE          avx2_loop409
 
-avx2_done329:
+avx2_done410:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop322
+	JGE  avx2_loop403
 
-avx2_done323:
+avx2_done404:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower332
+	JLE          avx2_narrower413
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -8606,9 +11338,9 @@ avx2_done323:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done334
+	JL           avx2_done415
 
-avx2_loop333:
+avx2_loop414:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -8618,7 +11350,7 @@ avx2_loop333:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite335
+	JEQ        avx2_overwrite416
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8639,13 +11371,13 @@ avx2_loop333:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite335:
+avx2_overwrite416:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner336:
+avx2_inner417:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -8663,7 +11395,7 @@ avx2_inner336:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner336
+	JNZ          avx2_inner417
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -8678,19 +11410,19 @@ avx2_inner336:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop333
+	JGE          avx2_loop414
 
-avx2_done334:
+avx2_done415:
 	CMPQ AX, $0x01
-	JL   avx2_done338
+	JL   avx2_done419
 
-avx2_loop337:
+avx2_loop418:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite339
+	JEQ        avx2_overwrite420
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8702,12 +11434,12 @@ avx2_loop337:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite339:
+avx2_overwrite420:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner340:
+avx2_inner421:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -8720,7 +11452,7 @@ avx2_inner340:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner340
+	JNZ          avx2_inner421
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -8729,15 +11461,15 @@ avx2_inner340:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop337
+	JGE          avx2_loop418
 
-avx2_done338:
+avx2_done419:
 	VZEROUPPER
 	RET
 
-avx2_narrower332:
+avx2_narrower413:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower341
+	JLE          avx2_narrower422
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -8746,9 +11478,9 @@ avx2_narrower332:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done343
+	JL           avx2_done424
 
-avx2_loop342:
+avx2_loop423:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -8756,7 +11488,7 @@ avx2_loop342:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite344
+	JEQ        avx2_overwrite425
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8773,13 +11505,13 @@ avx2_loop342:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite344:
+avx2_overwrite425:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner345:
+avx2_inner426:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -8794,7 +11526,7 @@ avx2_inner345:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner345
+	JNZ          avx2_inner426
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -8807,18 +11539,18 @@ avx2_inner345:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop342
+	JGE          avx2_loop423
 
-avx2_done343:
+avx2_done424:
 	CMPQ AX, $0x01
-	JL   avx2_done347
+	JL   avx2_done428
 
-avx2_loop346:
+avx2_loop427:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite348
+	JEQ        avx2_overwrite429
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8828,12 +11560,12 @@ avx2_loop346:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite348:
+avx2_overwrite429:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner349:
+avx2_inner430:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -8844,7 +11576,7 @@ avx2_inner349:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner349
+	JNZ          avx2_inner430
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -8852,15 +11584,15 @@ avx2_inner349:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop346
+	JGE          avx2_loop427
 
-avx2_done347:
+avx2_done428:
 	VZEROUPPER
 	RET
 
-avx2_narrower341:
+avx2_narrower422:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower350
+	JLE          avx2_narrower431
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -8869,9 +11601,9 @@ avx2_narrower341:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done352
+	JL           avx2_done433
 
-avx2_loop351:
+avx2_loop432:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -8881,7 +11613,7 @@ avx2_loop351:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite353
+	JEQ        avx2_overwrite434
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8904,14 +11636,14 @@ avx2_loop351:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite353:
+avx2_overwrite434:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner354:
+avx2_inner435:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -8929,7 +11661,7 @@ avx2_inner354:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner354
+	JNZ          avx2_inner435
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -8948,19 +11680,19 @@ avx2_inner354:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop351
+	JGE          avx2_loop432
 
-avx2_done352:
+avx2_done433:
 	CMPQ AX, $0x02
-	JL   avx2_done356
+	JL   avx2_done437
 
-avx2_loop355:
+avx2_loop436:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite357
+	JEQ        avx2_overwrite438
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -8973,13 +11705,13 @@ avx2_loop355:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite357:
+avx2_overwrite438:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner358:
+avx2_inner439:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -8991,7 +11723,7 @@ avx2_inner358:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner358
+	JNZ          avx2_inner439
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -9002,17 +11734,17 @@ avx2_inner358:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop355
+	JGE          avx2_loop436
 
-avx2_done356:
+avx2_done437:
 	CMPQ AX, $0x01
-	JL   avx2_done360
+	JL   avx2_done441
 
-avx2_loop359:
+avx2_loop440:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite361
+	JEQ        avx2_overwrite442
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -9020,12 +11752,12 @@ avx2_loop359:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite361:
+avx2_overwrite442:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner362:
+avx2_inner443:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -9034,22 +11766,22 @@ avx2_inner362:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner362
+	JNZ          avx2_inner443
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop359
+	JGE          avx2_loop440
 
-avx2_done360:
+avx2_done441:
 	VZEROUPPER
 	RET
 
-avx2_narrower350:
+avx2_narrower431:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower363
+	JLE          avx2_narrower444
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -9058,15 +11790,15 @@ avx2_narrower350:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done365
+	JL           avx2_done446
 
-avx2_loop364:
+avx2_loop445:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite366
+	JEQ        avx2_overwrite447
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -9081,14 +11813,14 @@ avx2_loop364:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite366:
+avx2_overwrite447:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner367:
+avx2_inner448:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -9101,7 +11833,7 @@ avx2_inner367:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner367
+	JNZ          avx2_inner448
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -9116,17 +11848,17 @@ avx2_inner367:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop364
+	JGE          avx2_loop445
 
-avx2_done365:
+avx2_done446:
 	CMPQ AX, $0x02
-	JL   avx2_done369
+	JL   avx2_done450
 
-avx2_loop368:
+avx2_loop449:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite370
+	JEQ        avx2_overwrite451
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -9135,13 +11867,13 @@ avx2_loop368:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite370:
+avx2_overwrite451:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner371:
+avx2_inner452:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -9150,7 +11882,7 @@ avx2_inner371:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner371
+	JNZ          avx2_inner452
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -9159,46 +11891,46 @@ avx2_inner371:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop368
+	JGE          avx2_loop449
 
-avx2_done369:
+avx2_done450:
 	CMPQ AX, $0x01
-	JL   avx2_done373
+	JL   avx2_done454
 
-avx2_loop372:
+avx2_loop453:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite374
+	JEQ        avx2_overwrite455
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite374:
+avx2_overwrite455:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner375:
+avx2_inner456:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner375
+	JNZ          avx2_inner456
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop372
+	JGE          avx2_loop453
 
-avx2_done373:
+avx2_done454:
 	VZEROUPPER
 	RET
 
-avx2_narrower363:
+avx2_narrower444:
 	VZEROUPPER
 	RET
 
@@ -9213,16 +11945,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done377
+	JL   avx512_done458
 
-avx512_loop376:
+avx512_loop457:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done379
+	JL   avx512_done460
 
-avx512_loop378:
+avx512_loop459:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9247,9 +11979,9 @@ avx512_loop378:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done381
+	JL     avx512_done462
 
-avx512_loop380:
+avx512_loop461:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -9278,11 +12010,11 @@ avx512_loop380:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop380
+	JGE         avx512_loop461
 
-avx512_done381:
+avx512_done462:
 	TESTQ       R13, R13
-	JZ          avx512_done382
+	JZ          avx512_done463
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -9311,7 +12043,7 @@ avx512_done381:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done382:
+avx512_done463:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -9330,11 +12062,11 @@ avx512_done382:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite383
+	JEQ           avx512_overwrite464
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite383:
+avx512_overwrite464:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -9355,11 +12087,11 @@ avx512_overwrite383:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite384
+	JEQ           avx512_overwrite465
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite384:
+avx512_overwrite465:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -9380,11 +12112,11 @@ avx512_overwrite384:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite385
+	JEQ           avx512_overwrite466
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite385:
+avx512_overwrite466:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -9405,11 +12137,11 @@ avx512_overwrite385:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite386
+	JEQ           avx512_overwrite467
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite386:
+avx512_overwrite467:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -9418,13 +12150,13 @@ avx512_overwrite386:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop378
+	JGE     avx512_loop459
 
-avx512_done379:
+avx512_done460:
 	CMPQ DX, $0x03
-	JL   avx512_done388
+	JL   avx512_done469
 
-avx512_loop387:
+avx512_loop468:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9444,9 +12176,9 @@ avx512_loop387:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done390
+	JL     avx512_done471
 
-avx512_loop389:
+avx512_loop470:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -9470,11 +12202,11 @@ avx512_loop389:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop389
+	JGE         avx512_loop470
 
-avx512_done390:
+avx512_done471:
 	TESTQ       R12, R12
-	JZ          avx512_done391
+	JZ          avx512_done472
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -9498,7 +12230,7 @@ avx512_done390:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done391:
+avx512_done472:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -9517,11 +12249,11 @@ avx512_done391:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite392
+	JEQ           avx512_overwrite473
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite392:
+avx512_overwrite473:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -9542,11 +12274,11 @@ avx512_overwrite392:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite393
+	JEQ           avx512_overwrite474
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite393:
+avx512_overwrite474:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -9567,11 +12299,11 @@ avx512_overwrite393:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite394
+	JEQ           avx512_overwrite475
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite394:
+avx512_overwrite475:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -9579,13 +12311,13 @@ avx512_overwrite394:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop387
+	JGE     avx512_loop468
 
-avx512_done388:
+avx512_done469:
 	CMPQ DX, $0x02
-	JL   avx512_done396
+	JL   avx512_done477
 
-avx512_loop395:
+avx512_loop476:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9601,9 +12333,9 @@ avx512_loop395:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done398
+	JL     avx512_done479
 
-avx512_loop397:
+avx512_loop478:
 	VMOVUPD     (R9), Z8
 	VMOVUPD     (R9)(R10*1), Z9
 	VMOVUPD     (R9)(R10*2), Z10
@@ -9622,11 +12354,11 @@ avx512_loop397:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop397
+	JGE         avx512_loop478
 
-avx512_done398:
+avx512_done479:
 	TESTQ       R12, R12
-	JZ          avx512_done399
+	JZ          avx512_done480
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -9645,7 +12377,7 @@ avx512_done398:
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 
-avx512_done399:
+avx512_done480:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -9664,11 +12396,11 @@ avx512_done399:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite400
+	JEQ           avx512_overwrite481
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite400:
+avx512_overwrite481:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -9689,24 +12421,24 @@ avx512_overwrite400:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite401
+	JEQ           avx512_overwrite482
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite401:
+avx512_overwrite482:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop395
+	JGE     avx512_loop476
 
-avx512_done396:
+avx512_done477:
 	CMPQ DX, $0x01
-	JL   avx512_done403
+	JL   avx512_done484
 
-avx512_loop402:
+avx512_loop483:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9717,9 +12449,9 @@ avx512_loop402:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done405
+	JL     avx512_done486
 
-avx512_loop404:
+avx512_loop485:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -9733,11 +12465,11 @@ avx512_loop404:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop404
+	JGE         avx512_loop485
 
-avx512_done405:
+avx512_done486:
 	TESTQ       R11, R11
-	JZ          avx512_done406
+	JZ          avx512_done487
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -9751,7 +12483,7 @@ avx512_done405:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done406:
+avx512_done487:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -9770,19 +12502,19 @@ avx512_done406:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite407
+	JEQ           avx512_overwrite488
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite407:
+avx512_overwrite488:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop402
+	JGE     avx512_loop483
 
-avx512_done403:
+avx512_done484:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -9790,20 +12522,20 @@ avx512_done403:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop376
+	JGE  avx512_loop457
 
-avx512_done377:
+avx512_done458:
 	CMPQ AX, $0x02
-	JL   avx512_done409
+	JL   avx512_done490
 
-avx512_loop408:
+avx512_loop489:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done411
+	JL   avx512_done492
 
-avx512_loop410:
+avx512_loop491:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9819,9 +12551,9 @@ avx512_loop410:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done413
+	JL     avx512_done494
 
-avx512_loop412:
+avx512_loop493:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -9840,11 +12572,11 @@ avx512_loop412:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop412
+	JGE         avx512_loop493
 
-avx512_done413:
+avx512_done494:
 	TESTQ       R12, R12
-	JZ          avx512_done414
+	JZ          avx512_done495
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -9863,7 +12595,7 @@ avx512_done413:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done414:
+avx512_done495:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -9874,11 +12606,11 @@ avx512_done414:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite415
+	JEQ           avx512_overwrite496
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite415:
+avx512_overwrite496:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -9891,11 +12623,11 @@ avx512_overwrite415:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite416
+	JEQ           avx512_overwrite497
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite416:
+avx512_overwrite497:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -9908,11 +12640,11 @@ avx512_overwrite416:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite417
+	JEQ           avx512_overwrite498
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite417:
+avx512_overwrite498:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z6, Y0
@@ -9925,11 +12657,11 @@ avx512_overwrite417:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite418
+	JEQ           avx512_overwrite499
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite418:
+avx512_overwrite499:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -9938,13 +12670,13 @@ avx512_overwrite418:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop410
+	JGE     avx512_loop491
 
-avx512_done411:
+avx512_done492:
 	CMPQ DX, $0x03
-	JL   avx512_done420
+	JL   avx512_done501
 
-avx512_loop419:
+avx512_loop500:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -9957,9 +12689,9 @@ avx512_loop419:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done422
+	JL     avx512_done503
 
-avx512_loop421:
+avx512_loop502:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(R10*1), Z7
 	VMOVUPD     (DI), Z8
@@ -9975,11 +12707,11 @@ avx512_loop421:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop421
+	JGE         avx512_loop502
 
-avx512_done422:
+avx512_done503:
 	TESTQ       R11, R11
-	JZ          avx512_done423
+	JZ          avx512_done504
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -9995,7 +12727,7 @@ avx512_done422:
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 
-avx512_done423:
+avx512_done504:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -10006,11 +12738,11 @@ avx512_done423:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite424
+	JEQ           avx512_overwrite505
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite424:
+avx512_overwrite505:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -10023,11 +12755,11 @@ avx512_overwrite424:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite425
+	JEQ           avx512_overwrite506
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite425:
+avx512_overwrite506:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -10040,11 +12772,11 @@ avx512_overwrite425:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite426
+	JEQ           avx512_overwrite507
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite426:
+avx512_overwrite507:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -10052,13 +12784,13 @@ avx512_overwrite426:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop419
+	JGE     avx512_loop500
 
-avx512_done420:
+avx512_done501:
 	CMPQ DX, $0x02
-	JL   avx512_done428
+	JL   avx512_done509
 
-avx512_loop427:
+avx512_loop508:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10069,9 +12801,9 @@ avx512_loop427:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done430
+	JL     avx512_done511
 
-avx512_loop429:
+avx512_loop510:
 	VMOVUPD     (R9), Z4
 	VMOVUPD     (R9)(R10*1), Z5
 	VMOVUPD     (DI), Z6
@@ -10084,11 +12816,11 @@ avx512_loop429:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop429
+	JGE         avx512_loop510
 
-avx512_done430:
+avx512_done511:
 	TESTQ       R11, R11
-	JZ          avx512_done431
+	JZ          avx512_done512
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -10101,7 +12833,7 @@ avx512_done430:
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 
-avx512_done431:
+avx512_done512:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -10112,11 +12844,11 @@ avx512_done431:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite432
+	JEQ           avx512_overwrite513
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite432:
+avx512_overwrite513:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -10129,24 +12861,24 @@ avx512_overwrite432:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite433
+	JEQ           avx512_overwrite514
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite433:
+avx512_overwrite514:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop427
+	JGE     avx512_loop508
 
-avx512_done428:
+avx512_done509:
 	CMPQ DX, $0x01
-	JL   avx512_done435
+	JL   avx512_done516
 
-avx512_loop434:
+avx512_loop515:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -10154,9 +12886,9 @@ avx512_loop434:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done437
+	JL     avx512_done518
 
-avx512_loop436:
+avx512_loop517:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -10166,11 +12898,11 @@ avx512_loop436:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop436
+	JGE         avx512_loop517
 
-avx512_done437:
+avx512_done518:
 	TESTQ       R10, R10
-	JZ          avx512_done438
+	JZ          avx512_done519
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -10180,7 +12912,7 @@ avx512_done437:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done438:
+avx512_done519:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -10191,38 +12923,38 @@ avx512_done438:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite439
+	JEQ           avx512_overwrite520
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite439:
+avx512_overwrite520:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop434
+	JGE     avx512_loop515
 
-avx512_done435:
+avx512_done516:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop408
+	JGE  avx512_loop489
 
-avx512_done409:
+avx512_done490:
 	CMPQ AX, $0x01
-	JL   avx512_done441
+	JL   avx512_done522
 
-avx512_loop440:
+avx512_loop521:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done443
+	JL   avx512_done524
 
-avx512_loop442:
+avx512_loop523:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10233,9 +12965,9 @@ avx512_loop442:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done445
+	JL     avx512_done526
 
-avx512_loop444:
+avx512_loop525:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -10249,11 +12981,11 @@ avx512_loop444:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop444
+	JGE         avx512_loop525
 
-avx512_done445:
+avx512_done526:
 	TESTQ       R11, R11
-	JZ          avx512_done446
+	JZ          avx512_done527
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -10267,7 +12999,7 @@ avx512_done445:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done446:
+avx512_done527:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -10276,11 +13008,11 @@ avx512_done446:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite447
+	JEQ           avx512_overwrite528
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
 
-avx512_overwrite447:
+avx512_overwrite528:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -10291,11 +13023,11 @@ avx512_overwrite447:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite448
+	JEQ           avx512_overwrite529
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite448:
+avx512_overwrite529:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -10306,11 +13038,11 @@ avx512_overwrite448:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite449
+	JEQ           avx512_overwrite530
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite449:
+avx512_overwrite530:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z3, Y0
@@ -10321,11 +13053,11 @@ avx512_overwrite449:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite450
+	JEQ           avx512_overwrite531
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite450:
+avx512_overwrite531:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -10334,13 +13066,13 @@ avx512_overwrite450:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx512_loop442
+	JGE    avx512_loop523
 
-avx512_done443:
+avx512_done524:
 	CMPQ DX, $0x03
-	JL   avx512_done452
+	JL   avx512_done533
 
-avx512_loop451:
+avx512_loop532:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -10349,9 +13081,9 @@ avx512_loop451:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done454
+	JL     avx512_done535
 
-avx512_loop453:
+avx512_loop534:
 	VMOVUPD     (R9), Z3
 	VMOVUPD     (DI), Z4
 	VFMADD231PD Z3, Z4, Z0
@@ -10363,11 +13095,11 @@ avx512_loop453:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop453
+	JGE         avx512_loop534
 
-avx512_done454:
+avx512_done535:
 	TESTQ       R10, R10
-	JZ          avx512_done455
+	JZ          avx512_done536
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -10379,7 +13111,7 @@ avx512_done454:
 	VMOVUPD.Z   (DI)(R8*2), K1, Z4
 	VFMADD231PD Z3, Z4, Z2
 
-avx512_done455:
+avx512_done536:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y3
@@ -10388,11 +13120,11 @@ avx512_done455:
 	VEXTRACTF128  $0x01, Y0, X3
 	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite456
+	JEQ           avx512_overwrite537
 	VMOVSD        (BX), X3
 	VADDPD        X3, X0, X0
 
-avx512_overwrite456:
+avx512_overwrite537:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -10403,11 +13135,11 @@ avx512_overwrite456:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite457
+	JEQ           avx512_overwrite538
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite457:
+avx512_overwrite538:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -10418,11 +13150,11 @@ avx512_overwrite457:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite458
+	JEQ           avx512_overwrite539
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite458:
+avx512_overwrite539:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -10430,13 +13162,13 @@ avx512_overwrite458:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx512_loop451
+	JGE    avx512_loop532
 
-avx512_done452:
+avx512_done533:
 	CMPQ DX, $0x02
-	JL   avx512_done460
+	JL   avx512_done541
 
-avx512_loop459:
+avx512_loop540:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -10444,9 +13176,9 @@ avx512_loop459:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done462
+	JL     avx512_done543
 
-avx512_loop461:
+avx512_loop542:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (DI), Z3
 	VFMADD231PD Z2, Z3, Z0
@@ -10456,11 +13188,11 @@ avx512_loop461:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop461
+	JGE         avx512_loop542
 
-avx512_done462:
+avx512_done543:
 	TESTQ       R10, R10
-	JZ          avx512_done463
+	JZ          avx512_done544
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -10470,7 +13202,7 @@ avx512_done462:
 	VMOVUPD.Z   (DI)(R8*1), K1, Z3
 	VFMADD231PD Z2, Z3, Z1
 
-avx512_done463:
+avx512_done544:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y2
@@ -10479,11 +13211,11 @@ avx512_done463:
 	VEXTRACTF128  $0x01, Y0, X2
 	VADDPD        X2, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite464
+	JEQ           avx512_overwrite545
 	VMOVSD        (BX), X2
 	VADDPD        X2, X0, X0
 
-avx512_overwrite464:
+avx512_overwrite545:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -10494,32 +13226,32 @@ avx512_overwrite464:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite465
+	JEQ           avx512_overwrite546
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite465:
+avx512_overwrite546:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop459
+	JGE    avx512_loop540
 
-avx512_done460:
+avx512_done541:
 	CMPQ DX, $0x01
-	JL   avx512_done467
+	JL   avx512_done548
 
-avx512_loop466:
+avx512_loop547:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done469
+	JL     avx512_done550
 
-avx512_loop468:
+avx512_loop549:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -10527,11 +13259,11 @@ avx512_loop468:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop468
+	JGE         avx512_loop549
 
-avx512_done469:
+avx512_done550:
 	TESTQ       R9, R9
-	JZ          avx512_done470
+	JZ          avx512_done551
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -10539,7 +13271,7 @@ avx512_done469:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done470:
+avx512_done551:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -10548,26 +13280,26 @@ avx512_done470:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite471
+	JEQ           avx512_overwrite552
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite471:
+avx512_overwrite552:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop466
+	JGE    avx512_loop547
 
-avx512_done467:
+avx512_done548:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop440
+	JGE  avx512_loop521
 
-avx512_done441:
+avx512_done522:
 	VZEROUPPER
 	RET
 
@@ -10576,16 +13308,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done473
+	JL   avx2_done554
 
-avx2_loop472:
+avx2_loop553:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done475
+	JL   avx2_done556
 
-avx2_loop474:
+avx2_loop555:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10600,9 +13332,9 @@ avx2_loop474:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done477
+	JL     avx2_done558
 
-avx2_loop476:
+avx2_loop557:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -10625,11 +13357,11 @@ avx2_loop476:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop476
+	JGE         avx2_loop557
 
-avx2_done477:
+avx2_done558:
 	TESTQ        R11, R11
-	JZ           avx2_done478
+	JZ           avx2_done559
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10655,7 +13387,7 @@ avx2_done477:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done478:
+avx2_done559:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -10670,19 +13402,19 @@ avx2_done478:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite479
+	JEQ         avx2_overwrite560
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite479:
+avx2_overwrite560:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop474
+	JGE     avx2_loop555
 
-avx2_done475:
+avx2_done556:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -10690,20 +13422,20 @@ avx2_done475:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop472
+	JGE  avx2_loop553
 
-avx2_done473:
+avx2_done554:
 	CMPQ AX, $0x02
-	JL   avx2_done481
+	JL   avx2_done562
 
-avx2_loop480:
+avx2_loop561:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done483
+	JL   avx2_done564
 
-avx2_loop482:
+avx2_loop563:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10718,9 +13450,9 @@ avx2_loop482:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done485
+	JL     avx2_done566
 
-avx2_loop484:
+avx2_loop565:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -10741,11 +13473,11 @@ avx2_loop484:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop484
+	JGE         avx2_loop565
 
-avx2_done485:
+avx2_done566:
 	TESTQ        R11, R11
-	JZ           avx2_done486
+	JZ           avx2_done567
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10769,7 +13501,7 @@ avx2_done485:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done486:
+avx2_done567:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -10778,11 +13510,11 @@ avx2_done486:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite487
+	JEQ          avx2_overwrite568
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite487:
+avx2_overwrite568:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -10793,24 +13525,24 @@ avx2_overwrite487:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite488
+	JEQ          avx2_overwrite569
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite488:
+avx2_overwrite569:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop482
+	JGE     avx2_loop563
 
-avx2_done483:
+avx2_done564:
 	CMPQ DX, $0x01
-	JL   avx2_done490
+	JL   avx2_done571
 
-avx2_loop489:
+avx2_loop570:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10820,9 +13552,9 @@ avx2_loop489:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done492
+	JL     avx2_done573
 
-avx2_loop491:
+avx2_loop572:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -10837,11 +13569,11 @@ avx2_loop491:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop491
+	JGE         avx2_loop572
 
-avx2_done492:
+avx2_done573:
 	TESTQ        R10, R10
-	JZ           avx2_done493
+	JZ           avx2_done574
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -10859,7 +13591,7 @@ avx2_done492:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done493:
+avx2_done574:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -10868,38 +13600,38 @@ avx2_done493:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite494
+	JEQ          avx2_overwrite575
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite494:
+avx2_overwrite575:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop489
+	JGE     avx2_loop570
 
-avx2_done490:
+avx2_done571:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop480
+	JGE  avx2_loop561
 
-avx2_done481:
+avx2_done562:
 	CMPQ AX, $0x01
-	JL   avx2_done496
+	JL   avx2_done577
 
-avx2_loop495:
+avx2_loop576:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done498
+	JL   avx2_done579
 
-avx2_loop497:
+avx2_loop578:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -10914,9 +13646,9 @@ avx2_loop497:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done500
+	JL     avx2_done581
 
-avx2_loop499:
+avx2_loop580:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -10939,11 +13671,11 @@ avx2_loop499:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop499
+	JGE         avx2_loop580
 
-avx2_done500:
+avx2_done581:
 	TESTQ        R11, R11
-	JZ           avx2_done501
+	JZ           avx2_done582
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10969,7 +13701,7 @@ avx2_done500:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done501:
+avx2_done582:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -10977,11 +13709,11 @@ avx2_done501:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite502
+	JEQ          avx2_overwrite583
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite502:
+avx2_overwrite583:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -10991,11 +13723,11 @@ avx2_overwrite502:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite503
+	JEQ          avx2_overwrite584
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite503:
+avx2_overwrite584:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -11005,11 +13737,11 @@ avx2_overwrite503:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite504
+	JEQ          avx2_overwrite585
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite504:
+avx2_overwrite585:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -11019,11 +13751,11 @@ avx2_overwrite504:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite505
+	JEQ          avx2_overwrite586
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite505:
+avx2_overwrite586:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -11032,13 +13764,13 @@ avx2_overwrite505:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop497
+	JGE    avx2_loop578
 
-avx2_done498:
+avx2_done579:
 	CMPQ DX, $0x03
-	JL   avx2_done507
+	JL   avx2_done588
 
-avx2_loop506:
+avx2_loop587:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -11050,9 +13782,9 @@ avx2_loop506:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done509
+	JL     avx2_done590
 
-avx2_loop508:
+avx2_loop589:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -11071,11 +13803,11 @@ avx2_loop508:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop508
+	JGE         avx2_loop589
 
-avx2_done509:
+avx2_done590:
 	TESTQ        R10, R10
-	JZ           avx2_done510
+	JZ           avx2_done591
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -11097,7 +13829,7 @@ avx2_done509:
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
 
-avx2_done510:
+avx2_done591:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -11105,11 +13837,11 @@ avx2_done510:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite511
+	JEQ          avx2_overwrite592
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite511:
+avx2_overwrite592:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -11119,11 +13851,11 @@ avx2_overwrite511:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite512
+	JEQ          avx2_overwrite593
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite512:
+avx2_overwrite593:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -11133,11 +13865,11 @@ avx2_overwrite512:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite513
+	JEQ          avx2_overwrite594
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite513:
+avx2_overwrite594:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -11145,13 +13877,13 @@ avx2_overwrite513:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx2_loop506
+	JGE    avx2_loop587
 
-avx2_done507:
+avx2_done588:
 	CMPQ DX, $0x02
-	JL   avx2_done515
+	JL   avx2_done596
 
-avx2_loop514:
+avx2_loop595:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -11161,9 +13893,9 @@ avx2_loop514:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done517
+	JL     avx2_done598
 
-avx2_loop516:
+avx2_loop597:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -11178,11 +13910,11 @@ avx2_loop516:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop516
+	JGE         avx2_loop597
 
-avx2_done517:
+avx2_done598:
 	TESTQ        R10, R10
-	JZ           avx2_done518
+	JZ           avx2_done599
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -11200,7 +13932,7 @@ avx2_done517:
 	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
 	VFMADD231PD  Y5, Y4, Y3
 
-avx2_done518:
+avx2_done599:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -11208,11 +13940,11 @@ avx2_done518:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite519
+	JEQ          avx2_overwrite600
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite519:
+avx2_overwrite600:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -11222,33 +13954,33 @@ avx2_overwrite519:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite520
+	JEQ          avx2_overwrite601
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite520:
+avx2_overwrite601:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop514
+	JGE    avx2_loop595
 
-avx2_done515:
+avx2_done596:
 	CMPQ DX, $0x01
-	JL   avx2_done522
+	JL   avx2_done603
 
-avx2_loop521:
+avx2_loop602:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done524
+	JL     avx2_done605
 
-avx2_loop523:
+avx2_loop604:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -11259,11 +13991,11 @@ avx2_loop523:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop523
+	JGE         avx2_loop604
 
-avx2_done524:
+avx2_done605:
 	TESTQ        R9, R9
-	JZ           avx2_done525
+	JZ           avx2_done606
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -11277,7 +14009,7 @@ avx2_done524:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done525:
+avx2_done606:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -11285,26 +14017,26 @@ avx2_done525:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite526
+	JEQ          avx2_overwrite607
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite526:
+avx2_overwrite607:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop521
+	JGE    avx2_loop602
 
-avx2_done522:
+avx2_done603:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop495
+	JGE  avx2_loop576
 
-avx2_done496:
+avx2_done577:
 	VZEROUPPER
 	RET
 

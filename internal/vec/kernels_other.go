@@ -24,6 +24,14 @@ func div(dst, x, y []float64) {
 	divPortable(dst, x, y)
 }
 
+func larger(dst, x, y []float64) {
+	largerPortable(dst, x, y)
+}
+
+func mask(dst, x, y []float64) {
+	maskPortable(dst, x, y)
+}
+
 func mulAdd(dst, x, y []float64) {
 	mulAddPortable(dst, x, y)
 }
@@ -52,6 +60,18 @@ func sqrt(dst, x []float64) {
 	sqrtPortable(dst, x)
 }
 
+func reciprocal(dst, x []float64) {
+	reciprocalPortable(dst, x)
+}
+
+func abs(dst, x []float64) {
+	absPortable(dst, x)
+}
+
+func sign(dst, x []float64) {
+	signPortable(dst, x)
+}
+
 func ramp(dst, x []float64) {
 	rampPortable(dst, x)
 }
@@ -78,6 +98,14 @@ func logistic(dst, x []float64) {
 
 func softplus(dst, slope, x []float64) {
 	softplusPortable(dst, slope, x)
+}
+
+func logAddExp(dst, slope, x, y []float64) {
+	logAddExpPortable(dst, slope, x, y)
+}
+
+func logAddExpParts(slope, x, y []float64) (linear, product float64) {
+	return logAddExpPartsPortable(slope, x, y)
 }
 
 func sum(x []float64) (total float64) {

@@ -24,6 +24,12 @@ func (m Matrix) T() Matrix {
 	return Matrix{data: m.data, rows: m.cols, cols: m.rows, down: m.across, across: m.down}
 }
 
+// Rows views the rows from one up to but not including another. The view may be an operand, but not a dst.
+func (m Matrix) Rows(from, to int) Matrix {
+	m.data, m.rows = m.data[from*m.down:], to-from
+	return m
+}
+
 // Packed allocates a copy whose longer side is contiguous.
 func (m Matrix) Packed() Matrix {
 	if m.rows > m.cols {

@@ -39,6 +39,9 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 			Exp(positive, y)
 			Scale(z, []float64{1, 5e-324}[n%2], z)
 			got = append(got, []float64{Sum(y), Dot(y, z), SumLog(positive), SumSoftplus(slope, y)}, slope)
+			both, share := make([]float64, n), make([]float64, n)
+			LogAddExp(both, share, y, positive)
+			got = append(got, both, slices.Clone(share), []float64{SumLogAddExp(share, y, positive)}, share)
 		}
 		for range 4000 {
 			out, _ := randomProduct(rng)

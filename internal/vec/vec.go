@@ -38,6 +38,21 @@ func MulAdd(dst, x, y []float64) { mulAdd(dst, x, y) }
 // Sqrt sets dst = √x.
 func Sqrt(dst, x []float64) { sqrt(dst, x) }
 
+// Reciprocal sets dst = 1 / x.
+func Reciprocal(dst, x []float64) { reciprocal(dst, x) }
+
+// Abs sets dst = |x|.
+func Abs(dst, x []float64) { abs(dst, x) }
+
+// Sign sets dst to 1 where x is positive, -1 where it is negative, and else 0.
+func Sign(dst, x []float64) { sign(dst, x) }
+
+// Max sets dst = x where x > y, and else y.
+func Max(dst, x, y []float64) { larger(dst, x, y) }
+
+// Mask sets dst = 0 where x is 0, and else y.
+func Mask(dst, x, y []float64) { mask(dst, x, y) }
+
 // Exp sets dst = eˣ.
 func Exp(dst, x []float64) { exp(dst, x) }
 
@@ -55,6 +70,9 @@ func Tanh(dst, x []float64) { tanh(dst, x) }
 
 // Softplus sets dst = log(1 + eˣ), and slope to its derivative, the logistic function, in one pass.
 func Softplus(dst, slope, x []float64) { softplus(dst, slope, x) }
+
+// LogAddExp sets dst = log(eˣ + eʸ), and slope to its derivative in x, in one pass.
+func LogAddExp(dst, slope, x, y []float64) { logAddExp(dst, slope, x, y) }
 
 // Ramp sets dst = max(x, 0).
 func Ramp(dst, x []float64) { ramp(dst, x) }
@@ -74,6 +92,16 @@ func SumSoftplus(slope, x []float64) (total float64) {
 	for at := 0; at < len(x); at += factors {
 		end := min(at+factors, len(x))
 		linear, product := softplusParts(slope[at:end], x[at:end])
+		total += linear + math.Log(product)
+	}
+	return total
+}
+
+// SumLogAddExp returns Σ log(eˣ + eʸ) in the same way, and sets slope to its gradient in x.
+func SumLogAddExp(slope, x, y []float64) (total float64) {
+	for at := 0; at < len(x); at += factors {
+		end := min(at+factors, len(x))
+		linear, product := logAddExpParts(slope[at:end], x[at:end], y[at:end])
 		total += linear + math.Log(product)
 	}
 	return total

@@ -47,6 +47,11 @@ var elementwise = []struct {
 	{"TanhPull", TanhPull, func(_, x, y float64) float64 { return x * math.FMA(-y, y, 1) }},
 	{"RampPull", RampPull, func(_, x, y float64) float64 { return choose(y > 0, x, 0) }},
 	{"Ramp", func(d, x, _ []float64) { Ramp(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, 0, x) }},
+	{"Max", Max, func(_, x, y float64) float64 { return choose(x > y, x, y) }},
+	{"Mask", Mask, func(_, x, y float64) float64 { return choose(x == 0, 0, y) }},
+	{"Abs", func(d, x, _ []float64) { Abs(d, x) }, func(_, x, _ float64) float64 { return math.Abs(x) }},
+	{"Sign", func(d, x, _ []float64) { Sign(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, -1, choose(x > 0, 1, 0)) }},
+	{"Reciprocal", func(d, x, _ []float64) { Reciprocal(d, x) }, func(_, x, _ float64) float64 { return 1 / x }},
 	{"Sqrt", func(d, x, _ []float64) { Sqrt(d, x) }, func(_, x, _ float64) float64 { return math.Sqrt(x) }},
 }
 
@@ -114,6 +119,29 @@ func TestReductions(t *testing.T) {
 		}
 		if got := SumSoftplus(make([]float64, 3000), make([]float64, 3000)); !near(got, 3000*math.Ln2, 1e-11) {
 			t.Errorf("the largest product gave %v", got)
+		}
+	})
+}
+
+func TestLogAddExp(t *testing.T) {
+	onEveryPath(t, func(t *testing.T) {
+		rng, inf := rand.New(rand.NewPCG(3, 3)), math.Inf(1)
+		x, y := normals(rng, 1003), normals(rng, 1003)
+		dst, slope, summedSlope := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+		LogAddExp(dst, slope, x, y)
+		if total := SumLogAddExp(summedSlope, x, y); !near(total, Sum(dst), 1e-11) {
+			t.Errorf("the sum is %v; want %v", total, Sum(dst))
+		}
+		for i := range x {
+			both := math.Exp(x[i]) + math.Exp(y[i])
+			if !near(dst[i], math.Log(both), 1e-14) || !near(slope[i], math.Exp(x[i])/both, 1e-15) || !near(summedSlope[i], slope[i], 1e-15) {
+				t.Fatalf("%v and %v gave %v with the slopes %v and %v", x[i], y[i], dst[i], slope[i], summedSlope[i])
+			}
+		}
+		for _, c := range [][3]float64{{-inf, 2, 2}, {2, -1e300, 2}, {-inf, -inf, -inf}, {inf, inf, inf}, {math.NaN(), 1, math.NaN()}, {1, math.NaN(), math.NaN()}} {
+			if LogAddExp(dst[:1], slope, c[:1], c[1:]); !same(dst[0], c[2]) || !same(SumLogAddExp(slope, c[:1], c[1:]), c[2]) {
+				t.Errorf("%v and %v gave %v", c[0], c[1], dst[0])
+			}
 		}
 	})
 }

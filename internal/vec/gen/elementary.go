@@ -121,8 +121,16 @@ func log1p(x *value) *value {
 }
 
 // log(1 + eˣ) = max(x, 0) + log(1 + e^-|x|).
-func softplus(x *value, s sigmoid) *value {
+func softplus(x *value, s sigmoid) *value { return add(s.logOfD(), atLeast(x, 0)) }
+
+func (s sigmoid) logOfD() *value {
 	small := mul(s.low, s.inverse)
 	k, m := split(s.d)
-	return add(logOfParts(k, m, small), atLeast(x, 0))
+	return logOfParts(k, m, small)
+}
+
+// contest gives the parts of log(eˣ + eʸ) = max(x, y) + log(1 + e^-|x - y|). Equal infinities differ by 0.
+func contest(x, y *value, hasScale bool) (peak *value, s sigmoid) {
+	peak = apply(opMax, x, y)
+	return peak, newSigmoid(ifEqual(x, y, number(0), sub(x, y)), hasScale)
 }

@@ -66,6 +66,8 @@ var kernels = []kernel{
 	binary("sub", sub),
 	binary("mul", mul),
 	binary("div", div),
+	binary("larger", func(x, y *value) *value { return apply(opMax, x, y) }),
+	binary("mask", func(x, y *value) *value { return ifEqual(x, number(0), number(0), y) }),
 	binary("mulAdd", func(x, y *value) *value { return fma(x, y, element("dst")) }),
 	binary("tanhPull", func(x, y *value) *value { return mul(x, fnma(y, y, number(1))) }),
 	binary("rampPull", func(x, y *value) *value { return ifLess(number(0), y, x, number(0)) }),
@@ -77,6 +79,11 @@ var kernels = []kernel{
 		return assign(fma(element("x"), scalar("a"), element("y")))
 	}},
 	unary("sqrt", func(x *value, _ bool) *value { return apply(opSqrt, x) }),
+	unary("reciprocal", func(x *value, _ bool) *value { return div(number(1), x) }),
+	unary("abs", func(x *value, _ bool) *value { return abs(x) }),
+	unary("sign", func(x *value, _ bool) *value {
+		return ifLess(x, number(0), number(-1), ifLess(number(0), x, number(1), number(0)))
+	}),
 	unary("ramp", func(x *value, _ bool) *value { return atLeast(x, 0) }),
 	unary("exp", func(x *value, hasScale bool) *value { return boundedExp(atMost(x, 710), hasScale) }),
 	unary("log", func(x *value, _ bool) *value { return logarithm(x) }),
@@ -87,6 +94,14 @@ var kernels = []kernel{
 		x := element("x")
 		s := newSigmoid(x, hasScale)
 		return body{stores: []store{{"slope", s.logistic()}, {"dst", softplus(x, s)}}}
+	}},
+	{"logAddExp", "(dst, slope, x, y []float64)", func(hasScale bool) body {
+		peak, s := contest(element("x"), element("y"), hasScale)
+		return body{stores: []store{{"slope", s.logistic()}, {"dst", add(s.logOfD(), peak)}}}
+	}},
+	{"logAddExpParts", "(slope, x, y []float64) (linear, product float64)", func(hasScale bool) body {
+		peak, s := contest(element("x"), element("y"), hasScale)
+		return body{[]store{{"slope", div(s.numerator, s.d)}}, []total{sumOf(peak), productOf(s.d)}}
 	}},
 	{"sum", "(x []float64) (total float64)", func(bool) body { return body{totals: []total{sumOf(element("x"))}} }},
 	{"dot", "(x, y []float64) (total float64)", func(bool) body {
