@@ -7,7 +7,7 @@ import "slices"
 //	scale × coefficient × weights[0] ∘ weights[1] ∘ … ∘ source
 //
 // The coefficient is a scalar that varies, or 1. The weights are constant vectors. The source is
-// unset (all ones), a gather, or the product of a constant matrix and a vector.
+// a vector that varies, or unset for all ones.
 type term struct {
 	scale       float64
 	coefficient Value
@@ -18,41 +18,46 @@ type term struct {
 // mostTerms stops the search in a graph whose shared parts would multiply out without end.
 const mostTerms = 2000
 
-// linearTerms writes the vector v as a sum of terms, if it is one.
-func linearTerms(v Value) (terms []term, ok bool) {
+// termsOf writes the vector v as a sum of terms, and counts the vector operations that make the sum.
+// It does not look inside parts that are closed.
+func termsOf(v Value, closed func(part Value) bool) (terms []term, passes int, ok bool) {
 	var visit func(v Value, t term) bool
 	visit = func(v Value, t term) bool {
-		switch op := v.op.(type) {
-		case fill:
-			return visit(v.args[0], t)
-		case gather:
-			t.source = v
-		case product:
-			if !op.isDesign(v) {
-				return false
-			}
-			t.source = v
-		}
 		switch {
 		case v.rank == 0:
 			t = t.times(v)
 		case !v.varies():
 			t.weights = append(slices.Clone(t.weights), v)
+		case closed(v):
+			t.source = v
+		case v.made(fill{}):
+			return visit(v.args[0], t)
 		case v.made(fnAdd):
+			passes++
 			return visit(v.args[0], t) && visit(v.args[1], t)
 		case v.made(fnMul) && v.args[0].rank == 0:
 			return visit(v.args[1], t.times(v.args[0]))
 		case v.made(fnMul) && !v.args[0].varies():
+			passes++
 			t.weights = append(slices.Clone(t.weights), v.args[0])
 			return visit(v.args[1], t)
-		case !t.source.Valid():
-			return false
+		default:
+			t.source = v
 		}
 		terms = append(terms, t)
 		return len(terms) <= mostTerms
 	}
 	ok = v.rank == 1 && visit(v, term{scale: 1, coefficient: v.graph.Const(1)})
-	return terms, ok
+	return terms, passes, ok
+}
+
+// linearTerms is termsOf for a vector whose every source is a gather or a design.
+func linearTerms(v Value) ([]term, bool) {
+	terms, _, ok := termsOf(v, func(Value) bool { return false })
+	return terms, ok && !slices.ContainsFunc(terms, func(t term) bool {
+		_, picks := t.picks()
+		return t.source.Valid() && !picks && !isDesign(t.source)
+	})
 }
 
 func (t term) times(s Value) term {

@@ -42,18 +42,24 @@ type call struct {
 }
 
 // Compile makes a program that computes values from the given inputs. The values come in stages: a
-// stage reuses what those before it computed, and a machine may stop after any of them.
+// stage reuses what those before it computed, and a machine may stop after any of them. Over many
+// rows, one stage needs less time and memory than two.
 func (g *Graph) Compile(inputs []Value, stages ...[]Value) (*Program, error) {
 	all := slices.Concat(inputs, slices.Concat(stages...))
 	if ok := len(all) == 0 || usable(all...) && all[0].graph == g; !ok || g.err != nil {
 		g.Fail("a Value is unset, or of another graph")
 		return nil, g.err
 	}
-	c := compiler{program: &Program{}, slots: make([]slot, len(g.nodes)), free: map[int][]int{}}
+	seen := make([]bool, len(g.nodes))
 	for _, input := range inputs {
-		if input.op != nil || !input.varies() || c.slots[input.id].placed {
+		if input.op != nil || !input.varies() || seen[input.id] {
 			return nil, errors.New("the inputs of a program must be distinct values made by Input")
 		}
+		seen[input.id] = true
+	}
+	g, inputs, stages = g.tiled(inputs, stages)
+	c := compiler{program: &Program{}, slots: make([]slot, len(g.nodes)), free: map[int][]int{}}
+	for _, input := range inputs {
 		c.slots[input.id] = slot{place: place{at: c.program.memory, size: input.size()}, placed: true, kept: true}
 		c.program.memory += input.size()
 	}
@@ -236,16 +242,4 @@ func (c *compiler) emitConcat(at int, pieces []Value) {
 		}
 		at += piece.size()
 	}
-}
-
-// fuse joins a sum with a product that it adds, which then needs no step of its own.
-func fuse(v Value) step {
-	if v.made(fnAdd) {
-		for i, a := range v.args {
-			if a.made(fnMul) && a.shape == v.shape && a.args[0].rank == 0 {
-				return step{v, fnMulAdd, []Value{a.args[0], a.args[1], v.args[1-i]}}
-			}
-		}
-	}
-	return step{v, v.op, v.args}
 }

@@ -106,4 +106,9 @@ func Digamma(v Value) Value { return each(fnDigamma, nil, v) }
 func Min(a, b Value) Value { return each(fnMin, nil, a, b) }
 
 // Max returns the larger of a and b, element by element. Max(v, 0) is the rectifier.
-func Max(a, b Value) Value { return each(fnMax, nil, a, b) }
+func Max(a, b Value) Value {
+	if a.Size() < b.Size() {
+		a, b = b, a
+	}
+	return each(fnMax, nil, a, b)
+}

@@ -40,7 +40,7 @@ var (
 	fnSquare = &function{code: codeSquare, eval: func(a, _, _ float64) float64 { return a * a }, kernel: func(dst, x []float64) { vec.Mul(dst, x, x) }}
 	fnSqrt   = &function{code: codeSqrt, eval: func(a, _, _ float64) float64 { return math.Sqrt(a) }, kernel: vec.Sqrt}
 
-	fnReciprocal = &function{eval: func(a, _, _ float64) float64 { return 1 / a }}
+	fnReciprocal = &function{eval: func(a, _, _ float64) float64 { return 1 / a }, kernel: vec.Reciprocal}
 	fnExp        = &function{eval: func(a, _, _ float64) float64 { return math.Exp(a) }, kernel: vec.Exp}
 	fnLog        = &function{eval: func(a, _, _ float64) float64 { return math.Log(a) }, kernel: vec.Log}
 	fnLog1p      = &function{eval: func(a, _, _ float64) float64 { return math.Log1p(a) }, kernel: vec.Log1p}
@@ -48,8 +48,8 @@ var (
 	fnLogistic   = &function{eval: func(a, _, _ float64) float64 { return 1 / (1 + math.Exp(-a)) }, kernel: vec.Logistic}
 
 	fnExpm1     = &function{eval: func(a, _, _ float64) float64 { return math.Expm1(a) }}
-	fnAbs       = &function{eval: func(a, _, _ float64) float64 { return math.Abs(a) }}
-	fnSign      = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }}
+	fnAbs       = &function{eval: func(a, _, _ float64) float64 { return math.Abs(a) }, kernel: vec.Abs}
+	fnSign      = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }, kernel: vec.Sign}
 	fnFloor     = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }}
 	fnCeil      = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }}
 	fnSin       = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }}
@@ -73,6 +73,12 @@ var (
 	fnAtMost = &function{eval: func(a, b, _ float64) float64 { return truth(a <= b) }}
 	fnEqual  = &function{eval: func(a, b, _ float64) float64 { return truth(a == b) }}
 	fnWhere  = &function{eval: choose}
+
+	// The compiler puts these in place of others, on arrays; see [fuse].
+	fnMask     = &function{}
+	fnRamp     = &function{kernel: vec.Ramp}
+	fnRampPull = &function{}
+	fnTanhPull = &function{}
 )
 
 func choose(condition, yes, no float64) float64 {
@@ -146,14 +152,12 @@ func (f *function) bindArithmetic(out, a, b, c []float64) func() {
 		return func() { vec.Affine(out, *s, b, *t) }
 	case f == fnMulAdd:
 		return func() { vec.AddScaled(out, c, *s, b) }
-	case f == fnReciprocal:
-		ones := make([]float64, min(len(out), 512))
-		vec.Fill(ones, 1)
-		return func() {
-			for at := 0; at < len(out); at += len(ones) {
-				vec.Div(out[at:min(at+len(ones), len(out))], ones, a[at:])
-			}
-		}
+	case f == fnMask:
+		return func() { vec.Mask(out, a, b) }
+	case f == fnTanhPull:
+		return func() { vec.TanhPull(out, a, b) }
+	case f == fnRampPull:
+		return func() { vec.RampPull(out, a, b) }
 	}
 	return nil
 }
@@ -228,8 +232,8 @@ func (f *function) pull(y, adjoint Value, arg int) Value {
 		return Where(y.args[0].Equal(zero).Mul(zero.Less(other)).Mul(other.Less(one)), zero, adjoint.Mul(other).Mul(x.Pow(other.Shift(-1))))
 	case fnMin, fnMax: // a tie goes to the second argument
 		first := y.args[0].Less(y.args[1])
-		if f == fnMax {
-			first = y.args[1].Less(y.args[0])
+		if f == fnMax { // by the result, so that the argument's storage can be reused
+			first = y.args[1].Less(y)
 		}
 		if arg == 0 {
 			return adjoint.Mul(first)

@@ -142,6 +142,12 @@ func (op gather) pull(v, adjoint Value, _ int) Value {
 	return factor.Mul(apply(scatter{index: op.index}, v.args[0].shape, rest))
 }
 
+func (gather) byRows(v Value) rowPlan { return rowPlan{rows: v.rows, whole: 1} }
+
+func (op gather) onRows(from, to int) operation { return gather{op.part(from, to)} }
+
+func (ix *index) part(from, to int) *index { return &index{at: ix.at[from:to], levels: ix.levels} }
+
 // scatter is the transpose of gather.
 type scatter struct {
 	terminal
@@ -156,6 +162,15 @@ func (op scatter) bind(out []float64, in [][]float64) func() {
 	}
 }
 
+func (op scatter) byRows(Value) rowPlan {
+	if op.levels > tileRows { // each tile would pay for all the levels
+		return rowPlan{}
+	}
+	return rowPlan{rows: len(op.at), summed: true}
+}
+
+func (op scatter) onRows(from, to int) operation { return scatter{index: op.part(from, to)} }
+
 // Lookup is [Value.Gather], or for a scalar [Value.At], at positions that may vary. A position that
 // is not in v gives NaN.
 func (v Value) Lookup(positions Value) Value {
@@ -167,7 +182,11 @@ func (v Value) Lookup(positions Value) Value {
 	case v.rank == 2:
 		steps := CumSum(v.graph.Const(1).widen(vector(v.cols))).Shift(-1)
 		whole := Where(Floor(positions).Equal(positions), positions, v.graph.Const(-1))
-		return v.view(0, vector(v.size())).Lookup(alongRows(whole.Scale(float64(v.cols)), v.cols).Add(steps))
+		starts := whole.Scale(float64(v.cols))
+		if starts.rank == 1 {
+			starts = starts.spread(matrix(v.cols, starts.rows)).T()
+		}
+		return v.view(0, vector(v.size())).Lookup(starts.Add(steps))
 	case positions.varies() || slices.ContainsFunc(positions.data, func(x float64) bool { return !isPosition(x, v.rows) }):
 		return apply(lookup{}, positions.shape, v, positions)
 	}

@@ -88,7 +88,6 @@ func (gather) bounds(v Value) interval    { return unionOf(v.args) }
 func (transpose) bounds(v Value) interval { return unionOf(v.args) }
 func (lookup) bounds(v Value) interval    { return v.args[0].bounds() }
 func (sum) bounds(v Value) interval       { return signOf(v.args[0].bounds()) }
-func (softplus) bounds(Value) interval    { return interval{0, math.Inf(1)} }
 
 func (f *function) bounds(v Value) interval {
 	a := v.args[0].bounds()

@@ -47,9 +47,7 @@ func (op forward) bind(out []float64, in [][]float64) func() {
 	return func() {
 		copy(peak, logEmission)
 		for i := 1; i < k; i++ {
-			for t, x := range logEmission[i*n:][:n] {
-				peak[t] = max(peak[t], x)
-			}
+			vec.Max(peak, peak, logEmission[i*n:])
 		}
 		for i := range k {
 			vec.Sub(emission[i*n:][:n], logEmission[i*n:], peak)

@@ -93,10 +93,16 @@ type product struct{ left, right factor }
 type factor struct {
 	rows, cols int // as stored
 	transposed bool
+	from, to   int // a run of its longer side, unless to is 0
 }
 
 func (f factor) of(data []float64) vec.Matrix {
 	m := vec.NewMatrix(f.rows, f.cols, data)
+	if f.to > 0 && f.rows > f.cols {
+		m = m.Rows(f.from, f.to)
+	} else if f.to > 0 {
+		m = m.T().Rows(f.from, f.to).T()
+	}
 	if f.transposed {
 		return m.T()
 	}
@@ -118,7 +124,7 @@ func multiply(a Value, transposeA bool, b Value, transposeB bool, s shape) Value
 	if b.made(fill{}) { // ones can be folded
 		scaleB, b = b.args[0], b.graph.Const(1).widen(b.shape)
 	}
-	op := product{factor{a.rows, a.cols, transposeA}, factor{b.rows, b.cols, transposeB}}
+	op := product{factor{rows: a.rows, cols: a.cols, transposed: transposeA}, factor{rows: b.rows, cols: b.cols, transposed: transposeB}}
 	return scaleA.Mul(scaleB).Mul(apply(op, s, a, b))
 }
 
@@ -147,9 +153,27 @@ func (op product) pull(v, adjoint Value, arg int) Value {
 	return multiply(a, !op.left.transposed, adjoint, false, s)
 }
 
-// isDesign reports whether v, which op makes, is a constant matrix times a vector.
-func (op product) isDesign(v Value) bool {
-	return v.rank == 1 && v.args[1].rank == 1 && !op.right.transposed && !v.args[0].varies()
+func (product) byRows(v Value) rowPlan {
+	switch {
+	case !isDesign(v) || min(v.rows, v.args[1].rows) > tileRows:
+		return rowPlan{}
+	case v.rows > v.args[1].rows:
+		return rowPlan{rows: v.rows, whole: 2}
+	}
+	return rowPlan{rows: v.args[1].rows, whole: 1, summed: true}
+}
+
+func (op product) onRows(from, to int) operation {
+	if op.left.from, op.left.to = from, to; op.right.rows == max(op.left.rows, op.left.cols) {
+		op.right.rows = to - from
+	}
+	return op
+}
+
+// isDesign reports whether v is a constant matrix times a vector.
+func isDesign(v Value) bool {
+	op, ok := v.op.(product)
+	return ok && v.rank == 1 && v.args[1].rank == 1 && !op.right.transposed && !v.args[0].varies()
 }
 
 // designColumn returns column j of that matrix, as every stride-th of the entries.

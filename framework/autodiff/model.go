@@ -79,8 +79,9 @@ func (m *Model) KeepPointwise(name string, v Value) {
 
 // Compiled is a compiled [Model]. It never changes, so all workers can share it and its data.
 type Compiled struct {
-	spec             framework.Spec
-	density, derived *Program
+	spec framework.Spec
+	// Each program gives the likelihood and any prior; the second, their gradients too.
+	density, gradient, derived *Program
 }
 
 // Compile differentiates and compiles the model.
@@ -88,9 +89,9 @@ func (m *Model) Compile() (*Compiled, error) {
 	if len(m.inputs) == 0 {
 		return nil, errors.Join(m.err, errors.New("the model has no parameters"))
 	}
-	densities := []Value{m.likelihood}
+	densities := []Value{Optimise(m.likelihood)}
 	if m.spec.Prior != framework.NoPrior {
-		densities = append(densities, m.prior)
+		densities = append(densities, Optimise(m.prior))
 	}
 	var gradients []Value
 	for _, density := range densities {
@@ -99,8 +100,11 @@ func (m *Model) Compile() (*Compiled, error) {
 	c := &Compiled{spec: m.spec}
 	c.spec.Gradient = true
 	var err error
-	if c.density, err = m.Graph.Compile(m.inputs, densities, gradients); err != nil {
+	if c.density, err = m.Graph.Compile(m.inputs, densities); err != nil {
 		return nil, fmt.Errorf("building the model: %w", err)
+	}
+	if c.gradient, err = m.Graph.Compile(m.inputs, slices.Concat(densities, gradients)); err != nil {
+		return nil, fmt.Errorf("building the gradient: %w", err)
 	}
 	if stored := slices.Concat(m.derived, m.pointwise); len(stored) > 0 {
 		c.spec.DeferDerived = true
@@ -124,30 +128,31 @@ func (m *Model) Build() (framework.Model, error) {
 // New returns an instance for one worker. A log prior of NaN becomes -Inf; a log likelihood of NaN
 // is left for the sampler to reject and report.
 func (c *Compiled) New() framework.Model {
-	return &instance{compiled: c, density: c.density.NewMachine()}
+	return &instance{compiled: c, density: c.density.NewMachine(), gradient: c.gradient.NewMachine()}
 }
 
 type instance struct {
-	compiled         *Compiled
-	density, derived *Machine
+	compiled                   *Compiled
+	density, gradient, derived *Machine
 }
 
 func (m *instance) Spec() framework.Spec { return m.compiled.spec }
 
 func (m *instance) Evaluate(p *framework.Point) error {
-	copy(m.density.Input, p.X)
-	densities := m.density.Run(0)
-	hasPrior := len(densities) > 1
-	if hasPrior {
-		p.LogPrior = zeroIfNaN(densities[1][0])
-	}
-	p.LogLike = densities[0][0]
+	machine := m.density
 	if p.WantGradient {
-		gradients := m.density.Run(1)
-		copy(p.LikeGradient, gradients[0])
-		if hasPrior {
-			copy(p.PriorGradient, gradients[1])
+		machine = m.gradient
+	}
+	copy(machine.Input, p.X)
+	results := machine.Run(0)
+	p.LogLike = results[0][0]
+	if m.compiled.spec.Prior != framework.NoPrior {
+		if p.LogPrior = zeroIfNaN(results[1][0]); p.WantGradient {
+			copy(p.PriorGradient, results[3])
+			copy(p.LikeGradient, results[2])
 		}
+	} else if p.WantGradient {
+		copy(p.LikeGradient, results[1])
 	}
 	if p.WantDerived && m.compiled.derived != nil {
 		if m.derived == nil {

@@ -140,6 +140,8 @@ func TestStructuredOperationsAgainstDifferences(t *testing.T) {
 		{"transposed products", [][]int{{4, 2}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.MatMul(a[0].T(), a[1].T().Scale(2)) }},
 		{"thin products", [][]int{{1, 3}, {3, 1}}, func(a ...ad.Value) ad.Value { return ad.MatMul(a[1], a[0]).Mul(ad.Sum(ad.MatMul(a[0], a[1]))) }},
 		{"a layer", [][]int{{5, 3}, {3, 4}, {4}}, func(a ...ad.Value) ad.Value { return ad.Tanh(ad.MatMul(a[0], a[1]).Add(a[2])) }},
+		{"a rectifier", [][]int{{20}}, func(a ...ad.Value) ad.Value { return ad.Max(a[0].Graph().Const(0), a[0].Shift(-0.5)) }},
+		{"small logarithms", [][]int{{300}}, func(a ...ad.Value) ad.Value { return ad.Log1p(a[0].Scale(1e-14)).Scale(1e13) }},
 		{"log sum exp", [][]int{{5}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.LogSumExp(a[1]).Mul(ad.LogSumExp(a[0])) }},
 		{"softmax", [][]int{{4}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.Softmax(a[1]).Mul(ad.Softmax(a[0])) }},
 		{"cholesky", [][]int{{4, 4}}, func(a ...ad.Value) ad.Value { return ad.Cholesky(positiveDefinite(a[0])) }},
@@ -223,8 +225,12 @@ func TestHMMMarginalSumsOverPaths(t *testing.T) {
 
 // The rewriting rules meet in ways that nobody would think to write down.
 func TestRandomExpressions(t *testing.T) {
-	const rows, groups = 60, 4
+	const groups = 4
 	for seed := range uint64(400) {
+		rows := 60
+		if seed%10 == 1 {
+			rows = []int{4097, 5500}[seed/10%2] // enough to be split into tiles
+		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))
 			gradcheck.Check(t, func(a ...ad.Value) ad.Value {
@@ -245,12 +251,13 @@ func TestRandomExpressions(t *testing.T) {
 					choices := values{
 						x.Add(y), y.Add(x), x.Sub(y), y.Sub(x), x.Mul(y), x.Neg(), x.Div(positive), x.Div(ad.Sqrt(positive)), x.Mul(pool[4]),
 						ad.Square(x), ad.Log(positive.Mul(ad.Exp(a[0]))), ad.Log1p(ad.Square(x)), ad.Log(ad.Logistic(x)), ad.Mean(x), ad.LogAddExp(x, y), ad.Tanh(x),
+						ad.CumSum(x.Broadcast(rows)).Scale(1 / float64(rows)), ad.Sin(ad.Sum(ad.Softplus(x)).Scale(1 / float64(rows))),
 					}
 					pool = append(pool, choices[rng.IntN(len(choices))])
 					total = total.Add(ad.Mean(pool[len(pool)-1]))
 				}
 				return ad.Atan(total.Scale(0.1))
-			}, random(rng), random(rng), random(rng, groups), random(rng, rows))
+			}, random(rng), random(rng), random(rng, groups), random(rng, 60))
 		})
 	}
 }

@@ -92,6 +92,15 @@ func total(v Value) Value {
 		return dot(v.args[0], v.args[0])
 	case v.size() == 1:
 		return v.view(0, scalar)
+	case v.made(fnLog):
+		return apply(sumLog{}, scalar, v.args[0])
+	case v.made(fnLog1p):
+		factor, rest := v.args[0].split()
+		return apply(sumLog{}, scalar, v.args[0].Shift(1), factor, rest)
+	}
+	if op, ok := v.op.(softened); ok {
+		op.summed = true
+		return apply(op, scalar, v.args...)
 	}
 	return apply(sum{}, scalar, v)
 }
@@ -102,6 +111,34 @@ func (sum) bind(out []float64, in [][]float64) func() {
 }
 
 func (sum) pull(v, adjoint Value, _ int) Value { return adjoint.spread(v.args[0].shape) }
+
+// sumLog takes one logarithm of a product in place of many. For Σ log1p(s x) its arguments are 1 + s x, s and x.
+type sumLog struct{}
+
+func (sumLog) bind(out []float64, in [][]float64) func() {
+	y, x := &out[0], in[0]
+	if len(in) == 1 {
+		return func() { *y = vec.SumLog(x) }
+	}
+	logs := make([]float64, min(len(x), 64))
+	return func() {
+		if *y = vec.SumLog(x); math.Abs(*y) < 1e-3*float64(len(x)) { // rounding 1 + x may have cost digits
+			*y = 0
+			for small := range slices.Chunk(in[2], len(logs)) {
+				vec.Scale(logs[:len(small)], in[1][0], small)
+				vec.Log1p(logs[:len(small)], logs)
+				*y += vec.Sum(logs[:len(small)])
+			}
+		}
+	}
+}
+
+func (sumLog) pull(v, adjoint Value, arg int) Value {
+	if arg > 0 {
+		return v.graph.Const(0).spread(v.args[arg].shape)
+	}
+	return adjoint.Div(v.args[0])
+}
 
 type inner struct{}
 

@@ -3,6 +3,8 @@ package autodiff
 import (
 	"fmt"
 	"slices"
+
+	"temper.example/temper/internal/vec"
 )
 
 // shape is that of a scalar (1 by 1), a vector (rows by 1) or a matrix.
@@ -141,11 +143,7 @@ type fill struct{}
 
 func (fill) bind(out []float64, in [][]float64) func() {
 	x := &in[0][0]
-	return func() {
-		for i := range out {
-			out[i] = *x
-		}
-	}
+	return func() { vec.Fill(out, *x) }
 }
 
 func (fill) pull(_, adjoint Value, _ int) Value { return total(adjoint) }

@@ -106,13 +106,13 @@ func TestReductionIsAccurateOnBadlyScaledData(t *testing.T) {
 }
 
 func TestStorageIsReusedAndConstantsAreShared(t *testing.T) {
-	const rows = 10000
+	const rows = 100_000
 	g := NewGraph()
 	beta, eta := g.Input(20), g.Const(0)
 	for j := range 20 {
 		eta = eta.Add(beta.At(j).Mul(g.Vector(slices.Repeat([]float64{float64(j), 1}, rows/2))))
 	}
-	if _, program := run(t, Sum(Softplus(eta)), []Value{beta}, nil); program.memory > 4*rows {
+	if _, program := run(t, Sum(Softplus(eta)), []Value{beta}, nil); program.memory > rows/8 {
 		t.Errorf("a machine holds %d numbers for %d rows", program.memory, rows)
 	}
 }

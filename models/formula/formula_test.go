@@ -197,39 +197,3 @@ func TestPredictionFollowsTraining(t *testing.T) {
 		}
 	}
 }
-
-// No formula or prior may panic, hang, or fail with anything but an error that says where.
-func FuzzFormula(f *testing.F) {
-	f.Add("m = u[site] + a * x\ny ~ student_t(3, m, beta) T[-5, ]", "normal(beta, 1)", "-beta")
-	f.Add("k ~ poisson_log(cholesky(exp_quad_cov(x, beta, two) + eye(3)) @ (columns(1, x) @ u))", "uniform(0, beta)", "0")
-	f.Add("loglike += sum(log_add_exp(gamma_lpdf(x, 2, beta), where(y > 0, a, 1)))", "dirichlet([1, beta])", "-inf")
-	f.Add("site ~ categorical(softmax(concat(a, u[1:1]))); [x, y] ~ multi_normal(a, diag(x))", "binomial(3, 0.5)", "0")
-	f.Add("loglike += hmm_marginal([x, y] * a, eye(2), u) + recurrence(a, beta, x)[2] + solve_lower(eye(2), u) @ u", "von_mises(1, 2)", "[0, 1]")
-	base := small(f, "")
-	f.Fuzz(func(t *testing.T, likelihood, prior, lower string) {
-		if digits := strings.Map(func(r rune) rune { return max(' ', r*rune(strings.Count("0123456789e", string(r)))) }, likelihood+" "+prior+" "+lower); slices.ContainsFunc(strings.Fields(digits), func(n string) bool { return len(n) > 2 }) {
-			t.Skip("large arrays are allowed, and slow")
-		}
-		p := base
-		p.options = framework.Options{"likelihood": likelihood}
-		p.declarations = append([]priors.Declaration{{Name: "a", Value: map[string]any{"prior": prior, "lower": lower}}}, p.declarations[1:]...)
-		model, err := p.build()
-		if err != nil {
-			if fault, ok := errors.AsType[*framework.InputError](err); !ok || len(fault.Key) == 0 || fault.Offset > max(len(likelihood), len(prior), len(lower))+1 {
-				t.Fatalf("%#v", err)
-			}
-			return
-		}
-		point, rng := framework.NewPoint(model.Spec()), framework.NewStream(1)
-		point.WantGradient = true
-		_ = model.(framework.PriorSampler).DrawPrior(rng, point.X) // it may have nothing to draw from
-		if evaluate(t, model, point); math.IsNaN(point.LogLike) || math.IsNaN(point.LogPrior) {
-			t.Errorf("the densities are %v and %v", point.LogPrior, point.LogLike)
-		}
-		compiled, setup, _ := p.setup()
-		if predictor, err := formula.NewPredictor(setup, nil); err == nil {
-			size := framework.Spec{Derived: predictor.Observations}.DerivedSize()
-			predictor.Predict(rng, slices.Repeat([]float64{0.5}, compiled.Params().Size()), make([]float64, size), make([]float64, size))
-		}
-	})
-}

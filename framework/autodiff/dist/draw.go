@@ -24,7 +24,7 @@ func (l Law) LogDensity(x ad.Value) ad.Value {
 	mass := l.LogMass(l.Lower, l.Upper, l.Values...)
 	// Bounds that hold no mass must not make an infinite density.
 	possible := require(x.Graph().Const(-inf).Less(mass))
-	return ad.Where(l.Lower.AtMost(x).Mul(x.AtMost(l.Upper)), density.Sub(mass).Add(possible), x.Graph().Const(-inf))
+	return ad.Where(between(l.Lower, x, l.Upper), density.Sub(mass).Add(possible), x.Graph().Const(-inf))
 }
 
 // CanDraw reports whether f can be drawn from, as all but [Flat] can.
@@ -91,7 +91,7 @@ func (s *Sampler) Mean(x, out []float64) {
 }
 
 func (s *Sampler) each(x, out []float64, ofRow func(out, row []float64, others [][]float64),
-	whole func(a []float64) float64, between func(lower, upper float64, a []float64) float64) {
+	whole func(a []float64) float64, truncated func(lower, upper float64, a []float64) float64) {
 	copy(s.machine.Input, x)
 	f, values := s.source.family, s.machine.Run(0)
 	if f.vectors != nil {
@@ -126,7 +126,7 @@ func (s *Sampler) each(x, out []float64, ofRow func(out, row []float64, others [
 		case s.source.truncated:
 			lower, upper := f.clip(s.args[n], s.args[n+1], a)
 			if out[i] = math.NaN(); lower < upper {
-				out[i] = between(lower, upper, a)
+				out[i] = truncated(lower, upper, a)
 			}
 		default:
 			out[i] = whole(a)

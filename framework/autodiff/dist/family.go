@@ -217,17 +217,17 @@ func (f *Family) LogDensity(x ad.Value, args ...ad.Value) ad.Value {
 	}
 	density := f.logDensity(x, args)
 	if !f.Joint {
-		inside := lower.AtMost(x).Mul(x.AtMost(upper))
-		if f.Kind == framework.Integer && x.Constant() != nil {
+		inside := between(lower, x, upper)
+		if f.Kind == framework.Integer && slices.ContainsFunc(x.Constant(), func(x float64) bool { return !Whole.Holds(x) }) {
 			inside = inside.Mul(ad.Floor(x).Equal(x))
 		}
 		density = ad.Where(inside, density, g.Const(-inf))
 	}
 	for i, a := range args {
 		if d := f.Args[i].Domain; d != Real && d != Scale && d != LogOdds && d != Whole {
-			valid := g.Const(0).AtMost(a)
+			valid := between(g.Const(0), a, g.Const(inf))
 			if d == Probability {
-				valid = valid.Mul(a.AtMost(g.Const(1)))
+				valid = between(g.Const(0), a, g.Const(1))
 			}
 			if f.vectors != nil {
 				density = density.Add(ad.Sum(require(valid)))
@@ -237,6 +237,19 @@ func (f *Family) LogDensity(x ad.Value, args ...ad.Value) ad.Value {
 		}
 	}
 	return density
+}
+
+// between is 1 where lower ≤ x ≤ upper. A side that always holds costs nothing, even on data.
+func between(lower, x, upper ad.Value) ad.Value {
+	inside := x.Graph().Const(1)
+	least, most := x.Range()
+	if _, bound := lower.Range(); bound > least {
+		inside = lower.AtMost(x)
+	}
+	if bound, _ := upper.Range(); bound < most {
+		inside = inside.Mul(x.AtMost(upper))
+	}
+	return inside
 }
 
 // require is 0 where the condition holds, and -Inf elsewhere.

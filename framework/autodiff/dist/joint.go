@@ -163,14 +163,14 @@ func chosen(v, x ad.Value) ad.Value {
 	g, k := v.Graph(), columns(v)
 	at := ad.Floor(ad.Min(ad.Max(x, g.Const(1)), g.Const(float64(k)))).Shift(-1) // the support is checked apart
 	if len(v.Shape()) == 2 {
-		starts := make([]float64, v.Shape()[0])
-		for i := range starts {
-			starts[i] = float64(i * k)
+		rows := make([]float64, v.Shape()[0])
+		for i := range rows {
+			rows[i] = float64(i)
 		}
 		if !slices.Equal(x.Shape(), v.Shape()[:1]) {
-			return g.Fail("%v has a row for each of %d outcomes, but they are %v", v, len(starts), x)
+			return g.Fail("%v has a row for each of %d outcomes, but they are %v", v, len(rows), x)
 		}
-		at = at.Add(g.Vector(starts))
+		v, at = v.T(), at.Scale(float64(len(rows))).Add(g.Vector(rows)) // the layout that LogSumExp works in
 	}
 	return v.Reshape(v.Size()).Lookup(at)
 }

@@ -1,0 +1,69 @@
+package autodiff
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/internal/vec"
+)
+
+// logSumExp works down each column of a matrix, since classes are few and rows of data many. It
+// saves the softmax of each column.
+type logSumExp struct{ rows, cols int }
+
+// LogSumExp returns log Σ eᵛ, without overflow: one number for a vector, or one for each row of a matrix.
+func LogSumExp(v Value) Value {
+	switch {
+	case !usable(v) || v.rank == 0:
+		return v
+	case v.rank == 1:
+		return apply(logSumExp{v.rows, 1}, scalar, v)
+	}
+	return apply(logSumExp{v.cols, v.rows}, vector(v.rows), v.T())
+}
+
+// Softmax returns eᵛ / Σ eᵛ, for a vector or for each row of a matrix.
+func Softmax(v Value) Value { return Exp(v.T().Sub(LogSumExp(v))).T() }
+
+func (op logSumExp) saves() int { return op.rows * op.cols }
+
+func (op logSumExp) bind(out []float64, in [][]float64) func() {
+	x, y, shares, n := in[0], out[:op.cols], out[op.cols:], op.cols
+	if n == 1 {
+		return func() {
+			peak := min(max(slices.Max(x), -math.MaxFloat64), math.MaxFloat64)
+			vec.Affine(shares, 1, x, -peak)
+			vec.Exp(shares, shares)
+			sum := vec.Sum(shares)
+			vec.Scale(shares, 1/sum, shares)
+			y[0] = peak + math.Log(sum)
+		}
+	}
+	sums := make([]float64, n)
+	return func() {
+		vec.Fill(y, -math.MaxFloat64) // finite, so that a column of -Inf gives -Inf
+		for at := 0; at < len(x); at += n {
+			vec.Max(y, y, x[at:])
+		}
+		for at := 0; at < len(x); at += n {
+			vec.Sub(shares[at:at+n], x[at:], y)
+		}
+		vec.Exp(shares, shares)
+		copy(sums, shares)
+		for at := n; at < len(x); at += n {
+			vec.Add(sums, sums, shares[at:])
+		}
+		for at := 0; at < len(x); at += n {
+			vec.Div(shares[at:at+n], shares[at:], sums)
+		}
+		vec.Log(sums, sums)
+		vec.Add(y, y, sums)
+	}
+}
+
+func (logSumExp) pull(v, adjoint Value, _ int) Value {
+	if adjoint.made(fill{}) {
+		adjoint = adjoint.args[0]
+	}
+	return adjoint.Mul(v.saved(0, v.args[0].shape))
+}

@@ -1,0 +1,121 @@
+package formula_test
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"strings"
+	"testing"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/priors"
+)
+
+// simulated has the columns x1, x2, ..., y (real), hit (0 or 1), count, and the indices g and h.
+func simulated(rows, columns int, likelihood string) problem {
+	rng, d := rand.New(rand.NewPCG(1, 1)), &framework.Data{}
+	add := func(name string, draw func() float64) {
+		a := &framework.Array{Variable: framework.Variable{Name: name, Shape: []int{rows}}, Values: make([]float64, rows)}
+		for i := range a.Values {
+			a.Values[i] = draw()
+		}
+		d.Arrays = append(d.Arrays, a)
+	}
+	var names, terms []string
+	for j := 1; j <= columns; j++ {
+		names, terms = append(names, fmt.Sprint("x", j)), append(terms, fmt.Sprintf("b[%d] * x%d", j, j))
+		add(names[j-1], rng.NormFloat64)
+	}
+	add("y", rng.NormFloat64)
+	add("hit", func() float64 { return float64(rng.IntN(2)) })
+	add("count", func() float64 { return math.Floor(4 * rng.ExpFloat64()) })
+	add("g", func() float64 { return float64(1 + rng.IntN(50)) })
+	add("h", func() float64 { return float64(1 + rng.IntN(10)) })
+	likelihood = strings.NewReplacer("TERMS", strings.Join(terms, " + "), "MATRIX", "columns("+strings.Join(names, ", ")+")").Replace(likelihood)
+	p := problem{options: framework.Options{"likelihood": likelihood}, data: d}
+	for _, param := range []struct {
+		name, prior string
+		size        any
+	}{{"a", "normal(0, 5)", nil}, {"b", "normal(0, 1)", columns}, {"s", "half_normal(1)", nil}, {"nu", "gamma(2, 0.1)", nil}, {"u", "normal(0, s)", 50}, {"v", "normal(0, 1)", 10}} {
+		table := map[string]any{"prior": param.prior}
+		if param.size != nil {
+			table["size"] = param.size
+		}
+		if param.name == "s" || strings.Contains(likelihood, " "+param.name) || strings.Contains(likelihood, "("+param.name) {
+			p.declarations = append(p.declarations, priors.Declaration{Name: param.name, Value: table})
+		}
+	}
+	return p
+}
+
+var regressions = []struct {
+	name       string
+	rows       int
+	likelihood string
+}{
+	{"crossed", 2000, "y ~ normal(a + u[g] + v[h] + TERMS, s)"},
+	{"heteroscedastic", 2000, "y ~ normal(a + MATRIX @ b, exp(v[h]))"},
+	{"log_scale", 2000, "y ~ normal(a + MATRIX @ b, exp(s * x1))"},
+	{"logistic", 2000, "hit ~ bernoulli_logit(a + TERMS)"},
+	{"grouped_logistic", 2000, "hit ~ bernoulli_logit(a + u[g] + v[h] + MATRIX @ b)"},
+	{"item_response", 2000, "hit ~ bernoulli_logit(exp(v[h]) * (u[g] - a))"},
+	{"student_t", 2000, "y ~ student_t(nu, a + MATRIX @ b, s)"},
+	{"poisson", 2000, "count ~ poisson_log(a + u[g] + MATRIX @ b)"},
+	{"neg_binomial", 2000, "count ~ neg_binomial_2_log(a + MATRIX @ b, nu)"},
+	{"laplace", 2000, "y ~ laplace(a + MATRIX @ b, s)"},
+	{"curve", 2000, "y ~ normal(a * exp(-s * x1) + abs(x2) ^ nu, s)"},
+	{"three_normals", 2000, "loglike += log_add_exp(log_add_exp(normal_lpdf(y, b[1], s), normal_lpdf(y, b[2], s)), normal_lpdf(y, b[3], nu))"},
+	{"softmax", 500, "h ~ categorical_logit(MATRIX @ columns(b, b, b, b, b, b, b, b, b, b) + v)"},
+	{"gp", 60, "y ~ multi_normal(a, exp_quad_cov(x1, s, nu) + 0.1 * eye(len(y)))"},
+}
+
+func TestRegressionGradients(t *testing.T) {
+	for _, c := range regressions {
+		t.Run(c.name, func(t *testing.T) {
+			model, p := simulated(c.rows/2, 5, c.likelihood).start(t)
+			checkGradient(t, model, p)
+		})
+	}
+}
+
+func BenchmarkRegressions(b *testing.B) {
+	for _, c := range regressions {
+		benchmarkEvaluation(b, c.name, func(*testing.B) problem { return simulated(c.rows, 5, c.likelihood) })
+	}
+}
+
+var wide = [][2]string{
+	{"normal", "y ~ normal(a + TERMS, s)"},
+	{"logistic", "hit ~ bernoulli_logit(a + TERMS)"},
+	{"logistic_matrix", "hit ~ bernoulli_logit(a + MATRIX @ b)"},
+}
+
+func BenchmarkGrowth(b *testing.B) {
+	for _, c := range wide {
+		for _, rows := range []int{1e3, 1e4, 1e5, 1e6} {
+			benchmarkEvaluation(b, fmt.Sprint(c[0], "/", rows), func(*testing.B) problem { return simulated(rows, 20, c[1]) })
+		}
+	}
+}
+
+// Garbage counts too, since the collector may not have run.
+func TestFourWorkersAllocateLittleMoreThanTheData(t *testing.T) {
+	const rows, columns = 250_000, 20
+	for _, c := range wide {
+		p := simulated(rows, columns, c[1])
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		models := make([]framework.Model, 4)
+		for i := range models {
+			models[i], _ = p.start(t)
+		}
+		runtime.ReadMemStats(&after)
+		runtime.KeepAlive(models)
+		if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * rows * columns); share > 1.5 {
+			t.Errorf("%s allocated %.2f times the data", c[0], share)
+		} else {
+			t.Logf("%s allocated %.2f times the data", c[0], share)
+		}
+	}
+}
