@@ -5,9 +5,10 @@ package models
 import (
 	"temper.example/temper/framework"
 	"temper.example/temper/models/formula"
+	"temper.example/temper/models/network"
 )
 
 // Register adds every built-in model to a registry.
 func Register(r *framework.Registry) {
-	r.Models.Add(formula.Entry, Gaussian)
+	r.Models.Add(formula.Entry, network.Entry, Gaussian, Funnel, Rosenbrock, EggBox, Shells)
 }
