@@ -145,8 +145,6 @@ func simplifyMul(args []Value) Value {
 		return fa.Mul(fb).Mul(ra.Mul(rb))
 	case a == b:
 		return Square(a)
-	case !a.varies() && b.made(fnMul) && !b.args[0].varies():
-		return a.Mul(b.args[0]).Mul(b.args[1])
 	}
 	return Value{}
 }

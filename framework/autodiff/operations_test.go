@@ -228,8 +228,8 @@ func TestRandomExpressions(t *testing.T) {
 	const groups = 4
 	for seed := range uint64(400) {
 		rows := 60
-		if seed%10 == 1 {
-			rows = []int{4097, 5500}[seed/10%2] // enough to be split into tiles
+		if seed%20 == 1 {
+			rows = []int{8193, 9000}[seed/20%2] // enough to be split into tiles
 		}
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(seed, 1))

@@ -124,10 +124,11 @@ func (sumLog) bind(out []float64, in [][]float64) func() {
 	return func() {
 		if *y = vec.SumLog(x); math.Abs(*y) < 1e-3*float64(len(x)) { // rounding 1 + x may have cost digits
 			*y = 0
-			for small := range slices.Chunk(in[2], len(logs)) {
-				vec.Scale(logs[:len(small)], in[1][0], small)
-				vec.Log1p(logs[:len(small)], logs)
-				*y += vec.Sum(logs[:len(small)])
+			for at := 0; at < len(x); at += len(logs) {
+				part := logs[:min(len(logs), len(x)-at)]
+				vec.Scale(part, in[1][0], in[2][at:])
+				vec.Log1p(part, part)
+				*y += vec.Sum(part)
 			}
 		}
 	}

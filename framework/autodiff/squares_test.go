@@ -112,7 +112,7 @@ func TestStorageIsReusedAndConstantsAreShared(t *testing.T) {
 	for j := range 20 {
 		eta = eta.Add(beta.At(j).Mul(g.Vector(slices.Repeat([]float64{float64(j), 1}, rows/2))))
 	}
-	if _, program := run(t, Sum(Softplus(eta)), []Value{beta}, nil); program.memory > rows/8 {
+	if _, program := run(t, Sum(Softplus(eta)), []Value{beta}, nil); program.memory > rows/4 {
 		t.Errorf("a machine holds %d numbers for %d rows", program.memory, rows)
 	}
 }

@@ -5,8 +5,8 @@ import "slices"
 // A computation over many rows runs a tile of rows at a time. Its temporaries then stay in cache, the
 // gradient finds the data where the density left it, and a worker's memory does not grow with the rows.
 const (
-	tileRows = 1024
-	manyRows = 4 * tileRows
+	tileRows = 4096
+	manyRows = 2 * tileRows
 )
 
 // rowwise is an operation whose work can be split by rows.

@@ -100,7 +100,7 @@ func BenchmarkGrowth(b *testing.B) {
 }
 
 // Garbage counts too, since the collector may not have run.
-func TestFourWorkersAllocateLittleMoreThanTheData(t *testing.T) {
+func TestFourWorkersAllocateLessThanTheData(t *testing.T) {
 	const rows, columns = 250_000, 20
 	for _, c := range wide {
 		p := simulated(rows, columns, c[1])
@@ -112,10 +112,8 @@ func TestFourWorkersAllocateLittleMoreThanTheData(t *testing.T) {
 		}
 		runtime.ReadMemStats(&after)
 		runtime.KeepAlive(models)
-		if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * rows * columns); share > 1.5 {
+		if share := float64(after.TotalAlloc-before.TotalAlloc) / (8 * rows * columns); share > 1 {
 			t.Errorf("%s allocated %.2f times the data", c[0], share)
-		} else {
-			t.Logf("%s allocated %.2f times the data", c[0], share)
 		}
 	}
 }
