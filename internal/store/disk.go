@@ -261,7 +261,7 @@ func (d *disk) publish(ctx context.Context, x index, draws table) (settle func()
 		err = d.commit(x, image, durable)
 	}
 	if err != nil {
-		if d.files = replaced; !slices.ContainsFunc(d.covered, func(e fileEntry) bool { return e.Name == f.Name }) {
+		if d.files = replaced; !d.covers(f) {
 			os.Remove(f.path)
 		}
 		f.file.Close()
@@ -305,18 +305,32 @@ func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, 
 	return f, nil
 }
 
-// close drops what no checkpoint covers. It marks damage that was found late, so that the next
-// writer sees it at once.
-func (d *disk) close() {
+// covers reports whether the last good checkpoint needs a file.
+func (d *disk) covers(f *drawsFile) bool {
+	return slices.ContainsFunc(d.covered, func(e fileEntry) bool { return e.Name == f.Name })
+}
+
+// dropUncovered frees the room of all that no checkpoint covers. Nothing may be written afterwards.
+func (d *disk) dropUncovered() {
 	d.abandonCompaction()
 	if d.open != nil {
 		d.open.discard()
+		d.open = nil
 	}
+	for _, f := range d.files {
+		if !d.covers(f) {
+			f.file.Close()
+			os.Remove(f.path)
+		}
+	}
+}
+
+// close marks damage that was found late, so that the next writer sees it at once.
+func (d *disk) close() {
+	d.dropUncovered()
 	for _, f := range d.files {
 		if f.damaged.Load() {
 			_ = f.rename(f.path + damagedSuffix)
-		} else if !slices.ContainsFunc(d.covered, func(e fileEntry) bool { return e.Name == f.Name }) {
-			os.Remove(f.path)
 		}
 	}
 	closeFiles(d.files)

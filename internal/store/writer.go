@@ -231,7 +231,13 @@ func (w *Writer) handOver(work func(rows *block, record Record) error) error {
 		rows, w.buffer, w.spare = w.buffer, w.spare, w.buffer
 	}
 	record := w.record
-	w.job = start(func() error { return explain(work(rows, record)) })
+	w.job = start(func() error {
+		err := work(rows, record)
+		if err != nil {
+			w.disk.dropUncovered() // at once, so that a full disk has room to record the failure
+		}
+		return explain(err)
+	})
 	return nil
 }
 
