@@ -3,11 +3,13 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/temper
 PYTHON_BIN := $(TOOLS)/python/bin
 GOLANGCI_LINT := $(TOOLS)/bin/golangci-lint-v2.15.0
 NFPM := $(TOOLS)/bin/nfpm-v2.48.0
+COMMIT := $(shell test -e .git && git describe --always --abbrev=12 --exclude='*' --dirty=.modified)
+STAMP := -X temper.example/temper/internal/version.commit=$(COMMIT)
 
 .PHONY: build install run test lint dist test-dist test-slurm hdf5 python-tools clean
 
 build: hdf5
-	go build -o bin/temper ./cmd/temper
+	go build -ldflags "$(STAMP)" -o bin/temper ./cmd/temper
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
@@ -28,7 +30,7 @@ lint: hdf5 python-tools $(GOLANGCI_LINT)
 	"$(PYTHON_BIN)/mypy" plugins/python/temper
 
 dist: hdf5 python-tools $(NFPM)
-	NFPM="$(NFPM)" PYTHON="$(PYTHON_BIN)/python" scripts/dist
+	STAMP="$(STAMP)" NFPM="$(NFPM)" PYTHON="$(PYTHON_BIN)/python" scripts/dist
 
 test-dist: dist
 	PYTHON="$(PYTHON_BIN)/python" scripts/test-dist
