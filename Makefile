@@ -27,7 +27,7 @@ test: hdf5 python-tools
 lint: hdf5 python-tools $(GOLANGCI_LINT)
 	"$(GOLANGCI_LINT)" run ./...
 	"$(PYTHON_BIN)/ruff" check .
-	"$(PYTHON_BIN)/mypy" plugins/python/temper
+	cd plugins/python && "$(PYTHON_BIN)/mypy"
 
 dist: hdf5 python-tools $(NFPM)
 	STAMP="$(STAMP)" NFPM="$(NFPM)" PYTHON="$(PYTHON_BIN)/python" scripts/dist
