@@ -140,21 +140,28 @@ func (s *sorter) normalise(scores []float32, z []float64) {
 	}
 }
 
-// normaliseFolded is normalise for distances from the median. Those on either side of it are in
-// order already, so a merge sorts them: the farthest first, which only flips the sign of z.
+// normaliseFolded is normalise for the distances of an even number of draws from their median. Those
+// on either side of it are in order already, so a merge sorts them. It works from both ends at once,
+// since each step waits on the one before.
 func (s *sorter) normaliseFolded(scores []float32, z []float64) {
 	n := len(s.order)
 	order, sorted, merged, distances := s.order, s.sorted[:n], s.spare[:n], z[:n]
-	median := sorted[(n-1)/2]/2 + sorted[n/2]/2
-	low, high := 0, n-1
-	for i := range merged {
-		// The bits of numbers that are not negative are in the numbers' order.
-		below, above := math.Float64bits(median-sorted[low])&^(1<<63), math.Float64bits(sorted[high]-median)&^(1<<63)
-		fromLow := int(bit(below > above))
-		merged[i], distances[i] = order[high^(high^low)&-fromLow], math.Float64frombits(max(below, above))
-		low, high = low+fromLow, high+fromLow-1
+	median := sorted[n/2-1]/2 + sorted[n/2]/2
+	for i, value := range sorted {
+		distances[i] = math.Abs(value - median)
 	}
-	copy(sorted, distances)
+	// The bits of numbers that are not negative are in the numbers' order.
+	key := func(i int) uint64 { return math.Float64bits(distances[i]) }
+	nearLow, nearHigh, farLow, farHigh := n/2-1, n/2, 0, n-1
+	for i := range n / 2 {
+		low := int(bit(key(nearLow) <= key(nearHigh)))
+		near := nearHigh ^ (nearHigh^nearLow)&-low
+		nearLow, nearHigh = nearLow-low, nearHigh+1-low
+		low = int(bit(key(farLow) > key(farHigh)))
+		far := farHigh ^ (farHigh^farLow)&-low
+		farLow, farHigh = farLow+low, farHigh-1+low
+		merged[i], sorted[i], merged[n-1-i], sorted[n-1-i] = order[near], distances[near], order[far], distances[far]
+	}
 	s.order, s.spare = merged, order
 	s.normalise(scores, z)
 }
