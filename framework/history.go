@@ -61,3 +61,14 @@ func (cs Columns) Find(group, name string) (Column, bool) {
 	}
 	return Column{}, false
 }
+
+// Values copies one variable out of rows of a history: its values in the first row, then in the
+// second, and so on. It returns nil if there is no such column.
+func (cs Columns) Values(rows []float64, group, name string) (values []float64) {
+	if c, ok := cs.Find(group, name); ok {
+		for width := cs.Width(); len(rows) > 0; rows = rows[width:] {
+			values = append(values, rows[c.Offset:c.Offset+c.Size()]...)
+		}
+	}
+	return values
+}

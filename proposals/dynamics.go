@@ -12,7 +12,7 @@ type dynamicsOptions struct {
 	StepSize       float64 `option:"step_size" above:"0" help:"A fixed leapfrog step, in free coordinates. Absent: tuned in the warm-up."`
 	InverseMass    any     `option:"inverse_mass" help:"A fixed inverse mass in free coordinates: a number, a list (diagonal) or a matrix. Absent: learned in the warm-up, or 1 with a fixed step_size."`
 	Metric         string  `option:"metric" choices:"auto,diagonal" help:"What to learn. With auto, directions of correlation join the diagonal where held-out draws confirm them."`
-	Target         float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance to tune the step for. Absent: 0.8, raised if trajectories diverge in the warm-up."`
+	Target         float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance to tune the step for. Absent: 0.8, with a shorter step where trajectories come near to diverging."`
 	MaxEnergyError float64 `option:"max_energy_error" above:"0" help:"A trajectory whose energy rises by more than this has diverged."`
 }
 
@@ -36,6 +36,7 @@ func (z phase) set(from phase) {
 type particle struct {
 	phase
 	velocity, gradient, acceleration []float64
+	fall                             float64 // in energy, since the origin
 }
 
 func newParticle(n int) particle {
@@ -47,6 +48,7 @@ func (e *particle) set(from *particle) {
 	copy(e.velocity, from.velocity)
 	copy(e.gradient, from.gradient)
 	copy(e.acceleration, from.acceleration)
+	e.fall = from.fall
 }
 
 // dynamics is what Hamiltonian Monte Carlo and NUTS share: the integrator, the metric and their tuning.
@@ -64,8 +66,8 @@ type dynamics struct {
 
 	// The trajectory in progress:
 	energy            float64 // at its origin
-	plain, symmetric  float64 // sums of two measures of acceptance
-	leapfrogs, chosen int     // steps taken, and the step whose point was chosen
+	score             trajectoryScore
+	leapfrogs, chosen int // steps taken, and the step whose point was chosen
 }
 
 func newDynamics(o dynamicsOptions, coordinates []framework.Coordinate) (*dynamics, error) {
@@ -111,7 +113,7 @@ func (d *dynamics) launch(s *framework.Step) error {
 	d.metric.apply(o.velocity, o.p)
 	d.metric.apply(o.acceleration, o.gradient)
 	d.energy = vec.Dot(o.p, o.velocity)/2 - logDensity
-	d.plain, d.symmetric, d.leapfrogs, d.chosen = 0, 0, 0, 0
+	d.score, d.leapfrogs, d.chosen, o.fall = trajectoryScore{}, 0, 0, 0
 	s.Outcome.Energy, s.Outcome.Potential = d.energy, -logDensity
 	return nil
 }
@@ -130,7 +132,6 @@ func (d *dynamics) leapfrog(t framework.Target, e *particle, from, to phase, ste
 	if logDensity, err = t.Try(q, gradient); err != nil {
 		return 0, 0, err
 	}
-	d.leapfrogs++
 	d.metric.apply(acceleration, gradient)
 	kinetic := 0.0
 	for i := range p {
@@ -139,15 +140,9 @@ func (d *dynamics) leapfrog(t framework.Target, e *particle, from, to phase, ste
 		kinetic += p[i] * velocity[i]
 	}
 	if fall = d.energy + logDensity - kinetic/2; !isFinite(fall) || kinetic < 0 {
-		fall = math.Inf(-1)
+		return logDensity, math.Inf(-1), nil
 	}
 	return logDensity, fall, nil
-}
-
-// score adds a point of weight exp(fall) to the measures of acceptance.
-func (d *dynamics) score(weight float64) {
-	d.plain += min(1, weight)
-	d.symmetric += 2 * min(1, weight) / (1 + weight)
 }
 
 // prepare runs before the first step, and before the first of a run that starts from another's tuning.
@@ -161,7 +156,6 @@ func (d *dynamics) prepare(s *framework.Step) error {
 		x, _ := s.Target.Current()
 		d.learner.start(&d.metric, x, d.origin.gradient, first)
 	}
-	d.steps = stepTuner{}
 	return d.searchStepSize(s)
 }
 
@@ -204,14 +198,15 @@ func (d *dynamics) longestStep() float64 {
 	return math.Pi
 }
 
-// finish ends a step whose trajectory had the given mean acceptances, and tunes if it may.
-func (d *dynamics) finish(s *framework.Step, stepSize, plain, symmetric float64) error {
-	s.Outcome.Probability, s.Outcome.StepSize, s.Outcome.Leapfrogs = plain, stepSize, d.leapfrogs
+// finish ends a step in which the given number of points were scored, and tunes if it may.
+func (d *dynamics) finish(s *framework.Step, stepSize float64, points int) error {
+	d.score.points = float64(points)
+	s.Outcome.Probability, s.Outcome.StepSize, s.Outcome.Leapfrogs = d.score.plain/d.score.points, stepSize, d.leapfrogs
 	if !s.Adapting() {
 		return nil
 	}
 	if !d.fixedStep {
-		d.stepSize = d.steps.update(s, d.options.Target, plain, symmetric, d.longestStep())
+		d.stepSize = d.steps.update(s, d.score, d.options.Target, d.longestStep())
 	}
 	if d.learner == nil {
 		return nil

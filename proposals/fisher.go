@@ -19,7 +19,9 @@ type metricLearner struct {
 	foreground, background *moments
 	window                 int
 	updated                bool
-	lowRank                *lowRankLearner // nil for a diagonal metric
+	// slowest is the largest ratio of a coordinate's spread to its width in the metric, once that is frozen.
+	slowest float64
+	lowRank *lowRankLearner // nil for a diagonal metric
 }
 
 // The phases of the warm-up, as shares of it, and the first lengths of their windows.
@@ -40,7 +42,7 @@ func newMetricLearner(coordinates []framework.Coordinate, lowRank bool) *metricL
 
 // start begins a warm-up; guess takes the first metric from the gradient alone.
 func (l *metricLearner) start(m *metric, x, gradient []float64, guess bool) {
-	l.window, l.updated = lateWindow, false
+	l.window, l.updated, l.slowest = lateWindow, false, 0
 	for _, window := range []*moments{l.foreground, l.background} {
 		window.reset()
 		window.add(l.coordinates, x, gradient)
@@ -82,13 +84,19 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 			l.window = following
 		}
 	}
+	last := done+1 > metricEnd*warmup
 	if l.lowRank != nil {
-		upheaval = l.lowRank.observe(m, s, x, gradient, useful, done+1 > metricEnd*warmup) && early
+		upheaval = l.lowRank.observe(m, s, x, gradient, useful, last) && early
 	}
 	// Axes hold only in the space that their own diagonal whitens.
 	if l.foreground.count >= fewestDraws && len(m.stretch) == 0 {
 		l.foreground.setDiagonal(l.coordinates, m)
 		upheaval, l.updated = upheaval || !l.updated, true
+	}
+	if last && l.foreground.count >= lateWindow/2 {
+		for i, variance := range m.diagonal() {
+			l.slowest = max(l.slowest, math.Sqrt(l.foreground.squaresX[i]/l.foreground.count/variance))
+		}
 	}
 	return upheaval
 }
@@ -96,6 +104,7 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 func (l *metricLearner) State(a *framework.Archive) {
 	a.Int(&l.window)
 	a.Bool(&l.updated)
+	a.Float(&l.slowest)
 	for _, w := range []*moments{l.foreground, l.background} {
 		a.Float(&w.count)
 		a.Floats(w.meanX, w.squaresX, w.meanG, w.squaresG)

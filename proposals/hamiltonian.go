@@ -37,7 +37,7 @@ func (h *hamiltonian) Step(s *framework.Step) error {
 		length = 1 + s.Rand.IntN(int(min(math.Ceil(math.Pi/stepSize), longest)))
 	}
 	var logDensity, fall float64
-	for end := &h.origin; h.leapfrogs < length && !math.IsInf(fall, -1); {
+	for end := &h.origin; h.leapfrogs < length && !math.IsInf(fall, -1); h.leapfrogs++ {
 		if logDensity, fall, err = h.leapfrog(s.Target, end, end.phase, end.phase, stepSize); err != nil {
 			return err
 		}
@@ -47,6 +47,6 @@ func (h *hamiltonian) Step(s *framework.Step) error {
 	if s.Decide(fall); s.Outcome.Accepted {
 		s.Outcome.Energy, s.Outcome.Potential, h.chosen = h.energy-fall, -logDensity, length
 	}
-	h.score(math.Exp(fall))
-	return h.finish(s, stepSize, h.plain, h.symmetric)
+	h.score.add(fall, math.Exp(fall))
+	return h.finish(s, stepSize, 1)
 }

@@ -8,7 +8,8 @@ import (
 )
 
 type nutsOptions struct {
-	MaxDepth int `option:"max_depth" min:"1" max:"20" help:"A trajectory doubles at most this many times."`
+	MaxDepth    int  `option:"max_depth" min:"1" max:"20" help:"A trajectory doubles at most this many times."`
+	MaxHalvings *int `option:"max_halvings" min:"0" max:"10" help:"A leapfrog step that meets stiff curvature is redone at half the size, up to this many times. Absent: 2, or 0 with a fixed step_size."`
 	dynamicsOptions
 }
 
@@ -18,14 +19,19 @@ var NUTS = framework.DefineProposal("nuts",
 	framework.Needs{Free: true, Gradient: true}, nutsOptions{MaxDepth: 10, dynamicsOptions: defaultDynamics},
 	func(o nutsOptions, s framework.ProposalSetup) (framework.Proposal, error) {
 		d, err := newDynamics(o.dynamicsOptions, s.Coordinates)
-		n := &nuts{dynamics: d, maxDepth: o.MaxDepth}
+		n := &nuts{refiner: refiner{dynamics: d}, maxDepth: o.MaxDepth}
+		if o.MaxHalvings != nil {
+			n.halvings = *o.MaxHalvings
+		} else if o.StepSize == 0 {
+			n.halvings = 2
+		}
 		for i, c := range s.Coordinates {
 			if c.Periodic {
 				n.angles = append(n.angles, i)
 			}
 		}
 		return n, err
-	}).WithWarmup(300, 0)
+	}).WithWarmup(260, 2)
 
 // nuts is Hoffman and Gelman's sampler (arXiv 1111.4246) in the multinomial form of Betancourt
 // (arXiv 1701.02434): a trajectory doubles in a random direction until it turns back on itself, and a
@@ -35,8 +41,9 @@ var NUTS = framework.DefineProposal("nuts",
 // leaves of its unfinished subtrees: leaf n is kept in firsts[number of 1 bits] if n is even, and in
 // lasts[number of trailing 1 bits] if it is odd, and nothing overwrites it while it is needed.
 type nuts struct {
-	*dynamics
+	refiner
 	maxDepth      int
+	minDepth      int // shallower trees are not tested for U-turns
 	angles        []int
 	firsts, lasts []phase
 
@@ -54,7 +61,7 @@ func (n *nuts) Step(s *framework.Step) error {
 		return err
 	}
 	n.probe.set(&n.origin)
-	n.shift, n.oldWeight = 0, 1
+	n.shift, n.oldWeight, n.minDepth = 0, 1, n.drawMinDepth(s.Rand)
 	for turned := false; !turned; {
 		if s.Outcome.Saturated = s.Outcome.Depth == n.maxDepth; s.Outcome.Saturated {
 			break
@@ -75,12 +82,27 @@ func (n *nuts) Step(s *framework.Step) error {
 			s.Outcome.Accepted, s.Outcome.Energy, s.Outcome.Potential, n.chosen = true, n.energy-n.held.fall, -n.held.logDensity, n.held.leapfrog
 		}
 		n.oldWeight += n.newWeight
-		turned = n.turned(far.phase, last, step) ||
-			s.Outcome.Depth > 0 && (n.turned(far.phase, n.firsts[0], step) || n.turned(near.phase, last, step))
+		if s.Outcome.Depth++; s.Outcome.Depth >= n.minDepth {
+			turned = n.turned(far.phase, last, step) ||
+				s.Outcome.Depth > 1 && (n.turned(far.phase, n.firsts[0], step) || n.turned(near.phase, last, step))
+		}
 		near.phase.set(last)
-		s.Outcome.Depth++
 	}
-	return n.finish(s, stepSize, n.plain/float64(n.leapfrogs), n.symmetric/float64(n.leapfrogs))
+	return n.finish(s, stepSize, n.leapfrogs)
+}
+
+// drawMinDepth makes trajectories long enough for the slowest coordinate. Where the metric cannot
+// whiten the target, as with the scale of a hierarchy, the many quick coordinates turn long before
+// that one has moved, and it would diffuse.
+func (n *nuts) drawMinDepth(rng *framework.Stream) int {
+	if n.learner == nil || n.learner.slowest == 0 {
+		return 1
+	}
+	// For a Gaussian this is just under the half turn that NUTS finds by itself. It grows faster than
+	// the spread at first, since a slow coordinate's spread is underrated.
+	length := 2.7 * n.learner.slowest * min(n.learner.slowest, 3)
+	depth := math.Log2(1 + length/n.stepSize)
+	return max(1, int(min(depth+rng.Float64(), float64(n.maxDepth-1))))
 }
 
 // buildHalf runs on from one end for as many leaves as the trajectory has, holding one of them in
@@ -97,21 +119,17 @@ func (n *nuts) buildHalf(s *framework.Step, end *particle, step float64) (last p
 		if closing > 0 {
 			next = n.lasts[closing]
 		}
-		logDensity, fall, err := n.leapfrog(s.Target, end, last, next, step)
-		if last = next; err != nil {
+		logDensity, weight, ok, err := n.growLeaf(s, end, last, next, step)
+		if last = next; !ok {
 			return last, false, err
 		}
-		if s.Outcome.Diverged = -fall > n.options.MaxEnergyError; s.Outcome.Diverged {
-			return last, false, nil
-		}
-		weight := n.weigh(fall)
 		if n.newWeight += weight; weight == n.newWeight || s.Rand.Float64()*n.newWeight < weight {
 			s.Target.Hold()
-			n.held.logDensity, n.held.fall, n.held.leapfrog = logDensity, fall, int(leaf)+1
+			n.held.logDensity, n.held.fall, n.held.leapfrog = logDensity, end.fall, int(leaf)+1
 		}
 		// This leaf closes one subtree for each trailing 1 bit. Two more tests across the halves of
 		// each catch a turn that falls between them.
-		for level := 1; level <= closing; level++ {
+		for level := n.minDepth; level <= closing; level++ {
 			first := n.firsts[ones-level]
 			if n.turned(first, last, step) || level > 1 && (n.turned(first, n.firsts[ones-level+1], step) || n.turned(n.lasts[level-1], last, step)) {
 				return last, false, nil
@@ -121,13 +139,38 @@ func (n *nuts) buildHalf(s *framework.Step, end *particle, step float64) (last p
 	return last, true, nil
 }
 
-// weigh scores a leaf and returns its weight.
-func (n *nuts) weigh(fall float64) float64 {
-	const headroom = 300
-	weight := math.Exp(fall)
-	if n.score(weight); n.shift == 0 && fall < headroom {
-		return weight
+// growLeaf steps to the next leaf and returns its weight, unless the trajectory ends before it.
+func (n *nuts) growLeaf(s *framework.Step, end *particle, from, to phase, step float64) (logDensity, weight float64, ok bool, err error) {
+	logDensity, fall, err := n.leapfrog(s.Target, end, from, to, step)
+	if err != nil {
+		return 0, 0, false, err
 	}
+	// The step size is judged before any refining, so that refining stays rare.
+	weight, ok = math.Exp(fall), true
+	n.score.add(fall, weight)
+	n.leapfrogs++
+	// On the way in, the energy falls by leaps that no refining would smooth.
+	if n.halvings > 0 && rough(end.fall, fall) && s.Index >= s.Warmup/2 {
+		if logDensity, fall, ok, err = n.refine(s.Target, end, from, to, step, end.fall); err != nil {
+			return 0, 0, false, err
+		}
+		// The trajectory can go on past curvature that even the finest step misses, but the user should hear of it.
+		weight, s.Outcome.Diverged = math.Exp(fall), s.Outcome.Diverged || rough(end.fall, fall)
+	}
+	if end.fall = fall; -fall > n.options.MaxEnergyError {
+		s.Outcome.Diverged, ok = true, false
+	}
+	if !ok {
+		return 0, 0, false, nil
+	}
+	const headroom = 300
+	if n.shift > 0 || fall > headroom {
+		weight = n.shiftedWeight(fall)
+	}
+	return logDensity, weight, true, nil
+}
+
+func (n *nuts) shiftedWeight(fall float64) float64 {
 	if fall > n.shift {
 		scale := math.Exp(n.shift - fall)
 		n.shift, n.oldWeight, n.newWeight = fall, n.oldWeight*scale, n.newWeight*scale

@@ -98,7 +98,8 @@ func (d *design) planMoves(model framework.Model) (err error) {
 
 // suitableWarmup gives every proposal the steps that it asks for.
 func (d *design) suitableWarmup() int {
-	const unadvised, withAdaptiveLadder = 1000, 1000
+	// A gradient tells of every coordinate at once, so past some hundreds more of them need no more steps.
+	const unadvised, withAdaptiveLadder, mostForGradient = 1000, 1000, 800
 	iterations := 0.0
 	if d.ladder.adaptive {
 		iterations = withAdaptiveLadder
@@ -106,6 +107,9 @@ func (d *design) suitableWarmup() int {
 	for _, m := range d.moves {
 		for _, p := range m.parts {
 			steps := cmp.Or(p.Proposal.Warmup+p.Proposal.WarmupPerCoordinate*len(p.coordinates), unadvised)
+			if m.gradient {
+				steps = min(steps, max(p.Proposal.Warmup, mostForGradient))
+			}
 			iterations = max(iterations, float64(steps)*float64(m.Every)/m.Weight)
 		}
 	}

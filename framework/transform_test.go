@@ -1,0 +1,96 @@
+package framework_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/diff/fd"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"temper.example/temper/framework"
+)
+
+// between bounds a parameter by -x[0] and 2 + x[1]².
+type between struct{}
+
+func (between) At(x, lower, upper []float64) {
+	for i := range lower {
+		lower[i], upper[i] = -x[0], 2+x[1]*x[1]
+	}
+}
+
+func (between) Pull(x, dLower, dUpper, grad []float64) {
+	grad[0] -= floats.Sum(dLower)
+	grad[1] += 2 * x[1] * floats.Sum(dUpper)
+}
+
+func everyKind() framework.Params {
+	moving := framework.Real("moving", 2).As(framework.Ordered)
+	moving.Moving = between{}
+	below := framework.Real("below", 2)
+	below.Upper = []float64{1, -3}
+	return framework.Params{
+		framework.Real("positive").Above(0), framework.Real("free"), framework.Real("interval", 2).Within(-1, 4), below, moving,
+		framework.Real("ordered", 3).As(framework.Ordered), framework.Real("angle").Within(-9, 9).As(framework.Periodic),
+		framework.Real("simplex", 4).As(framework.Simplex),
+	}
+}
+
+func TestFreeTransformAgreesWithDifferences(t *testing.T) {
+	params, rng := everyKind(), framework.NewStream(1)
+	for range 20 {
+		transform := framework.NewTransform(params, rng.Perm(len(params)), func(int) bool { return true })
+		n := len(transform.Coordinates())
+		u, back, x, slope := make([]float64, n), make([]float64, n), make([]float64, params.Size()), make([]float64, params.Size())
+		for i := range u {
+			u[i] = rng.NormFloat64()
+		}
+		for i := range slope {
+			slope[i] = rng.NormFloat64()
+		}
+		jacobian := mat.NewDense(n, n, nil)
+		fd.Jacobian(jacobian, func(values, u []float64) {
+			transform.ToValues(u, x)
+			copy(values, x) // all but the simplex's last entry
+		}, u, &fd.JacobianSettings{Formula: fd.Central})
+		wantGradient := fd.Gradient(nil, func(u []float64) float64 { return transform.ToValues(u, x) + floats.Dot(slope, x) }, u, &fd.Settings{Formula: fd.Central})
+
+		logJacobian := transform.ToValues(u, x)
+		if want, _ := mat.LogDet(jacobian); math.Abs(logJacobian-want) > 1e-6 {
+			t.Errorf("log Jacobian %g, want %g", logJacobian, want)
+		}
+		if again := transform.ToCoordinates(x, back); math.Abs(again-logJacobian) > 1e-10 || !floats.EqualApprox(back, u, 1e-10) {
+			t.Errorf("the round trip of %v gave %v", u, back)
+		}
+		if transform.Pull(x, slices.Clone(slope), back); !floats.EqualApprox(back, wantGradient, 1e-6) {
+			t.Errorf("gradient %v, want %v", back, wantGradient)
+		}
+	}
+}
+
+func TestNaturalCoordinatesKeepToTheSupport(t *testing.T) {
+	outside := math.Inf(-1)
+	for _, c := range []struct {
+		param   framework.Param
+		u, want []float64
+	}{
+		{framework.Real("x").Within(0, 1), []float64{1}, nil},
+		{framework.Real("x"), []float64{math.NaN()}, nil},
+		{framework.Real("x").Within(0, 3).As(framework.Integer), []float64{3}, []float64{3}},
+		{framework.Real("x").Within(0, 3).As(framework.Integer), []float64{1.5}, nil},
+		{framework.Real("x").As(framework.Integer), []float64{math.Inf(1)}, nil},
+		{framework.Real("x").Within(0, 4).As(framework.Periodic), []float64{-9}, []float64{3}},
+		{framework.Real("x").Within(0, 4).As(framework.Periodic), []float64{-1e-20}, []float64{0}},
+		{framework.Real("x", 2).As(framework.Ordered), []float64{2, 2}, nil},
+		{framework.Real("x", 3).As(framework.Simplex), []float64{0.5, 0.25}, []float64{0.5, 0.25, 0.25}},
+		{framework.Real("x", 3).As(framework.Simplex), []float64{0.5, 0.75}, nil},
+	} {
+		x := make([]float64, c.param.Size())
+		got := framework.NewTransform(framework.Params{c.param}, []int{0}, func(int) bool { return false }).ToValues(c.u, x)
+		if (got == outside) != (c.want == nil) || c.want != nil && !slices.Equal(x, c.want) {
+			t.Errorf("%+v at %v gave %v and %g", c.param, c.u, x, got)
+		}
+	}
+}
