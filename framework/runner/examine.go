@@ -4,9 +4,19 @@ import (
 	"fmt"
 	"time"
 
+	"temper.example/temper/framework"
 	"temper.example/temper/framework/frameworktest"
 	"temper.example/temper/internal/config"
 )
+
+// withoutPriorDraws hides the draws from [params]. They are not the plugin's, and checking them would
+// call its likelihood thousands of times.
+type withoutPriorDraws interface {
+	framework.Model
+	framework.Batcher
+	framework.Starter
+	framework.BlockPriorSampler
+}
 
 // Examine puts a config's model, with its priors and data, and each of its proposals that a plugin
 // serves, through the checks of [frameworktest]. It passes each one's results to report.
@@ -27,7 +37,11 @@ func Examine(job Job, report func(subject string, results frameworktest.Results)
 	if err != nil {
 		return p.explain(err)
 	}
-	report("model "+p.model.Name, frameworktest.CheckModel(p.models.instance(0).model))
+	model := p.models.instance(0).model
+	if wrapped, ok := model.(withoutPriorDraws); ok && p.models.priors != nil {
+		model = struct{ withoutPriorDraws }{wrapped}
+	}
+	report("model "+p.model.Name, frameworktest.CheckModel(model))
 	for i, move := range p.moves {
 		if p.sources[fmt.Sprintf("proposal.%d", i+1)] != nil {
 			report("proposal "+move.Proposal.Name, frameworktest.CheckProposal(move.Proposal, move.Options))

@@ -47,6 +47,7 @@ func newConnection(alive context.Context, command *exec.Cmd, log io.Writer) *con
 	c.alive, c.cut = context.WithCancel(alive)
 	c.watchdog = time.AfterFunc(math.MaxInt64, func() {
 		c.timedOut.Store(true)
+		c.process.askForStack()
 		c.cut()
 	})
 	return c
@@ -136,7 +137,11 @@ func (c *connection) exchange(request *protocol.Request, limit time.Duration) (*
 		if err := wire.Send(c.lane, request); err != nil {
 			return nil, err
 		}
-		return wire.Receive(c.lane, c.framed)
+		reply, err := wire.Receive(c.lane, c.framed)
+		if request.OpenModel != nil && reply.Spec != nil {
+			c.lane.Trim() // of the data
+		}
+		return reply, err
 	}
 	// After io.EOF from Send, Recv has the reason.
 	if err := c.stream.Send(request); err != nil && !errors.Is(err, io.EOF) {

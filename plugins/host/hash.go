@@ -12,10 +12,19 @@ import (
 	"temper.example/temper/framework"
 )
 
-// Hash identifies the plugin's code: its script if it has one, and else its executable. It is a
-// SHA-256 checksum, except for a Go program, which can take longer to read than a small run takes
-// to finish; there it is the size and the hash of its content that the Go linker stamped in it.
+// Hash identifies the plugin's code: its script if it has one, and else its executable. Once the
+// plugin has started, it also covers the modules that a Python file imports from its own folder.
 func (s *Source) Hash() (string, error) {
+	hash, err := s.hashFile()
+	if imports := s.imports.Load(); imports != nil && *imports != "" {
+		hash += "+" + *imports
+	}
+	return hash, err
+}
+
+// hashFile gives a SHA-256 checksum, except for a Go program, which can take longer to read than a
+// small run takes to finish. For that it gives the size, and the linker's own hash of the content.
+func (s *Source) hashFile() (string, error) {
 	file, err := os.Open(s.file)
 	if err != nil {
 		return "", err

@@ -40,9 +40,10 @@ type hosted struct {
 	host    *Host
 	source  *Source
 	workers map[int]*worker // guarded by host.mu
-	// hash is the code's when the run began.
-	hash     string
-	describe func() (*protocol.Description, error)
+	// hash and description are those of the code when the run began.
+	hash        string
+	description *protocol.Description
+	started     func() error
 }
 
 // New returns a host that has started nothing yet.
@@ -52,15 +53,21 @@ func New() *Host {
 
 // Serves starts a plugin and lists the names of its models and proposals.
 func (h *Host) Serves(source *Source) (models, proposals []string, err error) {
-	d, err := h.plugin(source).describe()
-	return wire.Map(d.GetModels(), (*protocol.Entry).GetName), wire.Map(d.GetProposals(), (*protocol.Entry).GetName), err
+	p, err := h.start(source)
+	if err != nil {
+		return nil, nil, err
+	}
+	return names(p.description.Models), names(p.description.Proposals), nil
+}
+
+func names(entries []*protocol.Entry) []string {
+	return wire.Map(entries, (*protocol.Entry).GetName)
 }
 
 // Model starts a plugin and returns one of its models. name may be empty if it serves only one.
 // The instances implement io.Closer.
 func (h *Host) Model(source *Source, name string) (framework.ModelEntry, error) {
-	p := h.plugin(source)
-	found, err := p.find("model", name, (*protocol.Description).GetModels)
+	p, found, err := h.find(source, "model", name, (*protocol.Description).GetModels)
 	if err != nil {
 		return framework.ModelEntry{}, err
 	}
@@ -70,8 +77,7 @@ func (h *Host) Model(source *Source, name string) (framework.ModelEntry, error) 
 
 // Proposal starts a plugin and returns one of its proposals. name may be empty if it serves only one.
 func (h *Host) Proposal(source *Source, name string) (framework.ProposalEntry, error) {
-	p := h.plugin(source)
-	found, err := p.find("proposal", name, (*protocol.Description).GetProposals)
+	p, found, err := h.find(source, "proposal", name, (*protocol.Description).GetProposals)
 	if err != nil {
 		return framework.ProposalEntry{}, err
 	}
@@ -82,55 +88,58 @@ func (h *Host) Proposal(source *Source, name string) (framework.ProposalEntry, e
 	return entry, nil
 }
 
-func (h *Host) plugin(source *Source) *hosted {
+// start returns a plugin whose first process has described itself.
+func (h *Host) start(source *Source) (*hosted, error) {
 	h.mu.Lock()
-	defer h.mu.Unlock()
-	key := fmt.Sprintf("%#v", *source)
-	if h.plugins[key] == nil {
-		p := &hosted{host: h, source: source, workers: map[int]*worker{}}
-		p.describe = sync.OnceValues(p.firstStart)
+	key := fmt.Sprintf("%#v", source.launch)
+	p := h.plugins[key]
+	if p == nil {
+		p = &hosted{host: h, source: source, workers: map[int]*worker{}}
+		p.started = sync.OnceValue(p.firstStart)
 		h.plugins[key] = p
 	}
-	return h.plugins[key]
+	h.mu.Unlock()
+	if err := p.started(); err != nil {
+		return nil, err
+	}
+	source.imports.Store(&p.description.Imports)
+	return p, nil
 }
 
 // firstStart starts worker 0. A plugin that cannot get as far as describing itself is bad input.
-func (p *hosted) firstStart() (_ *protocol.Description, err error) {
-	if p.hash, err = p.source.Hash(); err != nil {
-		return nil, framework.Invalid(p.source.key(), "%v", err)
-	}
-	w := p.worker(0)
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	reply, err := w.attempt(nil, &protocol.Request{Describe: &protocol.Empty{}}, p.source.startTimeout)
-	if err == nil && reply.Description == nil {
-		err = w.misshapen(errors.New("no description when asked for one"))
+func (p *hosted) firstStart() (err error) {
+	if p.hash, err = p.source.hashFile(); err == nil {
+		w := p.worker(0)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		err = w.start()
 	}
 	if _, isInput := errors.AsType[*framework.InputError](err); err != nil && !isInput && !errors.Is(err, ErrClosed) {
-		err = framework.Invalid(p.source.key(), "%v", err)
+		return framework.Invalid(p.source.key(), "%v", err)
 	}
-	return reply.GetDescription(), err
+	return err
 }
 
-func (p *hosted) find(kind, name string, list func(*protocol.Description) []*protocol.Entry) (*protocol.Entry, error) {
-	description, err := p.describe()
+func (h *Host) find(source *Source, kind, name string, list func(*protocol.Description) []*protocol.Entry) (*hosted, *protocol.Entry, error) {
+	p, err := h.start(source)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	entries := list(description)
+	entries := list(p.description)
 	for _, entry := range entries {
 		if entry.Name == name || name == "" && len(entries) == 1 {
-			return entry, nil
+			return p, entry, nil
 		}
 	}
-	names := wire.Map(entries, (*protocol.Entry).GetName)
 	switch {
 	case len(entries) == 0:
-		return nil, framework.Invalid(p.source.key(), "%s serves no %s; name a plugin that does", p.source, kind)
+		err = framework.Invalid(source.key(), "%s serves no %s; name a plugin that does", source, kind)
 	case name == "":
-		return nil, framework.Invalid(p.source.key(), "%s serves several %ss; set name to one of %q", p.source, kind, names)
+		err = framework.Invalid(source.key(), "%s serves several %ss; set name to one of %q", source, kind, names(entries))
+	default:
+		err = framework.Invalid("name", "%s serves no %s %q; %s", source, kind, name, framework.Suggest(name, names(entries)))
 	}
-	return nil, framework.Invalid("name", "%s serves no %s %q; %s", p.source, kind, name, framework.Suggest(name, names))
+	return nil, nil, err
 }
 
 func (p *hosted) worker(number int) *worker {

@@ -1,8 +1,11 @@
 package host
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -10,7 +13,7 @@ import (
 const (
 	mostHeld   = 4 << 20   // bytes kept while there is no run directory
 	largestLog = 128 << 20 // a log that reaches this is set aside, in place of the last such one
-	tailBytes  = 4 << 10   // bytes of output that an error shows
+	tailBytes  = 64 << 10  // bytes of output that an error chooses its lines from
 )
 
 // logFile takes what one worker's processes print. A fault in writing it never stops a run.
@@ -83,19 +86,33 @@ func (l *logFile) open() error {
 	return nil
 }
 
+// crashReport matches the first line of a Go or Python runtime's report, which says more than its last.
+var crashReport = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: |Fatal Python error: )`)
+})
+
 // takeTail returns the last lines printed since it was last called, ready to follow an error message.
 func (l *logFile) takeTail() string {
+	const mostLines, longestLine, beforeReport = 30, 200, 10
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	tail := string(l.tail)
-	l.tail = l.tail[:0]
-	if len(tail) > tailBytes {
-		tail = "..." + tail[len(tail)-tailBytes:]
-	}
-	if tail = strings.TrimSpace(strings.ToValidUTF8(tail, "?")); tail == "" {
+	tail := strings.TrimSpace(strings.ToValidUTF8(string(l.tail), "?"))
+	if l.tail = l.tail[:0]; tail == "" {
 		return ""
 	}
-	return "; its last output was:\n    " + strings.ReplaceAll(tail, "\n", "\n    ")
+	lines := slices.DeleteFunc(strings.Split(tail, "\n"), func(line string) bool {
+		return line == "" || strings.HasPrefix(line, `  File "/proc/`) // the adapter's own frames
+	})
+	first := len(lines) - mostLines
+	if report := slices.IndexFunc(lines, crashReport().MatchString); report >= 0 {
+		first = min(first, report-beforeReport)
+	}
+	lines = lines[max(first, 0):]
+	text := "; its last output was:"
+	for _, line := range lines[:min(len(lines), mostLines)] {
+		text += fmt.Sprintf("\n    %.*s", longestLine, line)
+	}
+	return text
 }
 
 func (l *logFile) close() {

@@ -60,7 +60,7 @@ func (m *remoteModel) probe(setup framework.ModelSetup) error {
 	derived := &protocol.Variables{}
 	for range mostProbes {
 		if err := m.pointInPrior(setup, rng, x); errors.Is(err, errors.ErrUnsupported) {
-			break // the model lacks a prior, which is for whoever wraps it to say
+			break // [params] does not fit the model, which is for whoever wraps it to say
 		} else if err != nil {
 			return err
 		}
@@ -80,7 +80,7 @@ func (m *remoteModel) probe(setup framework.ModelSetup) error {
 }
 
 func (m *remoteModel) pointInPrior(setup framework.ModelSetup, rng *framework.Stream, x []float64) error {
-	if m.spec.Prior == framework.NoPrior {
+	if m.spec.Prior == framework.NoPrior && setup.InPrior != nil {
 		return pickByName(setup, rng, m.spec.Params, x)
 	}
 	// A model with a prior of its own checks the point against it first.
@@ -106,9 +106,6 @@ func (m *remoteModel) pointInPrior(setup framework.ModelSetup, rng *framework.St
 
 // pickByName fills x, the values of some parameters, from a point inside the prior of [params].
 func pickByName(setup framework.ModelSetup, rng *framework.Stream, wanted framework.Params, x []float64) error {
-	if setup.InPrior == nil {
-		return errors.ErrUnsupported
-	}
 	all := make([]float64, setup.Params.Size())
 	if err := setup.InPrior(rng, all); err != nil {
 		return err

@@ -46,7 +46,9 @@ var threadLimits = []string{
 // environment gives numerical libraries one thread each, since the workers fill the cores already.
 // If the user sets OMP_NUM_THREADS it stands alone, because the other limits would override it.
 func environment() []string {
-	variables := append([]string{"GFORTRAN_UNBUFFERED_PRECONNECTED=y"}, os.Environ()...) // the later of two values wins
+	// A crash must not lose Fortran's output, and Python's sets must have one order in every process.
+	// Of two values the later wins.
+	variables := append([]string{"GFORTRAN_UNBUFFERED_PRECONNECTED=y", "PYTHONHASHSEED=0"}, os.Environ()...)
 	for _, name := range threadLimits {
 		if os.Getenv("OMP_NUM_THREADS") == "" && os.Getenv(name) == "" {
 			variables = append(variables, name+"=1")
@@ -102,6 +104,16 @@ func (p *process) kill() {
 		_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL)
 		_ = p.command.Process.Kill() // in case it has moved to another group
 	}
+}
+
+// askForStack sends the signal at which the Python adapter prints where it is stuck, and allows it a moment.
+func (p *process) askForStack() {
+	p.mu.Lock()
+	if p.command.Process != nil {
+		_ = p.command.Process.Signal(syscall.SIGUSR2)
+	}
+	p.mu.Unlock()
+	time.Sleep(50 * time.Millisecond)
 }
 
 // handshakeLine need not start a line: a plugin may have printed something without a newline.

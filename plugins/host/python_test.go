@@ -143,6 +143,36 @@ func TestPythonFaultsNameThePoint(t *testing.T) {
 	}
 }
 
+func TestPythonShowsWhereItHangs(t *testing.T) {
+	t.Parallel()
+	_, err := evaluate(must(pythonModel(t, "faulty", framework.Options{"timeout": "300ms"}).New(setupOf(box))), []float64{16, 2})
+	wantError(t, err, "gave no answer in 300ms", "in faulty")
+}
+
+func TestAnEditedModuleIsNotRun(t *testing.T) {
+	dir := t.TempDir()
+	writeScript(t, dir, "model.py", "from helper import loglike")
+	edit := func(text string) *host.Source {
+		writeScript(t, dir, "helper.py", "def loglike(**_): return "+text)
+		source, _, err := host.Split(framework.Options{"python": "model.py:loglike", "interpreter": interpreter(t), "recycle": 1}, dir)
+		return must(source, err)
+	}
+	before := edit("1.0")
+	entry := must(newHost(t).Model(before, ""))
+	model, misspelt := must(entry.New(setupOf(box))), setupOf(box)
+	misspelt.Options = framework.Options{"vectorised": true}
+	_, err := entry.New(misspelt)
+	wantInputError(t, err, "vectorised", "unknown key")
+	must(evaluate(model, []float64{1, 1}))
+
+	after := edit("2.0")
+	_, err = evaluate(model, []float64{1, 1})
+	wantError(t, err, "imports has changed since the run began")
+	if must(newHost(t).Model(after, "")); must(before.Hash()) == must(after.Hash()) {
+		t.Error("the hash does not cover the helper")
+	}
+}
+
 func TestPythonMistakesAreBadInput(t *testing.T) {
 	for spec, parts := range map[string][]string{
 		"models.py:gausian": {`did you mean "gaussian"`},

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"temper.example/temper/framework"
@@ -32,6 +33,13 @@ var Keys = framework.DescribeOptions(defaultSettings)
 
 // Source says where a plugin is and how to run it.
 type Source struct {
+	launch
+	// imports is the plugin's own hash of the further code that it loads, once it has started.
+	imports atomic.Pointer[string]
+}
+
+// launch is all that decides whether two tables can share processes.
+type launch struct {
 	// command has an absolute path first. For Python it is the interpreter's.
 	command []string
 	// file is the executable or the script: whichever holds the plugin's own code.
@@ -72,10 +80,10 @@ func Split(options framework.Options, dir string) (source *Source, rest framewor
 }
 
 func newSource(set settings, dir string, python bool) (s *Source, err error) {
-	s = &Source{
+	s = &Source{launch: launch{
 		sha256: strings.ToLower(set.SHA256), vectorized: set.Vectorized, recycle: set.Recycle,
 		lane: set.Lane && os.Getenv("TEMPER_PLUGIN_LANE") != "off",
-	}
+	}}
 	if s.dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}

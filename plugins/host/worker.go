@@ -138,16 +138,41 @@ func (w *worker) start() error {
 	if err := w.connection.connect(source.startTimeout, source.lane); err != nil {
 		return w.lose(err, source.startTimeout, "did not start as a plugin: it ")
 	}
+	if err := w.describe(); err != nil {
+		w.retire()
+		return err
+	}
+	return nil
+}
+
+// describe records the first process's description, and holds later ones to it.
+func (w *worker) describe() error {
+	p := w.plugin
+	reply, err := w.exchange(&protocol.Request{Describe: &protocol.Empty{}}, p.source.startTimeout)
+	switch {
+	case err != nil:
+		return err
+	case reply.Description == nil:
+		return w.misshapen(errors.New("no description when asked for one"))
+	case p.description == nil:
+		p.description = reply.Description
+	case p.description.Imports != reply.Description.Imports:
+		return changed("a module that " + p.source.file + " imports")
+	}
 	return nil
 }
 
 // checkUnchanged keeps an edit or a rebuild from changing the model in the middle of a run.
 func (p *hosted) checkUnchanged() error {
-	hash, err := p.source.Hash()
+	hash, err := p.source.hashFile()
 	if err == nil && hash != p.hash {
-		return fmt.Errorf("%s has changed since the run began, so it cannot be started again; restore it, and resume", p.source.file)
+		return changed(p.source.file)
 	}
 	return errors.Join(err, p.source.checkPin())
+}
+
+func changed(code string) error {
+	return fmt.Errorf("%s has changed since the run began, so the plugin cannot be started again; restore it, and resume", code)
 }
 
 // lose disposes of a process that has failed.
@@ -173,6 +198,7 @@ func (w *worker) spend(n int) int {
 	if share := w.plugin.source.recycle; share > 0 {
 		if w.calls >= share {
 			w.retire()
+			w.calls = 0
 		}
 		n = min(n, share-w.calls)
 	}
@@ -184,7 +210,7 @@ func (w *worker) retire() {
 	if w.connection != nil {
 		w.connection.stop()
 	}
-	w.connection, w.calls = nil, 0
+	w.connection = nil
 }
 
 func (w *worker) close() {

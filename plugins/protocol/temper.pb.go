@@ -835,9 +835,12 @@ func (x *OpenLane) GetToken() uint64 {
 }
 
 type Description struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Models        []*Entry               `protobuf:"bytes,1,rep,name=models,proto3" json:"models,omitempty"`
-	Proposals     []*Entry               `protobuf:"bytes,2,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Models    []*Entry               `protobuf:"bytes,1,rep,name=models,proto3" json:"models,omitempty"`
+	Proposals []*Entry               `protobuf:"bytes,2,rep,name=proposals,proto3" json:"proposals,omitempty"`
+	// A hash of any code that the plugin has loaded besides its own file. The host records it, and
+	// will not go on with a process that gives another.
+	Imports       string `protobuf:"bytes,3,opt,name=imports,proto3" json:"imports,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -884,6 +887,13 @@ func (x *Description) GetProposals() []*Entry {
 		return x.Proposals
 	}
 	return nil
+}
+
+func (x *Description) GetImports() string {
+	if x != nil {
+		return x.Imports
+	}
+	return ""
 }
 
 type Entry struct {
@@ -2381,10 +2391,11 @@ const file_temper_proto_rawDesc = "" +
 	"\vplugin_bell\x18\x02 \x01(\tR\n" +
 	"pluginBell\x12\x1b\n" +
 	"\thost_bell\x18\x03 \x01(\tR\bhostBell\x12\x14\n" +
-	"\x05token\x18\x04 \x01(\x06R\x05token\"g\n" +
+	"\x05token\x18\x04 \x01(\x06R\x05token\"\x81\x01\n" +
 	"\vDescription\x12(\n" +
 	"\x06models\x18\x01 \x03(\v2\x10.temper.v1.EntryR\x06models\x12.\n" +
-	"\tproposals\x18\x02 \x03(\v2\x10.temper.v1.EntryR\tproposals\"\xd0\x01\n" +
+	"\tproposals\x18\x02 \x03(\v2\x10.temper.v1.EntryR\tproposals\x12\x18\n" +
+	"\aimports\x18\x03 \x01(\tR\aimports\"\xd0\x01\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04help\x18\x02 \x01(\tR\x04help\x12+\n" +

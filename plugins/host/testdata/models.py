@@ -40,6 +40,8 @@ def faulty(x: float, y: float) -> Any:
     results: dict[float, Any] = {11: None, 12: [1.0, 2.0], 13: 1j, 14: (0.0, {"late": 1.0})}
     if x == 10:
         raise ValueError("no convergence")
+    if x == 16:
+        threading.Event().wait()
     if x == 15:
         os.kill(os.getpid(), signal.SIGSEGV)
     return results.get(x, np.float32(x))

@@ -27,7 +27,7 @@ const (
 
 const (
 	headerSize = 64
-	firstSize  = 32 << 10
+	firstSize  = 64 << 10 // a whole number of pages
 	hostSide   = 0
 	pluginSide = 1
 )
@@ -217,6 +217,13 @@ func (l *Lane) sleep() (arrived bool) {
 		}
 	}
 	return true
+}
+
+// Trim gives back the memory that a large message has taken. It needs the turn, and spoils the last message.
+func (l *Lane) Trim() {
+	if len(l.memory) > firstSize {
+		_ = unix.Madvise(l.memory[firstSize:], unix.MADV_REMOVE)
+	}
 }
 
 // Hangup ends the waits of both sides.

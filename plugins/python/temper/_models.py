@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from . import temper_pb2 as pb
-from ._api import Array, InputError, Param, suggest
+from ._api import Array, InputError, Model, Param, suggest
 from ._calls import AllAtOnce, BadResult, Function, Layout, OneByOne, numbers
 from ._setup import Signature, decode_data, decode_options, decode_param, encode_param
 from ._stream import Stream
@@ -21,6 +21,10 @@ from ._stream import Stream
 _PRIORS = ("normalised", "unnormalised", "improper")
 _WANT_GRADIENT, _WANT_DERIVED = 1, 2
 _NOTHING = Layout([], "derived value")
+
+
+def _has(model: Any, method: str) -> bool:
+    return callable(getattr(model, method, None))
 
 
 def open_model(target: Any, label: str, setup: pb.OpenModel, vectorized: bool) -> ServedModel:
@@ -31,12 +35,12 @@ def open_model(target: Any, label: str, setup: pb.OpenModel, vectorized: bool) -
         given = [decode_param(p) for p in setup.params]
         target = target(**Signature(target, label).bind(options, {**offered, "params": given}))
         options, offered = {}, {}
-    if hasattr(target, "loglike") or hasattr(target, "loglike_and_gradient"):
-        served = ServedModel
-    elif callable(target) and hasattr(target, "params"):
+    served = ServedModel
+    if callable(target) and hasattr(target, "params") and not isinstance(target, Model):
         served = ServedEpsieModel
+    elif _has(target, "loglike") or _has(target, "loglike_and_gradient"):
+        pass
     elif callable(target):
-        served = ServedModel
         target = SimpleNamespace(loglike=target, gradient=getattr(target, "gradient", None))
     else:
         raise InputError(f"{label} is no model: it cannot be called, and has no method loglike")
@@ -78,7 +82,7 @@ class ServedModel:
     def find_methods(self, options: Mapping[str, Any], offered: Mapping[str, Any]) -> None:
         def method(name: str) -> Any:
             function = getattr(self.model, name, None)
-            if function is None:
+            if not callable(function):
                 return None
             label = self.label if isinstance(self.model, SimpleNamespace) else f"{self.label}.{name}"
             bound = Signature(function, label).bind(options, offered, self.params.names)
@@ -89,9 +93,9 @@ class ServedModel:
         self.loglike: Function = method("loglike") or (lambda **params: self.both(**params)[0])
         spec = self.spec
         spec.gradient = spec.defer_derived = bool(self.both or self.gradient)
-        spec.starts = hasattr(self.model, "start")
+        spec.starts = _has(self.model, "start")
         if self.logprior:
-            spec.draws_prior = hasattr(self.model, "draw_prior")
+            spec.draws_prior = _has(self.model, "draw_prior")
             self.declare_prior("unnormalised" if spec.draws_prior else "improper")
             if spec.gradient and not self.prior_gradient:
                 raise InputError(f"{self.label} has a gradient and a logprior, so it needs a prior_gradient too")
@@ -197,7 +201,7 @@ class ServedModel:
         return self.model.start(rng)
 
     def close(self) -> None:
-        if hasattr(self.model, "close"):
+        if _has(self.model, "close"):
             self.model.close()
 
 
@@ -219,7 +223,7 @@ class ServedEpsieModel(ServedModel):
             raise InputError(f"{self.label} is called a point at a time, as EPSIE does; remove this", "vectorized")
         bound = Signature(self.model, self.label).bind(options, offered, self.params.names)
         self.call = functools.partial(self.model, **bound)
-        self.plain, self.spec.starts = False, hasattr(self.model, "prior_rvs")
+        self.plain, self.spec.starts = False, _has(self.model, "prior_rvs")
         self.declare_prior("unnormalised" if self.spec.starts else "improper")
         self.with_loglike: Layout | None = None
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import faulthandler
 import functools
+import hashlib
 import importlib.util
 import os
 import queue
+import signal
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Callable
 
@@ -16,7 +18,7 @@ import numpy as np
 
 from . import temper_pb2 as pb
 from ._api import Array, InputError, suggest
-from ._session import Session, explain
+from ._session import Served, Session, explain
 
 _PROTOCOL_VERSION = 1
 
@@ -27,12 +29,25 @@ def serve(*targets: Any, **named: Any) -> None:
     Each goes by its keyword, or else by its ``__name__``. A config names the script as a command, as in
     ``plugin = ["python3", "models.py"]``, and this package must be installed.
     """
-    _serve(lambda: {**{target.__name__: target for target in targets}, **named}, False)
+    by_name = {**{target.__name__: target for target in targets}, **named}
+    _serve(lambda: Served(by_name, _hash_imports(os.path.abspath(sys.argv[0]))), False)
 
 
 def serve_file(path: str, name: str, vectorized: bool) -> None:
     """Serves one thing from a file."""
-    _serve(lambda: {name: _load(path, name)}, vectorized)
+    _serve(lambda: Served({name: _load(path, name)}, _hash_imports(path)), vectorized)
+
+
+def _hash_imports(path: str) -> str:
+    """Hashes the modules that have been imported from beside a file, which are as much the model as it is."""
+    folder, digest = os.path.dirname(path), ""
+    for name, module in sorted(sys.modules.items()):
+        file = vars(module).get("__file__") if type(module) is type(sys) else None
+        beside = os.path.join(folder, name.partition(".")[0])
+        if file and file != path and file.startswith((beside + ".", beside + os.sep)) and os.path.isfile(file):
+            with open(file, "rb") as source:
+                digest = hashlib.sha256(digest.encode() + source.read()).hexdigest()
+    return digest
 
 
 def _load(path: str, name: str) -> Any:
@@ -86,10 +101,12 @@ class _Stream:
         self.replies.put(reply)
 
 
-def _serve(load: Callable[[], Mapping[str, Any]], vectorized: bool) -> None:
+def _serve(load: Callable[[], Served], vectorized: bool) -> None:
     if os.environ.get("TEMPER_PLUGIN") != "1":
         sys.exit("This is a plugin, which temper starts by itself: name it under the key `plugin` in a config.")
-    faulthandler.enable()
+    quiet = {"c_stack": False} if sys.version_info >= (3, 14) else {}
+    faulthandler.enable(all_threads=False, **quiet)
+    faulthandler.register(signal.SIGUSR2, all_threads=False)  # the host sends it before it kills a call that hangs
     # A model may fork, and its children have no use for gRPC.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     import grpc

@@ -6,7 +6,7 @@ import inspect
 import os
 import traceback
 from collections.abc import Mapping
-from typing import Any, Callable, Protocol
+from typing import Any, Callable, NamedTuple, Protocol
 
 import numpy as np
 
@@ -28,6 +28,13 @@ class Channel(Protocol):
     def receive(self) -> Array | pb.Request: ...
 
     def send(self, reply: Any) -> None: ...
+
+
+class Served(NamedTuple):
+    """What a plugin offers, by name, and a hash of the user's modules that it has imported."""
+
+    targets: Mapping[str, Any]
+    imports: str
 
 
 def explain(error: BaseException) -> str:
@@ -53,9 +60,9 @@ def _is_proposal(target: Any) -> bool:
 
 
 class Session:
-    """`load` gives what to serve, by name. It runs at the first request, so that its faults reach the host."""
+    """`load` runs at the first request, so that its faults reach the host."""
 
-    def __init__(self, channel: Channel, load: Callable[[], Mapping[str, Any]], vectorized: bool) -> None:
+    def __init__(self, channel: Channel, load: Callable[[], Served], vectorized: bool) -> None:
         self.channel, self.load, self.vectorized = channel, load, vectorized
         self.targets: Mapping[str, Any] = {}
         self.models: dict[int, ServedModel] = {}
@@ -118,7 +125,6 @@ class Session:
             return _failure(error)
 
     def answer(self, request: pb.Request) -> pb.Reply:
-        self.targets = self.targets or self.load()
         if request.HasField("describe"):
             return pb.Reply(description=self.describe())
         if request.HasField("open_model"):
@@ -141,7 +147,8 @@ class Session:
         return pb.Reply(failure=pb.Failure(message="a Python plugin does not offer this", unsupported=True))
 
     def describe(self) -> pb.Description:
-        description = pb.Description()
+        self.targets, imports = self.load()
+        description = pb.Description(imports=imports)
         for name, target in self.targets.items():
             entry = pb.Entry(name=name, help=inspect.cleandoc(target.__doc__ or ""))
             if inspect.isclass(target):

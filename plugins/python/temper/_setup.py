@@ -91,7 +91,8 @@ class Signature:
         for key in options:
             if key in params:
                 raise InputError(f'"{key}" is both an option and a parameter; remove one', key)
-            if key not in self.names and not self.takes_any:
+            # Where ** is there for the parameters, it must not swallow a misspelt key.
+            if key not in self.names and (params or not self.takes_any):
                 valid = [name for name in self.names if name not in params and name not in offered]
                 raise InputError(f'unknown key "{key}", which {self.label} does not take; {suggest(key, valid)}', key)
         wanted = {k: v for k, v in offered.items() if k in self.names and k not in params and v is not None}

@@ -65,12 +65,14 @@ class Data(_message.Message):
     def __init__(self, source: _Optional[str] = ..., arrays: _Optional[_Iterable[_Union[Array, _Mapping]]] = ..., lines: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ["models", "proposals"]
+    __slots__ = ["imports", "models", "proposals"]
+    IMPORTS_FIELD_NUMBER: _ClassVar[int]
     MODELS_FIELD_NUMBER: _ClassVar[int]
     PROPOSALS_FIELD_NUMBER: _ClassVar[int]
+    imports: str
     models: _containers.RepeatedCompositeFieldContainer[Entry]
     proposals: _containers.RepeatedCompositeFieldContainer[Entry]
-    def __init__(self, models: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., proposals: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ...) -> None: ...
+    def __init__(self, models: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., proposals: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., imports: _Optional[str] = ...) -> None: ...
 
 class Empty(_message.Message):
     __slots__ = []
