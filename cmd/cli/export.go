@@ -55,17 +55,11 @@ func exportCommand() *cobra.Command {
 }
 
 func exportRun(c *cobra.Command, dir string, format export.Format, path string, independent bool) error {
-	run, err := store.Open(dir)
+	run, err := openWithDraws(c, dir)
 	if err != nil {
 		return err
 	}
 	defer run.Close()
-	for _, notice := range run.Notices {
-		fmt.Fprintln(c.ErrOrStderr(), "temper:", notice)
-	}
-	if run.Rows(store.Kept) == 0 {
-		return framework.Invalid("", "%s has no draws yet; export it once a checkpoint has followed its warm-up", dir)
-	}
 	job := export.Job{Run: run, Path: path, Step: 1, Inputs: inputsOf(run.Record), Stdout: c.OutOrStdout()}
 	spacing := ""
 	if independent {

@@ -124,6 +124,7 @@ func commands(registry *framework.Registry) []*cobra.Command {
 		initCommand(),
 		statusCommand(),
 		listCommand(registry),
+		predictCommand(registry),
 		exportCommand(),
 		submitCommand(),
 		pluginCommand(registry),

@@ -69,6 +69,17 @@ func TestSuite(t *testing.T) {
 			args = append(args, dir, filepath.Join(filepath.Dir(config), "reference.json"))
 		}
 	}
+	for _, example := range [][2]string{{"garch", "garch"}, {"garch", "garch-by-hand"}, {"hmm", "hmm"}} {
+		name, model := example[0], example[1]
+		config, plugin := filepath.Join(testenv.Root(), "examples", name+".toml"), "model.plugin="+testenv.Build(t, "examples/"+name)
+		p.ends(p.launch(p.binary, "check", config, "--set", plugin), 0)
+		for seed := 1; seed <= setting("TEMPER_SEEDS", 1); seed++ {
+			dir := fmt.Sprintf("%s-%d", model, seed)
+			p.ends(p.launch(p.binary, "run", config, "-o", dir, "--set", fmt.Sprintf("seed=%d", seed), "--set", plugin,
+				"--set", "model.name="+model, "--set", "model.data="+testenv.Shared(t, "suite", name, "data.json")), 0)
+			args = append(args, dir, testenv.Shared(t, "suite", name, "reference.json"))
+		}
+	}
 	t.Log("\n" + p.ends(p.launch(python, args...), 0))
 }
 

@@ -12,7 +12,11 @@ import (
 )
 
 func writeCSV(ctx context.Context, j Job) (string, error) {
-	fill := func(out *bufio.Writer) error { return fillCSV(ctx, j, out) }
+	return j.WriteText(func(out *bufio.Writer) error { return fillCSV(ctx, j, out) })
+}
+
+// WriteText fills the job's file, or standard output, and returns the place that a reader should be given.
+func (j Job) WriteText(fill func(*bufio.Writer) error) (string, error) {
 	if j.Path == "-" || j.Path == os.Stdout.Name() {
 		return "standard output", buffered(j.Stdout, fill)
 	}
@@ -24,7 +28,7 @@ func fillCSV(ctx context.Context, j Job, out *bufio.Writer) error {
 	names := []string{"chain", "draw"}
 	for _, c := range columns {
 		for i := range c.Size() {
-			names = append(names, inert(c.Label(i)))
+			names = append(names, Inert(c.Label(i)))
 		}
 	}
 	if err := csv.NewWriter(out).WriteAll([][]string{distinct(names)}); err != nil {
@@ -32,7 +36,7 @@ func fillCSV(ctx context.Context, j Job, out *bufio.Writer) error {
 	}
 	var line []byte
 	for series := range j.Run.Series() {
-		err := j.eachDraw(ctx, series, columns, func(draw int, values []float64) error {
+		err := j.EachDraw(ctx, series, columns, func(draw int, values []float64) error {
 			line = strconv.AppendInt(line[:0], int64(firstSeries(j.Run.Record)+series), 10)
 			line = strconv.AppendInt(append(line, ','), int64(draw), 10)
 			for _, v := range values {
@@ -49,8 +53,8 @@ func fillCSV(ctx context.Context, j Job, out *bufio.Writer) error {
 	return nil
 }
 
-// inert puts an apostrophe before a name that a spreadsheet would take for a formula.
-func inert(name string) string {
+// Inert puts an apostrophe before a name that a spreadsheet would take for a formula.
+func Inert(name string) string {
 	if strings.IndexAny(strings.TrimSpace(name), "=+-@") == 0 {
 		return "'" + name
 	}

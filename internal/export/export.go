@@ -143,8 +143,8 @@ func eachRow(ctx context.Context, rows store.Range, columns framework.Columns,
 	return nil
 }
 
-// eachDraw visits the draws of a series that the job keeps, with their numbers in the whole run.
-func (j Job) eachDraw(ctx context.Context, series int, columns framework.Columns, visit func(draw int, values []float64) error) error {
+// EachDraw visits the draws of a series that the job keeps, with their numbers in the whole run.
+func (j Job) EachDraw(ctx context.Context, series int, columns framework.Columns, visit func(draw int, values []float64) error) error {
 	return eachRow(ctx, store.Range{To: j.Draws()}, columns,
 		func(rows, columns store.Range, dst []float64) error {
 			return j.Run.ReadEvery(j.Step, series, rows, columns, dst)

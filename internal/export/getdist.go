@@ -44,7 +44,7 @@ func writeGetDist(ctx context.Context, j Job) (string, error) {
 	var line []byte
 	for series := range j.Run.Series() {
 		err := j.replaceText(fmt.Sprintf("%s_%d.txt", root, series+1), func(out *bufio.Writer) error {
-			return j.eachDraw(ctx, series, columns, func(_ int, values []float64) error {
+			return j.EachDraw(ctx, series, columns, func(_ int, values []float64) error {
 				line, values[0] = append(line[:0], '1'), -values[0]
 				for _, v := range values {
 					line = appendNumber(append(line, ' '), v)

@@ -37,7 +37,7 @@ func writeTensorBoard(ctx context.Context, j Job) (string, error) {
 			if j.Step == 1 {
 				return e.writeStored(ctx, out, j.Run, series, 0)
 			}
-			return j.eachDraw(ctx, series, e.columns, e.writeTo(out, store.Kept))
+			return j.EachDraw(ctx, series, e.columns, e.writeTo(out, store.Kept))
 		})
 		if err != nil {
 			return "", err

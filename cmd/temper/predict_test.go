@@ -1,0 +1,163 @@
+package main
+
+import (
+	"encoding/csv"
+	"fmt"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"temper.example/temper/framework"
+)
+
+// prediction is one line of predict's output, by column.
+type prediction map[string]string
+
+func (p prediction) number(column string) float64 {
+	x, err := strconv.ParseFloat(p[column], 64)
+	if err != nil {
+		return math.Inf(1) // which is near nothing
+	}
+	return x
+}
+
+// predictions predicts twice from the run "fit", which must give the same file.
+func (p project) predictions(flags string, lines int) (predictions []prediction) {
+	p.Helper()
+	var texts [2][]byte
+	for i := range texts {
+		p.expect(0, "predict fit -o out.csv "+flags)
+		texts[i], _ = os.ReadFile(p.path("out.csv"))
+	}
+	rows, err := csv.NewReader(strings.NewReader(string(texts[0]))).ReadAll()
+	if p.must(err); len(rows) != lines+1 || string(texts[0]) != string(texts[1]) {
+		p.Fatalf("want %d lines twice over, and got\n%s\n%s", lines, texts[0], texts[1])
+	}
+	for _, row := range rows[1:] {
+		line := prediction{}
+		for i, cell := range row {
+			line[rows[0][i]] = cell
+		}
+		predictions = append(predictions, line)
+	}
+	return predictions
+}
+
+// fit writes a table of simulated rows, and runs a model of it into "fit".
+func fit(t *testing.T, config, header string, rows int, row func(rng *framework.Stream) string) project {
+	t.Parallel()
+	p, rng := newProject(t, ""), framework.NewStream(1)
+	for range rows {
+		header += "\n" + row(rng)
+	}
+	p.write("data.csv", header)
+	p.write("fit.toml", "seed = 1\n"+config)
+	p.expect(0, "run fit.toml -o fit")
+	return p
+}
+
+const shortNetworkRun = `chains = 2
+warmup = 200
+draws = 150
+[model]
+name = "network"
+data = "data.csv"
+hidden = [5]
+prior_sd = 2
+`
+
+func TestNetworkRecoversACurve(t *testing.T) {
+	curve := func(x float64) float64 { return 100 + 10*math.Sin(x/10) }
+	p := fit(t, shortNetworkRun+"inputs = 'x'\noutput = 'y'", "x,y", 120, func(rng *framework.Stream) string {
+		x := 60 * rng.Float64()
+		return fmt.Sprint(x, ",", curve(x)+rng.NormFloat64())
+	})
+	const rows = 2500 // more than are predicted at once
+	grid := "X"
+	for i := range rows {
+		grid += fmt.Sprint("\n", 5+float64(i)/50)
+	}
+	p.write("new.csv", grid)
+	covered := 0
+	for i, line := range p.predictions("--data new.csv --interval 0.99", rows) {
+		want := curve(5 + float64(i)/50)
+		if line["row"] != fmt.Sprint(i+1) || math.Abs(line.number("mean")-want) > 0.8 || math.Abs(line.number("new_sd")-1) > 0.4 {
+			t.Fatalf("got %v; want the mean %v and noise of 1", line, want)
+		}
+		if line.number("lower") < want && want < line.number("upper") {
+			covered++
+		}
+	}
+	if covered < 0.85*rows {
+		t.Errorf("the intervals cover %d points of %d", covered, rows)
+	}
+	p.write("wrong.csv", "z\n1\n")
+	p.expect(2, "predict fit --data wrong.csv", `wrong.csv has no "x"`)
+	p.expect(2, "predict fit --data new.csv -o new.csv", "new.csv is one of")
+	p.expect(2, "predict fit --interval 90", "between 0 and 1")
+	p.write("data.csv", "x,y\n1,2\n3,4\n")
+	p.expect(2, "predict fit", "data.csv has changed")
+}
+
+func TestNetworkSeparatesClasses(t *testing.T) {
+	p := fit(t, shortNetworkRun+"inputs = ['u', 'v']\noutput = 'kind'\ntask = 'classification'", "u,v,kind", 150, func(rng *framework.Stream) string {
+		u, v, kind := 4*rng.Float64()-2, 4*rng.Float64()-2, "=inside"
+		if math.Hypot(u, v) > 1.3 {
+			kind = map[bool]string{true: "left", false: "right"}[u < 0]
+		}
+		return fmt.Sprint(u, ",", v, ",", kind)
+	})
+	p.write("new.csv", "v,u\n0,0\n1.5,-1.5\n-1.5,1.5\n")
+	lines := p.predictions("--data new.csv", 9)
+	for row, class := range []string{"'=inside", "left", "right"} {
+		total := lines[3*row].number("mean") + lines[3*row+1].number("mean") + lines[3*row+2].number("mean")
+		if line := lines[4*row]; line["class"] != class || line.number("mean") < 0.9 || math.Abs(total-1) > 1e-9 {
+			t.Errorf("got %v among a total of %v; want %s to be likely", line, total, class)
+		}
+	}
+}
+
+// With flat priors and known noise, each group's level is normal about the mean of its rows.
+func TestFormulaPredictionsAreTheExactOnes(t *testing.T) {
+	row := 0
+	p := fit(t, `[model]
+name = "formula"
+data = "data.csv"
+likelihood = "y ~ normal(level[group], sigma)"
+[params]
+sigma = 2.0
+level = { prior = "flat", size = 2 }`, "group,y", 8, func(*framework.Stream) string {
+		row++
+		return fmt.Sprint([]string{"a", "b"}[(row-1)/4], ",", row)
+	})
+	p.predictions("", 8)
+	p.write("new.csv", "group\nb\n")
+	line := p.predictions("--data new.csv", 1)[0]
+	for prefix, sd := range map[string]float64{"": 1, "new_": math.Sqrt(5)} {
+		for column, want := range map[string]float64{"mean": 6.5, "sd": sd, "lower": 6.5 - 1.645*sd, "upper": 6.5 + 1.645*sd} {
+			if got := line.number(prefix + column); math.Abs(got-want) > 0.13*sd {
+				t.Errorf("%s%s is %v; want %v", prefix, column, got, want)
+			}
+		}
+	}
+	p.write("new.csv", "group\nc\n")
+	p.expect(2, "predict fit --data new.csv", "new.csv:2")
+}
+
+// Three of one class and one of the other, under a uniform prior, give the probabilities ⅔ and ⅓.
+func TestFormulaPredictsClasses(t *testing.T) {
+	row := 0
+	p := fit(t, "[model]\nname = 'formula'\ndata = 'data.csv'\nlikelihood = 'kind ~ categorical(share)'\n[params]\nshare = 'dirichlet([1, 1])'",
+		"kind", 4, func(*framework.Stream) string {
+			row++
+			return []string{"cat", "dog"}[row/4]
+		})
+	if line := p.predictions("", 8)[1]; line["class"] != "dog" || math.Abs(line.number("mean")-1.0/3) > 0.03 {
+		t.Errorf("got %v", line)
+	}
+	p.expect(0, "init shells")
+	p.expect(0, "run shells.toml --set draws=10")
+	p.expect(2, "predict shells.run", "only the built-in formula and network")
+}
