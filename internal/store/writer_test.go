@@ -249,3 +249,8 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	_, err = Resume(dir)
 	checkRefused(t, err, "use a newer temper")
 }
+
+func TestWideRunIsAssembledInBands(t *testing.T) {
+	r := recordOf(2, 1, 3, 290, append(scalars(150), column(framework.GroupPosterior, "v", framework.FloatValues, 4000))...)
+	checkDraws(t, open(t, finished(t, r, 200)), 293)
+}
