@@ -526,6 +526,30 @@ func logAddExpPartsPortable(slope, x, y []float64) (linear, product float64) {
 	return addLanes(&linearLanes), multiplyLanes(&productLanes)
 }
 
+func parabolaPortable(dst, x []float64, a, shift, b float64) {
+	for i := range dst {
+		v0 := x[i]
+		v2 := v0 + shift
+		v3 := float64(v2 * v2)
+		v6 := math.FMA(v3, a, b)
+		dst[i] = v6
+	}
+}
+
+func momentsPortable(w, x []float64, shift float64) (first, second float64) {
+	firstLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+	secondLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+	for i := range w {
+		v0 := x[i]
+		v2 := v0 + shift
+		v3 := w[i]
+		v4 := float64(v3 * v2)
+		firstLanes[i%lanes] = v4 + firstLanes[i%lanes]
+		secondLanes[i%lanes] = math.FMA(v4, v2, secondLanes[i%lanes])
+	}
+	return addLanes(&firstLanes), addLanes(&secondLanes)
+}
+
 func sumPortable(x []float64) (total float64) {
 	totalLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 	for i := range x {

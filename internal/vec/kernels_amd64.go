@@ -81,6 +81,12 @@ func logAddExp(dst, slope, x, y []float64)
 func logAddExpParts(slope, x, y []float64) (linear, product float64)
 
 //go:noescape
+func parabola(dst, x []float64, a, shift, b float64)
+
+//go:noescape
+func moments(w, x []float64, shift float64) (first, second float64)
+
+//go:noescape
 func sum(x []float64) (total float64)
 
 //go:noescape

@@ -8219,6 +8219,421 @@ DATA lanes12<>+16(SB)/8, $0x000000000000000e
 DATA lanes12<>+24(SB)/8, $0x000000000000000f
 GLOBL lanes12<>(SB), RODATA|NOPTR, $32
 
+// func parabola(dst []float64, x []float64, a float64, shift float64, b float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·parabola(SB), NOSPLIT, $0-72
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	VBROADCASTSD shift+56(FP), Z0
+	VBROADCASTSD a+48(FP), Z1
+	VBROADCASTSD b+64(FP), Z2
+	XORL         BX, BX
+	CMPQ         AX, $0x20
+	JL           avx512_done306
+
+avx512_loop305:
+	VMOVUPD     (DX)(BX*1), Z3
+	VMOVUPD     64(DX)(BX*1), Z4
+	VMOVUPD     128(DX)(BX*1), Z5
+	VMOVUPD     192(DX)(BX*1), Z6
+	VADDPD      Z0, Z3, Z3
+	VADDPD      Z0, Z4, Z4
+	VADDPD      Z0, Z5, Z5
+	VADDPD      Z0, Z6, Z6
+	VMULPD      Z3, Z3, Z3
+	VMULPD      Z4, Z4, Z4
+	VMULPD      Z5, Z5, Z5
+	VMULPD      Z6, Z6, Z6
+	VFMADD213PD Z2, Z1, Z3
+	VFMADD213PD Z2, Z1, Z4
+	VFMADD213PD Z2, Z1, Z5
+	VFMADD213PD Z2, Z1, Z6
+	VMOVUPD     Z3, (CX)(BX*1)
+	VMOVUPD     Z4, 64(CX)(BX*1)
+	VMOVUPD     Z5, 128(CX)(BX*1)
+	VMOVUPD     Z6, 192(CX)(BX*1)
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop305
+
+avx512_done306:
+	CMPQ AX, $0x08
+	JL   avx512_done308
+
+avx512_loop307:
+	VMOVUPD     (DX)(BX*1), Z3
+	VADDPD      Z0, Z3, Z3
+	VMULPD      Z3, Z3, Z3
+	VFMADD213PD Z2, Z1, Z3
+	VMOVUPD     Z3, (CX)(BX*1)
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x08, AX
+	CMPQ        AX, $0x08
+	JGE         avx512_loop307
+
+avx512_done308:
+	TESTQ       AX, AX
+	JZ          avx512_done309
+	MOVL        $0xffffffff, SI
+	BZHIL       AX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (DX)(BX*1), K1, Z3
+	VADDPD      Z0, Z3, Z0
+	VMULPD      Z0, Z0, Z0
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, K1, (CX)(BX*1)
+
+avx512_done309:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	VBROADCASTSD shift+56(FP), Y0
+	VBROADCASTSD a+48(FP), Y1
+	VBROADCASTSD b+64(FP), Y2
+	XORL         BX, BX
+	CMPQ         AX, $0x10
+	JL           avx2_done311
+
+avx2_loop310:
+	VMOVUPD     (DX)(BX*1), Y3
+	VMOVUPD     32(DX)(BX*1), Y4
+	VMOVUPD     64(DX)(BX*1), Y5
+	VMOVUPD     96(DX)(BX*1), Y6
+	VADDPD      Y0, Y3, Y3
+	VADDPD      Y0, Y4, Y4
+	VADDPD      Y0, Y5, Y5
+	VADDPD      Y0, Y6, Y6
+	VMULPD      Y3, Y3, Y3
+	VMULPD      Y4, Y4, Y4
+	VMULPD      Y5, Y5, Y5
+	VMULPD      Y6, Y6, Y6
+	VFMADD213PD Y2, Y1, Y3
+	VFMADD213PD Y2, Y1, Y4
+	VFMADD213PD Y2, Y1, Y5
+	VFMADD213PD Y2, Y1, Y6
+	VMOVUPD     Y3, (CX)(BX*1)
+	VMOVUPD     Y4, 32(CX)(BX*1)
+	VMOVUPD     Y5, 64(CX)(BX*1)
+	VMOVUPD     Y6, 96(CX)(BX*1)
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x10, AX
+	CMPQ        AX, $0x10
+	JGE         avx2_loop310
+
+avx2_done311:
+	CMPQ AX, $0x04
+	JL   avx2_done313
+
+avx2_loop312:
+	VMOVUPD     (DX)(BX*1), Y3
+	VADDPD      Y0, Y3, Y3
+	VMULPD      Y3, Y3, Y3
+	VFMADD213PD Y2, Y1, Y3
+	VMOVUPD     Y3, (CX)(BX*1)
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x04, AX
+	CMPQ        AX, $0x04
+	JGE         avx2_loop312
+
+avx2_done313:
+	TESTQ        AX, AX
+	JZ           avx2_done314
+	VMOVQ        AX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     lanes0<>+0(SB), Y3, Y3
+	VMASKMOVPD   (DX)(BX*1), Y3, Y4
+	VADDPD       Y0, Y4, Y0
+	VMULPD       Y0, Y0, Y0
+	VFMADD213PD  Y2, Y1, Y0
+	VMASKMOVPD   Y0, Y3, (CX)(BX*1)
+
+avx2_done314:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·parabolaPortable+0(SB)
+
+// func moments(w []float64, x []float64, shift float64) (first float64, second float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·moments(SB), NOSPLIT, $0-72
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         w_len+8(FP), AX
+	MOVQ         w_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	VBROADCASTSD shift+48(FP), Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	XORL         BX, BX
+	CMPQ         AX, $0x20
+	JL           avx512_done316
+
+avx512_loop315:
+	VMOVUPD     (DX)(BX*1), Z5
+	VMOVUPD     64(DX)(BX*1), Z6
+	VMOVUPD     128(DX)(BX*1), Z7
+	VMOVUPD     192(DX)(BX*1), Z8
+	VADDPD      Z0, Z5, Z5
+	VADDPD      Z0, Z6, Z6
+	VADDPD      Z0, Z7, Z7
+	VADDPD      Z0, Z8, Z8
+	VMOVUPD     (CX)(BX*1), Z9
+	VMOVUPD     64(CX)(BX*1), Z10
+	VMOVUPD     128(CX)(BX*1), Z11
+	VMOVUPD     192(CX)(BX*1), Z12
+	VMULPD      Z5, Z9, Z9
+	VMULPD      Z6, Z10, Z10
+	VMULPD      Z7, Z11, Z11
+	VMULPD      Z8, Z12, Z12
+	VADDPD      Z1, Z9, Z1
+	VMOVAPD     Z1, Z1
+	VFMADD231PD Z5, Z9, Z3
+	VADDPD      Z2, Z10, Z2
+	VMOVAPD     Z2, Z2
+	VFMADD231PD Z6, Z10, Z4
+	VADDPD      Z1, Z11, Z1
+	VMOVAPD     Z1, Z1
+	VFMADD231PD Z7, Z11, Z3
+	VADDPD      Z2, Z12, Z2
+	VMOVAPD     Z2, Z2
+	VFMADD231PD Z8, Z12, Z4
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop315
+
+avx512_done316:
+	CMPQ AX, $0x10
+	JL   avx512_done318
+
+avx512_loop317:
+	VMOVUPD     (DX)(BX*1), Z5
+	VMOVUPD     64(DX)(BX*1), Z6
+	VADDPD      Z0, Z5, Z5
+	VADDPD      Z0, Z6, Z6
+	VMOVUPD     (CX)(BX*1), Z7
+	VMOVUPD     64(CX)(BX*1), Z8
+	VMULPD      Z5, Z7, Z7
+	VMULPD      Z6, Z8, Z8
+	VADDPD      Z1, Z7, Z1
+	VMOVAPD     Z1, Z1
+	VFMADD231PD Z5, Z7, Z3
+	VADDPD      Z2, Z8, Z2
+	VMOVAPD     Z2, Z2
+	VFMADD231PD Z6, Z8, Z4
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x10, AX
+	CMPQ        AX, $0x10
+	JGE         avx512_loop317
+
+avx512_done318:
+	CMPQ        AX, $0x00
+	JLE         avx512_done319
+	MOVL        $0xffffffff, SI
+	BZHIL       AX, SI, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   (DX)(BX*1), K1, Z5
+	VADDPD      Z0, Z5, Z5
+	VMOVUPD.Z   (CX)(BX*1), K1, Z6
+	VMULPD      Z5, Z6, Z6
+	VADDPD      Z1, Z6, Z7
+	VBLENDMPD   Z7, Z1, K1, Z1
+	VMOVAPD     Z3, Z7
+	VFMADD231PD Z5, Z6, Z7
+	VBLENDMPD   Z7, Z3, K1, Z3
+	CMPQ        AX, $0x08
+	JLE         avx512_done319
+	MOVL        $0xffffffff, SI
+	BZHIL       AX, SI, SI
+	SHRL        $0x08, SI
+	KMOVW       SI, K1
+	VMOVUPD.Z   64(DX)(BX*1), K1, Z5
+	VADDPD      Z0, Z5, Z0
+	VMOVUPD.Z   64(CX)(BX*1), K1, Z5
+	VMULPD      Z0, Z5, Z5
+	VADDPD      Z2, Z5, Z6
+	VBLENDMPD   Z6, Z2, K1, Z2
+	VMOVAPD     Z4, Z6
+	VFMADD231PD Z0, Z5, Z6
+	VBLENDMPD   Z6, Z4, K1, Z4
+
+avx512_done319:
+	VADDPD        Z2, Z1, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, first+56(FP)
+	VADDPD        Z4, Z3, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, second+64(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         w_len+8(FP), AX
+	MOVQ         w_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	CMPQ         x_len+32(FP), AX
+	JL           portable
+	VBROADCASTSD shift+48(FP), Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	XORL         BX, BX
+	CMPQ         AX, $0x10
+	JL           avx2_done321
+
+avx2_loop320:
+	VMOVUPD     (DX)(BX*1), Y9
+	VADDPD      Y0, Y9, Y9
+	VMOVUPD     (CX)(BX*1), Y10
+	VMULPD      Y9, Y10, Y10
+	VADDPD      Y1, Y10, Y1
+	VMOVAPD     Y1, Y1
+	VFMADD231PD Y9, Y10, Y5
+	VMOVUPD     32(DX)(BX*1), Y9
+	VADDPD      Y0, Y9, Y9
+	VMOVUPD     32(CX)(BX*1), Y10
+	VMULPD      Y9, Y10, Y10
+	VADDPD      Y2, Y10, Y2
+	VMOVAPD     Y2, Y2
+	VFMADD231PD Y9, Y10, Y6
+	VMOVUPD     64(DX)(BX*1), Y9
+	VADDPD      Y0, Y9, Y9
+	VMOVUPD     64(CX)(BX*1), Y10
+	VMULPD      Y9, Y10, Y10
+	VADDPD      Y3, Y10, Y3
+	VMOVAPD     Y3, Y3
+	VFMADD231PD Y9, Y10, Y7
+	VMOVUPD     96(DX)(BX*1), Y9
+	VADDPD      Y0, Y9, Y9
+	VMOVUPD     96(CX)(BX*1), Y10
+	VMULPD      Y9, Y10, Y10
+	VADDPD      Y4, Y10, Y4
+	VMOVAPD     Y4, Y4
+	VFMADD231PD Y9, Y10, Y8
+	ADDQ        $0x00000080, BX
+	SUBQ        $0x10, AX
+	CMPQ        AX, $0x10
+	JGE         avx2_loop320
+
+avx2_done321:
+	CMPQ         AX, $0x00
+	JLE          avx2_done322
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes0<>+0(SB), Y9, Y9
+	VMASKMOVPD   (DX)(BX*1), Y9, Y10
+	VADDPD       Y0, Y10, Y10
+	VMASKMOVPD   (CX)(BX*1), Y9, Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y1, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y1, Y1
+	VMOVAPD      Y5, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y5, Y5
+	CMPQ         AX, $0x04
+	JLE          avx2_done322
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes4<>+0(SB), Y9, Y9
+	VMASKMOVPD   32(DX)(BX*1), Y9, Y10
+	VADDPD       Y0, Y10, Y10
+	VMASKMOVPD   32(CX)(BX*1), Y9, Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y2, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y2, Y2
+	VMOVAPD      Y6, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y6, Y6
+	CMPQ         AX, $0x08
+	JLE          avx2_done322
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes8<>+0(SB), Y9, Y9
+	VMASKMOVPD   64(DX)(BX*1), Y9, Y10
+	VADDPD       Y0, Y10, Y10
+	VMASKMOVPD   64(CX)(BX*1), Y9, Y11
+	VMULPD       Y10, Y11, Y11
+	VADDPD       Y3, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y3, Y3
+	VMOVAPD      Y7, Y12
+	VFMADD231PD  Y10, Y11, Y12
+	VBLENDVPD    Y9, Y12, Y7, Y7
+	CMPQ         AX, $0x0c
+	JLE          avx2_done322
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes12<>+0(SB), Y9, Y9
+	VMASKMOVPD   96(DX)(BX*1), Y9, Y10
+	VADDPD       Y0, Y10, Y0
+	VMASKMOVPD   96(CX)(BX*1), Y9, Y10
+	VMULPD       Y0, Y10, Y10
+	VADDPD       Y4, Y10, Y11
+	VBLENDVPD    Y9, Y11, Y4, Y4
+	VMOVAPD      Y8, Y11
+	VFMADD231PD  Y0, Y10, Y11
+	VBLENDVPD    Y9, Y11, Y8, Y8
+
+avx2_done322:
+	VADDPD       Y3, Y1, Y0
+	VADDPD       Y4, Y2, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, first+56(FP)
+	VADDPD       Y7, Y5, Y0
+	VADDPD       Y8, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, second+64(FP)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·momentsPortable+0(SB)
+
 // func sum(x []float64) (total float64)
 // Requires: AVX, AVX2, AVX512F, BMI2
 TEXT ·sum(SB), NOSPLIT, $0-32
@@ -8230,9 +8645,9 @@ TEXT ·sum(SB), NOSPLIT, $0-32
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done306
+	JL           avx512_done324
 
-avx512_loop305:
+avx512_loop323:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VMOVUPD 128(CX)(DX*1), Z4
@@ -8248,13 +8663,13 @@ avx512_loop305:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop305
+	JGE     avx512_loop323
 
-avx512_done306:
+avx512_done324:
 	CMPQ AX, $0x10
-	JL   avx512_done308
+	JL   avx512_done326
 
-avx512_loop307:
+avx512_loop325:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VADDPD  Z0, Z2, Z0
@@ -8264,11 +8679,11 @@ avx512_loop307:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx512_loop307
+	JGE     avx512_loop325
 
-avx512_done308:
+avx512_done326:
 	CMPQ      AX, $0x00
-	JLE       avx512_done309
+	JLE       avx512_done327
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
@@ -8276,7 +8691,7 @@ avx512_done308:
 	VADDPD    Z0, Z2, Z2
 	VBLENDMPD Z2, Z0, K1, Z0
 	CMPQ      AX, $0x08
-	JLE       avx512_done309
+	JLE       avx512_done327
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	SHRL      $0x08, BX
@@ -8285,7 +8700,7 @@ avx512_done308:
 	VADDPD    Z1, Z2, Z2
 	VBLENDMPD Z2, Z1, K1, Z1
 
-avx512_done309:
+avx512_done327:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8308,9 +8723,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done311
+	JL           avx2_done329
 
-avx2_loop310:
+avx2_loop328:
 	VMOVUPD (CX)(DX*1), Y4
 	VMOVUPD 32(CX)(DX*1), Y5
 	VMOVUPD 64(CX)(DX*1), Y6
@@ -8326,11 +8741,11 @@ avx2_loop310:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop310
+	JGE     avx2_loop328
 
-avx2_done311:
+avx2_done329:
 	CMPQ         AX, $0x00
-	JLE          avx2_done312
+	JLE          avx2_done330
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -8338,7 +8753,7 @@ avx2_done311:
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done312
+	JLE          avx2_done330
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -8346,7 +8761,7 @@ avx2_done311:
 	VADDPD       Y1, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done312
+	JLE          avx2_done330
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -8354,7 +8769,7 @@ avx2_done311:
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done312
+	JLE          avx2_done330
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -8362,7 +8777,7 @@ avx2_done311:
 	VADDPD       Y3, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 
-avx2_done312:
+avx2_done330:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8392,9 +8807,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done314
+	JL           avx512_done332
 
-avx512_loop313:
+avx512_loop331:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -8410,13 +8825,13 @@ avx512_loop313:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop313
+	JGE         avx512_loop331
 
-avx512_done314:
+avx512_done332:
 	CMPQ AX, $0x10
-	JL   avx512_done316
+	JL   avx512_done334
 
-avx512_loop315:
+avx512_loop333:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -8426,11 +8841,11 @@ avx512_loop315:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop315
+	JGE         avx512_loop333
 
-avx512_done316:
+avx512_done334:
 	CMPQ        AX, $0x00
-	JLE         avx512_done317
+	JLE         avx512_done335
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8440,7 +8855,7 @@ avx512_done316:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done317
+	JLE         avx512_done335
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -8451,7 +8866,7 @@ avx512_done316:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done317:
+avx512_done335:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8477,9 +8892,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done319
+	JL           avx2_done337
 
-avx2_loop318:
+avx2_loop336:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -8495,11 +8910,11 @@ avx2_loop318:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop318
+	JGE         avx2_loop336
 
-avx2_done319:
+avx2_done337:
 	CMPQ         AX, $0x00
-	JLE          avx2_done320
+	JLE          avx2_done338
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -8509,7 +8924,7 @@ avx2_done319:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done320
+	JLE          avx2_done338
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -8519,7 +8934,7 @@ avx2_done319:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done320
+	JLE          avx2_done338
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -8529,7 +8944,7 @@ avx2_done319:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done320
+	JLE          avx2_done338
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -8539,7 +8954,7 @@ avx2_done319:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done320:
+avx2_done338:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8571,9 +8986,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done322
+	JL           avx512_done340
 
-avx512_loop321:
+avx512_loop339:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -8729,13 +9144,13 @@ avx512_loop321:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop321
+	JGE          avx512_loop339
 
-avx512_done322:
+avx512_done340:
 	CMPQ AX, $0x10
-	JL   avx512_done324
+	JL   avx512_done342
 
-avx512_loop323:
+avx512_loop341:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -8827,11 +9242,11 @@ avx512_loop323:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop323
+	JGE          avx512_loop341
 
-avx512_done324:
+avx512_done342:
 	CMPQ         AX, $0x00
-	JLE          avx512_done325
+	JLE          avx512_done343
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -8892,7 +9307,7 @@ avx512_done324:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done325
+	JLE          avx512_done343
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -8954,7 +9369,7 @@ avx512_done324:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done325:
+avx512_done343:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8993,9 +9408,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done327
+	JL           avx2_done345
 
-avx2_loop326:
+avx2_loop344:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -9271,11 +9686,11 @@ avx2_loop326:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop326
+	JGE          avx2_loop344
 
-avx2_done327:
+avx2_done345:
 	CMPQ         AX, $0x00
-	JLE          avx2_done328
+	JLE          avx2_done346
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -9348,7 +9763,7 @@ avx2_done327:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done328
+	JLE          avx2_done346
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -9421,7 +9836,7 @@ avx2_done327:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done328
+	JLE          avx2_done346
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -9494,7 +9909,7 @@ avx2_done327:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done328
+	JLE          avx2_done346
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -9567,7 +9982,7 @@ avx2_done327:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done328:
+avx2_done346:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -9605,9 +10020,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done330
+	JL           avx512_done348
 
-avx512_loop329:
+avx512_loop347:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -9680,13 +10095,13 @@ avx512_loop329:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop329
+	JGE          avx512_loop347
 
-avx512_done330:
+avx512_done348:
 	CMPQ AX, $0x10
-	JL   avx512_done332
+	JL   avx512_done350
 
-avx512_loop331:
+avx512_loop349:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -9729,11 +10144,11 @@ avx512_loop331:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop331
+	JGE          avx512_loop349
 
-avx512_done332:
+avx512_done350:
 	CMPQ         AX, $0x00
-	JLE          avx512_done333
+	JLE          avx512_done351
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -9762,7 +10177,7 @@ avx512_done332:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done333
+	JLE          avx512_done351
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -9792,7 +10207,7 @@ avx512_done332:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done333:
+avx512_done351:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9828,9 +10243,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done335
+	JL           avx2_done353
 
-avx2_loop334:
+avx2_loop352:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -9930,11 +10345,11 @@ avx2_loop334:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop334
+	JGE          avx2_loop352
 
-avx2_done335:
+avx2_done353:
 	CMPQ         AX, $0x00
-	JLE          avx2_done336
+	JLE          avx2_done354
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -9963,7 +10378,7 @@ avx2_done335:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done336
+	JLE          avx2_done354
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -9992,7 +10407,7 @@ avx2_done335:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done336
+	JLE          avx2_done354
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -10021,7 +10436,7 @@ avx2_done335:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done336
+	JLE          avx2_done354
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -10050,7 +10465,7 @@ avx2_done335:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done336:
+avx2_done354:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -10083,16 +10498,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done338
+	JL   avx512_done356
 
-avx512_loop337:
+avx512_loop355:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done340
+	JL   avx512_done358
 
-avx512_loop339:
+avx512_loop357:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10110,7 +10525,7 @@ avx512_loop339:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite341
+	JEQ     avx512_overwrite359
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10149,14 +10564,14 @@ avx512_loop339:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite341:
+avx512_overwrite359:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner342:
+avx512_inner360:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -10184,7 +10599,7 @@ avx512_inner342:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner342
+	JNZ          avx512_inner360
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10211,13 +10626,13 @@ avx512_inner342:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop339
+	JGE          avx512_loop357
 
-avx512_done340:
+avx512_done358:
 	CMPQ DX, $0x02
-	JL   avx512_done344
+	JL   avx512_done362
 
-avx512_loop343:
+avx512_loop361:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10227,7 +10642,7 @@ avx512_loop343:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite345
+	JEQ     avx512_overwrite363
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10248,13 +10663,13 @@ avx512_loop343:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite345:
+avx512_overwrite363:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner346:
+avx512_inner364:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -10272,7 +10687,7 @@ avx512_inner346:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner346
+	JNZ          avx512_inner364
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10287,19 +10702,19 @@ avx512_inner346:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop343
+	JGE          avx512_loop361
 
-avx512_done344:
+avx512_done362:
 	CMPQ DX, $0x01
-	JL   avx512_done348
+	JL   avx512_done366
 
-avx512_loop347:
+avx512_loop365:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite349
+	JEQ     avx512_overwrite367
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10311,12 +10726,12 @@ avx512_loop347:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite349:
+avx512_overwrite367:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner350:
+avx512_inner368:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -10329,7 +10744,7 @@ avx512_inner350:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner350
+	JNZ          avx512_inner368
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10338,18 +10753,18 @@ avx512_inner350:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop347
+	JGE          avx512_loop365
 
-avx512_done348:
+avx512_done366:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop337
+	JGE  avx512_loop355
 
-avx512_done338:
+avx512_done356:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower351
+	JLE   avx512_narrower369
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -10358,9 +10773,9 @@ avx512_done338:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done353
+	JL    avx512_done371
 
-avx512_loop352:
+avx512_loop370:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10378,7 +10793,7 @@ avx512_loop352:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite354
+	JEQ       avx512_overwrite372
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10417,14 +10832,14 @@ avx512_loop352:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite354:
+avx512_overwrite372:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner355:
+avx512_inner373:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -10452,7 +10867,7 @@ avx512_inner355:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner355
+	JNZ          avx512_inner373
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -10479,13 +10894,13 @@ avx512_inner355:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop352
+	JGE          avx512_loop370
 
-avx512_done353:
+avx512_done371:
 	CMPQ AX, $0x02
-	JL   avx512_done357
+	JL   avx512_done375
 
-avx512_loop356:
+avx512_loop374:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10495,7 +10910,7 @@ avx512_loop356:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite358
+	JEQ       avx512_overwrite376
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10516,13 +10931,13 @@ avx512_loop356:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite358:
+avx512_overwrite376:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner359:
+avx512_inner377:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -10540,7 +10955,7 @@ avx512_inner359:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner359
+	JNZ          avx512_inner377
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -10555,19 +10970,19 @@ avx512_inner359:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop356
+	JGE          avx512_loop374
 
-avx512_done357:
+avx512_done375:
 	CMPQ AX, $0x01
-	JL   avx512_done361
+	JL   avx512_done379
 
-avx512_loop360:
+avx512_loop378:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite362
+	JEQ       avx512_overwrite380
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10579,12 +10994,12 @@ avx512_loop360:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite362:
+avx512_overwrite380:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner363:
+avx512_inner381:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -10597,7 +11012,7 @@ avx512_inner363:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner363
+	JNZ          avx512_inner381
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -10606,15 +11021,15 @@ avx512_inner363:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop360
+	JGE          avx512_loop378
 
-avx512_done361:
+avx512_done379:
 	VZEROUPPER
 	RET
 
-avx512_narrower351:
+avx512_narrower369:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower364
+	JLE   avx512_narrower382
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -10623,9 +11038,9 @@ avx512_narrower351:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done366
+	JL    avx512_done384
 
-avx512_loop365:
+avx512_loop383:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10639,7 +11054,7 @@ avx512_loop365:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite367
+	JEQ       avx512_overwrite385
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10670,14 +11085,14 @@ avx512_loop365:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite367:
+avx512_overwrite385:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner368:
+avx512_inner386:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -10700,7 +11115,7 @@ avx512_inner368:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner368
+	JNZ          avx512_inner386
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -10723,13 +11138,13 @@ avx512_inner368:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop365
+	JGE          avx512_loop383
 
-avx512_done366:
+avx512_done384:
 	CMPQ AX, $0x02
-	JL   avx512_done370
+	JL   avx512_done388
 
-avx512_loop369:
+avx512_loop387:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10737,7 +11152,7 @@ avx512_loop369:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite371
+	JEQ       avx512_overwrite389
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10754,13 +11169,13 @@ avx512_loop369:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite371:
+avx512_overwrite389:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner372:
+avx512_inner390:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -10775,7 +11190,7 @@ avx512_inner372:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner372
+	JNZ          avx512_inner390
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -10788,18 +11203,18 @@ avx512_inner372:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop369
+	JGE          avx512_loop387
 
-avx512_done370:
+avx512_done388:
 	CMPQ AX, $0x01
-	JL   avx512_done374
+	JL   avx512_done392
 
-avx512_loop373:
+avx512_loop391:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite375
+	JEQ       avx512_overwrite393
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10809,12 +11224,12 @@ avx512_loop373:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite375:
+avx512_overwrite393:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner376:
+avx512_inner394:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -10825,7 +11240,7 @@ avx512_inner376:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner376
+	JNZ          avx512_inner394
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -10833,15 +11248,15 @@ avx512_inner376:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop373
+	JGE          avx512_loop391
 
-avx512_done374:
+avx512_done392:
 	VZEROUPPER
 	RET
 
-avx512_narrower364:
+avx512_narrower382:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower377
+	JLE   avx512_narrower395
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -10850,9 +11265,9 @@ avx512_narrower364:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done379
+	JL    avx512_done397
 
-avx512_loop378:
+avx512_loop396:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10862,7 +11277,7 @@ avx512_loop378:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite380
+	JEQ       avx512_overwrite398
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10885,14 +11300,14 @@ avx512_loop378:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite380:
+avx512_overwrite398:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner381:
+avx512_inner399:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -10910,7 +11325,7 @@ avx512_inner381:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner381
+	JNZ          avx512_inner399
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -10929,19 +11344,19 @@ avx512_inner381:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop378
+	JGE          avx512_loop396
 
-avx512_done379:
+avx512_done397:
 	CMPQ AX, $0x02
-	JL   avx512_done383
+	JL   avx512_done401
 
-avx512_loop382:
+avx512_loop400:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite384
+	JEQ       avx512_overwrite402
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10954,13 +11369,13 @@ avx512_loop382:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite384:
+avx512_overwrite402:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner385:
+avx512_inner403:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -10972,7 +11387,7 @@ avx512_inner385:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner385
+	JNZ          avx512_inner403
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -10983,17 +11398,17 @@ avx512_inner385:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop382
+	JGE          avx512_loop400
 
-avx512_done383:
+avx512_done401:
 	CMPQ AX, $0x01
-	JL   avx512_done387
+	JL   avx512_done405
 
-avx512_loop386:
+avx512_loop404:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite388
+	JEQ       avx512_overwrite406
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11001,12 +11416,12 @@ avx512_loop386:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite388:
+avx512_overwrite406:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner389:
+avx512_inner407:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -11015,22 +11430,22 @@ avx512_inner389:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner389
+	JNZ          avx512_inner407
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop386
+	JGE          avx512_loop404
 
-avx512_done387:
+avx512_done405:
 	VZEROUPPER
 	RET
 
-avx512_narrower377:
+avx512_narrower395:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower390
+	JLE   avx512_narrower408
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11039,15 +11454,15 @@ avx512_narrower377:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done392
+	JL    avx512_done410
 
-avx512_loop391:
+avx512_loop409:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite393
+	JEQ       avx512_overwrite411
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -11062,14 +11477,14 @@ avx512_loop391:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite393:
+avx512_overwrite411:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner394:
+avx512_inner412:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -11082,7 +11497,7 @@ avx512_inner394:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner394
+	JNZ          avx512_inner412
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -11097,17 +11512,17 @@ avx512_inner394:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop391
+	JGE          avx512_loop409
 
-avx512_done392:
+avx512_done410:
 	CMPQ AX, $0x02
-	JL   avx512_done396
+	JL   avx512_done414
 
-avx512_loop395:
+avx512_loop413:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite397
+	JEQ       avx512_overwrite415
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -11116,13 +11531,13 @@ avx512_loop395:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite397:
+avx512_overwrite415:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner398:
+avx512_inner416:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -11131,7 +11546,7 @@ avx512_inner398:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner398
+	JNZ          avx512_inner416
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -11140,46 +11555,46 @@ avx512_inner398:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop395
+	JGE          avx512_loop413
 
-avx512_done396:
+avx512_done414:
 	CMPQ AX, $0x01
-	JL   avx512_done400
+	JL   avx512_done418
 
-avx512_loop399:
+avx512_loop417:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite401
+	JEQ       avx512_overwrite419
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite401:
+avx512_overwrite419:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner402:
+avx512_inner420:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner402
+	JNZ          avx512_inner420
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop399
+	JGE          avx512_loop417
 
-avx512_done400:
+avx512_done418:
 	VZEROUPPER
 	RET
 
-avx512_narrower390:
+avx512_narrower408:
 	VZEROUPPER
 	RET
 
@@ -11188,16 +11603,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done404
+	JL   avx2_done422
 
-avx2_loop403:
+avx2_loop421:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done406
+	JL   avx2_done424
 
-avx2_loop405:
+avx2_loop423:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -11207,7 +11622,7 @@ avx2_loop405:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite407
+	JEQ     avx2_overwrite425
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -11228,13 +11643,13 @@ avx2_loop405:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite407:
+avx2_overwrite425:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner408:
+avx2_inner426:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -11252,7 +11667,7 @@ avx2_inner408:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner408
+	JNZ          avx2_inner426
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -11267,19 +11682,19 @@ avx2_inner408:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop405
+	JGE          avx2_loop423
 
-avx2_done406:
+avx2_done424:
 	CMPQ DX, $0x01
-	JL   avx2_done410
+	JL   avx2_done428
 
-avx2_loop409:
+avx2_loop427:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite411
+	JEQ     avx2_overwrite429
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -11291,12 +11706,12 @@ avx2_loop409:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite411:
+avx2_overwrite429:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner412:
+avx2_inner430:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -11309,7 +11724,7 @@ avx2_inner412:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner412
+	JNZ          avx2_inner430
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -11318,18 +11733,18 @@ avx2_inner412:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop409
+	JGE          avx2_loop427
 
-avx2_done410:
+avx2_done428:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop403
+	JGE  avx2_loop421
 
-avx2_done404:
+avx2_done422:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower413
+	JLE          avx2_narrower431
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11338,9 +11753,9 @@ avx2_done404:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done415
+	JL           avx2_done433
 
-avx2_loop414:
+avx2_loop432:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -11350,7 +11765,7 @@ avx2_loop414:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite416
+	JEQ        avx2_overwrite434
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11371,13 +11786,13 @@ avx2_loop414:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite416:
+avx2_overwrite434:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner417:
+avx2_inner435:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -11395,7 +11810,7 @@ avx2_inner417:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner417
+	JNZ          avx2_inner435
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -11410,19 +11825,19 @@ avx2_inner417:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop414
+	JGE          avx2_loop432
 
-avx2_done415:
+avx2_done433:
 	CMPQ AX, $0x01
-	JL   avx2_done419
+	JL   avx2_done437
 
-avx2_loop418:
+avx2_loop436:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite420
+	JEQ        avx2_overwrite438
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11434,12 +11849,12 @@ avx2_loop418:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite420:
+avx2_overwrite438:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner421:
+avx2_inner439:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -11452,7 +11867,7 @@ avx2_inner421:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner421
+	JNZ          avx2_inner439
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -11461,15 +11876,15 @@ avx2_inner421:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop418
+	JGE          avx2_loop436
 
-avx2_done419:
+avx2_done437:
 	VZEROUPPER
 	RET
 
-avx2_narrower413:
+avx2_narrower431:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower422
+	JLE          avx2_narrower440
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11478,9 +11893,9 @@ avx2_narrower413:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done424
+	JL           avx2_done442
 
-avx2_loop423:
+avx2_loop441:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -11488,7 +11903,7 @@ avx2_loop423:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite425
+	JEQ        avx2_overwrite443
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11505,13 +11920,13 @@ avx2_loop423:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite425:
+avx2_overwrite443:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner426:
+avx2_inner444:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -11526,7 +11941,7 @@ avx2_inner426:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner426
+	JNZ          avx2_inner444
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -11539,18 +11954,18 @@ avx2_inner426:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop423
+	JGE          avx2_loop441
 
-avx2_done424:
+avx2_done442:
 	CMPQ AX, $0x01
-	JL   avx2_done428
+	JL   avx2_done446
 
-avx2_loop427:
+avx2_loop445:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite429
+	JEQ        avx2_overwrite447
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11560,12 +11975,12 @@ avx2_loop427:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite429:
+avx2_overwrite447:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner430:
+avx2_inner448:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -11576,7 +11991,7 @@ avx2_inner430:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner430
+	JNZ          avx2_inner448
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -11584,15 +11999,15 @@ avx2_inner430:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop427
+	JGE          avx2_loop445
 
-avx2_done428:
+avx2_done446:
 	VZEROUPPER
 	RET
 
-avx2_narrower422:
+avx2_narrower440:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower431
+	JLE          avx2_narrower449
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11601,9 +12016,9 @@ avx2_narrower422:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done433
+	JL           avx2_done451
 
-avx2_loop432:
+avx2_loop450:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -11613,7 +12028,7 @@ avx2_loop432:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite434
+	JEQ        avx2_overwrite452
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11636,14 +12051,14 @@ avx2_loop432:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite434:
+avx2_overwrite452:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner435:
+avx2_inner453:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -11661,7 +12076,7 @@ avx2_inner435:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner435
+	JNZ          avx2_inner453
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11680,19 +12095,19 @@ avx2_inner435:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop432
+	JGE          avx2_loop450
 
-avx2_done433:
+avx2_done451:
 	CMPQ AX, $0x02
-	JL   avx2_done437
+	JL   avx2_done455
 
-avx2_loop436:
+avx2_loop454:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite438
+	JEQ        avx2_overwrite456
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11705,13 +12120,13 @@ avx2_loop436:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite438:
+avx2_overwrite456:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner439:
+avx2_inner457:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -11723,7 +12138,7 @@ avx2_inner439:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner439
+	JNZ          avx2_inner457
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11734,17 +12149,17 @@ avx2_inner439:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop436
+	JGE          avx2_loop454
 
-avx2_done437:
+avx2_done455:
 	CMPQ AX, $0x01
-	JL   avx2_done441
+	JL   avx2_done459
 
-avx2_loop440:
+avx2_loop458:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite442
+	JEQ        avx2_overwrite460
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11752,12 +12167,12 @@ avx2_loop440:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite442:
+avx2_overwrite460:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner443:
+avx2_inner461:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -11766,22 +12181,22 @@ avx2_inner443:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner443
+	JNZ          avx2_inner461
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop440
+	JGE          avx2_loop458
 
-avx2_done441:
+avx2_done459:
 	VZEROUPPER
 	RET
 
-avx2_narrower431:
+avx2_narrower449:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower444
+	JLE          avx2_narrower462
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11790,15 +12205,15 @@ avx2_narrower431:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done446
+	JL           avx2_done464
 
-avx2_loop445:
+avx2_loop463:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite447
+	JEQ        avx2_overwrite465
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -11813,14 +12228,14 @@ avx2_loop445:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite447:
+avx2_overwrite465:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner448:
+avx2_inner466:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -11833,7 +12248,7 @@ avx2_inner448:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner448
+	JNZ          avx2_inner466
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -11848,17 +12263,17 @@ avx2_inner448:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop445
+	JGE          avx2_loop463
 
-avx2_done446:
+avx2_done464:
 	CMPQ AX, $0x02
-	JL   avx2_done450
+	JL   avx2_done468
 
-avx2_loop449:
+avx2_loop467:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite451
+	JEQ        avx2_overwrite469
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -11867,13 +12282,13 @@ avx2_loop449:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite451:
+avx2_overwrite469:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner452:
+avx2_inner470:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -11882,7 +12297,7 @@ avx2_inner452:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner452
+	JNZ          avx2_inner470
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -11891,46 +12306,46 @@ avx2_inner452:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop449
+	JGE          avx2_loop467
 
-avx2_done450:
+avx2_done468:
 	CMPQ AX, $0x01
-	JL   avx2_done454
+	JL   avx2_done472
 
-avx2_loop453:
+avx2_loop471:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite455
+	JEQ        avx2_overwrite473
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite455:
+avx2_overwrite473:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner456:
+avx2_inner474:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner456
+	JNZ          avx2_inner474
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop453
+	JGE          avx2_loop471
 
-avx2_done454:
+avx2_done472:
 	VZEROUPPER
 	RET
 
-avx2_narrower444:
+avx2_narrower462:
 	VZEROUPPER
 	RET
 
@@ -11945,16 +12360,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done458
+	JL   avx512_done476
 
-avx512_loop457:
+avx512_loop475:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done460
+	JL   avx512_done478
 
-avx512_loop459:
+avx512_loop477:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -11979,9 +12394,9 @@ avx512_loop459:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done462
+	JL     avx512_done480
 
-avx512_loop461:
+avx512_loop479:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -12010,11 +12425,11 @@ avx512_loop461:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop461
+	JGE         avx512_loop479
 
-avx512_done462:
+avx512_done480:
 	TESTQ       R13, R13
-	JZ          avx512_done463
+	JZ          avx512_done481
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -12043,7 +12458,7 @@ avx512_done462:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done463:
+avx512_done481:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -12062,11 +12477,11 @@ avx512_done463:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite464
+	JEQ           avx512_overwrite482
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite464:
+avx512_overwrite482:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12087,11 +12502,11 @@ avx512_overwrite464:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite465
+	JEQ           avx512_overwrite483
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite465:
+avx512_overwrite483:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -12112,11 +12527,11 @@ avx512_overwrite465:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite466
+	JEQ           avx512_overwrite484
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite466:
+avx512_overwrite484:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -12137,11 +12552,11 @@ avx512_overwrite466:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite467
+	JEQ           avx512_overwrite485
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite467:
+avx512_overwrite485:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12150,13 +12565,13 @@ avx512_overwrite467:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop459
+	JGE     avx512_loop477
 
-avx512_done460:
+avx512_done478:
 	CMPQ DX, $0x03
-	JL   avx512_done469
+	JL   avx512_done487
 
-avx512_loop468:
+avx512_loop486:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12176,9 +12591,9 @@ avx512_loop468:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done471
+	JL     avx512_done489
 
-avx512_loop470:
+avx512_loop488:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -12202,11 +12617,11 @@ avx512_loop470:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop470
+	JGE         avx512_loop488
 
-avx512_done471:
+avx512_done489:
 	TESTQ       R12, R12
-	JZ          avx512_done472
+	JZ          avx512_done490
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -12230,7 +12645,7 @@ avx512_done471:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done472:
+avx512_done490:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -12249,11 +12664,11 @@ avx512_done472:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite473
+	JEQ           avx512_overwrite491
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite473:
+avx512_overwrite491:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12274,11 +12689,11 @@ avx512_overwrite473:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite474
+	JEQ           avx512_overwrite492
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite474:
+avx512_overwrite492:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -12299,11 +12714,11 @@ avx512_overwrite474:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite475
+	JEQ           avx512_overwrite493
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite475:
+avx512_overwrite493:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12311,13 +12726,13 @@ avx512_overwrite475:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop468
+	JGE     avx512_loop486
 
-avx512_done469:
+avx512_done487:
 	CMPQ DX, $0x02
-	JL   avx512_done477
+	JL   avx512_done495
 
-avx512_loop476:
+avx512_loop494:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12333,9 +12748,9 @@ avx512_loop476:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done479
+	JL     avx512_done497
 
-avx512_loop478:
+avx512_loop496:
 	VMOVUPD     (R9), Z8
 	VMOVUPD     (R9)(R10*1), Z9
 	VMOVUPD     (R9)(R10*2), Z10
@@ -12354,11 +12769,11 @@ avx512_loop478:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop478
+	JGE         avx512_loop496
 
-avx512_done479:
+avx512_done497:
 	TESTQ       R12, R12
-	JZ          avx512_done480
+	JZ          avx512_done498
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -12377,7 +12792,7 @@ avx512_done479:
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 
-avx512_done480:
+avx512_done498:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -12396,11 +12811,11 @@ avx512_done480:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite481
+	JEQ           avx512_overwrite499
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite481:
+avx512_overwrite499:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12421,24 +12836,24 @@ avx512_overwrite481:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite482
+	JEQ           avx512_overwrite500
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite482:
+avx512_overwrite500:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop476
+	JGE     avx512_loop494
 
-avx512_done477:
+avx512_done495:
 	CMPQ DX, $0x01
-	JL   avx512_done484
+	JL   avx512_done502
 
-avx512_loop483:
+avx512_loop501:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12449,9 +12864,9 @@ avx512_loop483:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done486
+	JL     avx512_done504
 
-avx512_loop485:
+avx512_loop503:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -12465,11 +12880,11 @@ avx512_loop485:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop485
+	JGE         avx512_loop503
 
-avx512_done486:
+avx512_done504:
 	TESTQ       R11, R11
-	JZ          avx512_done487
+	JZ          avx512_done505
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -12483,7 +12898,7 @@ avx512_done486:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done487:
+avx512_done505:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -12502,19 +12917,19 @@ avx512_done487:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite488
+	JEQ           avx512_overwrite506
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite488:
+avx512_overwrite506:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop483
+	JGE     avx512_loop501
 
-avx512_done484:
+avx512_done502:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -12522,20 +12937,20 @@ avx512_done484:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop457
+	JGE  avx512_loop475
 
-avx512_done458:
+avx512_done476:
 	CMPQ AX, $0x02
-	JL   avx512_done490
+	JL   avx512_done508
 
-avx512_loop489:
+avx512_loop507:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done492
+	JL   avx512_done510
 
-avx512_loop491:
+avx512_loop509:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12551,9 +12966,9 @@ avx512_loop491:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done494
+	JL     avx512_done512
 
-avx512_loop493:
+avx512_loop511:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -12572,11 +12987,11 @@ avx512_loop493:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop493
+	JGE         avx512_loop511
 
-avx512_done494:
+avx512_done512:
 	TESTQ       R12, R12
-	JZ          avx512_done495
+	JZ          avx512_done513
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -12595,7 +13010,7 @@ avx512_done494:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done495:
+avx512_done513:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -12606,11 +13021,11 @@ avx512_done495:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite496
+	JEQ           avx512_overwrite514
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite496:
+avx512_overwrite514:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -12623,11 +13038,11 @@ avx512_overwrite496:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite497
+	JEQ           avx512_overwrite515
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite497:
+avx512_overwrite515:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12640,11 +13055,11 @@ avx512_overwrite497:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite498
+	JEQ           avx512_overwrite516
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite498:
+avx512_overwrite516:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z6, Y0
@@ -12657,11 +13072,11 @@ avx512_overwrite498:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite499
+	JEQ           avx512_overwrite517
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite499:
+avx512_overwrite517:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12670,13 +13085,13 @@ avx512_overwrite499:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop491
+	JGE     avx512_loop509
 
-avx512_done492:
+avx512_done510:
 	CMPQ DX, $0x03
-	JL   avx512_done501
+	JL   avx512_done519
 
-avx512_loop500:
+avx512_loop518:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12689,9 +13104,9 @@ avx512_loop500:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done503
+	JL     avx512_done521
 
-avx512_loop502:
+avx512_loop520:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(R10*1), Z7
 	VMOVUPD     (DI), Z8
@@ -12707,11 +13122,11 @@ avx512_loop502:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop502
+	JGE         avx512_loop520
 
-avx512_done503:
+avx512_done521:
 	TESTQ       R11, R11
-	JZ          avx512_done504
+	JZ          avx512_done522
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -12727,7 +13142,7 @@ avx512_done503:
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 
-avx512_done504:
+avx512_done522:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -12738,11 +13153,11 @@ avx512_done504:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite505
+	JEQ           avx512_overwrite523
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite505:
+avx512_overwrite523:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -12755,11 +13170,11 @@ avx512_overwrite505:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite506
+	JEQ           avx512_overwrite524
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite506:
+avx512_overwrite524:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12772,11 +13187,11 @@ avx512_overwrite506:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite507
+	JEQ           avx512_overwrite525
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite507:
+avx512_overwrite525:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12784,13 +13199,13 @@ avx512_overwrite507:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop500
+	JGE     avx512_loop518
 
-avx512_done501:
+avx512_done519:
 	CMPQ DX, $0x02
-	JL   avx512_done509
+	JL   avx512_done527
 
-avx512_loop508:
+avx512_loop526:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12801,9 +13216,9 @@ avx512_loop508:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done511
+	JL     avx512_done529
 
-avx512_loop510:
+avx512_loop528:
 	VMOVUPD     (R9), Z4
 	VMOVUPD     (R9)(R10*1), Z5
 	VMOVUPD     (DI), Z6
@@ -12816,11 +13231,11 @@ avx512_loop510:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop510
+	JGE         avx512_loop528
 
-avx512_done511:
+avx512_done529:
 	TESTQ       R11, R11
-	JZ          avx512_done512
+	JZ          avx512_done530
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -12833,7 +13248,7 @@ avx512_done511:
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 
-avx512_done512:
+avx512_done530:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -12844,11 +13259,11 @@ avx512_done512:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite513
+	JEQ           avx512_overwrite531
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite513:
+avx512_overwrite531:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -12861,24 +13276,24 @@ avx512_overwrite513:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite514
+	JEQ           avx512_overwrite532
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite514:
+avx512_overwrite532:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop508
+	JGE     avx512_loop526
 
-avx512_done509:
+avx512_done527:
 	CMPQ DX, $0x01
-	JL   avx512_done516
+	JL   avx512_done534
 
-avx512_loop515:
+avx512_loop533:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -12886,9 +13301,9 @@ avx512_loop515:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done518
+	JL     avx512_done536
 
-avx512_loop517:
+avx512_loop535:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -12898,11 +13313,11 @@ avx512_loop517:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop517
+	JGE         avx512_loop535
 
-avx512_done518:
+avx512_done536:
 	TESTQ       R10, R10
-	JZ          avx512_done519
+	JZ          avx512_done537
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -12912,7 +13327,7 @@ avx512_done518:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done519:
+avx512_done537:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -12923,38 +13338,38 @@ avx512_done519:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite520
+	JEQ           avx512_overwrite538
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite520:
+avx512_overwrite538:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop515
+	JGE     avx512_loop533
 
-avx512_done516:
+avx512_done534:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop489
+	JGE  avx512_loop507
 
-avx512_done490:
+avx512_done508:
 	CMPQ AX, $0x01
-	JL   avx512_done522
+	JL   avx512_done540
 
-avx512_loop521:
+avx512_loop539:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done524
+	JL   avx512_done542
 
-avx512_loop523:
+avx512_loop541:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12965,9 +13380,9 @@ avx512_loop523:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done526
+	JL     avx512_done544
 
-avx512_loop525:
+avx512_loop543:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -12981,11 +13396,11 @@ avx512_loop525:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop525
+	JGE         avx512_loop543
 
-avx512_done526:
+avx512_done544:
 	TESTQ       R11, R11
-	JZ          avx512_done527
+	JZ          avx512_done545
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -12999,7 +13414,7 @@ avx512_done526:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done527:
+avx512_done545:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -13008,11 +13423,11 @@ avx512_done527:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite528
+	JEQ           avx512_overwrite546
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
 
-avx512_overwrite528:
+avx512_overwrite546:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -13023,11 +13438,11 @@ avx512_overwrite528:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite529
+	JEQ           avx512_overwrite547
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite529:
+avx512_overwrite547:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13038,11 +13453,11 @@ avx512_overwrite529:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite530
+	JEQ           avx512_overwrite548
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite530:
+avx512_overwrite548:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z3, Y0
@@ -13053,11 +13468,11 @@ avx512_overwrite530:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite531
+	JEQ           avx512_overwrite549
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite531:
+avx512_overwrite549:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -13066,13 +13481,13 @@ avx512_overwrite531:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx512_loop523
+	JGE    avx512_loop541
 
-avx512_done524:
+avx512_done542:
 	CMPQ DX, $0x03
-	JL   avx512_done533
+	JL   avx512_done551
 
-avx512_loop532:
+avx512_loop550:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13081,9 +13496,9 @@ avx512_loop532:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done535
+	JL     avx512_done553
 
-avx512_loop534:
+avx512_loop552:
 	VMOVUPD     (R9), Z3
 	VMOVUPD     (DI), Z4
 	VFMADD231PD Z3, Z4, Z0
@@ -13095,11 +13510,11 @@ avx512_loop534:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop534
+	JGE         avx512_loop552
 
-avx512_done535:
+avx512_done553:
 	TESTQ       R10, R10
-	JZ          avx512_done536
+	JZ          avx512_done554
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -13111,7 +13526,7 @@ avx512_done535:
 	VMOVUPD.Z   (DI)(R8*2), K1, Z4
 	VFMADD231PD Z3, Z4, Z2
 
-avx512_done536:
+avx512_done554:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y3
@@ -13120,11 +13535,11 @@ avx512_done536:
 	VEXTRACTF128  $0x01, Y0, X3
 	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite537
+	JEQ           avx512_overwrite555
 	VMOVSD        (BX), X3
 	VADDPD        X3, X0, X0
 
-avx512_overwrite537:
+avx512_overwrite555:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -13135,11 +13550,11 @@ avx512_overwrite537:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite538
+	JEQ           avx512_overwrite556
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite538:
+avx512_overwrite556:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13150,11 +13565,11 @@ avx512_overwrite538:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite539
+	JEQ           avx512_overwrite557
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite539:
+avx512_overwrite557:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -13162,13 +13577,13 @@ avx512_overwrite539:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx512_loop532
+	JGE    avx512_loop550
 
-avx512_done533:
+avx512_done551:
 	CMPQ DX, $0x02
-	JL   avx512_done541
+	JL   avx512_done559
 
-avx512_loop540:
+avx512_loop558:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -13176,9 +13591,9 @@ avx512_loop540:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done543
+	JL     avx512_done561
 
-avx512_loop542:
+avx512_loop560:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (DI), Z3
 	VFMADD231PD Z2, Z3, Z0
@@ -13188,11 +13603,11 @@ avx512_loop542:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop542
+	JGE         avx512_loop560
 
-avx512_done543:
+avx512_done561:
 	TESTQ       R10, R10
-	JZ          avx512_done544
+	JZ          avx512_done562
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -13202,7 +13617,7 @@ avx512_done543:
 	VMOVUPD.Z   (DI)(R8*1), K1, Z3
 	VFMADD231PD Z2, Z3, Z1
 
-avx512_done544:
+avx512_done562:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y2
@@ -13211,11 +13626,11 @@ avx512_done544:
 	VEXTRACTF128  $0x01, Y0, X2
 	VADDPD        X2, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite545
+	JEQ           avx512_overwrite563
 	VMOVSD        (BX), X2
 	VADDPD        X2, X0, X0
 
-avx512_overwrite545:
+avx512_overwrite563:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -13226,32 +13641,32 @@ avx512_overwrite545:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite546
+	JEQ           avx512_overwrite564
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite546:
+avx512_overwrite564:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop540
+	JGE    avx512_loop558
 
-avx512_done541:
+avx512_done559:
 	CMPQ DX, $0x01
-	JL   avx512_done548
+	JL   avx512_done566
 
-avx512_loop547:
+avx512_loop565:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done550
+	JL     avx512_done568
 
-avx512_loop549:
+avx512_loop567:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -13259,11 +13674,11 @@ avx512_loop549:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop549
+	JGE         avx512_loop567
 
-avx512_done550:
+avx512_done568:
 	TESTQ       R9, R9
-	JZ          avx512_done551
+	JZ          avx512_done569
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -13271,7 +13686,7 @@ avx512_done550:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done551:
+avx512_done569:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -13280,26 +13695,26 @@ avx512_done551:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite552
+	JEQ           avx512_overwrite570
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite552:
+avx512_overwrite570:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop547
+	JGE    avx512_loop565
 
-avx512_done548:
+avx512_done566:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop521
+	JGE  avx512_loop539
 
-avx512_done522:
+avx512_done540:
 	VZEROUPPER
 	RET
 
@@ -13308,16 +13723,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done554
+	JL   avx2_done572
 
-avx2_loop553:
+avx2_loop571:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done556
+	JL   avx2_done574
 
-avx2_loop555:
+avx2_loop573:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13332,9 +13747,9 @@ avx2_loop555:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done558
+	JL     avx2_done576
 
-avx2_loop557:
+avx2_loop575:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -13357,11 +13772,11 @@ avx2_loop557:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop557
+	JGE         avx2_loop575
 
-avx2_done558:
+avx2_done576:
 	TESTQ        R11, R11
-	JZ           avx2_done559
+	JZ           avx2_done577
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -13387,7 +13802,7 @@ avx2_done558:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done559:
+avx2_done577:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -13402,19 +13817,19 @@ avx2_done559:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite560
+	JEQ         avx2_overwrite578
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite560:
+avx2_overwrite578:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop555
+	JGE     avx2_loop573
 
-avx2_done556:
+avx2_done574:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -13422,20 +13837,20 @@ avx2_done556:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop553
+	JGE  avx2_loop571
 
-avx2_done554:
+avx2_done572:
 	CMPQ AX, $0x02
-	JL   avx2_done562
+	JL   avx2_done580
 
-avx2_loop561:
+avx2_loop579:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done564
+	JL   avx2_done582
 
-avx2_loop563:
+avx2_loop581:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13450,9 +13865,9 @@ avx2_loop563:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done566
+	JL     avx2_done584
 
-avx2_loop565:
+avx2_loop583:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -13473,11 +13888,11 @@ avx2_loop565:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop565
+	JGE         avx2_loop583
 
-avx2_done566:
+avx2_done584:
 	TESTQ        R11, R11
-	JZ           avx2_done567
+	JZ           avx2_done585
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -13501,7 +13916,7 @@ avx2_done566:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done567:
+avx2_done585:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -13510,11 +13925,11 @@ avx2_done567:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite568
+	JEQ          avx2_overwrite586
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite568:
+avx2_overwrite586:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -13525,24 +13940,24 @@ avx2_overwrite568:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite569
+	JEQ          avx2_overwrite587
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite569:
+avx2_overwrite587:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop563
+	JGE     avx2_loop581
 
-avx2_done564:
+avx2_done582:
 	CMPQ DX, $0x01
-	JL   avx2_done571
+	JL   avx2_done589
 
-avx2_loop570:
+avx2_loop588:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13552,9 +13967,9 @@ avx2_loop570:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done573
+	JL     avx2_done591
 
-avx2_loop572:
+avx2_loop590:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -13569,11 +13984,11 @@ avx2_loop572:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop572
+	JGE         avx2_loop590
 
-avx2_done573:
+avx2_done591:
 	TESTQ        R10, R10
-	JZ           avx2_done574
+	JZ           avx2_done592
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -13591,7 +14006,7 @@ avx2_done573:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done574:
+avx2_done592:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -13600,38 +14015,38 @@ avx2_done574:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite575
+	JEQ          avx2_overwrite593
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite575:
+avx2_overwrite593:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop570
+	JGE     avx2_loop588
 
-avx2_done571:
+avx2_done589:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop561
+	JGE  avx2_loop579
 
-avx2_done562:
+avx2_done580:
 	CMPQ AX, $0x01
-	JL   avx2_done577
+	JL   avx2_done595
 
-avx2_loop576:
+avx2_loop594:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done579
+	JL   avx2_done597
 
-avx2_loop578:
+avx2_loop596:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13646,9 +14061,9 @@ avx2_loop578:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done581
+	JL     avx2_done599
 
-avx2_loop580:
+avx2_loop598:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -13671,11 +14086,11 @@ avx2_loop580:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop580
+	JGE         avx2_loop598
 
-avx2_done581:
+avx2_done599:
 	TESTQ        R11, R11
-	JZ           avx2_done582
+	JZ           avx2_done600
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -13701,7 +14116,7 @@ avx2_done581:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done582:
+avx2_done600:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -13709,11 +14124,11 @@ avx2_done582:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite583
+	JEQ          avx2_overwrite601
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite583:
+avx2_overwrite601:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -13723,11 +14138,11 @@ avx2_overwrite583:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite584
+	JEQ          avx2_overwrite602
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite584:
+avx2_overwrite602:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -13737,11 +14152,11 @@ avx2_overwrite584:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite585
+	JEQ          avx2_overwrite603
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite585:
+avx2_overwrite603:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -13751,11 +14166,11 @@ avx2_overwrite585:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite586
+	JEQ          avx2_overwrite604
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite586:
+avx2_overwrite604:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -13764,13 +14179,13 @@ avx2_overwrite586:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop578
+	JGE    avx2_loop596
 
-avx2_done579:
+avx2_done597:
 	CMPQ DX, $0x03
-	JL   avx2_done588
+	JL   avx2_done606
 
-avx2_loop587:
+avx2_loop605:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13782,9 +14197,9 @@ avx2_loop587:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done590
+	JL     avx2_done608
 
-avx2_loop589:
+avx2_loop607:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -13803,11 +14218,11 @@ avx2_loop589:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop589
+	JGE         avx2_loop607
 
-avx2_done590:
+avx2_done608:
 	TESTQ        R10, R10
-	JZ           avx2_done591
+	JZ           avx2_done609
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -13829,7 +14244,7 @@ avx2_done590:
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
 
-avx2_done591:
+avx2_done609:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -13837,11 +14252,11 @@ avx2_done591:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite592
+	JEQ          avx2_overwrite610
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite592:
+avx2_overwrite610:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -13851,11 +14266,11 @@ avx2_overwrite592:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite593
+	JEQ          avx2_overwrite611
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite593:
+avx2_overwrite611:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -13865,11 +14280,11 @@ avx2_overwrite593:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite594
+	JEQ          avx2_overwrite612
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite594:
+avx2_overwrite612:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -13877,13 +14292,13 @@ avx2_overwrite594:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx2_loop587
+	JGE    avx2_loop605
 
-avx2_done588:
+avx2_done606:
 	CMPQ DX, $0x02
-	JL   avx2_done596
+	JL   avx2_done614
 
-avx2_loop595:
+avx2_loop613:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13893,9 +14308,9 @@ avx2_loop595:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done598
+	JL     avx2_done616
 
-avx2_loop597:
+avx2_loop615:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -13910,11 +14325,11 @@ avx2_loop597:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop597
+	JGE         avx2_loop615
 
-avx2_done598:
+avx2_done616:
 	TESTQ        R10, R10
-	JZ           avx2_done599
+	JZ           avx2_done617
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -13932,7 +14347,7 @@ avx2_done598:
 	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
 	VFMADD231PD  Y5, Y4, Y3
 
-avx2_done599:
+avx2_done617:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -13940,11 +14355,11 @@ avx2_done599:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite600
+	JEQ          avx2_overwrite618
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite600:
+avx2_overwrite618:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -13954,33 +14369,33 @@ avx2_overwrite600:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite601
+	JEQ          avx2_overwrite619
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite601:
+avx2_overwrite619:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop595
+	JGE    avx2_loop613
 
-avx2_done596:
+avx2_done614:
 	CMPQ DX, $0x01
-	JL   avx2_done603
+	JL   avx2_done621
 
-avx2_loop602:
+avx2_loop620:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done605
+	JL     avx2_done623
 
-avx2_loop604:
+avx2_loop622:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -13991,11 +14406,11 @@ avx2_loop604:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop604
+	JGE         avx2_loop622
 
-avx2_done605:
+avx2_done623:
 	TESTQ        R9, R9
-	JZ           avx2_done606
+	JZ           avx2_done624
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -14009,7 +14424,7 @@ avx2_done605:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done606:
+avx2_done624:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14017,26 +14432,26 @@ avx2_done606:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite607
+	JEQ          avx2_overwrite625
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite607:
+avx2_overwrite625:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop602
+	JGE    avx2_loop620
 
-avx2_done603:
+avx2_done621:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop576
+	JGE  avx2_loop594
 
-avx2_done577:
+avx2_done595:
 	VZEROUPPER
 	RET
 

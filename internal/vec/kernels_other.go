@@ -108,6 +108,14 @@ func logAddExpParts(slope, x, y []float64) (linear, product float64) {
 	return logAddExpPartsPortable(slope, x, y)
 }
 
+func parabola(dst, x []float64, a, shift, b float64) {
+	parabolaPortable(dst, x, a, shift, b)
+}
+
+func moments(w, x []float64, shift float64) (first, second float64) {
+	return momentsPortable(w, x, shift)
+}
+
 func sum(x []float64) (total float64) {
 	return sumPortable(x)
 }

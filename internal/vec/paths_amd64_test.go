@@ -39,6 +39,8 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 			Exp(positive, y)
 			Scale(z, []float64{1, 5e-324}[n%2], z)
 			got = append(got, []float64{Sum(y), Dot(y, z), SumLog(positive), SumSoftplus(slope, y)}, slope)
+			_, first, second := Moments(y, positive, 0.3)
+			got = append(got, []float64{first, second})
 			both, share := make([]float64, n), make([]float64, n)
 			LogAddExp(both, share, y, positive)
 			got = append(got, both, slices.Clone(share), []float64{SumLogAddExp(share, y, positive)}, share)

@@ -35,6 +35,9 @@ func AddScaled(dst, y []float64, a float64, x []float64) { addScaled(dst, y, a, 
 // MulAdd sets dst += x y.
 func MulAdd(dst, x, y []float64) { mulAdd(dst, x, y) }
 
+// Parabola sets dst = a (x + shift)² + b.
+func Parabola(dst, x []float64, a, shift, b float64) { parabola(dst, x, a, shift, b) }
+
 // Sqrt sets dst = √x.
 func Sqrt(dst, x []float64) { sqrt(dst, x) }
 
@@ -130,10 +133,21 @@ func Sum(x []float64) float64 { return sum(x) }
 // Dot returns Σ x y.
 func Dot(x, y []float64) float64 { return dot(x, y) }
 
+// Moments returns Σ w, Σ w (x + shift) and Σ w (x + shift)².
+func Moments(w, x []float64, shift float64) (total, first, second float64) {
+	first, second = moments(w, x, shift)
+	return sum(w), first, second
+}
+
 // Gather sets dst[i] = x[index[i]]. dst must not overlap x.
 func Gather(dst, x []float64, index []int32) {
-	for i, j := range index[:len(dst)] {
-		dst[i] = x[j]
+	index, i := index[:len(dst)], 0
+	for ; i+4 <= len(dst); i += 4 {
+		d, j := (*[4]float64)(dst[i:i+4]), (*[4]int32)(index[i:i+4])
+		d[0], d[1], d[2], d[3] = x[j[0]], x[j[1]], x[j[2]], x[j[3]]
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = x[index[i]]
 	}
 }
 

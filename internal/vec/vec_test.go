@@ -52,6 +52,7 @@ var elementwise = []struct {
 	{"Abs", func(d, x, _ []float64) { Abs(d, x) }, func(_, x, _ float64) float64 { return math.Abs(x) }},
 	{"Sign", func(d, x, _ []float64) { Sign(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, -1, choose(x > 0, 1, 0)) }},
 	{"Reciprocal", func(d, x, _ []float64) { Reciprocal(d, x) }, func(_, x, _ float64) float64 { return 1 / x }},
+	{"Parabola", func(d, x, _ []float64) { Parabola(d, x, 0.3, 2, 7) }, func(_, x, _ float64) float64 { return math.FMA((x+2)*(x+2), 0.3, 7) }},
 	{"Sqrt", func(d, x, _ []float64) { Sqrt(d, x) }, func(_, x, _ float64) float64 { return math.Sqrt(x) }},
 }
 
@@ -99,6 +100,10 @@ func TestReductions(t *testing.T) {
 				sum, dot, softplus = sum+x[i], dot+x[i]*y[i], softplus+math.Log1p(positive[i])
 			}
 			got, want := []float64{Sum(x), Dot(x, y), SumLog(positive), SumSoftplus(slope, x)}, []float64{sum, dot, sum, softplus}
+			squares := make([]float64, n)
+			Mul(squares, y, y)
+			total, first, second := Moments(x, y, 1)
+			got, want = append(got, total, first/10, second/100), append(want, sum, (dot+sum)/10, (Dot(x, squares)+2*dot+sum)/100)
 			for i := range x {
 				got, want = append(got, slope[i]), append(want, positive[i]/(1+positive[i]))
 			}

@@ -103,6 +103,15 @@ var kernels = []kernel{
 		peak, s := contest(element("x"), element("y"), hasScale)
 		return body{[]store{{"slope", div(s.numerator, s.d)}}, []total{sumOf(peak), productOf(s.d)}}
 	}},
+	{"parabola", "(dst, x []float64, a, shift, b float64)", func(bool) body {
+		d := add(element("x"), scalar("shift"))
+		return assign(fma(mul(d, d), scalar("a"), scalar("b")))
+	}},
+	{"moments", "(w, x []float64, shift float64) (first, second float64)", func(bool) body {
+		d := add(element("x"), scalar("shift"))
+		weighted := mul(element("w"), d)
+		return body{totals: []total{sumOf(weighted), {opFMA, 0, []*value{weighted, d}}}}
+	}},
 	{"sum", "(x []float64) (total float64)", func(bool) body { return body{totals: []total{sumOf(element("x"))}} }},
 	{"dot", "(x, y []float64) (total float64)", func(bool) body {
 		return body{totals: []total{{opFMA, 0, []*value{element("x"), element("y")}}}}
