@@ -184,6 +184,9 @@ func reciprocal(v Value) Value {
 		if factor, rest := args[0].split(); rest != args[0] {
 			return reciprocal(factor).Mul(reciprocal(rest))
 		}
+		if exponent, ok := Exponent(args[0]); ok {
+			return Exp(exponent.Neg())
+		}
 		return Value{}
 	}, v)
 }

@@ -41,22 +41,37 @@ func Cholesky(v Value) Value {
 	return apply(cholesky{v.rows}, v.shape, v)
 }
 
-func (op cholesky) bind(l []float64, in [][]float64) func() {
+// It saves Lᵀ, whose rows are the columns that both directions work on.
+func (op cholesky) saves() int { return op.n * op.n }
+
+func (op cholesky) bind(out []float64, in [][]float64) func() {
 	a, n := in[0], op.n
+	l, u, known := out[:n*n], out[n*n:], make([]float64, n)
+	left := make([]vec.Matrix, n) // L[j:, :j]
+	for j := range left {
+		left[j] = vec.NewMatrix(n, n, u).Rows(0, j).T().Rows(j, n)
+	}
 	return func() {
+		clear(l)
 		for j := range n {
-			row := l[j*n : j*n+j]
-			pivot := a[j*n+j] - shortDot(row, row)
-			valid := pivot > 0
-			l[j*n+j] = math.Sqrt(pivot)
-			inverse, tolerance := 1/l[j*n+j], 1e-16*a[j*n+j]
-			for i := j + 1; i < n; i++ {
-				l[i*n+j], l[j*n+i] = (a[i*n+j]-shortDot(row, l[i*n:]))*inverse, 0
-				gap := a[i*n+j] - a[j*n+i]
-				valid = valid && gap*gap <= tolerance*a[i*n+i]
+			known, row := known[:n-j], a[j*n+j:][:n-j]
+			if j == 0 {
+				clear(known)
+			} else {
+				vec.MatVec(known, left[j], l[j*n:])
+			}
+			pivot := row[0] - known[0]
+			valid, column := pivot > 0, u[j*n+j:][:len(known)]
+			inverse := math.Sqrt(pivot) * (1 / pivot) // the root and the division overlap
+			for i, at := 0, j*n+j; i < len(known); i, at = i+1, at+n {
+				column[i] = (row[i] - known[i]) * inverse
+				if l[at] = column[i]; a[at] != row[i] {
+					gap := a[at] - row[i]
+					valid = valid && gap*gap <= 1e-16*row[0]*a[at+i]
+				}
 			}
 			if !valid {
-				vec.Fill(l, math.NaN())
+				vec.Fill(out, math.NaN())
 				return
 			}
 		}
@@ -65,31 +80,36 @@ func (op cholesky) bind(l []float64, in [][]float64) func() {
 
 func (op cholesky) pull(v, adjoint Value, _ int) Value {
 	scale, rest := adjoint.split()
-	return scale.Mul(apply(choleskyPull{n: op.n}, v.shape, v, rest))
+	return scale.Scale(0.5).Mul(apply(choleskyPull{n: op.n}, v.shape, v.saved(0, v.shape), rest))
 }
 
-// choleskyPull runs the factorisation backwards (Smith 1995, Differentiation of the Cholesky
-// algorithm). The whole adjoint goes to the lower triangle, which is all that the factor depends on.
+// choleskyPull gives S, twice the symmetric adjoint of A = L Lᵀ. The lower triangle of L̄ is that of
+// S L (Murray 2016, Differentiation of the Cholesky decomposition), which gives S from its last column back.
 type choleskyPull struct {
 	terminal
 	n int
 }
 
-func (op choleskyPull) bind(out []float64, in [][]float64) func() {
-	l, n := in[0], op.n
+func (op choleskyPull) bind(s []float64, in [][]float64) func() {
+	u, adjoint, n := in[0], in[1], op.n
+	known, later := make([]float64, n), make([]vec.Matrix, n) // S[j+1:, j+1:]
+	for j := range n - 1 {
+		later[j] = vec.NewMatrix(n, n, s).Rows(j+1, n).T().Rows(j+1, n)
+	}
 	return func() {
-		copy(out, in[1])
 		for j := n - 1; j >= 0; j-- {
-			row, inverse := l[j*n:j*n+j+1], 1/l[j*n+j]
-			for i := j + 1; i < n; i++ {
-				s := out[i*n+j] * inverse
-				out[i*n+j], out[j*n+i] = s, 0
-				shortAxpy(out[i*n:i*n+j], -s, row)
-				shortAxpy(out[j*n:j*n+j+1], -s, l[i*n:])
+			known := known[:n-1-j]
+			column, row, inverse := u[j*n+j+1:][:len(known)], s[j*n+j+1:][:len(known)], 1/u[j*n+j]
+			if len(known) > 0 {
+				vec.MatVec(known, later[j], column)
 			}
-			s := out[j*n+j] * inverse
-			out[j*n+j] = s / 2
-			shortAxpy(out[j*n:j*n+j], -s, row)
+			diagonal := adjoint[j*n+j]
+			for i, at := 0, j*n+j+n; i < len(known); i, at = i+1, at+n {
+				entry := (adjoint[at] - known[i]) * inverse
+				s[at], row[i] = entry, entry
+				diagonal -= entry * column[i]
+			}
+			s[j*n+j] = diagonal * inverse
 		}
 	}
 }

@@ -52,7 +52,17 @@ func Sqrt(v Value) Value { return each(fnSqrt, nil, v) }
 func Logistic(v Value) Value { return each(fnLogistic, nil, v) }
 
 // Abs returns |v|.
-func Abs(v Value) Value { return each(fnAbs, nil, v) }
+func Abs(v Value) Value {
+	return each(fnAbs, func(args []Value) Value {
+		if args[0].bounds().lower >= 0 {
+			return args[0]
+		}
+		if factor, rest := args[0].split(); rest != args[0] {
+			return Abs(factor).Mul(Abs(rest))
+		}
+		return Value{}
+	}, v)
+}
 
 // Floor rounds down.
 func Floor(v Value) Value { return each(fnFloor, nil, v) }

@@ -3,6 +3,7 @@ package autodiff
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"temper.example/temper/internal/vec"
 )
@@ -12,6 +13,11 @@ type index struct {
 	at     []int32
 	levels int
 	covers bool // every level is picked
+
+	once    sync.Once // workers bind at the same time
+	order   []int32   // see [index.segments]
+	starts  []int
+	inOrder bool
 }
 
 type indexKey struct {
@@ -27,7 +33,7 @@ func (g *Graph) index(at []int32, levels int) *index {
 	if known := g.indices[key]; known != nil && slices.Equal(known.at, at) {
 		return known
 	}
-	g.indices[key] = &index{at, levels, !slices.Contains(picked, false)}
+	g.indices[key] = &index{at: at, levels: levels, covers: !slices.Contains(picked, false)}
 	return g.indices[key]
 }
 
@@ -92,6 +98,18 @@ func (ix *index) sorted(rows int) (order []int32, starts []int) {
 	return order, starts
 }
 
+// segments fills in the rows by level, and reports whether the levels have enough of them to be worked on one by one.
+func (ix *index) segments() bool {
+	if len(ix.at) < 4*ix.levels {
+		return false
+	}
+	ix.once.Do(func() {
+		ix.order, ix.starts = ix.sorted(len(ix.at))
+		ix.inOrder = len(ix.at) >= 16*ix.levels && slices.IsSorted(ix.at)
+	})
+	return true
+}
+
 // Gather returns the entries of a vector, or the rows of a matrix, at the given positions.
 func (v Value) Gather(positions []int) Value {
 	switch {
@@ -131,6 +149,14 @@ func (v Value) pick(ix *index) Value {
 
 func (op gather) bind(out []float64, in [][]float64) func() {
 	x, at := in[0], op.at
+	if op.segments() && op.inOrder {
+		starts := op.starts
+		return func() {
+			for level, value := range x {
+				vec.Fill(out[starts[level]:starts[level+1]], value)
+			}
+		}
+	}
 	return func() { vec.Gather(out, x, at) }
 }
 
@@ -156,9 +182,32 @@ type scatter struct {
 
 func (op scatter) bind(out []float64, in [][]float64) func() {
 	x, at := in[0], op.at
+	if !op.segments() {
+		return func() {
+			clear(out)
+			vec.ScatterAdd(out, x, at)
+		}
+	}
+	// Adding to one place in memory again and again would wait for each store.
+	order, starts := op.order, op.starts
+	if op.inOrder {
+		return func() {
+			for level := range out {
+				out[level] = vec.Sum(x[starts[level]:starts[level+1]])
+			}
+		}
+	}
 	return func() {
-		clear(out)
-		vec.ScatterAdd(out, x, at)
+		for level := range out {
+			rows, a, b := order[starts[level]:starts[level+1]], 0.0, 0.0
+			for ; len(rows) >= 4; rows = rows[4:] {
+				a, b = a+(x[rows[0]]+x[rows[1]]), b+(x[rows[2]]+x[rows[3]])
+			}
+			for _, row := range rows {
+				a += x[row]
+			}
+			out[level] = a + b
+		}
 	}
 }
 

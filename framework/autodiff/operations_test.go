@@ -140,6 +140,10 @@ func TestStructuredOperationsAgainstDifferences(t *testing.T) {
 		{"transposed products", [][]int{{4, 2}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.MatMul(a[0].T(), a[1].T().Scale(2)) }},
 		{"thin products", [][]int{{1, 3}, {3, 1}}, func(a ...ad.Value) ad.Value { return ad.MatMul(a[1], a[0]).Mul(ad.Sum(ad.MatMul(a[0], a[1]))) }},
 		{"a layer", [][]int{{5, 3}, {3, 4}, {4}}, func(a ...ad.Value) ad.Value { return ad.Tanh(ad.MatMul(a[0], a[1]).Add(a[2])) }},
+		{"parabolas", [][]int{nil, nil}, func(a ...ad.Value) ad.Value {
+			squares := ad.Square(ad.CumSum(a[0].Graph().Const(1e-4).Broadcast(9000)).Sub(a[0]))
+			return ad.LogAddExp(squares.Mul(a[1]).Sub(a[0]), ad.Exp(squares.Neg()))
+		}},
 		{"a rectifier", [][]int{{20}}, func(a ...ad.Value) ad.Value { return ad.Max(a[0].Graph().Const(0), a[0].Shift(-0.5)) }},
 		{"small logarithms", [][]int{{300}}, func(a ...ad.Value) ad.Value { return ad.Log1p(a[0].Scale(1e-14)).Scale(1e13) }},
 		{"log sum exp", [][]int{{5}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.LogSumExp(a[1]).Mul(ad.LogSumExp(a[0])) }},
@@ -225,9 +229,9 @@ func TestHMMMarginalSumsOverPaths(t *testing.T) {
 
 // The rewriting rules meet in ways that nobody would think to write down.
 func TestRandomExpressions(t *testing.T) {
-	const groups = 4
 	for seed := range uint64(400) {
-		rows := 60
+		groups := 4 + 3*int(seed/9%2)
+		rows := []int{60, 70, 12}[seed/3%3]
 		if seed%20 == 1 {
 			rows = []int{8193, 9000}[seed/20%2] // enough to be split into tiles
 		}
@@ -238,6 +242,9 @@ func TestRandomExpressions(t *testing.T) {
 				index := make([]int, rows)
 				for i := range index {
 					index[i] = rng.IntN(groups)
+				}
+				if seed%3 == 0 {
+					slices.Sort(index)
 				}
 				data := func(shape ...int) ad.Value { return g.Array(random(rng, shape...).Values, shape...) }
 				pool := values{a[0], a[1], g.Const(-1), g.Const(0.5), data(rows), data(rows), a[2].Gather(index), ad.MatMul(data(rows, groups), a[2])}
@@ -257,7 +264,7 @@ func TestRandomExpressions(t *testing.T) {
 					total = total.Add(ad.Mean(pool[len(pool)-1]))
 				}
 				return ad.Atan(total.Scale(0.1))
-			}, random(rng), random(rng), random(rng, groups), random(rng, 60))
+			}, random(rng), random(rng), random(rng, groups), random(rng, min(rows, 70)))
 		})
 	}
 }

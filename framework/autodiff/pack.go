@@ -9,6 +9,7 @@ import (
 const (
 	mostPackedRows = 1 << 16
 	mostPacked     = 1 << 22
+	fewLevels      = 6 // a column for each is quicker than an index
 )
 
 // packer rewrites each linear predictor, such as weight ∘ (a + X b + c x), as one product of a constant
@@ -40,16 +41,19 @@ func (p packer) rewrite(v Value) Value {
 	if ok || v.op == nil {
 		return cmp.Or(result, v)
 	}
-	if v.rank == 1 && v.rows <= mostPackedRows && (v.made(fnAdd) || v.made(fnMul) && !v.args[0].varies()) {
+	op, args := v.op, v.args
+	if found := asParabola(v); found != nil {
+		op, args = parabola{}, found
+	} else if v.rank == 1 && v.rows <= mostPackedRows && (v.made(fnAdd) || v.made(fnMul) && !v.args[0].varies()) {
 		result = p.predictor(v)
 	}
 	if !result.Valid() {
-		args := make([]Value, len(v.args))
-		for i, a := range v.args {
+		args = slices.Clone(args)
+		for i, a := range args {
 			args[i] = p.rewrite(a)
 		}
 		if result = v; !slices.Equal(args, v.args) {
-			result = remake(v.op, v.shape, args)
+			result = remake(op, v.shape, args)
 		}
 	}
 	p.packed[v] = result
@@ -63,7 +67,11 @@ func (p packer) predictor(v Value) Value {
 	var dense, others []term
 	width, constant := 0, false
 	for _, t := range terms {
-		if t.source.Valid() && (!isDesign(t.source) || p.users[t.source] > 1) {
+		pick, picks := t.picks()
+		if picks && pick.levels <= fewLevels {
+			passes += 2
+		}
+		if t.source.Valid() && (p.users[t.source] > 1 || !isDesign(t.source) && (!picks || pick.levels > fewLevels)) {
 			others, passes = append(others, t), passes-1-len(t.weights)
 			continue
 		}
