@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -16,16 +17,11 @@ import (
 // Check does all that comes before a run's first iteration, tests the model's gradient and times
 // it, and prints the plan to out. It writes no file.
 func Check(ctx context.Context, job Job, out io.Writer) error {
-	job, err := job.withDefaults()
+	s, err := newInspection(job)
 	if err != nil {
 		return err
 	}
-	s := newSession(job, time.Now())
 	defer s.close() //nolint:errcheck // only a writer's close can fail
-	if s.config, err = config.Read(job.Config, job.Set); err != nil {
-		return err
-	}
-	s.own = share{0, s.config.Chains}
 	defer s.stopWith(ctx)()
 	if err := s.build(); err != nil {
 		return err
@@ -61,6 +57,21 @@ func Check(ctx context.Context, job Job, out io.Writer) error {
 	return gradientErr
 }
 
+// newInspection returns a session that has a config and no directory.
+func newInspection(job Job) (*session, error) {
+	job, err := job.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	c, err := config.Read(job.Config, job.Set)
+	if err != nil {
+		return nil, err
+	}
+	s := newSession(job, time.Now())
+	s.config, s.own = c, share{0, c.Chains}
+	return s, nil
+}
+
 // startUnpiloted finds starting points with a pilot's first guess, since a whole one may take hours.
 func (e *engine) startUnpiloted(ctx context.Context) error {
 	if e.pilot != nil {
@@ -90,9 +101,9 @@ func (e *engine) testGradient() (verdict string, err error) {
 	return "agrees with finite differences at " + count(len(positions), "starting point"), nil
 }
 
-// timeEvaluation repeats a quick evaluation until the clock can resolve it.
+// timeEvaluation repeats a quick evaluation until the clock can resolve it, and takes the best batch.
 func (e *engine) timeEvaluation() (string, error) {
-	const enough = 5 * time.Millisecond
+	const enough = 10 * time.Millisecond
 	model := e.models.instance(0).model
 	point := framework.NewPoint(model.Spec())
 	copy(point.X, e.chains[0].Point(0, 0).X)
@@ -101,16 +112,17 @@ func (e *engine) timeEvaluation() (string, error) {
 		if point.WantGradient = suffix != ""; point.WantGradient && !model.Spec().Gradient {
 			break
 		}
-		calls, began := 0, time.Now()
-		for batch := 1; time.Since(began) < enough; batch *= 2 {
+		each := time.Duration(math.MaxInt64)
+		for batch, first := 1, time.Now(); batch == 1 || time.Since(first) < enough; batch *= 2 {
+			began := time.Now()
 			for range batch {
 				if err := model.Evaluate(point); err != nil {
 					return "", framework.FailedAt(model, point, err)
 				}
 			}
-			calls += batch
+			each = min(each, time.Since(began)/time.Duration(batch))
 		}
-		each, digit := time.Since(began)/time.Duration(calls), time.Duration(1)
+		digit := time.Duration(1)
 		for digit*1000 < each {
 			digit *= 10
 		}

@@ -2,11 +2,9 @@ package runner
 
 import (
 	"fmt"
-	"time"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/frameworktest"
-	"temper.example/temper/internal/config"
 )
 
 // withoutPriorDraws hides the draws from [params]. They are not the plugin's, and checking them would
@@ -21,15 +19,11 @@ type withoutPriorDraws interface {
 // Examine puts a config's model, with its priors and data, and each of its proposals that a plugin
 // serves, through the checks of [frameworktest]. It passes each one's results to report.
 func Examine(job Job, report func(subject string, results frameworktest.Results)) error {
-	job, err := job.withDefaults()
+	s, err := newInspection(job)
 	if err != nil {
 		return err
 	}
-	s := newSession(job, time.Now())
 	defer s.close() //nolint:errcheck // only a writer's close can fail
-	if s.config, err = config.Read(job.Config, job.Set); err != nil {
-		return err
-	}
 	p, err := findParts(s.config, s.Registry, s.plugins, &s.models)
 	if err == nil {
 		_, err = p.check()

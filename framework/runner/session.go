@@ -142,7 +142,7 @@ func (s *session) await(work func() error) error {
 	}
 	const unwinding = 100 * time.Millisecond
 	select {
-	case <-done:
+	case <-done: //nolint:errcheck // whatever it came to, it came too late
 	case <-time.After(unwinding):
 		s.abandoned = true
 	}

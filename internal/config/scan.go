@@ -200,7 +200,7 @@ func (s *scanner) character(quote string) int {
 		s.at++
 		return 1
 	}
-	if !s.more() || strings.Contains(" \t\n", s.text[s.at:s.at+1]) {
+	if !s.more() || s.sees(" ") || s.sees("\t") || s.sees("\n") {
 		s.skip(" \t\n")
 		return 0
 	}
