@@ -45,20 +45,24 @@ type Limits struct {
 	// Exact is the most draws of a value, over all series, that are sorted in memory. Past it, means
 	// and standard deviations are still exact, and the rest is estimated in one pass.
 	Exact int
+	// Total, if set, is the most draws of all values together that are sorted, unless each value has
+	// no more than [Brisk] allows. Few long values fit in memory, so sorting them takes many passes.
+	Total int
 	// Memory is roughly the most bytes of working memory.
 	Memory int
 }
 
 // Thorough suits a command of its own; Brisk, work done inside a run.
 var (
-	Thorough = Limits{Exact: 1 << 21, Memory: 192 << 20}
+	Thorough = Limits{Exact: 1 << 21, Total: 1 << 27, Memory: 192 << 20}
 	Brisk    = Limits{Exact: 1 << 18, Memory: 32 << 20}
 )
 
 // Estimated reports whether the draws are too many for exact ranks.
-func (l Limits) Estimated(draws Draws) bool {
+func (l Limits) Estimated(draws Draws, values Spans) bool {
 	series, length := shape(draws)
-	return series*length > l.Exact && length >= 2*fewestBatches
+	n := series * length
+	return length >= 2*fewestBatches && (n > l.Exact || l.Total > 0 && n > Brisk.Exact && n*values.Size() > l.Total)
 }
 
 // Describe returns the statistics of each value.
@@ -71,7 +75,7 @@ func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
 			stats[i] = unknown()
 		}
 		return stats, nil
-	case limits.Estimated(draws):
+	case limits.Estimated(draws, values):
 		return stats, describeLong(draws, values, limits.Memory, stats)
 	}
 	return stats, describeExactly(draws, values, limits.Memory, stats)

@@ -180,8 +180,8 @@ func TestLongRunsAreEstimatedClosely(t *testing.T) {
 		"integers":   autoregress(5, 4, 100000, 0.7, func(_ int, x float64) float64 { return math.Round(x) }),
 		"modes":      autoregress(6, 4, 100000, 0.5, func(s int, x float64) float64 { return x + float64(s) }),
 	} {
-		if !Brisk.Estimated(rowsOf(series)) {
-			t.Fatalf("%s is too short to be estimated", name)
+		if draws := rowsOf(series); !Brisk.Estimated(draws, Spans{{Width: 1}}) || Thorough.Estimated(draws, Spans{{Width: 100}}) || !Thorough.Estimated(draws, Spans{{Width: 1000}}) {
+			t.Fatalf("%s is on the wrong side of a limit", name)
 		}
 		got, want := describeOne(t, series, scalar, Brisk), describeOne(t, series, scalar, Thorough)
 		near(t, name+" mean", got.Mean, want.Mean, 1e-10*want.SD)
@@ -234,10 +234,10 @@ func TestMemoryAndLayoutChangeNothing(t *testing.T) {
 		values = append(values, autoregress(seed, 4, 3001, 0.5, plain))
 	}
 	rows, columns := table(values)
-	for _, limits := range []Limits{Thorough, {1 << 20, 1}, {1 << 20, 1 << 20}, {1, 1 << 30}, {1, 4 << 20}} {
+	for _, limits := range []Limits{Thorough, {Exact: 1 << 20, Memory: 1}, {Exact: 1 << 20, Memory: 1 << 20}, {Exact: 1, Memory: 4 << 20}} {
 		stats, _ := Describe(rows, Posterior(columns), limits)
 		for v, got := range stats {
-			if want := describeOne(t, values[v], scalar, Limits{limits.Exact, 1 << 30}); got != want {
+			if want := describeOne(t, values[v], scalar, Limits{Exact: limits.Exact, Memory: 1 << 30}); got != want {
 				t.Errorf("%v, value %d: %+v, want %+v", limits, v, got, want)
 			}
 		}

@@ -106,6 +106,14 @@ func TestAwkwardRunsAreDrawn(t *testing.T) {
 	}
 }
 
+func TestAnglesAreDrawnAboutTheirMean(t *testing.T) {
+	angle := testrun.Normal("angle").As(func(_, _ int, x float64) float64 { return math.Mod(350+10*x, 360) })
+	angle.Circle = [][2]float64{{0, 360}}
+	if low, high := open(t, complete(2, 500, angle), "angle").values[0].window(); low < 300 || high > 400 || high < 370 {
+		t.Errorf("the axis runs from %v to %v", low, high)
+	}
+}
+
 func TestLargestPageIsUnderFiveMegabytes(t *testing.T) {
 	run := complete(30, 4200, testrun.Normal("x", mostValues))
 	edit := run.Edit

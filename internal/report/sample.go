@@ -80,6 +80,13 @@ func takeSample(run *store.Run, chosen []summary.Value) (*sample, error) {
 	if err := s.read(run, all); err != nil {
 		return nil, err
 	}
+	for i, v := range chosen {
+		if v.Column.Circle != nil {
+			// As in the table, the circle is cut opposite the mean.
+			period := v.Column.Circle[v.Entry][1] - v.Column.Circle[v.Entry][0]
+			s.values[i].apply(func(x float64) float64 { return v.Mean + math.Remainder(x-v.Mean, period) })
+		}
+	}
 	for _, v := range all {
 		v.rescale()
 	}
@@ -89,37 +96,39 @@ func takeSample(run *store.Run, chosen []summary.Value) (*sample, error) {
 // read passes once over the run.
 func (s *sample) read(run *store.Run, values []*value) error {
 	length, poolStep := run.Rows(store.Kept), ceilDiv(run.Series()*run.Rows(store.Kept), pooledDraws)
-	diverging, diverges := run.Columns().Find(framework.GroupStats, "diverging")
 	divergences, seen := 0, 0
 	for _, chain := range run.Tallies {
 		divergences += chain.Temperatures[0].Counts().Divergences
 	}
 	markStep := max(ceilDiv(divergences/max(run.Record.Thin, 1), mostDivergences), 1)
-	block := make([]float64, min(length, blockDraws))
+	places := make([]int, len(values), len(values)+1)
+	for i, v := range values {
+		places[i] = v.place
+	}
+	flags := -1
+	if diverging, ok := run.Columns().Find(framework.GroupStats, "diverging"); ok {
+		flags, places = diverging.Offset, append(places, diverging.Offset)
+	}
+	slices.Sort(places)
+	buffer := make([]float64, len(places)*min(length, blockDraws))
 	for series := range run.Series() {
 		apart := slices.Index(s.series, series)
-		for from := 0; from < length; from += len(block) {
-			x := block[:min(len(block), length-from)]
-			fetch := func(place int) error {
-				return run.Read(store.Kept, series, store.Range{From: from, To: from + len(x)}, store.Range{From: place, To: place + 1}, x)
+		for from := 0; from < length; from += blockDraws {
+			rows := store.Range{From: from, To: min(from+blockDraws, length)}
+			block, err := readPlaces(run, series, rows, places, buffer)
+			if err != nil {
+				return err
 			}
 			var marked []int
-			if diverges && divergences > 0 {
-				if err := fetch(diverging.Offset); err != nil {
-					return err
-				}
-				for i, flag := range x {
-					if flag > 0 {
-						if seen++; seen%markStep == 0 && seen/markStep <= 2*mostDivergences {
-							marked = append(marked, i)
-						}
+			for i, flag := range block[flags] {
+				if flag > 0 {
+					if seen++; seen%markStep == 0 && seen/markStep <= 2*mostDivergences {
+						marked = append(marked, i)
 					}
 				}
 			}
 			for _, v := range values {
-				if err := fetch(v.place); err != nil {
-					return err
-				}
+				x := block[v.place]
 				v.pooled = appendEvery(v.pooled, x, series*length+from, poolStep)
 				for _, i := range marked {
 					v.divergent = append(v.divergent, x[i])
@@ -136,6 +145,22 @@ func (s *sample) read(run *store.Run, values []*value) error {
 		}
 	}
 	return nil
+}
+
+// readPlaces reads the values at some sorted places of a row, neighbours together, into buffer.
+func readPlaces(run *store.Run, series int, rows store.Range, places []int, buffer []float64) (map[int][]float64, error) {
+	block, first := map[int][]float64{}, 0
+	for i, place := range places {
+		block[place] = buffer[i*rows.Len():][:rows.Len()]
+		if i+1 < len(places) && places[i+1] == place+1 {
+			continue
+		}
+		if err := run.Read(store.Kept, series, rows, store.Range{From: places[first], To: place + 1}, buffer[first*rows.Len():]); err != nil {
+			return nil, err
+		}
+		first = i + 1
+	}
+	return block, nil
 }
 
 // appendEvery appends the draws whose numbers are multiples of step, where x begins at number first.
@@ -165,7 +190,7 @@ func (v *value) rescale() {
 	if math.Abs(low) > 2000*width {
 		digits := int(math.Floor(math.Log10(math.Abs(low))) - power - 1)
 		offset, _ = strconv.ParseFloat(strconv.FormatFloat(low, 'e', digits-1, 64), 64)
-		v.label += strings.NewReplacer("+", " + ", "e+", "e", "e-", "e-", "-", " − ").Replace(fmt.Sprintf("%+g", -offset))
+		v.label += strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-", "e-", "e-", "+", " + ", "-", " − ").Replace(fmt.Sprintf("%+g", -offset))
 	}
 	if power < -3 || power > 4 {
 		if unit, v.integer = math.Pow(10, max(power, -300)), false; offset != 0 {
@@ -173,9 +198,13 @@ func (v *value) rescale() {
 		}
 		v.label += fmt.Sprintf(" / 1e%d", int(max(power, -300)))
 	}
+	v.apply(func(x float64) float64 { return (x - offset) / unit })
+}
+
+func (v *value) apply(f func(float64) float64) {
 	for _, x := range slices.Concat(v.trace, v.tail, [][]float64{v.pooled, v.divergent, v.sorted}) {
 		for i := range x {
-			x[i] = (x[i] - offset) / unit
+			x[i] = f(x[i])
 		}
 	}
 }

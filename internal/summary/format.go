@@ -31,7 +31,7 @@ func toError(x, err float64) string {
 	place := lastPlace(err)
 	size := exponent(max(math.Abs(x), err))
 	place = max(place, size-16)
-	if size >= -4 && place <= 3 {
+	if size >= -6 && place <= 3 {
 		if place > 0 {
 			x = math.Round(x/math.Pow10(place)) * math.Pow10(place)
 		}

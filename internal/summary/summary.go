@@ -41,8 +41,9 @@ type Summary struct {
 func Of(run *store.Run, limits diagnostics.Limits) (*Summary, error) {
 	s := &Summary{
 		Dir: run.Dir, Record: run.Record, Status: run.Status, Draws: run.Rows(store.Kept),
-		Estimated: limits.Estimated(run), Sampling: addUp(run.Tallies), values: diagnostics.Posterior(run.Columns()),
+		Sampling: addUp(run.Tallies), values: diagnostics.Posterior(run.Columns()),
 	}
+	s.Estimated = limits.Estimated(run, s.values)
 	s.Evaluations += run.PilotEvaluations
 	var err error
 	if s.stats, err = diagnostics.Describe(run, s.values, limits); err != nil {
