@@ -55,7 +55,7 @@ func (m *servedModel) evaluate(request, reply []float64) ([]float64, error) {
 		want := int(wants[i])
 		p.WantGradient, p.WantDerived = want&wire.WantGradient != 0, want&wire.WantDerived != 0
 		p.LogPrior, p.LogLike = 0, 0
-		copy(p.X, values[i*d:])
+		wire.Copy(p.X, values[i*d:])
 	}
 	if failed, err := m.run(points); err != nil {
 		if at, ok := errors.AsType[*framework.PointError](err); ok {
@@ -98,7 +98,7 @@ func (m *servedModel) appendAnswers(reply []float64, points []*framework.Point) 
 				reply = append(reply, p.PriorGradient...)
 			}
 		}
-		if p.WantDerived {
+		if p.WantDerived && len(p.Derived) > 0 {
 			reply = append(reply, p.Derived...)
 		}
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/proto"
@@ -143,12 +144,14 @@ func (m *remoteModel) evaluateAlone(p *framework.Point) error {
 }
 
 func (m *remoteModel) encode(points []*framework.Point) *protocol.Request {
-	words := append(m.request.Frame.Words[:0], float64(protocol.Operation_EVALUATE), float64(m.id), float64(len(points)))
-	for _, p := range points {
-		words = append(words, wire.WantGradient*wire.Flag(p.WantGradient)+wire.WantDerived*wire.Flag(p.WantDerived))
-	}
-	for _, p := range points {
-		words = append(words, p.X...)
+	const head = 3
+	n, d := len(points), m.size
+	words := slices.Grow(m.request.Frame.Words[:0], head+n+n*d)[:head+n+n*d]
+	words[0], words[1], words[2] = float64(protocol.Operation_EVALUATE), float64(m.id), float64(n)
+	wants, values := words[head:][:n], words[head+n:]
+	for i, p := range points {
+		wants[i] = wire.WantGradient*wire.Flag(p.WantGradient) + wire.WantDerived*wire.Flag(p.WantDerived)
+		wire.Copy(values[i*d:][:d], p.X)
 	}
 	m.request.Frame.Words = words
 	return &m.request
@@ -156,12 +159,12 @@ func (m *remoteModel) encode(points []*framework.Point) *protocol.Request {
 
 func (m *remoteModel) decode(words []float64, points []*framework.Point) error {
 	r, hasPrior := wire.Reader{Words: words}, m.spec.Prior != framework.NoPrior
-	for _, p := range points {
-		p.LogLike = r.Float()
+	for i, logLike := range r.Take(len(points)) {
+		points[i].LogLike = logLike
 	}
 	if hasPrior {
-		for _, p := range points {
-			p.LogPrior = r.Float()
+		for i, logPrior := range r.Take(len(points)) {
+			points[i].LogPrior = logPrior
 		}
 	}
 	for _, p := range points {
@@ -171,7 +174,7 @@ func (m *remoteModel) decode(words []float64, points []*framework.Point) error {
 				r.Fill(p.PriorGradient[:m.size])
 			}
 		}
-		if p.WantDerived {
+		if p.WantDerived && m.derivedSize > 0 {
 			r.Fill(p.Derived[:m.derivedSize])
 		}
 	}

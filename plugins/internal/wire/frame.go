@@ -20,6 +20,17 @@ func Flag(b bool) float64 {
 	return 0
 }
 
+// Copy fills dst from src. For the few values of a cheap model, a loop beats the call that copy makes.
+func Copy(dst, src []float64) {
+	if len(dst) > 4 {
+		copy(dst, src)
+		return
+	}
+	for i, value := range src[:len(dst)] {
+		dst[i] = value
+	}
+}
+
 // AppendStream adds a stream's state, in parts that a double holds exactly.
 func AppendStream(words []float64, s *framework.Stream) []float64 {
 	high, low := s.Words()
@@ -52,12 +63,16 @@ func (r *Reader) Int() int { return int(r.Float()) }
 // Bool reads a flag.
 func (r *Reader) Bool() bool { return r.Float() != 0 }
 
-// Fill reads len(values) numbers.
-func (r *Reader) Fill(values []float64) {
-	if r.at += len(values); r.at <= len(r.Words) {
-		copy(values, r.Words[r.at-len(values):])
+// Take reads n numbers in place, or none if there are too few.
+func (r *Reader) Take(n int) []float64 {
+	if r.at += n; r.at > len(r.Words) {
+		return nil
 	}
+	return r.Words[r.at-n : r.at]
 }
+
+// Fill reads len(values) numbers.
+func (r *Reader) Fill(values []float64) { copy(values, r.Take(len(values))) }
 
 // Stream reads a stream's state into s.
 func (r *Reader) Stream(s *framework.Stream) {
