@@ -11,20 +11,22 @@ import (
 // BenchmarkCrossing times a two-dimensional Gaussian, whose own cost is small, on each kind of path.
 func BenchmarkCrossing(b *testing.B) {
 	for _, c := range []struct {
-		name   string
-		source func() *host.Source
+		name, model string
+		source      func() *host.Source
 	}{
-		{"Go/lane", func() *host.Source { return self(nil) }},
-		{"Go/gRPC", func() *host.Source { return self(framework.Options{"lane": false}) }},
-		{"Python/scalar", func() *host.Source { return python(b, "gaussian", nil) }},
-		{"Python/vectorized", func() *host.Source { return python(b, "gaussian", framework.Options{"vectorized": true}) }},
+		{"Go/lane", "gaussian", func() *host.Source { return self(nil) }},
+		{"Go/gRPC", "gaussian", func() *host.Source { return self(framework.Options{"lane": false}) }},
+		{"Python/scalar", "", func() *host.Source { return python(b, "gaussian", nil) }},
+		{"Python/derived", "", func() *host.Source { return python(b, "derived", nil) }},
+		{"Python/vectorized", "", func() *host.Source { return python(b, "gaussian", framework.Options{"vectorized": true}) }},
 	} {
-		for _, n := range []int{1, 4, 36} {
+		for _, n := range []int{1, 2, 4, 36} {
 			b.Run(fmt.Sprintf("%s/batch=%d", c.name, n), func(b *testing.B) {
-				model := must(must(newHost(b).Model(c.source(), "gaussian")).New(setupOf(box)))
+				model := must(must(newHost(b).Model(c.source(), c.model)).New(setupOf(box)))
 				points := make([]*framework.Point, n)
 				for i := range points {
 					points[i] = framework.NewPoint(model.Spec())
+					points[i].WantDerived = true
 				}
 				for b.Loop() {
 					if err := framework.EvaluateAll(model, points); err != nil {

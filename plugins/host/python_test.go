@@ -115,7 +115,7 @@ func TestPythonGetsOptionsDataAndArraysOfItsOwn(t *testing.T) {
 		if got := fmt.Sprint(model.Spec().Derived); got != "[{scaled [20000]} {twice []}]" {
 			t.Fatalf("the derived values are %s", got)
 		}
-		points := must(evaluate(model, valid, invalid, valid))
+		points := must(evaluate(model, valid, invalid, valid, append(make([]float64, size), 0.51)))
 		for _, p := range []*framework.Point{points[0], points[2]} {
 			if p.LogLike != 108 || p.X[0] != 1 || p.Derived[size-1] != 6 || p.Derived[size] != 1.04 {
 				t.Errorf("vectorized = %v: log likelihood %v, derived %v", vectorized, p.LogLike, p.Derived[size-1:])

@@ -12,10 +12,15 @@ import temper
 
 print("imported", end="")
 calls = 0
+reused: dict[str, Any] = {}
 
 
 def gaussian(x: float, y: float) -> float:
     return -0.5 * ((x - 2) * (x - 2) + (y - 5) * (y - 5) / 2)
+
+
+def derived(x: float, y: float) -> tuple[float, dict[str, float]]:
+    return gaussian(x, y), {"sum": x + y}
 
 
 def crashing(x: float, y: float) -> float:
@@ -27,13 +32,14 @@ def crashing(x: float, y: float) -> float:
 
 
 def vandal(v: Any, s: Any, scale: float, data: temper.Data) -> Any:
-    """Works a point or a batch at a time, changes its arguments, and refuses s below 0.5."""
+    """Works a point or a batch at a time, changes its arguments, reuses its dict, and refuses s below 0.5."""
     assert threading.current_thread() is threading.main_thread()
     assert list(data["site"]) == ["b", "a"] and data["N"] == 2 and isinstance(data["N"], int)
     if np.any(s < 0.5):
         raise temper.InvalidPoint
     v *= scale
-    return v.sum(axis=-1) + data["y"][1], {"twice": 2 * s, "scaled": v}
+    reused.update(twice=2 * s, scaled=v)
+    return v.sum(axis=-1) + data["y"][1], reused
 
 
 def faulty(x: float, y: float) -> Any:

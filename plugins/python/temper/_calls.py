@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
 import numpy as np
@@ -14,7 +14,6 @@ from ._api import Array, InvalidPoint
 Function = Callable[..., Any]
 _FLOATS = frozenset((float, np.float64))
 _FLOAT64 = np.dtype(np.float64)
-_copy = np.ndarray.copy
 
 
 class BadResult(Exception):
@@ -67,15 +66,17 @@ class Layout:
         self.names = [place[0] for place in self.places]
         self.scalars = not any(place[3] for place in self.places)
 
-    def rows(self, x: Array) -> Iterable[Sequence[Any]]:
-        """Gives each row's values. Arrays are copies, which their receiver may keep or change."""
-        if self.scalars:
-            return x.tolist()  # type: ignore[no-any-return]
-        columns = [
-            map(_copy, x[:, at:end].reshape(-1, *shape)) if shape else x[:, at].tolist()
-            for _, at, end, shape in self.places
-        ]
-        return zip(*columns)
+    def row(self, words: Array, start: int) -> dict[str, Any]:
+        """Names the values from words[start] on. Arrays are copies, which their receiver may keep or change."""
+        values: dict[str, Any] = {}
+        for name, at, end, shape in self.places:
+            if not shape:
+                values[name] = words.item(start + at)
+            elif len(shape) == 1:
+                values[name] = words[start + at : start + end].copy()
+            else:
+                values[name] = words[start + at : start + end].reshape(shape).copy()
+        return values
 
     def columns(self, x: Array) -> dict[str, Array]:
         """Gives contiguous copies with a leading batch axis."""
@@ -119,42 +120,42 @@ class OneByOne:
     def __init__(self, params: Layout) -> None:
         self.params = params
 
-    def results(self, function: Function, x: Array) -> list[Any]:
-        names = self.params.names
-        results: list[Any] = []
-        for row in self.params.rows(x):
+    def lists(self, function: Function, words: Array, first: int, layout: Layout) -> tuple[list[float], list[float]]:
+        """Returns the densities of the rows from words[first] on, and their dicts end to end.
+
+        A batch may be a single cheap point, for which a few NumPy operations would double the cost.
+        """
+        values: list[float] = []
+        table: list[float] = []
+        params = self.params
+        for start in range(first, len(words), params.size):
             try:
-                results.append(function(**dict(zip(names, row))))
+                value = function(**params.row(words, start))
+                if layout.size or type(value) not in _FLOATS:
+                    # At once, since the function may reuse its dict or its arrays for the next point.
+                    value, extras = unpair(value)
+                    if type(value) not in _FLOATS:
+                        value = float(numbers(value, (), "the log density"))
+                    table += layout.flatten(extras) if math.isfinite(value) else [math.nan] * layout.size
             except InvalidPoint:
-                results.append(-math.inf)
+                value = -math.inf
+                table += [math.nan] * layout.size
             except Exception as error:
-                raise FailedAt(x[len(results)]) from error
-        return results
+                raise FailedAt(words[start : start + params.size]) from error
+            values.append(value)
+        return values, table
 
     def densities(self, function: Function, x: Array, layout: Layout) -> tuple[Array, Array | None]:
         """Returns a density for each row and, unless the layout is empty, the dicts that came with them."""
-        results = self.results(function, x)
-        if not layout.size and _FLOATS.issuperset(map(type, results)):
-            return np.array(results), None
-        values: list[float] = []
-        table: list[float] = []
-        try:
-            for result in results:
-                value, extras = unpair(result)
-                if type(value) not in _FLOATS:
-                    value = float(numbers(value, (), "the log density"))
-                if -math.inf < value < math.inf:
-                    table += layout.flatten(extras)
-                else:
-                    table += [math.nan] * layout.size
-                values.append(value)
-        except BadResult as error:
-            raise FailedAt(x[len(values)]) from error
+        values, table = self.lists(function, x.ravel(), 0, layout)
         return np.array(values), np.array(table).reshape(len(x), -1) if layout.size else None
 
     def first(self, function: Function, x: Array) -> tuple[float, Mapping[str, Any]]:
         """Calls the function on a single row, and leaves its dict as it is."""
-        value, extras = unpair(self.results(function, x)[0])
+        try:
+            value, extras = unpair(function(**self.params.row(x[0], 0)))
+        except InvalidPoint:
+            return -math.inf, {}
         return float(numbers(value, (), "the log density")), extras
 
 

@@ -19,6 +19,7 @@ from ._setup import Signature, decode_data, decode_options, decode_param, encode
 from ._stream import Stream
 
 _PRIORS = ("normalised", "unnormalised", "improper")
+_WANTS = 3  # their place in an EVALUATE frame
 _WANT_GRADIENT, _WANT_DERIVED = 1, 2
 _NOTHING = Layout([], "derived value")
 
@@ -128,11 +129,24 @@ class ServedModel:
         value, extras = self.caller.first(self.loglike, x)
         return extras if math.isfinite(value) else None
 
-    def evaluate(self, wants: Array, x: Array) -> Array:
-        """Returns the reply to an EVALUATE frame."""
-        if self.plain:
-            loglike, derived = self.caller.densities(self.loglike, x, self.derived)
-            return loglike if derived is None else np.concatenate((loglike, derived[wants != 0].ravel()))
+    def evaluate(self, frame: Array, n: int) -> Array | list[float]:
+        """Returns the reply to an EVALUATE frame of n points."""
+        caller, first = self.caller, _WANTS + n
+        if not self.plain:
+            return self.evaluate_rows(frame[_WANTS:first], frame[first:].reshape(n, -1))
+        if isinstance(caller, AllAtOnce):
+            loglike, derived = caller.densities(self.loglike, frame[first:].reshape(n, -1), self.derived)
+            return loglike if derived is None else np.concatenate((loglike, derived[frame[_WANTS:first] != 0].ravel()))
+        reply, table = caller.lists(self.loglike, frame, first, self.derived)
+        if table:
+            size = self.derived.size
+            for i in range(n):
+                if frame.item(_WANTS + i):
+                    reply += table[i * size : (i + 1) * size]
+        return reply
+
+    def evaluate_rows(self, wants: Array, x: Array) -> Array:
+        """Answers for a model with a prior or a gradient."""
         flags = wants.astype(int)
         want_gradient, want_derived = (flags & _WANT_GRADIENT) != 0, (flags & _WANT_DERIVED) != 0
         densities, slopes, derived = self.answers(x, want_gradient, want_derived)
@@ -253,7 +267,7 @@ class ServedEpsieModel(ServedModel):
         del kept[self.LOGLIKE]
         return kept
 
-    def evaluate(self, wants: Array, x: Array) -> Array:
+    def evaluate_rows(self, wants: Array, x: Array) -> Array:
         if self.with_loglike is None:
             blobs = [pb.Variable(name=name, shape=shape) for name, _, _, shape in self.derived.places]
             self.with_loglike = Layout([pb.Variable(name=self.LOGLIKE), *blobs], "result")

@@ -84,15 +84,13 @@ class Session:
                 operation, instance, n = request[:3].tolist()
                 if operation == _RESUME:
                     return request[2:].copy()
-                reply = self.operate(operation, int(instance), n, request)
+                reply = self.operate(operation, int(instance), int(n), request)
             elif request.HasField("open_lane"):
                 self.open_lane(request.open_lane)
                 continue
             else:
                 try:
                     reply = self.answer(request)
-                except FailedAt as failed:
-                    reply = _failure(failed.__cause__ or failed)
                 except Exception as error:
                     reply = _failure(error)
             self.channel.send(reply)
@@ -110,16 +108,15 @@ class Session:
             self.channel.send(pb.Reply())
             self.channel = lane
 
-    def operate(self, operation: float, instance: int, count: float, request: Array) -> Any:
+    def operate(self, operation: float, instance: int, n: int, request: Array) -> Any:
         try:
             if operation == _EVALUATE:
-                n = int(count)
-                x = request[3 + n :].reshape(n, -1)
-                return self.models[instance].evaluate(request[3 : 3 + n], x)
+                return self.models[instance].evaluate(request, n)
             if operation in (pb.START, pb.DRAW_PRIOR):
                 return self.models[instance].draw(int(operation), request[2:].tolist())
             return self.proposals[instance].operate(int(operation), request[2:])
         except FailedAt as failed:
+            x = request[3 + n :].reshape(n, -1)
             return _failure(failed.__cause__ or failed, 1 + int((x == failed.row).all(axis=1).argmax()))
         except Exception as error:
             return _failure(error)
