@@ -24,6 +24,8 @@ func termsOf(v Value, closed func(part Value) bool) (terms []term, passes int, o
 	var visit func(v Value, t term) bool
 	visit = func(v Value, t term) bool {
 		switch {
+		case passes > mostTerms:
+			return false
 		case v.rank == 0:
 			t = t.times(v)
 		case !v.varies():

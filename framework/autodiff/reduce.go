@@ -33,8 +33,12 @@ func simplifySum(v Value) Value {
 		if op.offset == 0 && v.size() == v.args[0].size() {
 			return Sum(v.args[0])
 		}
+	case softened:
+		if op.summed = true; v.size() > 1 {
+			return apply(op, scalar, v.args...)
+		}
 	case gather, product:
-		if v.rank == 1 {
+		if _, linear := linearTerms(v); linear {
 			return weightedSum(v.graph.Const(1).widen(v.shape), v)
 		}
 	}
@@ -42,7 +46,15 @@ func simplifySum(v Value) Value {
 	case v.made(fnAdd):
 		return Sum(v.args[0].spread(v.shape)).Add(Sum(v.args[1]))
 	case v.made(fnMul) && !v.args[0].varies():
+		if b := v.args[0].bounds(); b.lower == b.upper {
+			return Sum(v.args[1]).Scale(b.lower)
+		}
 		return weightedSum(v.args[0], v.args[1])
+	case v.made(fnLog) && v.size() > 1:
+		return apply(sumLog{}, scalar, v.args[0])
+	case v.made(fnLog1p) && v.size() > 1:
+		factor, rest := v.args[0].split()
+		return apply(sumLog{}, scalar, v.args[0].Shift(1), factor, rest)
 	case v.made(fnSquare):
 		if reduced := reducedSquares(v.args[0], Value{}); reduced.Valid() {
 			return reduced
@@ -60,9 +72,6 @@ func weightedSum(weight, v Value) Value {
 	}
 	terms, ok := linearTerms(v)
 	if !ok {
-		if b := weight.bounds(); b.lower == b.upper {
-			return total(v).Scale(b.lower)
-		}
 		return dot(weight, v)
 	}
 	result := v.graph.Const(0)
@@ -92,15 +101,6 @@ func total(v Value) Value {
 		return dot(v.args[0], v.args[0])
 	case v.size() == 1:
 		return v.view(0, scalar)
-	case v.made(fnLog):
-		return apply(sumLog{}, scalar, v.args[0])
-	case v.made(fnLog1p):
-		factor, rest := v.args[0].split()
-		return apply(sumLog{}, scalar, v.args[0].Shift(1), factor, rest)
-	}
-	if op, ok := v.op.(softened); ok {
-		op.summed = true
-		return apply(op, scalar, v.args...)
 	}
 	return apply(sum{}, scalar, v)
 }

@@ -32,6 +32,15 @@ type design struct {
 	local   [][]term // columns with a coefficient for each group; the terms of one have the same weights
 	shared  []column // the last is the constant part
 	factors []Value  // the coefficients of the shared columns
+	scale   Value    // if set, a gather that multiplies each group's residuals, so that groups share no rows of R
+}
+
+// kept is the number of rows of R that each group has.
+func (d *design) kept() int {
+	if d.scale.Valid() {
+		return len(d.local) + len(d.shared)
+	}
+	return len(d.local)
 }
 
 // column adds its entries at the given rows to out. It may overwrite scratch.
@@ -41,10 +50,17 @@ type column func(out, scratch []float64, rows []int32)
 // The weight may be unset.
 func reducedSquares(r, weight Value) Value {
 	terms, ok := linearTerms(r)
+	var scale Value
+	var indices, always []*index
+	for i := 0; !ok && r.made(fnMul) && i < 2; i++ {
+		if op, picks := r.args[i].op.(gather); picks {
+			terms, ok = linearTerms(r.args[1-i])
+			scale, always = r.args[i], []*index{op.index}
+		}
+	}
 	if !ok {
 		return Value{}
 	}
-	var indices []*index
 	direct := 0
 	for i, t := range terms {
 		if weight.Valid() {
@@ -61,8 +77,11 @@ func reducedSquares(r, weight Value) Value {
 	// Either every index goes into the groups, or only the one with most levels does.
 	slices.SortStableFunc(indices, func(a, b *index) int { return b.levels - a.levels })
 	var best *design
-	least := float64(r.rows*direct+len(terms)*callCost) * 0.8
+	least := float64(r.rows*(direct+gatherCost*len(always))+len(terms)*callCost) * 0.8
 	for _, grouped := range [][]*index{indices, indices[:min(1, len(indices))]} {
+		if len(always) > 0 && !slices.Contains(grouped, always[0]) {
+			grouped = slices.Concat(grouped, always)
+		}
 		width := 0
 		for _, t := range terms {
 			if pick, ok := t.picks(); !ok || !slices.Contains(grouped, pick) {
@@ -72,7 +91,8 @@ func reducedSquares(r, weight Value) Value {
 		if width > r.rows || width*width > gradientsRepaid*direct {
 			continue
 		}
-		if d := newDesign(r, terms, grouped); d.cost() < least {
+		d := newDesign(r, terms, grouped)
+		if d.scale = scale; d.cost() < least {
 			best, least = d, d.cost()
 		}
 		if len(indices) < 2 {
@@ -161,10 +181,10 @@ func (t term) column(j int) column {
 }
 
 func (d *design) cost() float64 {
-	m, p := len(d.local), len(d.shared)
+	m, p, kept := len(d.local), len(d.shared), d.kept()
 	cost := p*p + 2*callCost
 	if d.groups != nil {
-		perGroup := m*p + m*(m+1)*passCost
+		perGroup := kept*p + (m*m+kept)*passCost
 		for _, terms := range d.local {
 			for _, t := range terms {
 				if pick, _ := t.picks(); pick != d.groups {
@@ -172,12 +192,12 @@ func (d *design) cost() float64 {
 				}
 			}
 		}
-		cost += d.groups.levels*perGroup + m*(m+2)*callCost
+		cost += d.groups.levels*perGroup + (m*m+2*kept)*callCost
 	}
 	return float64(cost)
 }
 
-// factor returns R: the triangle of the shared columns, and, for each local column k, a matrix with
+// factor returns R: the triangle of the shared columns, and, for each kept row k, a matrix with
 // one column for each group, which holds row k of that group.
 func (d *design) factor() (triangle []float64, local [][]float64) {
 	const blockRows = 256 // a block stays in cache
@@ -190,13 +210,13 @@ func (d *design) factor() (triangle []float64, local [][]float64) {
 	columns = append(columns, d.shared...)
 	order, starts := d.groups.sorted(d.rows)
 	groups := len(starts) - 1
-	local = make([][]float64, m)
+	local = make([][]float64, d.kept())
 	for k := range local {
 		local[k] = make([]float64, width*groups)
 	}
 	r, storage, block := make([]float64, width*width), make([]float64, (width+1)*blockRows), make([][]float64, width)
 	for group := range groups {
-		clear(r[:m*width])
+		clear(r[:len(local)*width])
 		for rows := range slices.Chunk(order[starts[group]:starts[group+1]], blockRows) {
 			for j, add := range columns {
 				block[j] = storage[j*blockRows:][:len(rows)]
@@ -248,8 +268,13 @@ func (d *design) squares(g *Graph) Value {
 		return Value{}
 	}
 	factors := Concat(d.factors...)
-	r := MatMul(g.Array(triangle, p, p), factors)
-	result := dot(r, r)
+	result, scale := g.Const(0), g.Const(1)
+	if d.scale.Valid() {
+		scale = d.scale.args[0].pick(d.scale.op.(gather).byGroup(g, d.groups))
+	} else {
+		r := MatMul(g.Array(triangle, p, p), factors)
+		result = dot(r, r)
+	}
 	effects := make([]Value, m)
 	for l, terms := range d.local {
 		effects[l] = g.Const(0)
@@ -264,6 +289,7 @@ func (d *design) squares(g *Graph) Value {
 		for l := k; l < m; l++ {
 			r = r.Add(g.Vector(rows[l*n : (l+1)*n]).Mul(effects[l]))
 		}
+		r = r.Mul(scale)
 		result = result.Add(dot(r, r))
 	}
 	return result

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -51,7 +52,7 @@ func TestLinearSquaresLoseTheirRows(t *testing.T) {
 	a, b, beta, u, v, c := g.Input(), g.Input(), g.Input(3), g.Input(40), g.Input(40), g.Input(12)
 	inputs, point := []Value{a, b, beta, u, v, c}, numbers(97)
 	county, some, year := groups(40), groups(30), groups(12)
-	state := make([]int, rows)
+	state, sex := make([]int, rows), groups(3)
 	for i := range state {
 		state[i] = county[i] % 12
 	}
@@ -67,13 +68,13 @@ func TestLinearSquaresLoseTheirRows(t *testing.T) {
 		"crossed groups":       u.Gather(county).Add(b.Mul(c.Gather(year))).Add(a.Mul(x)),
 		"three crossed groups": u.Gather(county).Add(c.Gather(year)).Add(v.Gather(some)),
 	} {
-		for _, r := range []Value{y.Sub(mean), y.Sub(mean).Div(w.Mul(Exp(b))), Sqrt(Square(y.Sub(mean)).Mul(w))} {
+		for i, r := range []Value{y.Sub(mean), y.Sub(mean).Div(Exp(beta).Gather(sex)), y.Sub(mean).Div(w.Mul(Exp(b))), Sqrt(Square(y.Sub(mean)).Mul(w))} {
 			got, program := run(t, Sum(Square(r)), inputs, point)
 			want, _ := run(t, total(Square(r)), inputs, point)
 			if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) <= 1e-13*want[0] }) {
 				t.Errorf("%s: got %v, want %v", name, got, want)
 			}
-			if program.largest() >= rows {
+			if mayStay := i == 1 && strings.Contains(name, " group"); program.largest() >= rows && !mayStay {
 				t.Errorf("%s: the program still works on %d numbers", name, program.largest())
 			}
 		}

@@ -46,9 +46,9 @@ func (b *builder) add(d declared) (*param, error) {
 		return nil, err
 	}
 	x := b.Graph.ParamInput(p.Param)
-	term := ad.Sum(law.LogDensity(x)).Add(s.guard(x, p.Kind))
+	term := ad.Sum(law.LogDensityInside(x)).Add(s.guard(x, p.Kind))
 	if drawn, ok := b.classify(p, law, s); ok {
-		if p.draw, err = drawn.Compile(b.Graph, b.inputs); err != nil {
+		if p.draw, err = b.source(drawn); err != nil {
 			return nil, d.prior.fail("%v", err)
 		}
 	}
@@ -62,6 +62,7 @@ func (b *builder) add(d declared) (*param, error) {
 	if err := b.checkDefined(p, law); err != nil {
 		return nil, d.prior.blame(d.prior.Errorf("%v", err))
 	}
+	p.doubtful = mayBeUndefined(law, s)
 	b.AddParam(d.name, x)
 	b.inputs, b.terms, b.priors.free = append(b.inputs, x), append(b.terms, term), append(b.priors.free, p)
 	return p, nil
@@ -141,10 +142,32 @@ func (b *builder) starts(d declared, p *param, s support) error {
 			return d.init.fail("init gives no values within the bounds of %s", p.Name)
 		}
 	}
-	if p.drawStart, err = law.Compile(b.Graph, nil); err != nil {
+	if p.drawStart, err = b.source(law); err != nil {
 		return d.init.fail("%v", err)
 	}
 	return nil
+}
+
+// source compiles a law for drawing. One with constant arguments gets a graph of its own, since
+// compiling on the shared one for each of many parameters would take quadratic time.
+func (b *builder) source(law dist.Law) (*dist.Source, error) {
+	values := operands(law)
+	if slices.ContainsFunc(values, varies) || b.Graph.Err() != nil {
+		return law.Compile(b.Graph, b.inputs)
+	}
+	g := ad.NewGraph()
+	for i, v := range values {
+		if v.Valid() {
+			values[i] = g.Array(v.Constant(), v.Shape()...)
+		}
+	}
+	law.Lower, law.Upper, law.Values = values[0], values[1], values[2:]
+	return law.Compile(g, nil)
+}
+
+// operands lists the bounds of a law, which may be unset, and then its arguments.
+func operands(law dist.Law) []ad.Value {
+	return append([]ad.Value{law.Lower, law.Upper}, law.Values...)
 }
 
 func varies(v ad.Value) bool { return v.Valid() && v.Constant() == nil }
@@ -156,7 +179,7 @@ func fits(shape, wide []int) bool {
 
 // exchangeable reports whether all entries have the same law.
 func exchangeable(law dist.Law) bool {
-	return !slices.ContainsFunc(append([]ad.Value{law.Lower, law.Upper}, law.Values...), func(v ad.Value) bool {
+	return !slices.ContainsFunc(operands(law), func(v ad.Value) bool {
 		lower, upper := v.Range()
 		return v.Size() > 1 && (varies(v) || lower != upper)
 	})
@@ -193,7 +216,7 @@ func (b *builder) checkDefined(p *param, law dist.Law) error {
 	if law.Lower.Valid() && slices.Contains(law.LogMass(law.Lower, law.Upper, law.Values...).Constant(), math.Inf(-1)) {
 		return fmt.Errorf("the prior of %s has no mass between its bounds", p.Name)
 	}
-	if p.draw == nil || slices.ContainsFunc(append([]ad.Value{law.Lower, law.Upper}, law.Values...), varies) || law.Constraint == "" {
+	if p.draw == nil || slices.ContainsFunc(operands(law), varies) || law.Constraint == "" {
 		return b.Graph.Err()
 	}
 	x := make([]float64, p.Size())
@@ -202,6 +225,18 @@ func (b *builder) checkDefined(p *param, law dist.Law) error {
 		return fmt.Errorf("these arguments of %s give no distribution: %s", law.Name, law.Constraint)
 	}
 	return nil
+}
+
+// mayBeUndefined reports whether the ranges of other parameters leave room for invalid arguments or crossed bounds.
+func mayBeUndefined(law dist.Law, s support) bool {
+	for i, v := range law.Values {
+		least, most := v.Range()
+		domain := law.Args[i].Domain
+		if varies(v) && (least < 0 && !domain.Holds(-1) || most > 1 && !domain.Holds(2) || law.Constraint != "") {
+			return true
+		}
+	}
+	return possible(s.upper.Less(s.lower))
 }
 
 func (b *builder) finish() (err error) {
@@ -216,10 +251,12 @@ func (b *builder) finish() (err error) {
 	if p.terms, err = g.Compile(b.inputs, b.terms); err != nil {
 		return err
 	}
+	p.checkProper()
 	if constant := total.Constant(); constant != nil {
 		p.constant = constant[0]
 		return nil
 	}
+	total = ad.Optimise(total)
 	p.density, err = g.Compile(b.inputs, []ad.Value{total}, []ad.Value{ad.Concat(ad.Gradient(total, b.inputs...)...)})
 	return err
 }

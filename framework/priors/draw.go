@@ -88,6 +88,32 @@ func (m *model) DrawPrior(rng *framework.Stream, x []float64) error {
 	return framework.Within(framework.Invalid(name, "none of %d draws from the prior of %s was valid; check its arguments and bounds", attempts, name), "params")
 }
 
+// checkProper looks for mass that the prior loses, as x ~ normal(0, s) does half of it when s may be
+// negative. The ranges of parameters cannot settle that, so it tries draws.
+func (p *Priors) checkProper() {
+	const draws, mostNumbers = 2000, 1_000_000
+	if p.kind != framework.NormalisedPrior || !slices.ContainsFunc(p.free, func(p *param) bool { return p.doubtful }) {
+		return
+	}
+	m, rng, x := &model{priors: p}, framework.NewStream(0), make([]float64, p.size)
+	for _, param := range p.free {
+		m.spec.Params = append(m.spec.Params, param.Param)
+	}
+	for range min(draws, 1+mostNumbers/p.size) {
+		for i, param := range p.free {
+			if m.draw(rng, x, i) {
+				continue
+			}
+			if param.doubtful && slices.ContainsFunc(x[param.at:][:param.Size()], math.IsNaN) {
+				p.kind = framework.UnnormalisedPrior
+				p.note = "the prior of " + param.Name + " is undefined for some values of the parameters that it uses; bound them to rule those out"
+				return
+			}
+			break
+		}
+	}
+}
+
 // RedrawPrior gives a log Hastings ratio of -Inf, with x unchanged, for a draw that the sampler cannot use.
 func (m *model) RedrawPrior(rng *framework.Stream, x []float64, chosen []bool) (logHastings float64, err error) {
 	for i, p := range m.priors.free {

@@ -34,6 +34,7 @@ type param struct {
 	parents   []int     // in Priors.all
 	bounds    *boundsProgram
 	draw      *dist.Source // nil if the prior cannot be drawn from
+	doubtful  bool         // some values of its parents may leave its prior undefined
 	start     []float64
 	drawStart *dist.Source
 }

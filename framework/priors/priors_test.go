@@ -109,7 +109,10 @@ func TestDensitiesAndKinds(t *testing.T) {
 		{`x = {prior = "uniform(0, 1)", size = "J", ordered = true}`, []float64{0.1, 0.2, 0.3}, math.Log(6), framework.NormalisedPrior},
 		{`x = {prior = "normal(s, 1)", ordered = true}`, []float64{1, 2}, 2 * c, framework.UnnormalisedPrior},
 		{`x = {prior = "normal(0, s)", size = [2, 2]}`, []float64{0, 2, 1, 0}, 4*c - 1 - 2*math.Ln2, framework.NormalisedPrior},
-		{`x = "normal(0, w)"; w = "normal(0, 1)"`, []float64{-1, 0}, -inf, framework.NormalisedPrior},
+		{`x = "normal(0, w)"; w = "normal(0, 1)"`, []float64{-1, 0}, -inf, framework.UnnormalisedPrior},
+		{`a = "uniform(0, 1)"; b = "uniform(0, 1)"; x = "uniform(a, b)"`, []float64{0.25, 0.75, 0.5}, math.Ln2, framework.UnnormalisedPrior},
+		{`a = "uniform(0, 9)"; x = "uniform(a, a + 2)"`, []float64{1, 2}, -math.Log(18), framework.NormalisedPrior},
+		{`x = "uniform(s, 2 * s)"`, []float64{1.5, 3}, -math.Ln2, framework.NormalisedPrior},
 		{`k = 2; x = {prior = "normal(k, 1)", size = "k"}`, []float64{2, 3}, 2*c - 0.5, framework.NormalisedPrior},
 		{`x = {prior = "von_mises(4, 0)", lower = 0, upper = "2*pi"}`, []float64{5}, 2 * c, framework.NormalisedPrior},
 	} {

@@ -46,6 +46,11 @@ func (s *Scope) checkMeeting(e *Expr, a, b operand) error {
 	if e.text == "*" || e.text == "@" {
 		holds = isFinite
 	}
+	if e.text == "/" {
+		if err := s.demand(e.args[1], b, func(x float64) bool { return x != 0 }, "this divides by %v; mend the data, or avoid the case with where"); err != nil {
+			return err
+		}
+	}
 	for i, o := range []operand{a, b} {
 		if err := s.demand(e.args[i], o, holds, "this gives %v; mend the data, or avoid the case with where"); err != nil {
 			return err

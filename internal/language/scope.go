@@ -53,7 +53,7 @@ func NewScope(g *ad.Graph, data *framework.Data) *Scope {
 // summaries such as mean(x) keep their values, and single numbers need not be given again.
 func (s *Scope) Follow(training *Scope) { s.training = training }
 
-// AddParam names a parameter. The value may be unset if no formula will mention it.
+// AddParam names a parameter. A later call replaces its value.
 func (s *Scope) AddParam(name string, value ad.Value) { s.params[Canonical(name)] = value }
 
 // Define adds a definition, which only later statements see. It is built when it is first used.

@@ -68,13 +68,12 @@ func build(o options, setup framework.ModelSetup) (*formula, error) {
 	}
 	f := &formula{statements: statements, model: ad.NewModel()}
 	f.scope = language.NewScope(f.model.Graph, setup.Data)
-	params := mentioned(statements, setup.Params)
-	for _, p := range setup.Params {
-		var v ad.Value
-		if slices.Contains(params.Names(), p.Name) {
-			v = f.model.Param(p)
-		}
-		f.scope.AddParam(p.Name, v)
+	for _, p := range setup.Params { // an unused definition may mention any
+		f.scope.AddParam(p.Name, f.model.ParamInput(p))
+	}
+	params := used(statements, o.Keep, setup.Params)
+	for _, p := range params {
+		f.scope.AddParam(p.Name, f.model.Param(p))
 	}
 	if err := f.addStatements(setup.Pointwise); err != nil {
 		return nil, framework.Within(err, "likelihood")
@@ -94,12 +93,17 @@ func build(o options, setup framework.ModelSetup) (*formula, error) {
 	return f, nil
 }
 
-// mentioned returns the parameters that the statements name.
-func mentioned(statements []language.Statement, params framework.Params) framework.Params {
+// used returns the parameters that the likelihood or the kept definitions depend on.
+func used(statements []language.Statement, keep []string, params framework.Params) framework.Params {
 	names := map[string]bool{}
-	for _, s := range statements {
-		for _, name := range s.Names() {
-			names[name.Name()] = true
+	for _, name := range keep {
+		names[language.Canonical(name)] = true
+	}
+	for _, s := range slices.Backward(statements) {
+		if s.Kind != language.Definition || names[s.Left.Name()] {
+			for _, name := range s.Names() {
+				names[name.Name()] = true
+			}
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(params), func(p framework.Param) bool { return !names[language.Canonical(p.Name)] })

@@ -114,6 +114,7 @@ func TestMistakesAreExplainedAndPlaced(t *testing.T) {
 		"y ~ normal(a * †site, 1)":                 "site",
 		"y ~ normal(a * (site == †'nort'), 1)":     `did you mean "north"`,
 		"y ~ normal(a * †log(k), 1)":               `row 1, column "k": this gives -Inf`,
+		"y ~ normal(a / †k, 1)":                    `row 1, column "k": this divides by 0`,
 		"y ~ normal(a, †k)":                        `row 1, column "k": the sd of normal must be positive`,
 		"†log(y) ~ normal(a, 1)":                   `row 2, column "y": the observation is NaN`,
 		"†y ~ exponential(beta)":                   `row 2, column "y": -1 is outside the support`,
@@ -142,7 +143,7 @@ func TestMistakesAreExplainedAndPlaced(t *testing.T) {
 }
 
 func TestStoredValues(t *testing.T) {
-	p := small(t, "m = a * x\ny ~ normal(m, 1)\ny[1] ~ exponential(1) T[0.25, ]\nloglike += -sum(m)")
+	p := small(t, "spare = beta\nm = a * x\ny ~ normal(m, 1)\ny[1] ~ exponential(1) T[0.25, ]\nloglike += -sum(m)")
 	p.options["keep"] = []any{"m"}
 	_, setup, err := p.setup()
 	if err != nil {
@@ -162,7 +163,7 @@ func TestStoredValues(t *testing.T) {
 	evaluate(t, model, point)
 	c := -math.Log(2*math.Pi) / 2
 	want := []float64{1, 2, 3, c - 0.125, c - 4.5, c - 0.5, -0.25, 3*c - 5.375 - 6}
-	if got := append(point.Derived, point.LogLike); !slices.EqualFunc(got, want, func(a, b float64) bool { return gradcheck.Close(a, b, 1e-14) }) {
+	if got := append(slices.Clone(point.Derived), point.LogLike); !slices.EqualFunc(got, want, func(a, b float64) bool { return gradcheck.Close(a, b, 1e-14) }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

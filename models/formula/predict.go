@@ -35,7 +35,7 @@ func NewPredictor(setup framework.ModelSetup, other *framework.Data) (*Predictor
 	if other == nil {
 		other = setup.Data
 	}
-	p := &Predictor{Params: mentioned(trained.statements, setup.Params)}
+	p := &Predictor{Params: used(trained.statements, nil, setup.Params)}
 	scope := language.NewScope(ad.NewGraph(), other)
 	scope.Follow(trained.scope)
 	inputs := make([]ad.Value, len(p.Params))

@@ -134,8 +134,9 @@ var LogNormal = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return withoutZero(x, Normal.logDensity(ad.Log(x), a).Sub(ad.Log(x)))
 	},
-	mean: func(a []float64) float64 { return math.Exp(a[0] + a[1]*a[1]/2) },
-	draw: func(rng *framework.Stream, a []float64) float64 { return math.Exp(Normal.draw(rng, a)) },
+	logAbove: func(x ad.Value, a []ad.Value) ad.Value { return Normal.LogMass(ad.Log(x), x.Graph().Const(inf), a...) },
+	mean:     func(a []float64) float64 { return math.Exp(a[0] + a[1]*a[1]/2) },
+	draw:     func(rng *framework.Stream, a []float64) float64 { return math.Exp(Normal.draw(rng, a)) },
 	logMass: func(lower, upper float64, a []float64) float64 {
 		return Normal.logMass(math.Log(lower), math.Log(upper), a)
 	},
@@ -152,6 +153,7 @@ var Exponential = &Family{
 	Name: "exponential", Help: "A waiting time, with mean 1 / rate.",
 	Args: []Arg{{"rate", Scale}}, lower: zero,
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value { return ad.Log(a[0]).Sub(a[0].Mul(x)) },
+	logAbove:   func(x ad.Value, a []ad.Value) ad.Value { return a[0].Mul(x).Neg() },
 	mean:       func(a []float64) float64 { return 1 / a[0] },
 	draw:       func(rng *framework.Stream, a []float64) float64 { return rng.ExpFloat64() / a[0] },
 	logMass:    func(lower, upper float64, a []float64) float64 { return -a[0]*lower + logOneLess(a[0]*(lower-upper)) },
@@ -190,18 +192,22 @@ var Weibull = &Family{
 	Name: "weibull", Help: "A lifetime that exceeds x with probability exp(-(x / scale)^shape).",
 	Args: []Arg{{"shape", Scale}, {"scale", Scale}}, lower: zero, open: true,
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
-		power := ad.Exp(a[0].Mul(ad.Log(x).Sub(ad.Log(a[1]))))
-		if lower, _ := x.Range(); lower <= 0 {
-			power = x.Div(a[1]).Pow(a[0])
-		}
-		return ad.Log(a[0]).Sub(a[0].Mul(ad.Log(a[1]))).Add(timesLog(a[0].Shift(-1), x)).Sub(power)
+		return ad.Log(a[0]).Sub(a[0].Mul(ad.Log(a[1]))).Add(timesLog(a[0].Shift(-1), x)).Add(weibullAbove(x, a))
 	},
-	mean: func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
-	draw: func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
+	logAbove: weibullAbove,
+	mean:     func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
+	draw:     func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
 	logMass: func(lower, upper float64, a []float64) float64 {
 		from, to := math.Pow(lower/a[1], a[0]), math.Pow(upper/a[1], a[0])
 		return -from + logOneLess(from-to)
 	},
+}
+
+func weibullAbove(x ad.Value, a []ad.Value) ad.Value {
+	if isPositive(x) {
+		return ad.Exp(a[0].Mul(ad.Log(x).Sub(ad.Log(a[1])))).Neg()
+	}
+	return x.Div(a[1]).Pow(a[0]).Neg()
 }
 
 // Beta has the density x^(a-1) × (1-x)^(b-1) / B(a, b).

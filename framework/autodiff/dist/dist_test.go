@@ -161,7 +161,7 @@ func TestGradients(t *testing.T) {
 						}
 					}
 					density := law.LogDensity(x)
-					for _, bounds := range [][2]ad.Value{{v[1], v[2]}, {v[1], g.Const(inf)}, {g.Const(-inf), v[2]}} {
+					for _, bounds := range [][2]ad.Value{{v[1], v[2]}, {v[1], g.Const(inf)}, {g.Const(-inf), v[2]}, {g.Const(0.3), g.Const(inf)}} {
 						if law.Lower, law.Upper = bounds[0], bounds[1]; c.CanTruncate() {
 							density = density.Add(law.LogDensity(x))
 						}

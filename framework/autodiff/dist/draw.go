@@ -17,14 +17,25 @@ type Law struct {
 
 // LogDensity is that of the family, less the log mass between the bounds, and -Inf outside them.
 func (l Law) LogDensity(x ad.Value) ad.Value {
-	density := l.Family.LogDensity(x, l.Values...)
+	density := l.normalise(l.Family.LogDensity(x, l.Values...))
+	if !l.Lower.Valid() {
+		return density
+	}
+	return ad.Where(between(l.Lower, x, l.Upper), density, x.Graph().Const(-inf))
+}
+
+// LogDensityInside is [Law.LogDensity] for an x that is known to lie within the support and the bounds.
+func (l Law) LogDensityInside(x ad.Value) ad.Value {
+	return l.normalise(l.checkedDensity(x, l.Values, false))
+}
+
+func (l Law) normalise(density ad.Value) ad.Value {
 	if !l.Lower.Valid() {
 		return density
 	}
 	mass := l.LogMass(l.Lower, l.Upper, l.Values...)
 	// Bounds that hold no mass must not make an infinite density.
-	possible := require(x.Graph().Const(-inf).Less(mass))
-	return ad.Where(between(l.Lower, x, l.Upper), density.Sub(mass).Add(possible), x.Graph().Const(-inf))
+	return density.Sub(mass).Add(require(mass.Graph().Const(-inf).Less(mass)))
 }
 
 // CanDraw reports whether f can be drawn from, as all but [Flat] can.

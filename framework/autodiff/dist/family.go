@@ -29,6 +29,8 @@ type Family struct {
 	draw         func(rng *framework.Stream, a []float64) float64
 	// logMass is log P(lower < X < upper), for bounds in order and within the support.
 	logMass func(lower, upper float64, a []float64) float64
+	// logAbove, if set, builds log P(X > x) for x > 0, which censored data needs for each row.
+	logAbove func(x ad.Value, a []ad.Value) ad.Value
 	// symmetric says that the last two arguments are a centre and a scale.
 	symmetric bool
 	// vectors replaces mean and draw for a family whose arguments are not read entry by entry.
@@ -210,13 +212,17 @@ func (f *Family) Shape(args ...ad.Value) []int {
 // LogDensity returns the normalised log density at each entry of x, or at each row for a joint
 // family. It is -Inf outside the support, and -Inf or NaN for arguments outside their domains.
 func (f *Family) LogDensity(x ad.Value, args ...ad.Value) ad.Value {
+	return f.checkedDensity(x, args, true)
+}
+
+func (f *Family) checkedDensity(x ad.Value, args []ad.Value, checkSupport bool) ad.Value {
 	g := x.Graph()
 	lower, upper := f.Support(g, args...)
 	if !lower.Valid() || !x.Valid() {
 		return ad.Value{}
 	}
 	density := f.logDensity(x, args)
-	if !f.Joint {
+	if checkSupport && !f.Joint {
 		inside := between(lower, x, upper)
 		if f.Kind == framework.Integer && slices.ContainsFunc(x.Constant(), func(x float64) bool { return !Whole.Holds(x) }) {
 			inside = inside.Mul(ad.Floor(x).Equal(x))

@@ -21,6 +21,8 @@ func (f *Family) LogMass(lower, upper ad.Value, args ...ad.Value) ad.Value {
 		return ad.Value{}
 	case !f.CanTruncate():
 		return g.Fail("%s cannot be truncated; only continuous distributions of one number can", f.Name)
+	case f.logAbove != nil && upper == g.Const(inf) && isPositive(lower):
+		return f.logAbove(lower, args)
 	case f.symmetric:
 		centre := args[len(args)-2]
 		if lower == centre && upper == g.Const(inf) || upper == centre && lower == g.Const(-inf) {
@@ -29,6 +31,11 @@ func (f *Family) LogMass(lower, upper ad.Value, args ...ad.Value) ad.Value {
 	}
 	mass := &ad.Function{Eval: f.massAt, Partial: f.massPartial}
 	return mass.Of(append([]ad.Value{lower, upper}, args...)...)
+}
+
+func isPositive(v ad.Value) bool {
+	least, _ := v.Range()
+	return least > 0
 }
 
 // clip narrows bounds to the support. For an angle, a missing bound is that of the usual turn.
