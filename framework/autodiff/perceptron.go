@@ -111,7 +111,7 @@ func (op *perceptron) split(parameters []float64) (layers [][]float64) {
 func (op *perceptron) bind(out []float64, in [][]float64) func() {
 	weights, saved := op.split(in[0]), out[op.outputs()*op.rows:]
 	h, result := make([][]float64, len(weights)), make([]float64, op.outputs()*blockRows)
-	activate := [...]func(dst, x []float64){vec.Tanh, vec.Ramp, vec.Logistic}[op.activation]
+	activate := [...]func(dst, x []float64){vec.QuickTanh, vec.Ramp, vec.Logistic}[op.activation]
 	forward := func(first, count, stride int) {
 		op.layers(h, saved, first, stride)
 		for l, w := range weights {

@@ -302,6 +302,35 @@ func tanhPortable(dst, x []float64) {
 	}
 }
 
+func quickTanhPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		v2 := choose(20 < v1, 20, v1)
+		v3 := math.FMA(v2, 2.8853900817779268, 6.755399441056767e+15)
+		v4 := v3 - 6.755399441056767e+15
+		v5 := math.FMA(-(v4), 0.34657359027997264, v2)
+		v6 := float64(v5 * v5)
+		v7 := math.FMA(9.62000962000962e-05, v6, 0.020202020202020204)
+		v8 := math.FMA(v7, v6, 0.45454545454545453)
+		v9 := math.FMA(v8, v6, 1)
+		v10 := math.FMA(0.00202020202020202, v6, 0.12121212121212122)
+		v11 := math.FMA(v10, v6, 1)
+		v12 := float64(v11 * v5)
+		v13 := fromBits(bits(v3) << 52)
+		v14 := v13 - 1
+		v15 := v13 + 1
+		v16 := float64(v15 * v12)
+		v17 := math.FMA(v14, v9, v16)
+		v18 := float64(v14 * v12)
+		v19 := math.FMA(v15, v9, v18)
+		v20 := v17 / v19
+		v21 := fromBits(bits(v0) & bits(fromBits(0x8000000000000000)))
+		v22 := fromBits(bits(v20) | bits(v21))
+		dst[i] = v22
+	}
+}
+
 func logisticPortable(dst, x []float64) {
 	for i := range dst {
 		v0 := x[i]

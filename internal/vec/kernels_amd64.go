@@ -69,6 +69,9 @@ func log1p(dst, x []float64)
 func tanh(dst, x []float64)
 
 //go:noescape
+func quickTanh(dst, x []float64)
+
+//go:noescape
 func logistic(dst, x []float64)
 
 //go:noescape

@@ -5004,9 +5004,9 @@ GLOBL c4000000000000000<>(SB), RODATA|NOPTR, $8
 DATA c8000000000000000<>+0(SB)/8, $0x8000000000000000
 GLOBL c8000000000000000<>(SB), RODATA|NOPTR, $8
 
-// func logistic(dst []float64, x []float64)
+// func quickTanh(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·logistic(SB), NOSPLIT, $0-48
+TEXT ·quickTanh(SB), NOSPLIT, $0-48
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -5019,6 +5019,475 @@ TEXT ·logistic(SB), NOSPLIT, $0-48
 	JL   avx512_done272
 
 avx512_loop271:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z5
+	VANDPD       Z4, Z1, Z6
+	VANDPD       Z4, Z2, Z7
+	VANDPD       Z4, Z3, Z4
+	VBROADCASTSD c4034000000000000<>+0(SB), Z8
+	VMINPD       Z5, Z8, Z5
+	VMINPD       Z6, Z8, Z6
+	VMINPD       Z7, Z8, Z7
+	VMINPD       Z4, Z8, Z4
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z8
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z5, Z10
+	VMOVAPD      Z9, Z11
+	VFMADD231PD  Z8, Z6, Z11
+	VMOVAPD      Z9, Z12
+	VFMADD231PD  Z8, Z7, Z12
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
+	VSUBPD       Z8, Z10, Z13
+	VSUBPD       Z8, Z11, Z14
+	VSUBPD       Z8, Z12, Z15
+	VSUBPD       Z8, Z9, Z8
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z16
+	VFNMADD213PD Z5, Z16, Z13
+	VFNMADD213PD Z6, Z16, Z14
+	VFNMADD213PD Z7, Z16, Z15
+	VFNMADD213PD Z4, Z16, Z8
+	VMULPD       Z13, Z13, Z4
+	VMULPD       Z14, Z14, Z5
+	VMULPD       Z15, Z15, Z6
+	VMULPD       Z8, Z8, Z7
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z16
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z4, Z16, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z5, Z16, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z6, Z16, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z7, Z16, Z17
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z16
+	VFMADD213PD  Z16, Z4, Z18
+	VFMADD213PD  Z16, Z5, Z19
+	VFMADD213PD  Z16, Z6, Z20
+	VFMADD213PD  Z16, Z7, Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VFMADD213PD  Z16, Z4, Z18
+	VFMADD213PD  Z16, Z5, Z19
+	VFMADD213PD  Z16, Z6, Z20
+	VFMADD213PD  Z16, Z7, Z17
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z16
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z4, Z16, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z5, Z16, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z6, Z16, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z7, Z16, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VFMADD213PD  Z16, Z4, Z22
+	VFMADD213PD  Z16, Z5, Z23
+	VFMADD213PD  Z16, Z6, Z24
+	VFMADD213PD  Z16, Z7, Z21
+	VMULPD       Z13, Z22, Z4
+	VMULPD       Z14, Z23, Z5
+	VMULPD       Z15, Z24, Z6
+	VMULPD       Z8, Z21, Z7
+	VPSLLQ       $0x34, Z10, Z8
+	VPSLLQ       $0x34, Z11, Z10
+	VPSLLQ       $0x34, Z12, Z11
+	VPSLLQ       $0x34, Z9, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z8, Z13
+	VSUBPD       Z12, Z10, Z14
+	VSUBPD       Z12, Z11, Z15
+	VSUBPD       Z12, Z9, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VADDPD       Z16, Z8, Z8
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z16, Z11, Z11
+	VADDPD       Z16, Z9, Z9
+	VMULPD       Z4, Z8, Z16
+	VMULPD       Z5, Z10, Z21
+	VMULPD       Z6, Z11, Z22
+	VMULPD       Z7, Z9, Z23
+	VFMADD231PD  Z18, Z13, Z16
+	VFMADD231PD  Z19, Z14, Z21
+	VFMADD231PD  Z20, Z15, Z22
+	VFMADD231PD  Z17, Z12, Z23
+	VMULPD       Z4, Z13, Z4
+	VMULPD       Z5, Z14, Z5
+	VMULPD       Z6, Z15, Z6
+	VMULPD       Z7, Z12, Z7
+	VFMADD213PD  Z4, Z18, Z8
+	VFMADD213PD  Z5, Z19, Z10
+	VFMADD213PD  Z6, Z20, Z11
+	VFMADD213PD  Z7, Z17, Z9
+	VDIVPD       Z8, Z16, Z4
+	VDIVPD       Z10, Z21, Z5
+	VDIVPD       Z11, Z22, Z6
+	VDIVPD       Z9, Z23, Z7
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VANDPD       Z8, Z0, Z0
+	VANDPD       Z8, Z1, Z1
+	VANDPD       Z8, Z2, Z2
+	VANDPD       Z8, Z3, Z3
+	VORPD        Z0, Z4, Z0
+	VORPD        Z1, Z5, Z1
+	VORPD        Z2, Z6, Z2
+	VORPD        Z3, Z7, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop271
+
+avx512_done272:
+	CMPQ AX, $0x08
+	JL   avx512_done274
+
+avx512_loop273:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z4
+	VFNMADD213PD Z1, Z4, Z2
+	VMULPD       Z2, Z2, Z1
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z4
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z4
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z1, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z6
+	VMULPD       Z2, Z6, Z1
+	VPSLLQ       $0x34, Z3, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VMULPD       Z1, Z2, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMULPD       Z1, Z3, Z1
+	VFMADD213PD  Z1, Z5, Z2
+	VDIVPD       Z2, Z4, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop273
+
+avx512_done274:
+	TESTQ        AX, AX
+	JZ           avx512_done275
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z4
+	VFNMADD213PD Z1, Z4, Z2
+	VMULPD       Z2, Z2, Z1
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z4
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z4
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z1, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z6
+	VMULPD       Z2, Z6, Z1
+	VPSLLQ       $0x34, Z3, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VMULPD       Z1, Z2, Z4
+	VFMADD231PD  Z5, Z3, Z4
+	VMULPD       Z1, Z3, Z1
+	VFMADD213PD  Z1, Z5, Z2
+	VDIVPD       Z2, Z4, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VORPD        Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done275:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x08
+	JL   avx2_done277
+
+avx2_loop276:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y3
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c4034000000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y7
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y8
+	VFNMADD213PD Y3, Y8, Y7
+	VFNMADD213PD Y2, Y8, Y4
+	VMULPD       Y7, Y7, Y2
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y8
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y2, Y8, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y3, Y8, Y9
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y2, Y10
+	VFMADD213PD  Y8, Y3, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y2, Y10
+	VFMADD213PD  Y8, Y3, Y9
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y8
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y11
+	VMOVAPD      Y11, Y12
+	VFMADD231PD  Y2, Y8, Y12
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y3, Y8, Y11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y2, Y12
+	VFMADD213PD  Y8, Y3, Y11
+	VMULPD       Y7, Y12, Y2
+	VMULPD       Y4, Y11, Y3
+	VPSLLQ       $0x34, Y6, Y4
+	VPSLLQ       $0x34, Y5, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y7
+	VSUBPD       Y6, Y5, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y4, Y4
+	VADDPD       Y8, Y5, Y5
+	VMULPD       Y2, Y4, Y8
+	VMULPD       Y3, Y5, Y11
+	VFMADD231PD  Y10, Y7, Y8
+	VFMADD231PD  Y9, Y6, Y11
+	VMULPD       Y2, Y7, Y2
+	VMULPD       Y3, Y6, Y3
+	VFMADD213PD  Y2, Y10, Y4
+	VFMADD213PD  Y3, Y9, Y5
+	VDIVPD       Y4, Y8, Y2
+	VDIVPD       Y5, Y11, Y3
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y0, Y0
+	VANDPD       Y4, Y1, Y1
+	VORPD        Y0, Y2, Y0
+	VORPD        Y1, Y3, Y1
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx2_loop276
+
+avx2_done277:
+	CMPQ AX, $0x04
+	JL   avx2_done279
+
+avx2_loop278:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y4
+	VFNMADD213PD Y1, Y4, Y2
+	VMULPD       Y2, Y2, Y1
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y4
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y4
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y1, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y6
+	VMULPD       Y2, Y6, Y1
+	VPSLLQ       $0x34, Y3, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VMULPD       Y1, Y2, Y4
+	VFMADD231PD  Y5, Y3, Y4
+	VMULPD       Y1, Y3, Y1
+	VFMADD213PD  Y1, Y5, Y2
+	VDIVPD       Y2, Y4, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop278
+
+avx2_done279:
+	TESTQ        AX, AX
+	JZ           avx2_done280
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD c40071547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y5
+	VFNMADD213PD Y2, Y5, Y3
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y5
+	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y5
+	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y2, Y5, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y7
+	VMULPD       Y3, Y7, Y2
+	VPSLLQ       $0x34, Y4, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VMULPD       Y2, Y3, Y5
+	VFMADD231PD  Y6, Y4, Y5
+	VMULPD       Y2, Y4, Y2
+	VFMADD213PD  Y2, Y6, Y3
+	VDIVPD       Y3, Y5, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done280:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·quickTanhPortable+0(SB)
+
+DATA c40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
+GLOBL c40071547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA c3fd62e42fefa39ef<>+0(SB)/8, $0x3fd62e42fefa39ef
+GLOBL c3fd62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA c3f1937e11175f095<>+0(SB)/8, $0x3f1937e11175f095
+GLOBL c3f1937e11175f095<>(SB), RODATA|NOPTR, $8
+
+DATA c3f94afd6a052bf5b<>+0(SB)/8, $0x3f94afd6a052bf5b
+GLOBL c3f94afd6a052bf5b<>(SB), RODATA|NOPTR, $8
+
+DATA c3fdd1745d1745d17<>+0(SB)/8, $0x3fdd1745d1745d17
+GLOBL c3fdd1745d1745d17<>(SB), RODATA|NOPTR, $8
+
+DATA c3f608cabb37565e2<>+0(SB)/8, $0x3f608cabb37565e2
+GLOBL c3f608cabb37565e2<>(SB), RODATA|NOPTR, $8
+
+DATA c3fbf07c1f07c1f08<>+0(SB)/8, $0x3fbf07c1f07c1f08
+GLOBL c3fbf07c1f07c1f08<>(SB), RODATA|NOPTR, $8
+
+// func logistic(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logistic(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done282
+
+avx512_loop281:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -5179,13 +5648,13 @@ avx512_loop271:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop271
+	JGE          avx512_loop281
 
-avx512_done272:
+avx512_done282:
 	CMPQ AX, $0x08
-	JL   avx512_done274
+	JL   avx512_done284
 
-avx512_loop273:
+avx512_loop283:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -5247,11 +5716,11 @@ avx512_loop273:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop273
+	JGE          avx512_loop283
 
-avx512_done274:
+avx512_done284:
 	TESTQ        AX, AX
-	JZ           avx512_done275
+	JZ           avx512_done285
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -5314,7 +5783,7 @@ avx512_done274:
 	VFMADD213PD  Z4, Z3, Z1
 	VMOVUPD      Z1, K1, (CX)(BX*1)
 
-avx512_done275:
+avx512_done285:
 	VZEROUPPER
 	RET
 
@@ -5327,9 +5796,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done277
+	JL   avx2_done287
 
-avx2_loop276:
+avx2_loop286:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c8000000000000000<>+0(SB), Y2
@@ -5444,13 +5913,13 @@ avx2_loop276:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop276
+	JGE          avx2_loop286
 
-avx2_done277:
+avx2_done287:
 	CMPQ AX, $0x04
-	JL   avx2_done279
+	JL   avx2_done289
 
-avx2_loop278:
+avx2_loop288:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -5524,11 +5993,11 @@ avx2_loop278:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop278
+	JGE          avx2_loop288
 
-avx2_done279:
+avx2_done289:
 	TESTQ        AX, AX
-	JZ           avx2_done280
+	JZ           avx2_done290
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -5603,7 +6072,7 @@ avx2_done279:
 	VFMADD213PD  Y5, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (CX)(BX*1)
 
-avx2_done280:
+avx2_done290:
 	VZEROUPPER
 	RET
 
@@ -5625,9 +6094,9 @@ TEXT ·softplus(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x18
-	JL   avx512_done282
+	JL   avx512_done292
 
-avx512_loop281:
+avx512_loop291:
 	VMOVUPD      (BX)(SI*1), Z0
 	VMOVUPD      64(BX)(SI*1), Z1
 	VMOVUPD      128(BX)(SI*1), Z2
@@ -5850,13 +6319,13 @@ avx512_loop281:
 	ADDQ         $0x000000c0, SI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop281
+	JGE          avx512_loop291
 
-avx512_done282:
+avx512_done292:
 	CMPQ AX, $0x08
-	JL   avx512_done284
+	JL   avx512_done294
 
-avx512_loop283:
+avx512_loop293:
 	VMOVUPD      (BX)(SI*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -5961,11 +6430,11 @@ avx512_loop283:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop283
+	JGE          avx512_loop293
 
-avx512_done284:
+avx512_done294:
 	TESTQ        AX, AX
-	JZ           avx512_done285
+	JZ           avx512_done295
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -6071,7 +6540,7 @@ avx512_done284:
 	VMOVUPD      Z3, K1, (DX)(SI*1)
 	VMOVUPD      Z0, K1, (CX)(SI*1)
 
-avx512_done285:
+avx512_done295:
 	VZEROUPPER
 	RET
 
@@ -6087,9 +6556,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x04
-	JL   avx2_done287
+	JL   avx2_done297
 
-avx2_loop286:
+avx2_loop296:
 	VMOVUPD      (BX)(SI*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -6206,11 +6675,11 @@ avx2_loop286:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop286
+	JGE          avx2_loop296
 
-avx2_done287:
+avx2_done297:
 	TESTQ        AX, AX
-	JZ           avx2_done288
+	JZ           avx2_done298
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -6328,7 +6797,7 @@ avx2_done287:
 	VMASKMOVPD   Y4, Y0, (DX)(SI*1)
 	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
 
-avx2_done288:
+avx2_done298:
 	VZEROUPPER
 	RET
 
@@ -6353,9 +6822,9 @@ TEXT ·logAddExp(SB), NOSPLIT, $0-96
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x18
-	JL   avx512_done290
+	JL   avx512_done300
 
-avx512_loop289:
+avx512_loop299:
 	VMOVUPD      (BX)(DI*1), Z0
 	VMOVUPD      64(BX)(DI*1), Z1
 	VMOVUPD      128(BX)(DI*1), Z2
@@ -6590,13 +7059,13 @@ avx512_loop289:
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop289
+	JGE          avx512_loop299
 
-avx512_done290:
+avx512_done300:
 	CMPQ AX, $0x08
-	JL   avx512_done292
+	JL   avx512_done302
 
-avx512_loop291:
+avx512_loop301:
 	VMOVUPD      (BX)(DI*1), Z0
 	VMOVUPD      (SI)(DI*1), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -6705,11 +7174,11 @@ avx512_loop291:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop291
+	JGE          avx512_loop301
 
-avx512_done292:
+avx512_done302:
 	TESTQ        AX, AX
-	JZ           avx512_done293
+	JZ           avx512_done303
 	MOVL         $0xffffffff, R8
 	BZHIL        AX, R8, R8
 	KMOVW        R8, K1
@@ -6819,7 +7288,7 @@ avx512_done292:
 	VMOVUPD      Z0, K1, (DX)(DI*1)
 	VMOVUPD      Z1, K1, (CX)(DI*1)
 
-avx512_done293:
+avx512_done303:
 	VZEROUPPER
 	RET
 
@@ -6838,9 +7307,9 @@ avx2:
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x04
-	JL   avx2_done295
+	JL   avx2_done305
 
-avx2_loop294:
+avx2_loop304:
 	VMOVUPD      (BX)(DI*1), Y0
 	VMOVUPD      (SI)(DI*1), Y1
 	VMAXPD       Y1, Y0, Y2
@@ -6961,11 +7430,11 @@ avx2_loop294:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop294
+	JGE          avx2_loop304
 
-avx2_done295:
+avx2_done305:
 	TESTQ        AX, AX
-	JZ           avx2_done296
+	JZ           avx2_done306
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -7087,7 +7556,7 @@ avx2_done295:
 	VMASKMOVPD   Y1, Y0, (DX)(DI*1)
 	VMASKMOVPD   Y2, Y0, (CX)(DI*1)
 
-avx2_done296:
+avx2_done306:
 	VZEROUPPER
 	RET
 
@@ -7113,9 +7582,9 @@ TEXT ·logAddExpParts(SB), NOSPLIT, $0-88
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done298
+	JL           avx512_done308
 
-avx512_loop297:
+avx512_loop307:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      128(DX)(SI*1), Z6
@@ -7287,13 +7756,13 @@ avx512_loop297:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop297
+	JGE          avx512_loop307
 
-avx512_done298:
+avx512_done308:
 	CMPQ AX, $0x10
-	JL   avx512_done300
+	JL   avx512_done310
 
-avx512_loop299:
+avx512_loop309:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      (BX)(SI*1), Z6
@@ -7393,11 +7862,11 @@ avx512_loop299:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop299
+	JGE          avx512_loop309
 
-avx512_done300:
+avx512_done310:
 	CMPQ         AX, $0x00
-	JLE          avx512_done301
+	JLE          avx512_done311
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -7462,7 +7931,7 @@ avx512_done300:
 	VMULPD       Z2, Z7, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done301
+	JLE          avx512_done311
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	SHRL         $0x08, DI
@@ -7528,7 +7997,7 @@ avx512_done300:
 	VMULPD       Z3, Z7, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done301:
+avx512_done311:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -7570,9 +8039,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done303
+	JL           avx2_done313
 
-avx2_loop302:
+avx2_loop312:
 	VMOVUPD      (DX)(SI*1), Y8
 	VMOVUPD      (BX)(SI*1), Y9
 	VMAXPD       Y9, Y8, Y10
@@ -7864,11 +8333,11 @@ avx2_loop302:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop302
+	JGE          avx2_loop312
 
-avx2_done303:
+avx2_done313:
 	CMPQ         AX, $0x00
-	JLE          avx2_done304
+	JLE          avx2_done314
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -7945,7 +8414,7 @@ avx2_done303:
 	VMULPD       Y4, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done304
+	JLE          avx2_done314
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -8022,7 +8491,7 @@ avx2_done303:
 	VMULPD       Y5, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done304
+	JLE          avx2_done314
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -8099,7 +8568,7 @@ avx2_done303:
 	VMULPD       Y6, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done304
+	JLE          avx2_done314
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -8176,7 +8645,7 @@ avx2_done303:
 	VMULPD       Y7, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done304:
+avx2_done314:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8234,9 +8703,9 @@ TEXT ·parabola(SB), NOSPLIT, $0-72
 	VBROADCASTSD b+64(FP), Z2
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done306
+	JL           avx512_done316
 
-avx512_loop305:
+avx512_loop315:
 	VMOVUPD     (DX)(BX*1), Z3
 	VMOVUPD     64(DX)(BX*1), Z4
 	VMOVUPD     128(DX)(BX*1), Z5
@@ -8260,13 +8729,13 @@ avx512_loop305:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop305
+	JGE         avx512_loop315
 
-avx512_done306:
+avx512_done316:
 	CMPQ AX, $0x08
-	JL   avx512_done308
+	JL   avx512_done318
 
-avx512_loop307:
+avx512_loop317:
 	VMOVUPD     (DX)(BX*1), Z3
 	VADDPD      Z0, Z3, Z3
 	VMULPD      Z3, Z3, Z3
@@ -8275,11 +8744,11 @@ avx512_loop307:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop307
+	JGE         avx512_loop317
 
-avx512_done308:
+avx512_done318:
 	TESTQ       AX, AX
-	JZ          avx512_done309
+	JZ          avx512_done319
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8289,7 +8758,7 @@ avx512_done308:
 	VFMADD213PD Z2, Z1, Z0
 	VMOVUPD     Z0, K1, (CX)(BX*1)
 
-avx512_done309:
+avx512_done319:
 	VZEROUPPER
 	RET
 
@@ -8305,9 +8774,9 @@ avx2:
 	VBROADCASTSD b+64(FP), Y2
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done311
+	JL           avx2_done321
 
-avx2_loop310:
+avx2_loop320:
 	VMOVUPD     (DX)(BX*1), Y3
 	VMOVUPD     32(DX)(BX*1), Y4
 	VMOVUPD     64(DX)(BX*1), Y5
@@ -8331,13 +8800,13 @@ avx2_loop310:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop310
+	JGE         avx2_loop320
 
-avx2_done311:
+avx2_done321:
 	CMPQ AX, $0x04
-	JL   avx2_done313
+	JL   avx2_done323
 
-avx2_loop312:
+avx2_loop322:
 	VMOVUPD     (DX)(BX*1), Y3
 	VADDPD      Y0, Y3, Y3
 	VMULPD      Y3, Y3, Y3
@@ -8346,11 +8815,11 @@ avx2_loop312:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop312
+	JGE         avx2_loop322
 
-avx2_done313:
+avx2_done323:
 	TESTQ        AX, AX
-	JZ           avx2_done314
+	JZ           avx2_done324
 	VMOVQ        AX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     lanes0<>+0(SB), Y3, Y3
@@ -8360,7 +8829,7 @@ avx2_done313:
 	VFMADD213PD  Y2, Y1, Y0
 	VMASKMOVPD   Y0, Y3, (CX)(BX*1)
 
-avx2_done314:
+avx2_done324:
 	VZEROUPPER
 	RET
 
@@ -8384,9 +8853,9 @@ TEXT ·moments(SB), NOSPLIT, $0-72
 	VBROADCASTSD c0000000000000000<>+0(SB), Z4
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done316
+	JL           avx512_done326
 
-avx512_loop315:
+avx512_loop325:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VMOVUPD     128(DX)(BX*1), Z7
@@ -8418,13 +8887,13 @@ avx512_loop315:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop315
+	JGE         avx512_loop325
 
-avx512_done316:
+avx512_done326:
 	CMPQ AX, $0x10
-	JL   avx512_done318
+	JL   avx512_done328
 
-avx512_loop317:
+avx512_loop327:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VADDPD      Z0, Z5, Z5
@@ -8442,11 +8911,11 @@ avx512_loop317:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop317
+	JGE         avx512_loop327
 
-avx512_done318:
+avx512_done328:
 	CMPQ        AX, $0x00
-	JLE         avx512_done319
+	JLE         avx512_done329
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8460,7 +8929,7 @@ avx512_done318:
 	VFMADD231PD Z5, Z6, Z7
 	VBLENDMPD   Z7, Z3, K1, Z3
 	CMPQ        AX, $0x08
-	JLE         avx512_done319
+	JLE         avx512_done329
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -8475,7 +8944,7 @@ avx512_done318:
 	VFMADD231PD Z0, Z5, Z6
 	VBLENDMPD   Z6, Z4, K1, Z4
 
-avx512_done319:
+avx512_done329:
 	VADDPD        Z2, Z1, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8515,9 +8984,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y8
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done321
+	JL           avx2_done331
 
-avx2_loop320:
+avx2_loop330:
 	VMOVUPD     (DX)(BX*1), Y9
 	VADDPD      Y0, Y9, Y9
 	VMOVUPD     (CX)(BX*1), Y10
@@ -8549,11 +9018,11 @@ avx2_loop320:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop320
+	JGE         avx2_loop330
 
-avx2_done321:
+avx2_done331:
 	CMPQ         AX, $0x00
-	JLE          avx2_done322
+	JLE          avx2_done332
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes0<>+0(SB), Y9, Y9
@@ -8567,7 +9036,7 @@ avx2_done321:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y5, Y5
 	CMPQ         AX, $0x04
-	JLE          avx2_done322
+	JLE          avx2_done332
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes4<>+0(SB), Y9, Y9
@@ -8581,7 +9050,7 @@ avx2_done321:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y6, Y6
 	CMPQ         AX, $0x08
-	JLE          avx2_done322
+	JLE          avx2_done332
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes8<>+0(SB), Y9, Y9
@@ -8595,7 +9064,7 @@ avx2_done321:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y7, Y7
 	CMPQ         AX, $0x0c
-	JLE          avx2_done322
+	JLE          avx2_done332
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes12<>+0(SB), Y9, Y9
@@ -8609,7 +9078,7 @@ avx2_done321:
 	VFMADD231PD  Y0, Y10, Y11
 	VBLENDVPD    Y9, Y11, Y8, Y8
 
-avx2_done322:
+avx2_done332:
 	VADDPD       Y3, Y1, Y0
 	VADDPD       Y4, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8645,9 +9114,9 @@ TEXT ·sum(SB), NOSPLIT, $0-32
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done324
+	JL           avx512_done334
 
-avx512_loop323:
+avx512_loop333:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VMOVUPD 128(CX)(DX*1), Z4
@@ -8663,13 +9132,13 @@ avx512_loop323:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop323
+	JGE     avx512_loop333
 
-avx512_done324:
+avx512_done334:
 	CMPQ AX, $0x10
-	JL   avx512_done326
+	JL   avx512_done336
 
-avx512_loop325:
+avx512_loop335:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VADDPD  Z0, Z2, Z0
@@ -8679,11 +9148,11 @@ avx512_loop325:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx512_loop325
+	JGE     avx512_loop335
 
-avx512_done326:
+avx512_done336:
 	CMPQ      AX, $0x00
-	JLE       avx512_done327
+	JLE       avx512_done337
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
@@ -8691,7 +9160,7 @@ avx512_done326:
 	VADDPD    Z0, Z2, Z2
 	VBLENDMPD Z2, Z0, K1, Z0
 	CMPQ      AX, $0x08
-	JLE       avx512_done327
+	JLE       avx512_done337
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	SHRL      $0x08, BX
@@ -8700,7 +9169,7 @@ avx512_done326:
 	VADDPD    Z1, Z2, Z2
 	VBLENDMPD Z2, Z1, K1, Z1
 
-avx512_done327:
+avx512_done337:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8723,9 +9192,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done329
+	JL           avx2_done339
 
-avx2_loop328:
+avx2_loop338:
 	VMOVUPD (CX)(DX*1), Y4
 	VMOVUPD 32(CX)(DX*1), Y5
 	VMOVUPD 64(CX)(DX*1), Y6
@@ -8741,11 +9210,11 @@ avx2_loop328:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop328
+	JGE     avx2_loop338
 
-avx2_done329:
+avx2_done339:
 	CMPQ         AX, $0x00
-	JLE          avx2_done330
+	JLE          avx2_done340
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -8753,7 +9222,7 @@ avx2_done329:
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done330
+	JLE          avx2_done340
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -8761,7 +9230,7 @@ avx2_done329:
 	VADDPD       Y1, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done330
+	JLE          avx2_done340
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -8769,7 +9238,7 @@ avx2_done329:
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done330
+	JLE          avx2_done340
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -8777,7 +9246,7 @@ avx2_done329:
 	VADDPD       Y3, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 
-avx2_done330:
+avx2_done340:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8807,9 +9276,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done332
+	JL           avx512_done342
 
-avx512_loop331:
+avx512_loop341:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -8825,13 +9294,13 @@ avx512_loop331:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop331
+	JGE         avx512_loop341
 
-avx512_done332:
+avx512_done342:
 	CMPQ AX, $0x10
-	JL   avx512_done334
+	JL   avx512_done344
 
-avx512_loop333:
+avx512_loop343:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -8841,11 +9310,11 @@ avx512_loop333:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop333
+	JGE         avx512_loop343
 
-avx512_done334:
+avx512_done344:
 	CMPQ        AX, $0x00
-	JLE         avx512_done335
+	JLE         avx512_done345
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8855,7 +9324,7 @@ avx512_done334:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done335
+	JLE         avx512_done345
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -8866,7 +9335,7 @@ avx512_done334:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done335:
+avx512_done345:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8892,9 +9361,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done337
+	JL           avx2_done347
 
-avx2_loop336:
+avx2_loop346:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -8910,11 +9379,11 @@ avx2_loop336:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop336
+	JGE         avx2_loop346
 
-avx2_done337:
+avx2_done347:
 	CMPQ         AX, $0x00
-	JLE          avx2_done338
+	JLE          avx2_done348
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -8924,7 +9393,7 @@ avx2_done337:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done338
+	JLE          avx2_done348
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -8934,7 +9403,7 @@ avx2_done337:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done338
+	JLE          avx2_done348
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -8944,7 +9413,7 @@ avx2_done337:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done338
+	JLE          avx2_done348
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -8954,7 +9423,7 @@ avx2_done337:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done338:
+avx2_done348:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8986,9 +9455,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done340
+	JL           avx512_done350
 
-avx512_loop339:
+avx512_loop349:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -9144,13 +9613,13 @@ avx512_loop339:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop339
+	JGE          avx512_loop349
 
-avx512_done340:
+avx512_done350:
 	CMPQ AX, $0x10
-	JL   avx512_done342
+	JL   avx512_done352
 
-avx512_loop341:
+avx512_loop351:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -9242,11 +9711,11 @@ avx512_loop341:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop341
+	JGE          avx512_loop351
 
-avx512_done342:
+avx512_done352:
 	CMPQ         AX, $0x00
-	JLE          avx512_done343
+	JLE          avx512_done353
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -9307,7 +9776,7 @@ avx512_done342:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done343
+	JLE          avx512_done353
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -9369,7 +9838,7 @@ avx512_done342:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done343:
+avx512_done353:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9408,9 +9877,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done345
+	JL           avx2_done355
 
-avx2_loop344:
+avx2_loop354:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -9686,11 +10155,11 @@ avx2_loop344:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop344
+	JGE          avx2_loop354
 
-avx2_done345:
+avx2_done355:
 	CMPQ         AX, $0x00
-	JLE          avx2_done346
+	JLE          avx2_done356
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -9763,7 +10232,7 @@ avx2_done345:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done346
+	JLE          avx2_done356
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -9836,7 +10305,7 @@ avx2_done345:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done346
+	JLE          avx2_done356
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -9909,7 +10378,7 @@ avx2_done345:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done346
+	JLE          avx2_done356
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -9982,7 +10451,7 @@ avx2_done345:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done346:
+avx2_done356:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -10020,9 +10489,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done348
+	JL           avx512_done358
 
-avx512_loop347:
+avx512_loop357:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -10095,13 +10564,13 @@ avx512_loop347:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop347
+	JGE          avx512_loop357
 
-avx512_done348:
+avx512_done358:
 	CMPQ AX, $0x10
-	JL   avx512_done350
+	JL   avx512_done360
 
-avx512_loop349:
+avx512_loop359:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -10144,11 +10613,11 @@ avx512_loop349:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop349
+	JGE          avx512_loop359
 
-avx512_done350:
+avx512_done360:
 	CMPQ         AX, $0x00
-	JLE          avx512_done351
+	JLE          avx512_done361
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -10177,7 +10646,7 @@ avx512_done350:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done351
+	JLE          avx512_done361
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -10207,7 +10676,7 @@ avx512_done350:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done351:
+avx512_done361:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -10243,9 +10712,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done353
+	JL           avx2_done363
 
-avx2_loop352:
+avx2_loop362:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -10345,11 +10814,11 @@ avx2_loop352:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop352
+	JGE          avx2_loop362
 
-avx2_done353:
+avx2_done363:
 	CMPQ         AX, $0x00
-	JLE          avx2_done354
+	JLE          avx2_done364
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10378,7 +10847,7 @@ avx2_done353:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done354
+	JLE          avx2_done364
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -10407,7 +10876,7 @@ avx2_done353:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done354
+	JLE          avx2_done364
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -10436,7 +10905,7 @@ avx2_done353:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done354
+	JLE          avx2_done364
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -10465,7 +10934,7 @@ avx2_done353:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done354:
+avx2_done364:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -10498,16 +10967,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done356
+	JL   avx512_done366
 
-avx512_loop355:
+avx512_loop365:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done358
+	JL   avx512_done368
 
-avx512_loop357:
+avx512_loop367:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10525,7 +10994,7 @@ avx512_loop357:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite359
+	JEQ     avx512_overwrite369
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10564,14 +11033,14 @@ avx512_loop357:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite359:
+avx512_overwrite369:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner360:
+avx512_inner370:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -10599,7 +11068,7 @@ avx512_inner360:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner360
+	JNZ          avx512_inner370
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10626,13 +11095,13 @@ avx512_inner360:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop357
+	JGE          avx512_loop367
 
-avx512_done358:
+avx512_done368:
 	CMPQ DX, $0x02
-	JL   avx512_done362
+	JL   avx512_done372
 
-avx512_loop361:
+avx512_loop371:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10642,7 +11111,7 @@ avx512_loop361:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite363
+	JEQ     avx512_overwrite373
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10663,13 +11132,13 @@ avx512_loop361:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite363:
+avx512_overwrite373:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner364:
+avx512_inner374:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -10687,7 +11156,7 @@ avx512_inner364:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner364
+	JNZ          avx512_inner374
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10702,19 +11171,19 @@ avx512_inner364:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop361
+	JGE          avx512_loop371
 
-avx512_done362:
+avx512_done372:
 	CMPQ DX, $0x01
-	JL   avx512_done366
+	JL   avx512_done376
 
-avx512_loop365:
+avx512_loop375:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite367
+	JEQ     avx512_overwrite377
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -10726,12 +11195,12 @@ avx512_loop365:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite367:
+avx512_overwrite377:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner368:
+avx512_inner378:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -10744,7 +11213,7 @@ avx512_inner368:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner368
+	JNZ          avx512_inner378
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -10753,18 +11222,18 @@ avx512_inner368:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop365
+	JGE          avx512_loop375
 
-avx512_done366:
+avx512_done376:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop355
+	JGE  avx512_loop365
 
-avx512_done356:
+avx512_done366:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower369
+	JLE   avx512_narrower379
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -10773,9 +11242,9 @@ avx512_done356:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done371
+	JL    avx512_done381
 
-avx512_loop370:
+avx512_loop380:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10793,7 +11262,7 @@ avx512_loop370:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite372
+	JEQ       avx512_overwrite382
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10832,14 +11301,14 @@ avx512_loop370:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite372:
+avx512_overwrite382:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner373:
+avx512_inner383:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -10867,7 +11336,7 @@ avx512_inner373:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner373
+	JNZ          avx512_inner383
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -10894,13 +11363,13 @@ avx512_inner373:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop370
+	JGE          avx512_loop380
 
-avx512_done371:
+avx512_done381:
 	CMPQ AX, $0x02
-	JL   avx512_done375
+	JL   avx512_done385
 
-avx512_loop374:
+avx512_loop384:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -10910,7 +11379,7 @@ avx512_loop374:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite376
+	JEQ       avx512_overwrite386
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10931,13 +11400,13 @@ avx512_loop374:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite376:
+avx512_overwrite386:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner377:
+avx512_inner387:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -10955,7 +11424,7 @@ avx512_inner377:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner377
+	JNZ          avx512_inner387
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -10970,19 +11439,19 @@ avx512_inner377:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop374
+	JGE          avx512_loop384
 
-avx512_done375:
+avx512_done385:
 	CMPQ AX, $0x01
-	JL   avx512_done379
+	JL   avx512_done389
 
-avx512_loop378:
+avx512_loop388:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite380
+	JEQ       avx512_overwrite390
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -10994,12 +11463,12 @@ avx512_loop378:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite380:
+avx512_overwrite390:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner381:
+avx512_inner391:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -11012,7 +11481,7 @@ avx512_inner381:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner381
+	JNZ          avx512_inner391
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -11021,15 +11490,15 @@ avx512_inner381:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop378
+	JGE          avx512_loop388
 
-avx512_done379:
+avx512_done389:
 	VZEROUPPER
 	RET
 
-avx512_narrower369:
+avx512_narrower379:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower382
+	JLE   avx512_narrower392
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11038,9 +11507,9 @@ avx512_narrower369:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done384
+	JL    avx512_done394
 
-avx512_loop383:
+avx512_loop393:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11054,7 +11523,7 @@ avx512_loop383:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite385
+	JEQ       avx512_overwrite395
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11085,14 +11554,14 @@ avx512_loop383:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite385:
+avx512_overwrite395:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner386:
+avx512_inner396:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -11115,7 +11584,7 @@ avx512_inner386:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner386
+	JNZ          avx512_inner396
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11138,13 +11607,13 @@ avx512_inner386:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop383
+	JGE          avx512_loop393
 
-avx512_done384:
+avx512_done394:
 	CMPQ AX, $0x02
-	JL   avx512_done388
+	JL   avx512_done398
 
-avx512_loop387:
+avx512_loop397:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11152,7 +11621,7 @@ avx512_loop387:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite389
+	JEQ       avx512_overwrite399
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11169,13 +11638,13 @@ avx512_loop387:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite389:
+avx512_overwrite399:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner390:
+avx512_inner400:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -11190,7 +11659,7 @@ avx512_inner390:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner390
+	JNZ          avx512_inner400
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11203,18 +11672,18 @@ avx512_inner390:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop387
+	JGE          avx512_loop397
 
-avx512_done388:
+avx512_done398:
 	CMPQ AX, $0x01
-	JL   avx512_done392
+	JL   avx512_done402
 
-avx512_loop391:
+avx512_loop401:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite393
+	JEQ       avx512_overwrite403
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11224,12 +11693,12 @@ avx512_loop391:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite393:
+avx512_overwrite403:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner394:
+avx512_inner404:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -11240,7 +11709,7 @@ avx512_inner394:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner394
+	JNZ          avx512_inner404
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11248,15 +11717,15 @@ avx512_inner394:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop391
+	JGE          avx512_loop401
 
-avx512_done392:
+avx512_done402:
 	VZEROUPPER
 	RET
 
-avx512_narrower382:
+avx512_narrower392:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower395
+	JLE   avx512_narrower405
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11265,9 +11734,9 @@ avx512_narrower382:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done397
+	JL    avx512_done407
 
-avx512_loop396:
+avx512_loop406:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11277,7 +11746,7 @@ avx512_loop396:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite398
+	JEQ       avx512_overwrite408
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11300,14 +11769,14 @@ avx512_loop396:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite398:
+avx512_overwrite408:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner399:
+avx512_inner409:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -11325,7 +11794,7 @@ avx512_inner399:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner399
+	JNZ          avx512_inner409
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11344,19 +11813,19 @@ avx512_inner399:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop396
+	JGE          avx512_loop406
 
-avx512_done397:
+avx512_done407:
 	CMPQ AX, $0x02
-	JL   avx512_done401
+	JL   avx512_done411
 
-avx512_loop400:
+avx512_loop410:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite402
+	JEQ       avx512_overwrite412
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11369,13 +11838,13 @@ avx512_loop400:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite402:
+avx512_overwrite412:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner403:
+avx512_inner413:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -11387,7 +11856,7 @@ avx512_inner403:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner403
+	JNZ          avx512_inner413
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11398,17 +11867,17 @@ avx512_inner403:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop400
+	JGE          avx512_loop410
 
-avx512_done401:
+avx512_done411:
 	CMPQ AX, $0x01
-	JL   avx512_done405
+	JL   avx512_done415
 
-avx512_loop404:
+avx512_loop414:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite406
+	JEQ       avx512_overwrite416
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11416,12 +11885,12 @@ avx512_loop404:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite406:
+avx512_overwrite416:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner407:
+avx512_inner417:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -11430,22 +11899,22 @@ avx512_inner407:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner407
+	JNZ          avx512_inner417
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop404
+	JGE          avx512_loop414
 
-avx512_done405:
+avx512_done415:
 	VZEROUPPER
 	RET
 
-avx512_narrower395:
+avx512_narrower405:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower408
+	JLE   avx512_narrower418
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11454,15 +11923,15 @@ avx512_narrower395:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done410
+	JL    avx512_done420
 
-avx512_loop409:
+avx512_loop419:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite411
+	JEQ       avx512_overwrite421
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -11477,14 +11946,14 @@ avx512_loop409:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite411:
+avx512_overwrite421:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner412:
+avx512_inner422:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -11497,7 +11966,7 @@ avx512_inner412:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner412
+	JNZ          avx512_inner422
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -11512,17 +11981,17 @@ avx512_inner412:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop409
+	JGE          avx512_loop419
 
-avx512_done410:
+avx512_done420:
 	CMPQ AX, $0x02
-	JL   avx512_done414
+	JL   avx512_done424
 
-avx512_loop413:
+avx512_loop423:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite415
+	JEQ       avx512_overwrite425
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -11531,13 +12000,13 @@ avx512_loop413:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite415:
+avx512_overwrite425:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner416:
+avx512_inner426:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -11546,7 +12015,7 @@ avx512_inner416:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner416
+	JNZ          avx512_inner426
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -11555,46 +12024,46 @@ avx512_inner416:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop413
+	JGE          avx512_loop423
 
-avx512_done414:
+avx512_done424:
 	CMPQ AX, $0x01
-	JL   avx512_done418
+	JL   avx512_done428
 
-avx512_loop417:
+avx512_loop427:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite419
+	JEQ       avx512_overwrite429
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite419:
+avx512_overwrite429:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner420:
+avx512_inner430:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner420
+	JNZ          avx512_inner430
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop417
+	JGE          avx512_loop427
 
-avx512_done418:
+avx512_done428:
 	VZEROUPPER
 	RET
 
-avx512_narrower408:
+avx512_narrower418:
 	VZEROUPPER
 	RET
 
@@ -11603,16 +12072,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done422
+	JL   avx2_done432
 
-avx2_loop421:
+avx2_loop431:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done424
+	JL   avx2_done434
 
-avx2_loop423:
+avx2_loop433:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -11622,7 +12091,7 @@ avx2_loop423:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite425
+	JEQ     avx2_overwrite435
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -11643,13 +12112,13 @@ avx2_loop423:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite425:
+avx2_overwrite435:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner426:
+avx2_inner436:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -11667,7 +12136,7 @@ avx2_inner426:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner426
+	JNZ          avx2_inner436
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -11682,19 +12151,19 @@ avx2_inner426:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop423
+	JGE          avx2_loop433
 
-avx2_done424:
+avx2_done434:
 	CMPQ DX, $0x01
-	JL   avx2_done428
+	JL   avx2_done438
 
-avx2_loop427:
+avx2_loop437:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite429
+	JEQ     avx2_overwrite439
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -11706,12 +12175,12 @@ avx2_loop427:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite429:
+avx2_overwrite439:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner430:
+avx2_inner440:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -11724,7 +12193,7 @@ avx2_inner430:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner430
+	JNZ          avx2_inner440
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -11733,18 +12202,18 @@ avx2_inner430:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop427
+	JGE          avx2_loop437
 
-avx2_done428:
+avx2_done438:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop421
+	JGE  avx2_loop431
 
-avx2_done422:
+avx2_done432:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower431
+	JLE          avx2_narrower441
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11753,9 +12222,9 @@ avx2_done422:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done433
+	JL           avx2_done443
 
-avx2_loop432:
+avx2_loop442:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -11765,7 +12234,7 @@ avx2_loop432:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite434
+	JEQ        avx2_overwrite444
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11786,13 +12255,13 @@ avx2_loop432:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite434:
+avx2_overwrite444:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner435:
+avx2_inner445:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -11810,7 +12279,7 @@ avx2_inner435:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner435
+	JNZ          avx2_inner445
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -11825,19 +12294,19 @@ avx2_inner435:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop432
+	JGE          avx2_loop442
 
-avx2_done433:
+avx2_done443:
 	CMPQ AX, $0x01
-	JL   avx2_done437
+	JL   avx2_done447
 
-avx2_loop436:
+avx2_loop446:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite438
+	JEQ        avx2_overwrite448
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11849,12 +12318,12 @@ avx2_loop436:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite438:
+avx2_overwrite448:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner439:
+avx2_inner449:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -11867,7 +12336,7 @@ avx2_inner439:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner439
+	JNZ          avx2_inner449
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -11876,15 +12345,15 @@ avx2_inner439:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop436
+	JGE          avx2_loop446
 
-avx2_done437:
+avx2_done447:
 	VZEROUPPER
 	RET
 
-avx2_narrower431:
+avx2_narrower441:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower440
+	JLE          avx2_narrower450
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -11893,9 +12362,9 @@ avx2_narrower431:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done442
+	JL           avx2_done452
 
-avx2_loop441:
+avx2_loop451:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -11903,7 +12372,7 @@ avx2_loop441:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite443
+	JEQ        avx2_overwrite453
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11920,13 +12389,13 @@ avx2_loop441:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite443:
+avx2_overwrite453:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner444:
+avx2_inner454:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -11941,7 +12410,7 @@ avx2_inner444:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner444
+	JNZ          avx2_inner454
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -11954,18 +12423,18 @@ avx2_inner444:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop441
+	JGE          avx2_loop451
 
-avx2_done442:
+avx2_done452:
 	CMPQ AX, $0x01
-	JL   avx2_done446
+	JL   avx2_done456
 
-avx2_loop445:
+avx2_loop455:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite447
+	JEQ        avx2_overwrite457
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -11975,12 +12444,12 @@ avx2_loop445:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite447:
+avx2_overwrite457:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner448:
+avx2_inner458:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -11991,7 +12460,7 @@ avx2_inner448:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner448
+	JNZ          avx2_inner458
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -11999,15 +12468,15 @@ avx2_inner448:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop445
+	JGE          avx2_loop455
 
-avx2_done446:
+avx2_done456:
 	VZEROUPPER
 	RET
 
-avx2_narrower440:
+avx2_narrower450:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower449
+	JLE          avx2_narrower459
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12016,9 +12485,9 @@ avx2_narrower440:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done451
+	JL           avx2_done461
 
-avx2_loop450:
+avx2_loop460:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -12028,7 +12497,7 @@ avx2_loop450:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite452
+	JEQ        avx2_overwrite462
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12051,14 +12520,14 @@ avx2_loop450:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite452:
+avx2_overwrite462:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner453:
+avx2_inner463:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -12076,7 +12545,7 @@ avx2_inner453:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner453
+	JNZ          avx2_inner463
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -12095,19 +12564,19 @@ avx2_inner453:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop450
+	JGE          avx2_loop460
 
-avx2_done451:
+avx2_done461:
 	CMPQ AX, $0x02
-	JL   avx2_done455
+	JL   avx2_done465
 
-avx2_loop454:
+avx2_loop464:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite456
+	JEQ        avx2_overwrite466
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12120,13 +12589,13 @@ avx2_loop454:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite456:
+avx2_overwrite466:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner457:
+avx2_inner467:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -12138,7 +12607,7 @@ avx2_inner457:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner457
+	JNZ          avx2_inner467
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -12149,17 +12618,17 @@ avx2_inner457:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop454
+	JGE          avx2_loop464
 
-avx2_done455:
+avx2_done465:
 	CMPQ AX, $0x01
-	JL   avx2_done459
+	JL   avx2_done469
 
-avx2_loop458:
+avx2_loop468:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite460
+	JEQ        avx2_overwrite470
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12167,12 +12636,12 @@ avx2_loop458:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite460:
+avx2_overwrite470:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner461:
+avx2_inner471:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -12181,22 +12650,22 @@ avx2_inner461:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner461
+	JNZ          avx2_inner471
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop458
+	JGE          avx2_loop468
 
-avx2_done459:
+avx2_done469:
 	VZEROUPPER
 	RET
 
-avx2_narrower449:
+avx2_narrower459:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower462
+	JLE          avx2_narrower472
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12205,15 +12674,15 @@ avx2_narrower449:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done464
+	JL           avx2_done474
 
-avx2_loop463:
+avx2_loop473:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite465
+	JEQ        avx2_overwrite475
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -12228,14 +12697,14 @@ avx2_loop463:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite465:
+avx2_overwrite475:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner466:
+avx2_inner476:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -12248,7 +12717,7 @@ avx2_inner466:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner466
+	JNZ          avx2_inner476
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -12263,17 +12732,17 @@ avx2_inner466:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop463
+	JGE          avx2_loop473
 
-avx2_done464:
+avx2_done474:
 	CMPQ AX, $0x02
-	JL   avx2_done468
+	JL   avx2_done478
 
-avx2_loop467:
+avx2_loop477:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite469
+	JEQ        avx2_overwrite479
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -12282,13 +12751,13 @@ avx2_loop467:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite469:
+avx2_overwrite479:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner470:
+avx2_inner480:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -12297,7 +12766,7 @@ avx2_inner470:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner470
+	JNZ          avx2_inner480
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -12306,46 +12775,46 @@ avx2_inner470:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop467
+	JGE          avx2_loop477
 
-avx2_done468:
+avx2_done478:
 	CMPQ AX, $0x01
-	JL   avx2_done472
+	JL   avx2_done482
 
-avx2_loop471:
+avx2_loop481:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite473
+	JEQ        avx2_overwrite483
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite473:
+avx2_overwrite483:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner474:
+avx2_inner484:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner474
+	JNZ          avx2_inner484
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop471
+	JGE          avx2_loop481
 
-avx2_done472:
+avx2_done482:
 	VZEROUPPER
 	RET
 
-avx2_narrower462:
+avx2_narrower472:
 	VZEROUPPER
 	RET
 
@@ -12360,16 +12829,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done476
+	JL   avx512_done486
 
-avx512_loop475:
+avx512_loop485:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done478
+	JL   avx512_done488
 
-avx512_loop477:
+avx512_loop487:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12394,9 +12863,9 @@ avx512_loop477:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done480
+	JL     avx512_done490
 
-avx512_loop479:
+avx512_loop489:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -12425,11 +12894,11 @@ avx512_loop479:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop479
+	JGE         avx512_loop489
 
-avx512_done480:
+avx512_done490:
 	TESTQ       R13, R13
-	JZ          avx512_done481
+	JZ          avx512_done491
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -12458,7 +12927,7 @@ avx512_done480:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done481:
+avx512_done491:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -12477,11 +12946,11 @@ avx512_done481:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite482
+	JEQ           avx512_overwrite492
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite482:
+avx512_overwrite492:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12502,11 +12971,11 @@ avx512_overwrite482:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite483
+	JEQ           avx512_overwrite493
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite483:
+avx512_overwrite493:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -12527,11 +12996,11 @@ avx512_overwrite483:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite484
+	JEQ           avx512_overwrite494
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite484:
+avx512_overwrite494:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -12552,11 +13021,11 @@ avx512_overwrite484:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite485
+	JEQ           avx512_overwrite495
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite485:
+avx512_overwrite495:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12565,13 +13034,13 @@ avx512_overwrite485:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop477
+	JGE     avx512_loop487
 
-avx512_done478:
+avx512_done488:
 	CMPQ DX, $0x03
-	JL   avx512_done487
+	JL   avx512_done497
 
-avx512_loop486:
+avx512_loop496:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12591,9 +13060,9 @@ avx512_loop486:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done489
+	JL     avx512_done499
 
-avx512_loop488:
+avx512_loop498:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -12617,11 +13086,11 @@ avx512_loop488:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop488
+	JGE         avx512_loop498
 
-avx512_done489:
+avx512_done499:
 	TESTQ       R12, R12
-	JZ          avx512_done490
+	JZ          avx512_done500
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -12645,7 +13114,7 @@ avx512_done489:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done490:
+avx512_done500:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -12664,11 +13133,11 @@ avx512_done490:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite491
+	JEQ           avx512_overwrite501
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite491:
+avx512_overwrite501:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12689,11 +13158,11 @@ avx512_overwrite491:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite492
+	JEQ           avx512_overwrite502
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite492:
+avx512_overwrite502:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -12714,11 +13183,11 @@ avx512_overwrite492:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite493
+	JEQ           avx512_overwrite503
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite493:
+avx512_overwrite503:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -12726,13 +13195,13 @@ avx512_overwrite493:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop486
+	JGE     avx512_loop496
 
-avx512_done487:
+avx512_done497:
 	CMPQ DX, $0x02
-	JL   avx512_done495
+	JL   avx512_done505
 
-avx512_loop494:
+avx512_loop504:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12748,9 +13217,9 @@ avx512_loop494:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done497
+	JL     avx512_done507
 
-avx512_loop496:
+avx512_loop506:
 	VMOVUPD     (R9), Z8
 	VMOVUPD     (R9)(R10*1), Z9
 	VMOVUPD     (R9)(R10*2), Z10
@@ -12769,11 +13238,11 @@ avx512_loop496:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop496
+	JGE         avx512_loop506
 
-avx512_done497:
+avx512_done507:
 	TESTQ       R12, R12
-	JZ          avx512_done498
+	JZ          avx512_done508
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -12792,7 +13261,7 @@ avx512_done497:
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 
-avx512_done498:
+avx512_done508:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -12811,11 +13280,11 @@ avx512_done498:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite499
+	JEQ           avx512_overwrite509
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite499:
+avx512_overwrite509:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12836,24 +13305,24 @@ avx512_overwrite499:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite500
+	JEQ           avx512_overwrite510
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite500:
+avx512_overwrite510:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop494
+	JGE     avx512_loop504
 
-avx512_done495:
+avx512_done505:
 	CMPQ DX, $0x01
-	JL   avx512_done502
+	JL   avx512_done512
 
-avx512_loop501:
+avx512_loop511:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12864,9 +13333,9 @@ avx512_loop501:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done504
+	JL     avx512_done514
 
-avx512_loop503:
+avx512_loop513:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -12880,11 +13349,11 @@ avx512_loop503:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop503
+	JGE         avx512_loop513
 
-avx512_done504:
+avx512_done514:
 	TESTQ       R11, R11
-	JZ          avx512_done505
+	JZ          avx512_done515
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -12898,7 +13367,7 @@ avx512_done504:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done505:
+avx512_done515:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -12917,19 +13386,19 @@ avx512_done505:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite506
+	JEQ           avx512_overwrite516
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite506:
+avx512_overwrite516:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop501
+	JGE     avx512_loop511
 
-avx512_done502:
+avx512_done512:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -12937,20 +13406,20 @@ avx512_done502:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop475
+	JGE  avx512_loop485
 
-avx512_done476:
+avx512_done486:
 	CMPQ AX, $0x02
-	JL   avx512_done508
+	JL   avx512_done518
 
-avx512_loop507:
+avx512_loop517:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done510
+	JL   avx512_done520
 
-avx512_loop509:
+avx512_loop519:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12966,9 +13435,9 @@ avx512_loop509:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done512
+	JL     avx512_done522
 
-avx512_loop511:
+avx512_loop521:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -12987,11 +13456,11 @@ avx512_loop511:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop511
+	JGE         avx512_loop521
 
-avx512_done512:
+avx512_done522:
 	TESTQ       R12, R12
-	JZ          avx512_done513
+	JZ          avx512_done523
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -13010,7 +13479,7 @@ avx512_done512:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done513:
+avx512_done523:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -13021,11 +13490,11 @@ avx512_done513:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite514
+	JEQ           avx512_overwrite524
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite514:
+avx512_overwrite524:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13038,11 +13507,11 @@ avx512_overwrite514:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite515
+	JEQ           avx512_overwrite525
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite515:
+avx512_overwrite525:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13055,11 +13524,11 @@ avx512_overwrite515:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite516
+	JEQ           avx512_overwrite526
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite516:
+avx512_overwrite526:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z6, Y0
@@ -13072,11 +13541,11 @@ avx512_overwrite516:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite517
+	JEQ           avx512_overwrite527
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite517:
+avx512_overwrite527:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13085,13 +13554,13 @@ avx512_overwrite517:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop509
+	JGE     avx512_loop519
 
-avx512_done510:
+avx512_done520:
 	CMPQ DX, $0x03
-	JL   avx512_done519
+	JL   avx512_done529
 
-avx512_loop518:
+avx512_loop528:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13104,9 +13573,9 @@ avx512_loop518:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done521
+	JL     avx512_done531
 
-avx512_loop520:
+avx512_loop530:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(R10*1), Z7
 	VMOVUPD     (DI), Z8
@@ -13122,11 +13591,11 @@ avx512_loop520:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop520
+	JGE         avx512_loop530
 
-avx512_done521:
+avx512_done531:
 	TESTQ       R11, R11
-	JZ          avx512_done522
+	JZ          avx512_done532
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13142,7 +13611,7 @@ avx512_done521:
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 
-avx512_done522:
+avx512_done532:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -13153,11 +13622,11 @@ avx512_done522:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite523
+	JEQ           avx512_overwrite533
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite523:
+avx512_overwrite533:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13170,11 +13639,11 @@ avx512_overwrite523:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite524
+	JEQ           avx512_overwrite534
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite524:
+avx512_overwrite534:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13187,11 +13656,11 @@ avx512_overwrite524:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite525
+	JEQ           avx512_overwrite535
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite525:
+avx512_overwrite535:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13199,13 +13668,13 @@ avx512_overwrite525:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop518
+	JGE     avx512_loop528
 
-avx512_done519:
+avx512_done529:
 	CMPQ DX, $0x02
-	JL   avx512_done527
+	JL   avx512_done537
 
-avx512_loop526:
+avx512_loop536:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13216,9 +13685,9 @@ avx512_loop526:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done529
+	JL     avx512_done539
 
-avx512_loop528:
+avx512_loop538:
 	VMOVUPD     (R9), Z4
 	VMOVUPD     (R9)(R10*1), Z5
 	VMOVUPD     (DI), Z6
@@ -13231,11 +13700,11 @@ avx512_loop528:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop528
+	JGE         avx512_loop538
 
-avx512_done529:
+avx512_done539:
 	TESTQ       R11, R11
-	JZ          avx512_done530
+	JZ          avx512_done540
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13248,7 +13717,7 @@ avx512_done529:
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 
-avx512_done530:
+avx512_done540:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -13259,11 +13728,11 @@ avx512_done530:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite531
+	JEQ           avx512_overwrite541
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite531:
+avx512_overwrite541:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13276,24 +13745,24 @@ avx512_overwrite531:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite532
+	JEQ           avx512_overwrite542
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite532:
+avx512_overwrite542:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop526
+	JGE     avx512_loop536
 
-avx512_done527:
+avx512_done537:
 	CMPQ DX, $0x01
-	JL   avx512_done534
+	JL   avx512_done544
 
-avx512_loop533:
+avx512_loop543:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -13301,9 +13770,9 @@ avx512_loop533:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done536
+	JL     avx512_done546
 
-avx512_loop535:
+avx512_loop545:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -13313,11 +13782,11 @@ avx512_loop535:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop535
+	JGE         avx512_loop545
 
-avx512_done536:
+avx512_done546:
 	TESTQ       R10, R10
-	JZ          avx512_done537
+	JZ          avx512_done547
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -13327,7 +13796,7 @@ avx512_done536:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done537:
+avx512_done547:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -13338,38 +13807,38 @@ avx512_done537:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite538
+	JEQ           avx512_overwrite548
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite538:
+avx512_overwrite548:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop533
+	JGE     avx512_loop543
 
-avx512_done534:
+avx512_done544:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop507
+	JGE  avx512_loop517
 
-avx512_done508:
+avx512_done518:
 	CMPQ AX, $0x01
-	JL   avx512_done540
+	JL   avx512_done550
 
-avx512_loop539:
+avx512_loop549:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done542
+	JL   avx512_done552
 
-avx512_loop541:
+avx512_loop551:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13380,9 +13849,9 @@ avx512_loop541:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done544
+	JL     avx512_done554
 
-avx512_loop543:
+avx512_loop553:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -13396,11 +13865,11 @@ avx512_loop543:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop543
+	JGE         avx512_loop553
 
-avx512_done544:
+avx512_done554:
 	TESTQ       R11, R11
-	JZ          avx512_done545
+	JZ          avx512_done555
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13414,7 +13883,7 @@ avx512_done544:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done545:
+avx512_done555:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -13423,142 +13892,15 @@ avx512_done545:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite546
+	JEQ           avx512_overwrite556
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
-
-avx512_overwrite546:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y0, Y1, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite547
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite547:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite548
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite548:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPD        Y0, Y3, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite549
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite549:
-	VMOVSD X0, (BX)
-	ADDQ   dstDown+96(FP), BX
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	SUBQ   $0x04, DX
-	CMPQ   DX, $0x04
-	JGE    avx512_loop541
-
-avx512_done542:
-	CMPQ DX, $0x03
-	JL   avx512_done551
-
-avx512_loop550:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   SI, DI
-	MOVQ   aDown+104(FP), R8
-	MOVQ   CX, R9
-	MOVQ   inner+88(FP), R10
-	CMPQ   R10, $0x08
-	JL     avx512_done553
-
-avx512_loop552:
-	VMOVUPD     (R9), Z3
-	VMOVUPD     (DI), Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (DI)(R8*1), Z4
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD     (DI)(R8*2), Z4
-	VFMADD231PD Z3, Z4, Z2
-	ADDQ        $0x40, DI
-	ADDQ        $0x40, R9
-	SUBQ        $0x08, R10
-	CMPQ        R10, $0x08
-	JGE         avx512_loop552
-
-avx512_done553:
-	TESTQ       R10, R10
-	JZ          avx512_done554
-	MOVL        $0xffffffff, R11
-	BZHIL       R10, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (R9), K1, Z3
-	VMOVUPD.Z   (DI), K1, Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD.Z   (DI)(R8*1), K1, Z4
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD.Z   (DI)(R8*2), K1, Z4
-	VFMADD231PD Z3, Z4, Z2
-
-avx512_done554:
-	VEXTRACTF64X4 $0x01, Z0, Y3
-	VADDPD        Y3, Y0, Y0
-	VUNPCKLPD     Y0, Y0, Y3
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y3, Y0
-	VEXTRACTF128  $0x01, Y0, X3
-	VADDPD        X3, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite555
-	VMOVSD        (BX), X3
-	VADDPD        X3, X0, X0
-
-avx512_overwrite555:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y0, Y1, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite556
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
 
 avx512_overwrite556:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y0
 	VUNPCKLPD     Y0, Y0, Y1
 	VUNPCKHPD     Y0, Y0, Y0
 	VADDPD        Y0, Y1, Y0
@@ -13570,67 +13912,103 @@ avx512_overwrite556:
 	VADDPD        X1, X0, X0
 
 avx512_overwrite557:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite558
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite558:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite559
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite559:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
-	SUBQ   $0x03, DX
-	CMPQ   DX, $0x03
-	JGE    avx512_loop550
+	ADDQ   aDown+104(FP), SI
+	SUBQ   $0x04, DX
+	CMPQ   DX, $0x04
+	JGE    avx512_loop551
 
-avx512_done551:
-	CMPQ DX, $0x02
-	JL   avx512_done559
+avx512_done552:
+	CMPQ DX, $0x03
+	JL   avx512_done561
 
-avx512_loop558:
+avx512_loop560:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
 	MOVQ   SI, DI
 	MOVQ   aDown+104(FP), R8
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done561
+	JL     avx512_done563
 
-avx512_loop560:
-	VMOVUPD     (R9), Z2
-	VMOVUPD     (DI), Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD     (DI)(R8*1), Z3
-	VFMADD231PD Z2, Z3, Z1
+avx512_loop562:
+	VMOVUPD     (R9), Z3
+	VMOVUPD     (DI), Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPD     (DI)(R8*1), Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPD     (DI)(R8*2), Z4
+	VFMADD231PD Z3, Z4, Z2
 	ADDQ        $0x40, DI
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop560
+	JGE         avx512_loop562
 
-avx512_done561:
+avx512_done563:
 	TESTQ       R10, R10
-	JZ          avx512_done562
+	JZ          avx512_done564
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
-	VMOVUPD.Z   (R9), K1, Z2
-	VMOVUPD.Z   (DI), K1, Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD.Z   (DI)(R8*1), K1, Z3
-	VFMADD231PD Z2, Z3, Z1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPD.Z   (DI)(R8*1), K1, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPD.Z   (DI)(R8*2), K1, Z4
+	VFMADD231PD Z3, Z4, Z2
 
-avx512_done562:
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Y0, Y0, Y2
+avx512_done564:
+	VEXTRACTF64X4 $0x01, Z0, Y3
+	VADDPD        Y3, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y3
 	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	VEXTRACTF128  $0x01, Y0, X2
-	VADDPD        X2, X0, X0
+	VADDPD        Y0, Y3, Y0
+	VEXTRACTF128  $0x01, Y0, X3
+	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite563
-	VMOVSD        (BX), X2
-	VADDPD        X2, X0, X0
+	JEQ           avx512_overwrite565
+	VMOVSD        (BX), X3
+	VADDPD        X3, X0, X0
 
-avx512_overwrite563:
+avx512_overwrite565:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -13641,32 +14019,123 @@ avx512_overwrite563:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite564
+	JEQ           avx512_overwrite566
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite564:
+avx512_overwrite566:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite567
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite567:
+	VMOVSD X0, (BX)
+	ADDQ   dstDown+96(FP), BX
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	SUBQ   $0x03, DX
+	CMPQ   DX, $0x03
+	JGE    avx512_loop560
+
+avx512_done561:
+	CMPQ DX, $0x02
+	JL   avx512_done569
+
+avx512_loop568:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   SI, DI
+	MOVQ   aDown+104(FP), R8
+	MOVQ   CX, R9
+	MOVQ   inner+88(FP), R10
+	CMPQ   R10, $0x08
+	JL     avx512_done571
+
+avx512_loop570:
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (DI), Z3
+	VFMADD231PD Z2, Z3, Z0
+	VMOVUPD     (DI)(R8*1), Z3
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        $0x40, DI
+	ADDQ        $0x40, R9
+	SUBQ        $0x08, R10
+	CMPQ        R10, $0x08
+	JGE         avx512_loop570
+
+avx512_done571:
+	TESTQ       R10, R10
+	JZ          avx512_done572
+	MOVL        $0xffffffff, R11
+	BZHIL       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z2
+	VMOVUPD.Z   (DI), K1, Z3
+	VFMADD231PD Z2, Z3, Z0
+	VMOVUPD.Z   (DI)(R8*1), K1, Z3
+	VFMADD231PD Z2, Z3, Z1
+
+avx512_done572:
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y2
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X2, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite573
+	VMOVSD        (BX), X2
+	VADDPD        X2, X0, X0
+
+avx512_overwrite573:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite574
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite574:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop558
+	JGE    avx512_loop568
 
-avx512_done559:
+avx512_done569:
 	CMPQ DX, $0x01
-	JL   avx512_done566
+	JL   avx512_done576
 
-avx512_loop565:
+avx512_loop575:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done568
+	JL     avx512_done578
 
-avx512_loop567:
+avx512_loop577:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -13674,11 +14143,11 @@ avx512_loop567:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop567
+	JGE         avx512_loop577
 
-avx512_done568:
+avx512_done578:
 	TESTQ       R9, R9
-	JZ          avx512_done569
+	JZ          avx512_done579
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -13686,7 +14155,7 @@ avx512_done568:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done569:
+avx512_done579:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -13695,26 +14164,26 @@ avx512_done569:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite570
+	JEQ           avx512_overwrite580
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite570:
+avx512_overwrite580:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop565
+	JGE    avx512_loop575
 
-avx512_done566:
+avx512_done576:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop539
+	JGE  avx512_loop549
 
-avx512_done540:
+avx512_done550:
 	VZEROUPPER
 	RET
 
@@ -13723,16 +14192,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done572
+	JL   avx2_done582
 
-avx2_loop571:
+avx2_loop581:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done574
+	JL   avx2_done584
 
-avx2_loop573:
+avx2_loop583:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13747,9 +14216,9 @@ avx2_loop573:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done576
+	JL     avx2_done586
 
-avx2_loop575:
+avx2_loop585:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -13772,11 +14241,11 @@ avx2_loop575:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop575
+	JGE         avx2_loop585
 
-avx2_done576:
+avx2_done586:
 	TESTQ        R11, R11
-	JZ           avx2_done577
+	JZ           avx2_done587
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -13802,7 +14271,7 @@ avx2_done576:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done577:
+avx2_done587:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -13817,19 +14286,19 @@ avx2_done577:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite578
+	JEQ         avx2_overwrite588
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite578:
+avx2_overwrite588:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop573
+	JGE     avx2_loop583
 
-avx2_done574:
+avx2_done584:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -13837,20 +14306,20 @@ avx2_done574:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop571
+	JGE  avx2_loop581
 
-avx2_done572:
+avx2_done582:
 	CMPQ AX, $0x02
-	JL   avx2_done580
+	JL   avx2_done590
 
-avx2_loop579:
+avx2_loop589:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done582
+	JL   avx2_done592
 
-avx2_loop581:
+avx2_loop591:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13865,9 +14334,9 @@ avx2_loop581:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done584
+	JL     avx2_done594
 
-avx2_loop583:
+avx2_loop593:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -13888,11 +14357,11 @@ avx2_loop583:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop583
+	JGE         avx2_loop593
 
-avx2_done584:
+avx2_done594:
 	TESTQ        R11, R11
-	JZ           avx2_done585
+	JZ           avx2_done595
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -13916,7 +14385,7 @@ avx2_done584:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done585:
+avx2_done595:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -13925,11 +14394,11 @@ avx2_done585:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite586
+	JEQ          avx2_overwrite596
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite586:
+avx2_overwrite596:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -13940,24 +14409,24 @@ avx2_overwrite586:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite587
+	JEQ          avx2_overwrite597
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite587:
+avx2_overwrite597:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop581
+	JGE     avx2_loop591
 
-avx2_done582:
+avx2_done592:
 	CMPQ DX, $0x01
-	JL   avx2_done589
+	JL   avx2_done599
 
-avx2_loop588:
+avx2_loop598:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -13967,9 +14436,9 @@ avx2_loop588:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done591
+	JL     avx2_done601
 
-avx2_loop590:
+avx2_loop600:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -13984,11 +14453,11 @@ avx2_loop590:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop590
+	JGE         avx2_loop600
 
-avx2_done591:
+avx2_done601:
 	TESTQ        R10, R10
-	JZ           avx2_done592
+	JZ           avx2_done602
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -14006,7 +14475,7 @@ avx2_done591:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done592:
+avx2_done602:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -14015,38 +14484,38 @@ avx2_done592:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite593
+	JEQ          avx2_overwrite603
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite593:
+avx2_overwrite603:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop588
+	JGE     avx2_loop598
 
-avx2_done589:
+avx2_done599:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop579
+	JGE  avx2_loop589
 
-avx2_done580:
+avx2_done590:
 	CMPQ AX, $0x01
-	JL   avx2_done595
+	JL   avx2_done605
 
-avx2_loop594:
+avx2_loop604:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done597
+	JL   avx2_done607
 
-avx2_loop596:
+avx2_loop606:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14061,9 +14530,9 @@ avx2_loop596:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done599
+	JL     avx2_done609
 
-avx2_loop598:
+avx2_loop608:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -14086,11 +14555,11 @@ avx2_loop598:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop598
+	JGE         avx2_loop608
 
-avx2_done599:
+avx2_done609:
 	TESTQ        R11, R11
-	JZ           avx2_done600
+	JZ           avx2_done610
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -14116,7 +14585,7 @@ avx2_done599:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done600:
+avx2_done610:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14124,11 +14593,11 @@ avx2_done600:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite601
+	JEQ          avx2_overwrite611
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite601:
+avx2_overwrite611:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14138,11 +14607,11 @@ avx2_overwrite601:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite602
+	JEQ          avx2_overwrite612
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite602:
+avx2_overwrite612:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -14152,11 +14621,11 @@ avx2_overwrite602:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite603
+	JEQ          avx2_overwrite613
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite603:
+avx2_overwrite613:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -14166,11 +14635,11 @@ avx2_overwrite603:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite604
+	JEQ          avx2_overwrite614
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite604:
+avx2_overwrite614:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -14179,13 +14648,13 @@ avx2_overwrite604:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop596
+	JGE    avx2_loop606
 
-avx2_done597:
+avx2_done607:
 	CMPQ DX, $0x03
-	JL   avx2_done606
+	JL   avx2_done616
 
-avx2_loop605:
+avx2_loop615:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14197,9 +14666,9 @@ avx2_loop605:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done608
+	JL     avx2_done618
 
-avx2_loop607:
+avx2_loop617:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -14218,11 +14687,11 @@ avx2_loop607:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop607
+	JGE         avx2_loop617
 
-avx2_done608:
+avx2_done618:
 	TESTQ        R10, R10
-	JZ           avx2_done609
+	JZ           avx2_done619
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -14244,7 +14713,7 @@ avx2_done608:
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
 
-avx2_done609:
+avx2_done619:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14252,11 +14721,11 @@ avx2_done609:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite610
+	JEQ          avx2_overwrite620
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite610:
+avx2_overwrite620:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14266,11 +14735,11 @@ avx2_overwrite610:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite611
+	JEQ          avx2_overwrite621
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite611:
+avx2_overwrite621:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -14280,11 +14749,11 @@ avx2_overwrite611:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite612
+	JEQ          avx2_overwrite622
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite612:
+avx2_overwrite622:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -14292,13 +14761,13 @@ avx2_overwrite612:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx2_loop605
+	JGE    avx2_loop615
 
-avx2_done606:
+avx2_done616:
 	CMPQ DX, $0x02
-	JL   avx2_done614
+	JL   avx2_done624
 
-avx2_loop613:
+avx2_loop623:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14308,9 +14777,9 @@ avx2_loop613:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done616
+	JL     avx2_done626
 
-avx2_loop615:
+avx2_loop625:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -14325,11 +14794,11 @@ avx2_loop615:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop615
+	JGE         avx2_loop625
 
-avx2_done616:
+avx2_done626:
 	TESTQ        R10, R10
-	JZ           avx2_done617
+	JZ           avx2_done627
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -14347,7 +14816,7 @@ avx2_done616:
 	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
 	VFMADD231PD  Y5, Y4, Y3
 
-avx2_done617:
+avx2_done627:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14355,11 +14824,11 @@ avx2_done617:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite618
+	JEQ          avx2_overwrite628
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite618:
+avx2_overwrite628:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14369,33 +14838,33 @@ avx2_overwrite618:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite619
+	JEQ          avx2_overwrite629
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite619:
+avx2_overwrite629:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop613
+	JGE    avx2_loop623
 
-avx2_done614:
+avx2_done624:
 	CMPQ DX, $0x01
-	JL   avx2_done621
+	JL   avx2_done631
 
-avx2_loop620:
+avx2_loop630:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done623
+	JL     avx2_done633
 
-avx2_loop622:
+avx2_loop632:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -14406,11 +14875,11 @@ avx2_loop622:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop622
+	JGE         avx2_loop632
 
-avx2_done623:
+avx2_done633:
 	TESTQ        R9, R9
-	JZ           avx2_done624
+	JZ           avx2_done634
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -14424,7 +14893,7 @@ avx2_done623:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done624:
+avx2_done634:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14432,26 +14901,26 @@ avx2_done624:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite625
+	JEQ          avx2_overwrite635
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite625:
+avx2_overwrite635:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop620
+	JGE    avx2_loop630
 
-avx2_done621:
+avx2_done631:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop594
+	JGE  avx2_loop604
 
-avx2_done595:
+avx2_done605:
 	VZEROUPPER
 	RET
 

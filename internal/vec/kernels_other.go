@@ -92,6 +92,10 @@ func tanh(dst, x []float64) {
 	tanhPortable(dst, x)
 }
 
+func quickTanh(dst, x []float64) {
+	quickTanhPortable(dst, x)
+}
+
 func logistic(dst, x []float64) {
 	logisticPortable(dst, x)
 }

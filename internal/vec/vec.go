@@ -71,6 +71,9 @@ func Logistic(dst, x []float64) { logistic(dst, x) }
 // Tanh sets dst = tanh x.
 func Tanh(dst, x []float64) { tanh(dst, x) }
 
+// QuickTanh is [Tanh] within 4 ulp rather than 2, for networks, whose time goes to little else.
+func QuickTanh(dst, x []float64) { quickTanh(dst, x) }
+
 // Softplus sets dst = log(1 + eˣ), and slope to its derivative, the logistic function, in one pass.
 func Softplus(dst, slope, x []float64) { softplus(dst, slope, x) }
 

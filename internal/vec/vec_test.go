@@ -256,6 +256,11 @@ func wideLog(x float64) *big.Float {
 	return y.Add(y.Mul(y, wide(float64(k))), wideLog1p(wide(m-1), math.Log(m)))
 }
 
+func wideTanh(x float64) *big.Float {
+	e := wideExpm1(wide(2 * x))
+	return ratio(e, plus(e, 2))
+}
+
 var elementary = []struct {
 	name         string
 	run          func(dst, x []float64)
@@ -266,10 +271,8 @@ var elementary = []struct {
 	{"Exp", Exp, wideExp, -800, 709.782, math.Exp},
 	{"Log", Log, wideLog, 0, math.Inf(1), math.Log},
 	{"Log1p", Log1p, func(x float64) *big.Float { return wideLog1p(wide(x), math.Log1p(x)) }, -1, math.Inf(1), math.Log1p},
-	{"Tanh", Tanh, func(x float64) *big.Float {
-		e := wideExpm1(wide(2 * x))
-		return ratio(e, plus(e, 2))
-	}, -50, 50, math.Tanh},
+	{"Tanh", Tanh, wideTanh, -50, 50, math.Tanh},
+	{"QuickTanh", QuickTanh, wideTanh, -50, 50, math.Tanh},
 	{"Logistic", Logistic, func(x float64) *big.Float { return ratio(wide(1), plus(wideExp(-x), 1)) },
 		-800, 800, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
 	{"Softplus", func(dst, x []float64) { Softplus(dst, make([]float64, len(dst)), x) }, func(x float64) *big.Float {
@@ -286,7 +289,7 @@ func arguments(rng *rand.Rand, n int) []float64 {
 	return x
 }
 
-func TestElementaryFunctionsAreWithinTwoUlps(t *testing.T) {
+func TestElementaryFunctionsAreAccurate(t *testing.T) {
 	x := arguments(rand.New(rand.NewPCG(4, 4)), 10_000)
 	y := make([]float64, len(x))
 	for _, f := range elementary {
@@ -305,7 +308,7 @@ func TestElementaryFunctionsAreWithinTwoUlps(t *testing.T) {
 				worst, where = math.Abs(ulps), x
 			}
 		}
-		if t.Logf("%s: %.2f ulp at %v", f.name, worst, where); worst > 2 {
+		if t.Logf("%s: %.2f ulp at %v", f.name, worst, where); worst > choose(f.name == "QuickTanh", 4, 2) {
 			t.Fail()
 		}
 	}
@@ -329,7 +332,7 @@ func BenchmarkKernels(b *testing.B) {
 		run("Softplus", func() { Softplus(dst, dst, x) })
 		run("SumSoftplus", func() { SumSoftplus(dst, x) })
 		run("SumLog", func() { SumLog(y) })
-		for _, f := range elementary[:5] {
+		for _, f := range elementary[:6] {
 			run(f.name, func() { f.run(dst, y) })
 		}
 	}

@@ -66,6 +66,22 @@ func tanh(x *value) *value {
 	return apply(opOr, t, apply(opAnd, x, pattern(signBit)))
 }
 
+// quickTanh trades an ulp or two for a third of the time. With 2|x| = n log 2 + r and the Padé
+// approximant eʳ = (E + O) / (E - O), of even and odd parts E and O,
+// tanh |x| = ((2ⁿ - 1) E + (2ⁿ + 1) O) / ((2ⁿ + 1) E + (2ⁿ - 1) O).
+func quickTanh(x *value) *value {
+	a := atMost(abs(x), 20)
+	biased := fma(a, number(2*math.Log2E), number(rounder+bias))
+	h := fnma(sub(biased, number(rounder+bias)), number(math.Ln2/2), a) // r / 2
+	z := mul(h, h)
+	even := polynomial(z, []float64{1, 5.0 / 11, 2.0 / 99, 1.0 / 10395})
+	odd := mul(polynomial(z, []float64{1, 4.0 / 33, 1.0 / 495}), h)
+	power := apply(opUp, biased)
+	less, more := sub(power, number(1)), add(power, number(1))
+	t := div(fma(less, even, mul(more, odd)), fma(more, even, mul(less, odd)))
+	return apply(opOr, t, apply(opAnd, x, pattern(signBit)))
+}
+
 // sigmoid holds what the logistic function and softplus share: 1 + e^-|x| = d + low.
 type sigmoid struct{ numerator, d, low, inverse *value }
 

@@ -89,6 +89,7 @@ var kernels = []kernel{
 	unary("log", func(x *value, _ bool) *value { return logarithm(x) }),
 	unary("log1p", func(x *value, _ bool) *value { return log1p(x) }),
 	unary("tanh", func(x *value, _ bool) *value { return tanh(x) }),
+	unary("quickTanh", func(x *value, _ bool) *value { return quickTanh(x) }),
 	unary("logistic", func(x *value, hasScale bool) *value { return newSigmoid(x, hasScale).logistic() }),
 	{"softplus", "(dst, slope, x []float64)", func(hasScale bool) body {
 		x := element("x")
