@@ -21,7 +21,7 @@ run: build
 	cd .cache/example && ../../bin/temper init regression >/dev/null
 	bin/temper run .cache/example/regression.toml
 
-test: hdf5 python-tools
+test: hdf5 python-tools examples/node/node_modules
 	go test ./...
 
 lint: hdf5 python-tools $(GOLANGCI_LINT)
@@ -40,6 +40,10 @@ test-slurm: build
 
 hdf5:
 	@scripts/install-hdf5
+
+# Without npm, the test of the Node.js example is skipped.
+examples/node/node_modules: examples/node/package.json
+	if command -v npm >/dev/null; then cd examples/node && npm install --ignore-scripts --no-audit --no-fund && touch node_modules; fi
 
 python-tools:
 	@scripts/install-python-tools "$(TOOLS)/python"

@@ -186,7 +186,7 @@ func (c *connection) explain(err error, limit time.Duration) string {
 	byItself := c.stop()
 	switch p := c.process; {
 	case p.command.Process == nil:
-		return fmt.Sprintf("could not be started: %v", err)
+		return fmt.Sprintf("could not be run (%v)", err)
 	case p.refused() != nil:
 		return p.refused().Error()
 	case c.timedOut.Load():

@@ -21,7 +21,6 @@ type remoteModel struct {
 	opening *protocol.OpenModel
 	offered *protocol.Spec
 	spec    framework.Spec
-	request protocol.Request
 	// size and derivedSize are those of a point's X and Derived.
 	size, derivedSize int
 	// portion is the most points to send at once under a timeout.
@@ -146,15 +145,14 @@ func (m *remoteModel) evaluateAlone(p *framework.Point) error {
 func (m *remoteModel) encode(points []*framework.Point) *protocol.Request {
 	const head = 3
 	n, d := len(points), m.size
-	words := slices.Grow(m.request.Frame.Words[:0], head+n+n*d)[:head+n+n*d]
-	words[0], words[1], words[2] = float64(protocol.Operation_EVALUATE), float64(m.id), float64(n)
+	words := slices.Grow(append(m.begin(protocol.Operation_EVALUATE), float64(n)), n+n*d)[:head+n+n*d]
 	wants, values := words[head:][:n], words[head+n:]
 	for i, p := range points {
 		wants[i] = wire.WantGradient*wire.Flag(p.WantGradient) + wire.WantDerived*wire.Flag(p.WantDerived)
 		wire.Copy(values[i*d:][:d], p.X)
 	}
 	m.request.Frame.Words = words
-	return &m.request
+	return m.request
 }
 
 func (m *remoteModel) decode(words []float64, points []*framework.Point) error {
@@ -210,13 +208,13 @@ func (m *remoteModel) RedrawPrior(rng *framework.Stream, x []float64, chosen []b
 func (m *remoteModel) draw(operation protocol.Operation, rng *framework.Stream, x []float64, chosen []bool) (logHastings float64, err error) {
 	m.worker.mu.Lock()
 	defer m.worker.mu.Unlock()
-	words := append(m.request.Frame.Words[:0], float64(operation), float64(m.id))
+	words := m.begin(operation)
 	words = append(wire.AppendStream(words, rng), x...)
 	for _, c := range chosen {
 		words = append(words, wire.Flag(c))
 	}
 	m.request.Frame.Words = words
-	reply, err := m.worker.call(&m.instance, &m.request)
+	reply, err := m.worker.call(&m.instance, m.request)
 	if err != nil {
 		return 0, err
 	}

@@ -20,7 +20,7 @@ func openModel(plugin *hosted, name string, setup framework.ModelSetup) (framewo
 		return nil, err
 	}
 	w := plugin.worker(setup.Worker)
-	m := &remoteModel{worker: w, opening: opening, portion: 1, request: protocol.Request{Frame: &protocol.Frame{}}}
+	m := &remoteModel{worker: w, opening: opening, portion: 1}
 	w.mu.Lock()
 	m.instance = w.newInstance(m.build)
 	opening.Id = m.id
@@ -65,6 +65,7 @@ func (m *remoteModel) probe(setup framework.ModelSetup) error {
 			return err
 		}
 		m.worker.mu.Lock()
+		m.worker.spend(1)
 		reply, err := m.worker.call(&m.instance, &protocol.Request{Probe: &protocol.Probe{Id: m.id, X: x}})
 		m.worker.mu.Unlock()
 		if err != nil {

@@ -45,7 +45,7 @@ func builtins() *framework.Registry {
 
 // faults say how a plugin's entry misbehaves.
 type faults struct {
-	// Fault is crash, hang, error, panic, slow or gradient.
+	// Fault is crash, hang, error, panic, slow, gradient or shape.
 	Fault string `option:"fault"`
 	// Every brings the fault at that call of each process, and Above wherever the azimuth exceeds it.
 	Every int     `option:"every"`
@@ -102,6 +102,9 @@ func (s sky) Evaluate(p *framework.Point) error {
 	}
 	if p.WantDerived {
 		p.Derived[0], p.Derived[1] = azimuth+polar, azimuth-polar
+		if s.Fault == "shape" {
+			p.Derived = append(p.Derived, 0)
+		}
 	}
 	return nil
 }

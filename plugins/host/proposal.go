@@ -16,7 +16,6 @@ type remoteMove struct {
 	opening *protocol.OpenProposal // with the state saved last
 	traits  *protocol.Traits
 	journal journal
-	request protocol.Request
 	// reply is a copy, since other instances use the process while this one waits for its target.
 	reply       []float64
 	x, gradient []float64
@@ -36,7 +35,7 @@ func openProposal(plugin *hosted, name string, setup framework.ProposalSetup) (f
 	}
 	w, d := plugin.worker(setup.Worker), len(setup.Coordinates)
 	m := &remoteMove{
-		worker: w, opening: opening, request: protocol.Request{Frame: &protocol.Frame{}},
+		worker: w, opening: opening,
 		x: make([]float64, d), gradient: make([]float64, d), stream: framework.NewStream(0),
 	}
 	w.mu.Lock()
@@ -75,7 +74,7 @@ func (m *remoteMove) operate(operation protocol.Operation, s *framework.Step, lo
 	if err := m.prepare(); err != nil {
 		return 0, err
 	}
-	words := append(m.request.Frame.Words[:0], float64(operation), float64(m.id))
+	words := m.begin(operation)
 	words = append(wire.AppendStream(words, s.Rand), float64(s.Index), float64(s.Warmup))
 	m.request.Frame.Words = append(append(wire.AppendOutcome(words, &s.Outcome), logDensity), x...)
 	for done := false; !done && err == nil; {
@@ -118,7 +117,7 @@ func (m *remoteMove) answer(operation protocol.Operation, s *framework.Step, to 
 		}
 		return true, logHastings, m.finish(&r)
 	}
-	words := append(m.request.Frame.Words[:0], float64(protocol.Operation_RESUME), float64(m.id))
+	words := m.begin(protocol.Operation_RESUME)
 	m.request.Frame.Words, err = m.callTarget(call, s.Target, &r, words)
 	return false, 0, err
 }

@@ -49,7 +49,7 @@ func (m *remoteMove) prepare() error {
 func (m *remoteMove) send() error {
 	m.worker.mu.Lock()
 	defer m.worker.mu.Unlock()
-	reply, err := m.worker.call(&m.instance, &m.request)
+	reply, err := m.worker.call(&m.instance, m.request)
 	if errors.Is(err, ErrClosed) {
 		return err
 	} else if err != nil {

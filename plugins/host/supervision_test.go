@@ -104,6 +104,12 @@ func TestRepeatedFailureNamesThePoint(t *testing.T) {
 	}
 }
 
+func TestAReplyOfTheWrongShapeIsAnError(t *testing.T) {
+	model := must(must(newHost(t).Model(self(nil), "sky")).New(framework.ModelSetup{Options: framework.Options{"fault": "shape"}}))
+	_, err := evaluate(model, []float64{1, 1})
+	wantError(t, err, "broke the protocol", "9 numbers where 8 belong")
+}
+
 // The batch takes longer than the timeout, but no call does.
 func TestTheTimeoutIsForOneCall(t *testing.T) {
 	t.Parallel()

@@ -39,6 +39,13 @@ type instance struct {
 	// home is the connection in whose process it exists.
 	home    *connection
 	restore func() error
+	// request is reused for every frame.
+	request *protocol.Request
+}
+
+// begin starts the words of a frame, in the room of the last one.
+func (i *instance) begin(operation protocol.Operation) []float64 {
+	return append(i.request.Frame.Words[:0], float64(operation), float64(i.id))
 }
 
 // lostCall is the death or silence of a process, after which the call can be made again.
@@ -57,7 +64,7 @@ func (l *lostCall) Error() string {
 
 func (w *worker) newInstance(restore func() error) instance {
 	w.lastID++
-	return instance{id: w.lastID, restore: restore}
+	return instance{id: w.lastID, restore: restore, request: &protocol.Request{Frame: &protocol.Frame{}}}
 }
 
 // call makes a request of an instance, again and again in new processes if they fail. With a nil
