@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -52,11 +53,11 @@ type faults struct {
 	Above float64 `option:"above"`
 }
 
-var calls int
+var calls atomic.Int64
 
 func (f faults) strike(x float64) error {
-	calls++
-	if (f.Every == 0 || calls%f.Every != 0) && (f.Above == 0 || x <= f.Above) {
+	call := int(calls.Add(1))
+	if (f.Every == 0 || call%f.Every != 0) && (f.Above == 0 || x <= f.Above) {
 		return nil
 	}
 	switch f.Fault {
