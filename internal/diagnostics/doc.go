@@ -2,6 +2,6 @@
 // can be trusted. Its results depend on the draws, and on whether [Limits] lets them be sorted, but
 // never on the number of cores. A figure that cannot be known is NaN.
 //
-// R-hat and the effective sample sizes follow Vehtari, Gelman, Simpson, Carpenter and Bürkner,
-// "Rank-normalization, folding, and localization" (arXiv 1903.08008).
+// R-hat and the effective sample sizes follow Vehtari, Gelman, Simpson, Carpenter and Bürkner
+// (arXiv 1903.08008).
 package diagnostics

@@ -55,7 +55,7 @@ func (b *bar) stop() {
 	b.container.Wait()
 }
 
-// colour returns a function that paints text with an ANSI code, unless NO_COLOR forbids it.
+// colour returns a function that paints text with an ANSI code, unless the environment forbids it.
 func colour(code int) func(string) string {
 	if os.Getenv("NO_COLOR") != "" {
 		return unmarked

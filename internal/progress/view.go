@@ -7,16 +7,17 @@ import (
 	"time"
 )
 
-// pace remembers where the current phase was first seen.
+// pace remembers when the run started, and where its current phase was first seen.
 type pace struct {
-	phase string
-	done  int
-	since time.Time
+	started time.Time
+	phase   string
+	done    int
+	since   time.Time
 }
 
 func (p *pace) note(state State, now time.Time) {
 	if p.since.IsZero() || state.Phase != p.phase || state.Done < p.done {
-		*p = pace{state.Phase, state.Done, now}
+		*p = pace{p.started, state.Phase, state.Done, now}
 	}
 }
 
@@ -36,7 +37,7 @@ func (p *pace) view(state State, now time.Time) view {
 	v := view{State: state, fraction: math.NaN(), left: math.Inf(1)}
 	consider := func(fraction, left float64) {
 		if left < v.left || math.IsNaN(v.fraction) {
-			v.fraction, v.left = min(fraction, 1), max(left, 0)
+			v.fraction, v.left = min(max(fraction, 0), 1), max(left, 0)
 		}
 	}
 	// A limit far beyond any real run stands for none.
@@ -49,7 +50,7 @@ func (p *pace) view(state State, now time.Time) view {
 	}
 	if !state.Deadline.IsZero() {
 		left := max(state.Deadline.Sub(now).Seconds(), 0)
-		consider(spent/(spent+left), left)
+		consider(1-left/state.Deadline.Sub(p.started).Seconds(), left)
 	}
 	if math.IsInf(v.left, 0) {
 		v.left = math.NaN()

@@ -134,7 +134,7 @@ func (f figure) keyWidth() vg.Length {
 
 func (f figure) draw(c draw.Canvas) {
 	c.SetColor(color.White)
-	c.Fill(c.Rectangle.Path())
+	c.Fill(c.Path())
 	if len(f.key) > 0 {
 		at := vg.Point{X: c.Max.X - f.keyWidth(), Y: c.Max.Y - keyHeight/2}
 		for i, name := range f.key {

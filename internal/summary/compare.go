@@ -1,13 +1,13 @@
 package summary
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"temper.example/temper/framework"
 )
@@ -83,7 +83,7 @@ func (c *Comparison) WriteText(out io.Writer) error {
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	w := bufio.NewWriter(out)
+	w := new(strings.Builder)
 	paragraph(w, "", "Bayes factors against "+c.Best+". The probabilities take the models to be equally likely beforehand.")
 	table.write(w)
 	w.WriteByte('\n')
@@ -91,7 +91,8 @@ func (c *Comparison) WriteText(out io.Writer) error {
 	for _, warning := range c.Warnings {
 		paragraph(w, "  ! ", warning)
 	}
-	return w.Flush()
+	_, err := io.WriteString(out, w.String())
+	return err
 }
 
 func odds(logFactor float64) string {

@@ -1,8 +1,8 @@
 package summary
 
 import (
-	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math"
 	"strconv"
@@ -125,26 +125,29 @@ func (s *Summary) runJSON() runJSON {
 // WriteJSON writes the summary as one object. The values, which may be millions, are written one
 // by one and in their own order.
 func (s *Summary) WriteJSON(out io.Writer) error {
-	head, err := json.MarshalIndent(s.runJSON(), "", "  ")
+	text, err := json.MarshalIndent(s.runJSON(), "", "  ")
 	if err != nil {
 		return err
 	}
-	w := bufio.NewWriter(out)
-	w.Write(head[:len(head)-len("\n}")])
-	w.WriteString(",\n  \"params\": {")
+	const flushAt = 1 << 16
+	text = append(text[:len(text)-len("\n}")], ",\n  \"params\": {"...)
 	keys := [...]string{"mean", "sd", "q5", "median", "q95", "mcse_mean", "ess_bulk", "ess_tail", "rhat", "autocorrelation_length"}
 	separator := "\n    "
 	for v := range s.Values() {
 		name, _ := json.Marshal(v.Name()) // a string always has an encoding
-		line := append(append(append(w.AvailableBuffer(), separator...), name...), ": {"...)
+		text = append(append(append(text, separator...), name...), ": {"...)
 		for i, x := range [len(keys)]float64{v.Mean, v.SD, v.Quantiles[0], v.Quantiles[1], v.Quantiles[2], v.MCSE, v.BulkESS, v.TailESS, v.RHat, v.Length} {
-			line = append(appendNumber(append(strconv.AppendQuote(line, keys[i]), ": "...), x), ", "...)
+			text = append(appendNumber(append(strconv.AppendQuote(text, keys[i]), ": "...), x), ", "...)
 		}
-		line = strconv.AppendBool(append(line, `"derived": `...), v.Column.Derived)
-		line = strconv.AppendBool(append(line, `, "circular": `...), v.Column.Circle != nil)
-		w.Write(append(line, '}'))
+		text = fmt.Appendf(text, `"derived": %t, "circular": %t}`, v.Column.Derived, v.Column.Circle != nil)
 		separator = ",\n    "
+		if len(text) > flushAt {
+			if _, err := out.Write(text); err != nil {
+				return err
+			}
+			text = text[:0]
+		}
 	}
-	w.WriteString("\n  }\n}\n")
-	return w.Flush()
+	_, err = out.Write(append(text, "\n  }\n}\n"...))
+	return err
 }

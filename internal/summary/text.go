@@ -1,7 +1,6 @@
 package summary
 
 import (
-	"bufio"
 	"io"
 	"strings"
 	"unicode/utf8"
@@ -9,7 +8,7 @@ import (
 
 // WriteText writes the summary for a person to read. Unless all is set, long vectors are abridged.
 func (s *Summary) WriteText(out io.Writer, all bool) error {
-	w := bufio.NewWriter(out)
+	w := new(strings.Builder)
 	paragraph(w, "", s.Outline())
 	if s.Draws > 0 {
 		limit := Abridgement{Entries: 12, Rows: 100}
@@ -35,11 +34,12 @@ func (s *Summary) WriteText(out io.Writer, all bool) error {
 			paragraph(w, "  - ", finding.String())
 		}
 	}
-	return w.Flush()
+	_, err := io.WriteString(out, w.String())
+	return err
 }
 
 // paragraph wraps text, with the lines after the first indented to clear the prefix.
-func paragraph(w *bufio.Writer, prefix, text string) {
+func paragraph(w *strings.Builder, prefix, text string) {
 	const width = 100
 	w.WriteString(prefix)
 	column := len(prefix)
@@ -60,7 +60,7 @@ func paragraph(w *bufio.Writer, prefix, text string) {
 }
 
 // write sets the table after a blank line: words to the left, and numbers to the right.
-func (t Table) write(w *bufio.Writer) {
+func (t Table) write(w *strings.Builder) {
 	if len(t.Rows) == 0 {
 		return
 	}

@@ -50,6 +50,8 @@ func (s *Summary) note(serious bool, advice, format string, args ...any) {
 func (s *Summary) judge(notices []string) {
 	judged := s.Draws >= diagnostics.FewestDraws
 	switch {
+	case s.Draws == 0 && s.Status.State == store.Running:
+		s.note(false, "They can be read from the first checkpoint after the warm-up; [checkpoint] every says how often those come.", "The run has saved no draws yet.")
 	case s.Draws == 0:
 		s.note(false, s.moreDraws(), "The run has no draws yet.")
 	case !judged:
@@ -61,7 +63,11 @@ func (s *Summary) judge(notices []string) {
 	}
 	if judged && s.Record.Series() == 1 {
 		judged = false
-		s.note(false, "Run several chains (chains = 4).", "One chain cannot show whether others would agree with it, so R-hat is not known.")
+		advice := "Run several chains (chains = 4)."
+		if s.Record.Sharded() {
+			advice = "Summarise the folder that holds all the shards."
+		}
+		s.note(false, advice, "One chain cannot show whether others would agree with it, so R-hat is not known.")
 	}
 	if s.NaNs > 0 {
 		s.note(false, "If the density is not truly zero there, mend the model or bound the parameters.",

@@ -102,6 +102,9 @@ func TestManyHealthyValuesRaiseNoAlarm(t *testing.T) {
 		if s.Verdict != Converged {
 			t.Errorf("seed %d: %q", seed, s.Findings)
 		}
+		if params := jsonOf(t, s)["params"].(map[string]any); len(params) != 401 {
+			t.Errorf("the JSON has %d values", len(params))
+		}
 		above := false
 		for v := range s.Values() {
 			above = above || v.RHat > goodRHat
