@@ -237,8 +237,11 @@ func (v Value) Pow(w Value) Value {
 			return reciprocal(base)
 		case power.is(-2):
 			return reciprocal(Square(base))
-		case base.bounds().lower > 0 && power.varies():
+		case base.bounds().lower > 0: // the kernels for exp and log are far quicker than math.Pow
 			return Exp(power.Mul(Log(base)))
+		case base.bounds().lower == 0 && power.bounds().lower > 0:
+			isZero := base.Equal(base.graph.Const(0))
+			return isZero.Neg().Shift(1).Mul(Exp(power.Mul(Log(base.Add(isZero)))))
 		}
 		return Value{}
 	}, v, w)

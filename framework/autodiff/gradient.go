@@ -116,6 +116,12 @@ func (s *sweep) pull(v Value) {
 			to.pieces = append(to.pieces, piece{op.offset, adjoint})
 		case concat:
 			to.add(adjoint.view(offset-arg.size(), arg.shape))
+		case softened:
+			part := op.pull(v, adjoint, i)
+			if own.unused && !op.summed {
+				part = Where(adjoint, part, v.graph.Const(0))
+			}
+			to.add(part.spread(arg.shape))
 		case elementwise:
 			part := op.pull(v, adjoint, i)
 			if !part.Valid() { // the function is flat

@@ -144,6 +144,20 @@ func TestStructuredOperationsAgainstDifferences(t *testing.T) {
 			squares := ad.Square(ad.CumSum(a[0].Graph().Const(1e-4).Broadcast(9000)).Sub(a[0]))
 			return ad.LogAddExp(squares.Mul(a[1]).Sub(a[0]), ad.Exp(squares.Neg()))
 		}},
+		{"data that Where leaves out", [][]int{nil, nil}, func(a ...ad.Value) ad.Value {
+			x := a[0].Graph().Vector([]float64{2, -1, 0, 3})
+			logs, zero := ad.Log(x), a[0].Graph().Const(0)
+			line := a[0].Mul(logs).Add(a[1].Mul(x)).Add(a[1])
+			return ad.Where(zero.Less(x), ad.Softplus(line).Add(ad.Exp(ad.Square(logs.Sub(a[0])).Neg())), a[1])
+		}},
+		{"powers", [][]int{{3}}, func(a ...ad.Value) ad.Value {
+			g := a[0].Graph()
+			v := g.Vector([]float64{0, 2, 3}).Pow(ad.Exp(a[0]).Shift(0.1)).Add(ad.Square(a[0]).Shift(1).Pow(g.Const(0.3)))
+			for _, power := range []float64{-2, -1, 0, 0.5, 1, 2, 3, 4, 5} {
+				v = v.Add(a[0].Shift(1).Pow(g.Const(power)))
+			}
+			return v
+		}},
 		{"a rectifier", [][]int{{20}}, func(a ...ad.Value) ad.Value { return ad.Max(a[0].Graph().Const(0), a[0].Shift(-0.5)) }},
 		{"small logarithms", [][]int{{300}}, func(a ...ad.Value) ad.Value { return ad.Log1p(a[0].Scale(1e-14)).Scale(1e13) }},
 		{"log sum exp", [][]int{{5}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.LogSumExp(a[1]).Mul(ad.LogSumExp(a[0])) }},

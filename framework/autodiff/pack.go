@@ -91,6 +91,9 @@ func (p packer) predictor(v Value) Value {
 	for j, add := range d.shared {
 		add(columns[j*v.rows:][:v.rows], scratch, rows)
 	}
+	if !allFinite(columns) { // the rows that Where leaves out would reach the gradient
+		return Value{}
+	}
 	result := MatMul(p.rewrite(Concat(d.factors...)), v.graph.Array(columns, len(d.shared), v.rows))
 	for _, t := range others {
 		part := p.rewrite(t.source)

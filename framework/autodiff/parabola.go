@@ -16,7 +16,7 @@ func asParabola(v Value) []Value {
 	if v.rank != 1 || !square.made(fnSquare) {
 		return nil
 	}
-	if d := square.args[0]; d.made(fnAdd) && d.args[0].rank == 0 && !d.args[1].varies() {
+	if d := square.args[0]; d.made(fnAdd) && d.args[0].rank == 0 && !d.args[1].varies() && allFinite(d.args[1].data) {
 		return []Value{scale, d.args[0], offset, d.args[1]}
 	}
 	return nil

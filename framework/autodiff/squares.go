@@ -257,14 +257,15 @@ func absorb(r []float64, block [][]float64) {
 	}
 }
 
+func allFinite(arrays ...[]float64) bool {
+	return !slices.ContainsFunc(arrays, func(x []float64) bool { return math.IsNaN(0 * vec.Sum(x)) })
+}
+
 // squares builds ‖R c‖².
 func (d *design) squares(g *Graph) Value {
 	triangle, local := d.factor()
 	m, p := len(d.local), len(d.shared)
-	if slices.ContainsFunc(append(slices.Clone(local), triangle), func(r []float64) bool {
-		s := floats.Sum(r)
-		return math.IsNaN(s - s)
-	}) {
+	if !allFinite(append(slices.Clone(local), triangle)...) {
 		return Value{}
 	}
 	factors := Concat(d.factors...)
