@@ -34,6 +34,8 @@ func product(dst, a, b *Matrix, accumulate bool) {
 
 // combinePortable adds a[i,k] times row k of b to row i of dst, for each k in turn. The rows of dst
 // and b are contiguous.
+//
+//nolint:unused // the assembly jumps to it
 func combinePortable(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bStep int, accumulate bool) {
 	for i := range rows {
 		row := dst[i*dstDown/word:][:cols]
@@ -51,6 +53,8 @@ func combinePortable(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAc
 
 // innersPortable takes the inner product of each row of a with each column of b, all contiguous, in
 // eight lanes. The last eight terms are padded with zeros.
+//
+//nolint:unused // the assembly jumps to it
 func innersPortable(dst, a, b []float64, rows, cols, inner, dstDown, aDown, _, bStep int, accumulate bool) {
 	for i := range rows {
 		for j := range cols {

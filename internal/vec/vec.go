@@ -92,13 +92,19 @@ func TanhPull(dst, adjoint, y []float64) { tanhPull(dst, adjoint, y) }
 // factors is how many numbers between ½ and 2 can be multiplied without leaving the range of a float64.
 const factors = 992
 
-// SumSoftplus returns Σ log(1 + eˣ) and sets slope to its gradient. It takes one logarithm of a
-// product, so each term has an absolute error of about 1e-16 even where it is smaller than that.
+// SumSoftplus returns Σ log(1 + eˣ) and sets slope, which must not overlap x, to its gradient. It
+// takes one logarithm of a product, so each term has an absolute error of about 1e-16.
 func SumSoftplus(slope, x []float64) (total float64) {
 	for at := 0; at < len(x); at += factors {
 		end := min(at+factors, len(x))
 		linear, product := softplusParts(slope[at:end], x[at:end])
 		total += linear + math.Log(product)
+	}
+	if total < 1e-5*float64(len(x)) { // that error would show in so small a sum
+		terms := slope[:len(x)]
+		softplus(terms, terms, x)
+		total = sum(terms)
+		logistic(terms, x)
 	}
 	return total
 }

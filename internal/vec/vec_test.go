@@ -122,6 +122,9 @@ func TestReductions(t *testing.T) {
 				t.Errorf("SumSoftplus is wrong at %v", x)
 			}
 		}
+		if got := SumSoftplus(make([]float64, 2), []float64{-50, -50}); !near(got/math.Exp(-50), 2, 1e-14) {
+			t.Errorf("tiny terms gave %v", got)
+		}
 		if got := SumSoftplus(make([]float64, 3000), make([]float64, 3000)); !near(got, 3000*math.Ln2, 1e-11) {
 			t.Errorf("the largest product gave %v", got)
 		}
