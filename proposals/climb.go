@@ -20,6 +20,8 @@ type climber struct {
 	inverse     []float64 // of the Hessian of minus the log density, row by row
 	widths      []float64 // of each coordinate, given the others
 	firstWidths []float64 // when inverse was last reset
+	// at is the climb's own point. Following swaps instead would bring every temperature to the same mode.
+	at []float64
 	// last and lastGradient are of the iteration before, and best is the point of most mass so far.
 	last, lastGradient, best []float64
 	bestMass                 float64
@@ -30,7 +32,7 @@ func newClimber(coordinates []framework.Coordinate) *climber {
 	n := len(coordinates)
 	c := &climber{coordinates: coordinates, inverse: make([]float64, n*n), bestMass: math.Inf(-1)}
 	c.widths, c.last, c.lastGradient, c.best = make([]float64, n), make([]float64, n), make([]float64, n), make([]float64, n)
-	c.firstWidths = make([]float64, n)
+	c.firstWidths, c.at = make([]float64, n), make([]float64, n)
 	for i := range c.widths {
 		c.widths[i] = coordinates[i].Spread / 100
 	}
@@ -39,9 +41,15 @@ func newClimber(coordinates []framework.Coordinate) *climber {
 
 // step makes one iteration, of about 2n calls. When it is done, the chain stands at the best point.
 func (c *climber) step(t framework.Target, mostCalls int) (done bool, err error) {
-	x, here := t.Current()
-	x = slices.Clone(x)
-	n := len(x)
+	if c.iterations == 0 {
+		start, _ := t.Current()
+		copy(c.at, start)
+	}
+	x, n := slices.Clone(c.at), len(c.at)
+	here, err := t.Try(x, nil)
+	if err != nil || !isFinite(here) {
+		return true, err
+	}
 	gradient, err := c.differentiate(t, x, here)
 	if err != nil {
 		return false, err
@@ -162,6 +170,7 @@ func (c *climber) search(t framework.Target, x []float64, here float64, gradient
 			return false, err
 		case there > here:
 			t.Accept()
+			copy(c.at, point)
 			if here, moved, length = there, true, 2*length; shrinking || length > longest {
 				return true, nil
 			}
@@ -175,7 +184,7 @@ func (c *climber) search(t framework.Target, x []float64, here float64, gradient
 }
 
 func (c *climber) State(a *framework.Archive) {
-	a.Floats(c.inverse, c.widths, c.firstWidths, c.last, c.lastGradient, c.best)
+	a.Floats(c.inverse, c.widths, c.firstWidths, c.last, c.lastGradient, c.best, c.at)
 	a.Float(&c.bestMass)
 	a.Int(&c.iterations, &c.stale)
 }

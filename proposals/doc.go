@@ -14,7 +14,10 @@ func Register(r *framework.Registry) {
 
 // Defaults returns the moves of a run that names none. Continuous parameters get stretch in an
 // ensemble, NUTS with a gradient, and else the learned mixture; integers get slice.
-func Defaults(spec framework.Spec, ensemble, _ bool) []framework.Move {
+// On a ladder the mixture joins NUTS: once it has seen two modes it hops straight between them, where
+// a narrow mode might otherwise wait thousands of iterations to be found again from the hot end.
+func Defaults(spec framework.Spec, ensemble, tempered bool) []framework.Move {
+	const mostForHops = 32 // beyond it, a warm-up of NUTS's length cannot fit the modes well enough
 	var continuous, integers []string
 	for _, p := range spec.Params {
 		if p.Kind == framework.Integer {
@@ -30,6 +33,9 @@ func Defaults(spec framework.Spec, ensemble, _ bool) []framework.Move {
 		moves = []framework.Move{{Proposal: Stretch, Params: continuous}}
 	case spec.Gradient:
 		moves = []framework.Move{{Proposal: NUTS, Params: continuous}}
+		if tempered && spec.Params.Size() <= mostForHops {
+			moves = append(moves, framework.Move{Proposal: Mixture, Options: framework.Options{"climb": false}, Params: continuous, Weight: 6})
+		}
 	default:
 		moves = []framework.Move{{Proposal: Mixture, Params: continuous}}
 	}

@@ -2,6 +2,7 @@ package proposals
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/vec"
@@ -94,6 +95,9 @@ func (d *dynamics) begin(s *framework.Step) (stepSize float64, err error) {
 	}
 	if err := d.launch(s); err != nil {
 		return 0, err
+	}
+	if d.learner != nil && s.Adapting() && !slices.Equal(d.origin.q, d.learner.left) {
+		d.learner.shared = true
 	}
 	if d.fixedStep {
 		return d.stepSize, nil

@@ -18,9 +18,12 @@ type metricLearner struct {
 	// Every draw feeds both. The foreground sets the metric; at a switch the background replaces it.
 	foreground, background *moments
 	window                 int
+	left                   []float64 // the point that the last step left
 	updated                bool
 	// slowest is the largest ratio of a coordinate's spread to its width in the metric, once that is frozen.
 	slowest float64
+	// shared says that swaps or other moves also move the block, whose spread may then be that between modes.
+	shared  bool
 	lowRank *lowRankLearner // nil for a diagonal metric
 }
 
@@ -33,7 +36,7 @@ const (
 
 func newMetricLearner(coordinates []framework.Coordinate, lowRank bool) *metricLearner {
 	n := len(coordinates)
-	l := &metricLearner{coordinates: coordinates, foreground: newMoments(n), background: newMoments(n)}
+	l := &metricLearner{coordinates: coordinates, foreground: newMoments(n), background: newMoments(n), left: make([]float64, n)}
 	if lowRank && n > 1 {
 		l.lowRank = newLowRankLearner(coordinates)
 	}
@@ -42,7 +45,8 @@ func newMetricLearner(coordinates []framework.Coordinate, lowRank bool) *metricL
 
 // start begins a warm-up; guess takes the first metric from the gradient alone.
 func (l *metricLearner) start(m *metric, x, gradient []float64, guess bool) {
-	l.window, l.updated, l.slowest = lateWindow, false, 0
+	l.window, l.updated, l.slowest, l.shared = lateWindow, false, 0, false
+	copy(l.left, x)
 	for _, window := range []*moments{l.foreground, l.background} {
 		window.reset()
 		window.add(l.coordinates, x, gradient)
@@ -69,6 +73,7 @@ func boundVariance(c *framework.Coordinate, variance float64) (float64, bool) {
 // observe takes the point after a step. It reports an upheaval: a change of metric so great that the
 // step size should be searched for again.
 func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []float64, useful bool) (upheaval bool) {
+	copy(l.left, x)
 	done, warmup := float64(s.Index+1), float64(s.Warmup)
 	if done > metricEnd*warmup {
 		return false
@@ -93,7 +98,7 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 		l.foreground.setDiagonal(l.coordinates, m)
 		upheaval, l.updated = upheaval || !l.updated, true
 	}
-	if last && l.foreground.count >= lateWindow/2 {
+	if last && !l.shared && l.foreground.count >= lateWindow/2 {
 		for i, variance := range m.diagonal() {
 			l.slowest = max(l.slowest, math.Sqrt(l.foreground.squaresX[i]/l.foreground.count/variance))
 		}
@@ -103,8 +108,9 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 
 func (l *metricLearner) State(a *framework.Archive) {
 	a.Int(&l.window)
-	a.Bool(&l.updated)
+	a.Bool(&l.updated, &l.shared)
 	a.Float(&l.slowest)
+	a.Floats(l.left)
 	for _, w := range []*moments{l.foreground, l.background} {
 		a.Float(&w.count)
 		a.Floats(w.meanX, w.squaresX, w.meanG, w.squaresG)

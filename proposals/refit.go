@@ -24,18 +24,17 @@ type contest struct {
 // A gain in mean log likelihood below this is not worth a more complex fit.
 const worthwhile = 0.02
 
-func refit(old *studentMixture, t *trail, maxComponents int, last bool, rng *framework.Stream) *studentMixture {
-	const blocks = 8
-	if t.len() < blocks*(t.dim+2) {
-		return old
-	}
+// refit returns the best fit to a trail and to points recalled from the old fit.
+func refit(old *studentMixture, trail, recalled [][]float64, maxComponents int, last bool, rng *framework.Stream) *studentMixture {
 	c := &contest{old: old, maxComponents: maxComponents, rng: rng, best: old, bestScore: math.Inf(-1)}
-	for i := range t.len() {
-		// Held out in long blocks, since neighbours on a chain are near copies.
-		if block := i * blocks / t.len(); block == 3 || block == 6 {
-			c.held = append(c.held, t.at(i))
+	// Points are held out in long blocks, since neighbours on a chain are near copies, and from the part
+	// of the trail that is newer than the old fit.
+	const blocks = 24
+	for i, point := range slices.Concat(trail, recalled) {
+		if block := i * blocks / len(trail); i < len(trail) && block >= blocks/4 && block%3 == 1 || i >= len(trail) && i%4 == 0 {
+			c.held = append(c.held, point)
 		} else {
-			c.fitted = append(c.fitted, t.at(i))
+			c.fitted = append(c.fitted, point)
 		}
 	}
 	if len(old.components) > 0 {
@@ -60,7 +59,7 @@ func refit(old *studentMixture, t *trail, maxComponents int, last bool, rng *fra
 		if last {
 			margin = 0.35
 		}
-		c.best.widen(1 + margin/math.Sqrt(float64(t.dim+2)))
+		c.best.widen(1 + margin/math.Sqrt(float64(len(plain.centre)+2)))
 	}
 	return c.best
 }

@@ -17,8 +17,11 @@ type studentMixture struct {
 	weights    []float64
 	components []component
 
-	shares  []float64 // of each component in the last logDensity
-	scratch []float64
+	// whitener stacks every component's L⁻¹, and origins every L⁻¹ mean, so that one product serves them all.
+	whitener       vec.Matrix
+	origins, white []float64
+	shares         []float64 // of each component in the last logDensity
+	scratch        []float64
 }
 
 type component struct {
@@ -36,6 +39,7 @@ func (m *studentMixture) prepare() {
 		c := &m.components[k]
 		c.logPeak = math.Log(m.weights[k]) + above - below - n/2*math.Log(m.freedom*math.Pi) - c.factor.logDet(len(m.centre))
 	}
+	m.origins = nil // stacked when first needed, which most candidate fits never are
 	m.shares, m.scratch = make([]float64, len(m.components)), make([]float64, len(m.centre))
 }
 
@@ -45,20 +49,48 @@ func (m *studentMixture) offset(c *component, x []float64) []float64 {
 	return m.scratch
 }
 
+func (m *studentMixture) stack() {
+	n, rows := len(m.centre), len(m.components)*len(m.centre)
+	columns := make([]float64, n*rows)
+	m.origins, m.white = make([]float64, rows), make([]float64, rows)
+	for k, c := range m.components {
+		for j := range n {
+			columns[j*rows+k*n+j] = 1
+			c.factor.whiten(columns[j*rows+k*n:][:n])
+		}
+		copy(m.origins[k*n:], c.mean)
+		c.factor.whiten(m.origins[k*n:][:n])
+	}
+	m.whitener = vec.NewMatrix(n, rows, columns).T()
+}
+
 func (m *studentMixture) logDensity(x []float64) float64 {
-	highest, total := math.Inf(-1), 0.0
-	for k := range m.components {
-		c := &m.components[k]
-		m.shares[k] = c.logPeak - (m.freedom+float64(len(x)))/2*math.Log(1+c.factor.whiten(m.offset(c, x))/m.freedom)
+	if m.origins == nil {
+		m.stack()
+	}
+	n := len(x)
+	vec.MatVec(m.white, m.whitener, x)
+	for k := range m.shares {
+		squares := 0.0
+		for i, origin := range m.origins[k*n:][:n] {
+			squares += (m.white[k*n+i] - origin) * (m.white[k*n+i] - origin)
+		}
+		m.shares[k] = 1 + squares/m.freedom
+	}
+	vec.Log(m.shares, m.shares)
+	highest := math.Inf(-1)
+	for k := range m.shares {
+		m.shares[k] = m.components[k].logPeak - (m.freedom+float64(n))/2*m.shares[k]
 		highest = max(highest, m.shares[k])
 	}
-	for k, logShare := range m.shares {
-		m.shares[k] = math.Exp(logShare - highest)
-		total += m.shares[k]
+	if len(m.shares) == 1 {
+		m.shares[0] = 1
+		return highest
 	}
-	for k := range m.shares {
-		m.shares[k] /= total
-	}
+	vec.Affine(m.shares, 1, m.shares, -highest)
+	vec.Exp(m.shares, m.shares)
+	total := vec.Sum(m.shares)
+	vec.Scale(m.shares, 1/total, m.shares)
 	return highest + math.Log(total)
 }
 

@@ -58,10 +58,22 @@ func (l triangle) dense(n int) *mat.Dense {
 // covariance returns LLᵀ.
 func (l triangle) covariance(n int) *mat.SymDense { return gram(mat.DenseCopyOf(l.dense(n).T())) }
 
+// shortDot spares short rows a vector kernel, which would wait for the value of x just written.
+func shortDot(row, x []float64) (sum float64) {
+	const short = 24
+	if len(row) > short {
+		return vec.Dot(row, x)
+	}
+	for i, v := range x[:len(row)] {
+		sum += row[i] * v
+	}
+	return sum
+}
+
 // colour overwrites z with L z.
 func (l triangle) colour(z []float64) {
 	for i := len(z) - 1; i >= 0; i-- {
-		z[i] = vec.Dot(l.row(i), z[:i+1])
+		z[i] = shortDot(l.row(i), z)
 	}
 }
 
@@ -69,7 +81,7 @@ func (l triangle) colour(z []float64) {
 func (l triangle) whiten(x []float64) (squares float64) {
 	for i := range x {
 		row := l.row(i)
-		x[i] = (x[i] - vec.Dot(row[:i], x[:i])) / row[i]
+		x[i] = (x[i] - shortDot(row[:i], x)) / row[i]
 		squares += x[i] * x[i]
 	}
 	return squares
