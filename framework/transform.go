@@ -123,53 +123,34 @@ func (t *Transform) ToValues(u, x []float64) (logJacobian float64) {
 	return logJacobian
 }
 
-func inside(x, lower, upper float64) bool { return lower < x && x < upper }
-
 func (p *part) toValues(u, v []float64) (logJacobian float64) {
 	if p.Kind == Simplex {
 		return p.toSimplex(u, v)
 	}
 	for k, value := range u {
 		lower, upper := p.interval(v, k)
-		var ok bool
-		switch {
-		case p.Kind == Integer:
-			ok = lower <= value && value <= upper && value-math.Floor(value) == 0
-		case p.Kind == Periodic:
-			value = wrap(value, lower, upper)
-			ok = !math.IsNaN(value)
-		case p.free:
+		if p.free {
 			var logSlope float64
 			value, logSlope = constrain(value, lower, upper)
 			logJacobian += logSlope
-			fallthrough
-		default:
-			ok = inside(value, lower, upper)
 		}
-		if v[k] = value; !ok {
+		var ok bool
+		if v[k], ok = p.settle(value, lower, upper); !ok {
 			return math.Inf(-1)
 		}
 	}
 	return logJacobian
 }
 
-func wrap(x, lower, upper float64) float64 {
-	if lower <= x && x < upper {
-		return x
-	}
-	period := upper - lower
-	if x -= period * math.Floor((x-lower)/period); x < lower || x >= upper {
-		return lower // rounding at the seam
-	}
-	return x
-}
-
 // constrain maps the real line onto (lower, upper).
 func constrain(u, lower, upper float64) (x, logSlope float64) {
 	hasLower, hasUpper := lower >= -math.MaxFloat64, upper <= math.MaxFloat64
 	switch {
+	case hasLower && hasUpper && math.Abs(u) < 1:
+		// Measured from the middle, or else from the nearer bound, so that each keeps its precision.
+		half, t := upper/2-lower/2, math.Tanh(u/2)
+		return (lower/2 + upper/2) + half*t, math.Log(half * (1 - t*t) / 2)
 	case hasLower && hasUpper:
-		// Measured from the nearer bound, so that both ends keep their precision.
 		e := math.Exp(-math.Abs(u))
 		share := (upper - lower) / (1 + e)
 		if x = lower + share*e; u > 0 {
@@ -190,7 +171,11 @@ func release(x, lower, upper float64) (u, logSlope float64) {
 	switch {
 	case hasLower && hasUpper:
 		below, above := x-lower, upper-x
-		return math.Log(below / above), math.Log(below * (above / (upper - lower)))
+		logSlope = math.Log(below * (above / (upper - lower)))
+		if t := (x - (lower/2 + upper/2)) / (upper/2 - lower/2); math.Abs(t) < 0.5 {
+			return 2 * math.Atanh(t), logSlope
+		}
+		return math.Log(below / above), logSlope
 	case hasLower:
 		u = math.Log(x - lower)
 	case hasUpper:

@@ -153,34 +153,43 @@ func (c *climber) learn(x, gradient []float64) {
 	copy(c.lastGradient, gradient)
 }
 
-// search moves to a higher point along the quasi-Newton direction, doubling or halving the step.
+// search moves to a higher point along the quasi-Newton direction, no further than the starting
+// points are spread.
 func (c *climber) search(t framework.Target, x []float64, here float64, gradient []float64) (moved bool, err error) {
-	const mostTries = 20
-	direction, point := c.times(gradient), make([]float64, len(x))
-	longest := math.Inf(1) // no further than the starting points are spread
+	direction, longest := c.times(gradient), math.Inf(1)
 	for i, d := range direction {
 		longest = min(longest, c.coordinates[i].Spread/math.Abs(d))
 	}
-	length, shrinking := min(1, longest), false
-	for range mostTries {
-		floats.AddScaledTo(point, x, length, direction)
+	there, err := lineSearch(t, x, here, direction, longest, c.at)
+	return there > here, err
+}
+
+// lineSearch moves the chain to a higher point x + length × direction, lengthening or shortening from
+// 1, and returns the log density reached. It copies the point into reached, if that is not nil.
+func lineSearch(t framework.Target, x []float64, here float64, direction []float64, longest float64, reached []float64) (float64, error) {
+	const mostDoublings, mostCuts = 100, 20
+	point, start := make([]float64, len(x)), here
+	for length, doublings, cuts := min(1, longest), 0, 0; doublings < mostDoublings && cuts < mostCuts && length <= longest; {
+		vec.AddScaled(point, x, length, direction)
 		there, err := t.Try(point, nil)
-		switch {
-		case err != nil:
-			return false, err
-		case there > here:
+		if err != nil {
+			return here, err
+		}
+		if there > here {
 			t.Accept()
-			copy(c.at, point)
-			if here, moved, length = there, true, 2*length; shrinking || length > longest {
-				return true, nil
-			}
-		case moved:
-			return true, nil
+			copy(reached, point)
+			here = there
+		}
+		switch {
+		case there == here && cuts == 0: // higher, or too short to show above rounding
+			length, doublings = 2*length, doublings+1
+		case here > start || doublings > 0:
+			return here, nil
 		default:
-			length, shrinking = length/3, true
+			length, cuts = length/3, cuts+1
 		}
 	}
-	return moved, nil
+	return here, nil
 }
 
 func (c *climber) State(a *framework.Archive) {

@@ -9,13 +9,14 @@ import (
 
 // The jumps of the cycle.
 const (
-	walkJump = iota
+	walkJump      = iota
+	shortWalkJump // for a mode narrower than the walk was tuned in
 	independentJump
 	crankJump
 	jumpKinds
 )
 
-// cycle picks one of three jumps at random, with weights that are fixed after the warm-up: a random
+// cycle picks a jump at random, with weights that are fixed after the warm-up: a long or short random
 // walk, an independent draw from the fitted mixture, and a Crank-Nicolson step about one of its
 // components, which still moves where the fit is too rough for whole draws.
 type cycle struct {
@@ -31,20 +32,17 @@ type cycle struct {
 	jump []float64 // and its displacement
 
 	// The fit's density at the current point, which a rejection leaves as it was.
-	from, charted []float64
-	known         bool
-	logFrom       float64
-	shares        []float64
+	from, charted    []float64
+	known, strayFrom bool
+	logFrom          float64
+	shares           []float64
 }
 
 func (c *cycle) Propose(s *framework.Step, from, to []float64) (logHastings float64, err error) {
-	if c.kind = walkJump; len(c.fit.components) > 0 {
-		c.kind = pick(s.Rand, c.weights[:])
-	}
-	if c.kind == walkJump {
+	if c.kind = walkJump; len(c.fit.components) == 0 {
 		logHastings, err = c.walk.Propose(s, from, to)
 	} else {
-		logHastings = c.proposeFromFit(s.Rand, from, to)
+		logHastings = c.proposeWithFit(s.Rand, from, to)
 	}
 	if s.Adapting() {
 		for i := range to {
@@ -54,25 +52,51 @@ func (c *cycle) Propose(s *framework.Step, from, to []float64) (logHastings floa
 	return logHastings, err
 }
 
-// proposeFromFit makes a jump that is reversible under the fit q, so its Hastings ratio is q(from)/q(to).
-func (c *cycle) proposeFromFit(rng *framework.Stream, from, to []float64) float64 {
+// strayWeights serve where the fit says nothing, as in a mode that it has not seen. A point there
+// must go on walking, or it would never make its way down a ladder to be learned.
+var strayWeights = [jumpKinds]float64{0.1, 0.45, 0.35, 0.1}
+
+func (c *cycle) weightsAt(stray bool) []float64 {
+	if stray {
+		return strayWeights[:]
+	}
+	return c.weights[:]
+}
+
+// proposeWithFit returns a Hastings ratio in two parts: the chances of picking the same jump from
+// either end, and q(from)/q(to) for the two jumps that are reversible under the fit q.
+func (c *cycle) proposeWithFit(rng *framework.Stream, from, to []float64) (logHastings float64) {
 	if !c.known || !slices.Equal(from, c.from) {
 		c.fit.enter(c.charted, from)
-		c.logFrom, c.known = c.fit.logDensity(c.charted), true
+		c.logFrom, c.strayFrom = c.fit.logDensity(c.charted)
+		c.known, c.shares = true, append(c.shares[:0], c.fit.shares...)
 		copy(c.from, from)
-		c.shares = append(c.shares[:0], c.fit.shares...)
 	}
-	if c.kind == independentJump {
-		c.fit.draw(rng, to)
-	} else {
+	switch c.kind = pick(rng, c.weightsAt(c.strayFrom)); c.kind {
+	case walkJump, shortWalkJump:
+		width := c.walk.width
+		if c.kind == shortWalkJump {
+			width.scale *= 0.1 + 0.5*rng.Float64()
+		}
+		normalShape{}.propose(&width, rng, from, to)
+		c.fit.enter(c.jump, to)
+	case independentJump:
+		c.fit.draw(rng, c.jump)
+	case crankJump:
 		step := c.crank * (1 - 0.7*rng.Float64()) // of many lengths, since the tails need shorter ones than the bulk
-		c.fit.crankNicolson(rng, pick(rng, c.shares), step, c.charted, to)
+		c.fit.crankNicolson(rng, pick(rng, c.shares), step, c.charted, c.jump)
 	}
-	logTo := c.fit.logDensity(to)
-	if !c.fit.leave(to) {
-		return math.Inf(-1)
+	logTo, strayTo := c.fit.logDensity(c.jump)
+	if c.kind == independentJump || c.kind == crankJump {
+		if copy(to, c.jump); !c.fit.leave(to) {
+			return math.Inf(-1)
+		}
+		logHastings = c.logFrom - logTo
 	}
-	return c.logFrom - logTo
+	if strayTo != c.strayFrom {
+		logHastings += math.Log(c.weightsAt(strayTo)[c.kind] / c.weightsAt(c.strayFrom)[c.kind])
+	}
+	return logHastings
 }
 
 // pick draws an index in proportion to weights that sum to 1.
@@ -114,7 +138,7 @@ func (c *cycle) score(probability float64) {
 	c.tries[c.kind] = min(c.tries[c.kind]+1, memory)
 	c.scores[c.kind] += (distance - c.scores[c.kind]) / c.tries[c.kind]
 
-	floors, spare, total := [jumpKinds]float64{0.05, 0.1, 0.1}, 0.75, 0.0
+	floors, spare, total := [jumpKinds]float64{0.04, 0.02, 0.1, 0.1}, 0.74, 0.0
 	for _, score := range c.scores {
 		total += score*score + tinyWidth
 	}
@@ -143,7 +167,7 @@ func (c *cycle) Tuning() map[string][]float64 {
 	tuning["components"] = []float64{float64(len(c.fit.components))}
 	tuning["shears"] = []float64{float64(len(c.fit.shears))}
 	if len(c.fit.components) > 0 {
-		tuning["walk_independent_local_weights"] = slices.Clone(c.weights[:])
+		tuning["weights"] = slices.Clone(c.weights[:])
 	}
 	return tuning
 }

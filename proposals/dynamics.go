@@ -153,6 +153,11 @@ func (d *dynamics) leapfrog(t framework.Target, e *particle, from, to phase, ste
 func (d *dynamics) prepare(s *framework.Step) error {
 	first := !d.prepared
 	d.prepared = true
+	if first && s.Adapting() && !d.fixedStep {
+		if err := d.approach(s.Target); err != nil {
+			return err
+		}
+	}
 	if d.learner != nil && s.Adapting() {
 		if err := s.Target.Gradient(d.origin.gradient); err != nil {
 			return err

@@ -157,10 +157,8 @@ func (n *nuts) growLeaf(s *framework.Step, end *particle, from, to phase, step f
 		// The trajectory can go on past curvature that even the finest step misses, but the user should hear of it.
 		weight, s.Outcome.Diverged = math.Exp(fall), s.Outcome.Diverged || rough(end.fall, fall)
 	}
-	if end.fall = fall; -fall > n.options.MaxEnergyError {
-		s.Outcome.Diverged, ok = true, false
-	}
-	if !ok {
+	end.fall, s.Outcome.Diverged = fall, s.Outcome.Diverged || -fall > n.options.MaxEnergyError
+	if !ok || n.lost(fall) {
 		return 0, 0, false, nil
 	}
 	const headroom = 300

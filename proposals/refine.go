@@ -21,6 +21,13 @@ func rough(before, after float64) bool {
 	return math.Abs(after-before) > tolerance
 }
 
+// lost reports a leaf at which to give the trajectory up. The test is from the origin, so it is fair
+// only between leaves of which one has no weight to speak of; a low threshold flags, but cuts nothing.
+func (r *refiner) lost(fall float64) bool {
+	const leastCut = 100
+	return -fall > max(r.options.MaxEnergyError, leastCut)
+}
+
 // refine replaces the rough step from one leaf to the next with the coarsest that is smooth, or else
 // the finest. The step is reversible only if the way back would choose the same; if it would not,
 // the trajectory must end here. Like leapfrog, it leaves the new leaf as the point tried last.
@@ -35,7 +42,7 @@ func (r *refiner) refine(t framework.Target, e *particle, from, to phase, step, 
 			return 0, 0, false, err
 		}
 	}
-	if -fall > r.options.MaxEnergyError {
+	if r.lost(fall) {
 		return logDensity, fall, false, nil
 	}
 	for coarser := range level {

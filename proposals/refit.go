@@ -100,8 +100,8 @@ func (c *contest) grow(on chart) (needed int) {
 	enter := func(components int, freedom float64, passes int) float64 {
 		m := &studentMixture{chart: on, freedom: freedom}
 		score := c.score(m, training, testing, components, passes)
-		if score > c.bestScore {
-			c.best, c.bestScore, c.bestPull = m, score, 0
+		if score-worthwhile*math.Log2(float64(components)) > c.bestScore {
+			c.best, c.bestScore, c.bestPull = m, score-worthwhile*math.Log2(float64(components)), 0
 		}
 		if components == 1 && isFinite(score) && len(c.old.components) == 1 && on.shears == nil && c.old.shears == nil {
 			for _, pull := range []float64{1.0 / 3, 2.0 / 3, 1} {

@@ -48,7 +48,7 @@ func (s *sample) findShear(rng *framework.Stream) (shear, bool) {
 	if factor == nil {
 		return shear{}, false
 	}
-	const starts, powerSteps, refinements, least = 4, 6, 4, 0.02
+	const starts, powerSteps, refinements, least = 10, 6, 12, 0.02
 	n := len(mean)
 	var best curve
 	for range starts {
@@ -56,19 +56,20 @@ func (s *sample) findShear(rng *framework.Stream) (shear, bool) {
 		fillNormal(rng, u)
 		c := newCurve(z, u)
 		for range powerSteps {
-			c = newCurve(z, c.powerStep(z))
-		}
-		if c.explained > best.explained {
-			best = c
+			if c = newCurve(z, c.powerStep(z)); c.explained > best.explained {
+				best = c
+			}
 		}
 	}
 	if noise := 4 * float64(n) / float64(s.distinct); best.explained < least+noise {
 		return shear{}, false
 	}
 	for range refinements {
-		if c := newCurve(z, best.gaussNewtonStep(z)); c.explained > best.explained {
-			best = c
+		c := newCurve(z, best.gaussNewtonStep(z))
+		if better := 1-c.explained < 0.999*(1-best.explained); !better {
+			break
 		}
+		best = c
 	}
 	factor.solveTransposed(best.u)
 	factor.colour(best.v)

@@ -20,6 +20,7 @@ type studentMixture struct {
 	// whitener stacks every component's L⁻¹, and origins every L⁻¹ mean, so that one product serves them all.
 	whitener       vec.Matrix
 	origins, white []float64
+	reach          float64   // a squared distance
 	shares         []float64 // of each component in the last logDensity
 	scratch        []float64
 }
@@ -61,21 +62,23 @@ func (m *studentMixture) stack() {
 		copy(m.origins[k*n:], c.mean)
 		c.factor.whiten(m.origins[k*n:][:n])
 	}
+	m.reach = float64(n) * distuv.F{D1: float64(n), D2: m.freedom}.Quantile(0.99)
 	m.whitener = vec.NewMatrix(n, rows, columns).T()
 }
 
-func (m *studentMixture) logDensity(x []float64) float64 {
+// logDensity also reports a stray point: one further from every component than 99 in 100 of its draws.
+func (m *studentMixture) logDensity(x []float64) (logDensity float64, stray bool) {
 	if m.origins == nil {
 		m.stack()
 	}
-	n := len(x)
+	n, stray := len(x), true
 	vec.MatVec(m.white, m.whitener, x)
 	for k := range m.shares {
 		squares := 0.0
 		for i, origin := range m.origins[k*n:][:n] {
 			squares += (m.white[k*n+i] - origin) * (m.white[k*n+i] - origin)
 		}
-		m.shares[k] = 1 + squares/m.freedom
+		m.shares[k], stray = 1+squares/m.freedom, stray && squares > m.reach
 	}
 	vec.Log(m.shares, m.shares)
 	highest := math.Inf(-1)
@@ -85,13 +88,13 @@ func (m *studentMixture) logDensity(x []float64) float64 {
 	}
 	if len(m.shares) == 1 {
 		m.shares[0] = 1
-		return highest
+		return highest, stray
 	}
 	vec.Affine(m.shares, 1, m.shares, -highest)
 	vec.Exp(m.shares, m.shares)
 	total := vec.Sum(m.shares)
 	vec.Scale(m.shares, 1/total, m.shares)
-	return highest + math.Log(total)
+	return highest + math.Log(total), stray
 }
 
 // scatter writes a component's mean plus normal noise of the given scale.

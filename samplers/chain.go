@@ -65,7 +65,12 @@ func newChain(d *design, number int, owner *worker) (*chain, error) {
 
 func (c *chain) newWalker(owner *worker, temperature int) (*walker, error) {
 	w := &walker{chain: c, worker: owner, beta: &c.rungs.betas[temperature], current: framework.NewPoint(c.spec), trial: framework.NewPoint(c.spec)}
-	for _, m := range c.movesAt(temperature) {
+	w.drawsPrior = c.drawsPriorAt(temperature)
+	moves := c.moves
+	if w.drawsPrior {
+		moves = c.priorMoves
+	}
+	for _, m := range moves {
 		proposal, err := m.newProposal(c.walkers/2, owner.index)
 		if err != nil {
 			return nil, err

@@ -26,6 +26,7 @@ type design struct {
 	moves   []*move
 	// priorMoves replaces moves at beta = 0; it is nil if the prior cannot be drawn from.
 	priorMoves []*move
+	lumpy      bool // see onEdge
 	columns    framework.Columns
 	hasJumps   bool // some move needs no gradient
 	gradient   bool // some move needs one
@@ -88,6 +89,9 @@ func (d *design) planMoves(model framework.Model) (err error) {
 			return err
 		} else if can {
 			d.priorMoves = drawAll
+			if err := d.findLumps(model); err != nil {
+				return err
+			}
 		}
 	}
 	if d.hasJumps {
@@ -116,12 +120,31 @@ func (d *design) suitableWarmup() int {
 	return int(math.Ceil(min(iterations, math.MaxInt32)))
 }
 
-// movesAt returns the moves of one temperature.
-func (d *design) movesAt(temperature int) []*move {
-	if d.priorMoves != nil && temperature == len(d.ladder.betas)-1 {
-		return d.priorMoves
+func (d *design) drawsPriorAt(temperature int) bool {
+	return d.priorMoves != nil && temperature == len(d.ladder.betas)-1
+}
+
+// onEdge reports a point that stands for all the prior's mass beyond the last floating-point number
+// before a bound. That lump has no density, so only beta = 0 may enter or leave it; at other
+// temperatures such a point waits for a swap. The posterior and the evidence then count it in full.
+func (d *design) onEdge(p *framework.Point) bool { return d.lumpy && d.spec.Params.OnEdge(p.X) }
+
+// findLumps tries whether the prior's draws pile up at a bound.
+func (d *design) findLumps(model framework.Model) error {
+	const mostDraws, mostValues = 2000, 200_000
+	rng, x := framework.NewStream(0), make([]float64, d.spec.Params.Size())
+	if err := newStarter(model).candidate(rng, x, false); err != nil {
+		return err
 	}
-	return d.moves
+	for range min(mostDraws, 1+mostValues/len(x)) {
+		if _, _, err := drawPrior(model, rng, x, d.priorMoves[0].chosen); err != nil {
+			return err
+		}
+		if d.lumpy = d.spec.Params.OnEdge(x); d.lumpy {
+			break
+		}
+	}
+	return nil
 }
 
 // noEvidence says why the run gives no evidence, if it gives none.

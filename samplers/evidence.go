@@ -117,7 +117,10 @@ func (s *steppingStones) estimate(betas []float64) *framework.ChainEvidence {
 
 		// The trapezium rule for ∫ E[ℓ] dβ, corrected by the slopes Var[ℓ] (Friel et al. 2014).
 		cold, hot, gap := s.moments[i], s.moments[i+1], betas[i]-betas[i+1]
-		e.Thermodynamic += gap*(cold.mean+hot.mean)/2 - gap*gap*(cold.squares/cold.n-hot.squares/hot.n)/12
+		// E[ℓ] rises with β, which bounds the correction where a heavy tail inflates a variance.
+		rise := math.Abs(cold.mean-hot.mean) / 2
+		correction := max(-rise, min(gap*(hot.squares/hot.n-cold.squares/cold.n)/12, rise))
+		e.Thermodynamic += gap * ((cold.mean+hot.mean)/2 + correction)
 	}
 	e.Noise = stat.StdDev(effects, nil) * math.Sqrt(float64(s.iterations)/float64(s.batchSize))
 	if sum := e.LogZ + e.Noise + e.Forward + e.Thermodynamic; math.IsNaN(sum) || math.IsInf(sum, 0) {

@@ -105,13 +105,6 @@ func (s *starter) nearOrigin(rng *framework.Stream, x []float64, param int) {
 	s.transforms[param].ToValues(s.scratch[:len(coordinates)], x)
 }
 
-// admit reports whether x lies in the parameters' support, and wraps its angles.
-func (s *starter) admit(x []float64) bool {
-	u := s.scratch[:len(s.natural.Coordinates())]
-	s.natural.ToCoordinates(x, u)
-	return s.natural.ToValues(u, x) == 0
-}
-
 // start finds a point of finite density. For gradient moves it takes the best of a few, since a
 // draw from a vague prior can be so far out that no step size is stable, and a point near the
 // origin can be as bad under a narrow one.
@@ -158,7 +151,7 @@ func (w *walker) start() error {
 
 // examine evaluates a point from outside the chain, and says what unfits it for the walker.
 func (w *walker) examine(p *framework.Point) (fault string, err error) {
-	if !w.worker.starter.admit(p.X) {
+	if !w.worker.starter.natural.Admit(p.X) || !w.placed && w.chain.spec.Params.OnEdge(p.X) {
 		return "a value is on or outside its bounds", nil
 	}
 	nans := w.nans

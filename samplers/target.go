@@ -92,7 +92,7 @@ func (t *target) Try(x, grad []float64) (float64, error) {
 		copy(p.X, w.current.X)
 	}
 	logDensity := t.transform.ToValues(x, p.X)
-	if w.trialValid = false; logDensity > math.Inf(-1) {
+	if w.trialValid = false; logDensity > math.Inf(-1) && !w.chain.onEdge(p) {
 		if err := w.evaluate(p, grad != nil); err != nil {
 			return 0, err
 		}
@@ -117,7 +117,10 @@ func (t *target) TryPrior(rng *framework.Stream) (float64, error) {
 	if err != nil {
 		return 0, fmt.Errorf("drawing from the prior: %w", err)
 	}
-	if w.trialValid = false; !w.worker.starter.admit(p.X) {
+	if w.trialValid = false; !w.worker.starter.natural.Admit(p.X) {
+		return math.Inf(-1), nil
+	}
+	if !w.drawsPrior && w.chain.onEdge(p) {
 		return math.Inf(-1), nil
 	}
 	if err := w.evaluate(p, false); err != nil {

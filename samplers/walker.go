@@ -21,6 +21,7 @@ type walker struct {
 	trialValid, heldValid bool
 	version               int // counts changes of current
 	placed                bool
+	drawsPrior            bool // it stands at beta = 0 and takes exact draws
 	misuse                error
 
 	evaluations, nans int
@@ -115,12 +116,16 @@ func (w *walker) accept(p **framework.Point, valid *bool) {
 // iterate makes the steps of one iteration.
 func (w *walker) iterate() error {
 	w.latest.leapfrogs, w.latest.diverged = 0, false
+	frozen := !w.drawsPrior && w.chain.onEdge(w.current)
 	steps, probability := 0, 0.0
 	for _, m := range w.movers {
 		s := &m.step
 		for end := m.move.stepsBefore(w.chain.iteration + 1); s.Index < end; s.Index++ {
 			s.Outcome, w.trialValid, w.heldValid = framework.Outcome{}, false, false
 			before := w.evaluations
+			if frozen && !s.Adapting() {
+				continue
+			}
 			if err := m.proposal.Step(s); err != nil {
 				return err
 			}

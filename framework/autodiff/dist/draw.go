@@ -152,8 +152,8 @@ func (f *Family) drawBetween(rng *framework.Stream, lower, upper float64, a []fl
 		if f.Kind == framework.Periodic {
 			x -= 2 * math.Pi * math.Floor((x-lower)/(2*math.Pi))
 		}
-		if lower < x && x < upper {
-			return x
+		if lower <= x && x <= upper { // a draw that rounds onto a bound stands for the mass beside it
+			return max(math.Nextafter(lower, upper), min(x, math.Nextafter(upper, lower)))
 		}
 	}
 	return f.quantile(open(rng), lower, upper, a)
