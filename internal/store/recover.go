@@ -36,8 +36,10 @@ func recoverState(dir string, eagerBytes int64) (*snapshot, error) {
 	for _, name := range []string{checkpointName, previousName} {
 		x, err := readCheckpoint(filepath.Join(dir, name))
 		if name == checkpointName && errors.Is(err, fs.ErrNotExist) {
-			// Between a commit's two renames, the new checkpoint is whole under its first name.
-			if pending, pendingErr := readCheckpoint(filepath.Join(dir, name+tempSuffix)); pendingErr == nil {
+			// Between a commit's two renames, the new checkpoint is whole under its first name. Looking
+			// again afterwards keeps a reader from missing one that a writer renames meanwhile.
+			pending, pendingErr := readCheckpoint(filepath.Join(dir, name+tempSuffix))
+			if x, err = readCheckpoint(filepath.Join(dir, name)); errors.Is(err, fs.ErrNotExist) && pendingErr == nil {
 				x, err, name = pending, nil, name+tempSuffix
 			}
 		}
