@@ -126,11 +126,18 @@ func (a *Archive) Growing(lists ...*[]float64) {
 }
 
 func (a *Archive) items(list []float64) {
-	if !a.loading {
-		a.bytes = slices.Grow(a.bytes, 8*len(list))
-	}
-	for i := range list {
-		a.Float(&list[i])
+	switch {
+	case a.err != nil:
+	case a.loading:
+		for i := range list {
+			a.Float(&list[i])
+		}
+	default: // in one loop, since a tuning history can be long and is saved often
+		saved := slices.Grow(a.bytes, 8*len(list))
+		for _, x := range list {
+			saved = binary.LittleEndian.AppendUint64(saved, math.Float64bits(x))
+		}
+		a.bytes = saved
 	}
 }
 

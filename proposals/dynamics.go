@@ -125,24 +125,16 @@ func (d *dynamics) launch(s *framework.Step) error {
 // leapfrog moves e one step on from the phase `from` into the phase `to`, which may be the same.
 // It returns the log density there, and the fall in energy since the origin, which is never NaN.
 func (d *dynamics) leapfrog(t framework.Target, e *particle, from, to phase, step float64) (logDensity, fall float64, err error) {
-	half, n := step/2, len(to.q)
-	q, p, q0, p0 := to.q, to.p[:n], from.q[:n], from.p[:n]
-	velocity, gradient, acceleration := e.velocity[:n], e.gradient[:n], e.acceleration[:n]
-	for i := range q {
-		p[i] = p0[i] + half*gradient[i]
-		velocity[i] += half * acceleration[i]
-		q[i] = q0[i] + step*velocity[i]
-	}
-	if logDensity, err = t.Try(q, gradient); err != nil {
+	vec.AddScaled(to.p, from.p, step/2, e.gradient)
+	vec.Axpy(e.velocity, step/2, e.acceleration)
+	vec.AddScaled(to.q, from.q, step, e.velocity)
+	if logDensity, err = t.Try(to.q, e.gradient); err != nil {
 		return 0, 0, err
 	}
-	d.metric.apply(acceleration, gradient)
-	kinetic := 0.0
-	for i := range p {
-		p[i] += half * gradient[i]
-		velocity[i] += half * acceleration[i]
-		kinetic += p[i] * velocity[i]
-	}
+	d.metric.apply(e.acceleration, e.gradient)
+	vec.Axpy(to.p, step/2, e.gradient)
+	vec.Axpy(e.velocity, step/2, e.acceleration)
+	kinetic := vec.Dot(to.p, e.velocity)
 	if fall = d.energy + logDensity - kinetic/2; !isFinite(fall) || kinetic < 0 {
 		return logDensity, math.Inf(-1), nil
 	}
@@ -219,6 +211,9 @@ func (d *dynamics) finish(s *framework.Step, stepSize float64, points int) error
 	}
 	if d.learner == nil {
 		return nil
+	}
+	if s.Index == s.Warmup-1 && !d.fixedStep && d.options.Target == 0 {
+		d.stepSize *= d.learner.caution()
 	}
 	// A point that stayed put, or diverged near its origin, says little of the posterior's width.
 	const nearOrigin = 4

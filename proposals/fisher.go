@@ -99,11 +99,22 @@ func (l *metricLearner) observe(m *metric, s *framework.Step, x, gradient []floa
 		upheaval, l.updated = upheaval || !l.updated, true
 	}
 	if last && !l.shared && l.foreground.count >= lateWindow/2 {
+		seen := l.foreground
+		if l.lowRank != nil && l.lowRank.fitted != nil {
+			seen = l.lowRank.fitted // which leaves out the way in
+		}
 		for i, variance := range m.diagonal() {
-			l.slowest = max(l.slowest, math.Sqrt(l.foreground.squaresX[i]/l.foreground.count/variance))
+			l.slowest = max(l.slowest, math.Sqrt(seen.squaresX[i]/seen.count/variance))
 		}
 	}
 	return upheaval
+}
+
+// caution is a factor for the final step size. A target that the metric cannot whiten has curvature
+// that varies, and a short warm-up has seldom seen the stiffest of it.
+func (l *metricLearner) caution() float64 {
+	const gaussian, least = 1.4, 0.75 // the most that slowest reaches by chance
+	return max(least, min(1, math.Sqrt(gaussian/l.slowest)))
 }
 
 func (l *metricLearner) State(a *framework.Archive) {

@@ -2,6 +2,7 @@ package proposals
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -19,8 +20,9 @@ import (
 // diagonal where correlations are weak or the fit is noise.
 type lowRankLearner struct {
 	coordinates []framework.Coordinate
-	trail       trail // positions and gradients, side by side
+	trail       trail // each point is a position, its gradient and its log density
 	pair        []float64
+	fitted      *moments // of the last fit's points; read only in the step that made it
 	draws       int
 	nextFit     int
 	// leapfrogs and steps since the last fit, which say how much work a better metric could save.
@@ -30,7 +32,7 @@ type lowRankLearner struct {
 func newLowRankLearner(coordinates []framework.Coordinate) *lowRankLearner {
 	const remembered = 1024
 	n := len(coordinates)
-	return &lowRankLearner{coordinates: coordinates, trail: newTrail(2*n, remembered), pair: make([]float64, 2*n)}
+	return &lowRankLearner{coordinates: coordinates, trail: newTrail(2*n+1, remembered), pair: make([]float64, 2*n+1)}
 }
 
 func (l *lowRankLearner) reset() {
@@ -46,12 +48,14 @@ func (l *lowRankLearner) observe(m *metric, s *framework.Step, x, gradient []flo
 	l.steps++
 	if useful {
 		copy(l.pair[copy(l.pair, x):], gradient)
+		l.pair[2*len(x)] = -s.Outcome.Potential
 		l.trail.add(l.draws, l.pair)
 		l.draws++
 	}
 	const fewest = 8
-	if (l.draws >= l.nextFit || last) && l.trail.len() >= fewest {
+	if l.fitted = nil; (l.draws >= l.nextFit || last) && l.trail.len() >= fewest {
 		changed = len(m.stretch) > 0
+		l.forgetTheWayIn(fewest)
 		l.fit(m, s.Rand, l.affordableRank(m, last))
 		changed = changed || len(m.stretch) > 0
 		l.nextFit, l.leapfrogs, l.steps = l.draws*3/2, 0, 0
@@ -60,6 +64,18 @@ func (l *lowRankLearner) observe(m *metric, s *framework.Step, x, gradient []flo
 		l.trail.points = nil
 	}
 	return changed
+}
+
+// forgetTheWayIn drops the points from before the log density first reached its recent level.
+func (l *lowRankLearner) forgetTheWayIn(fewest int) {
+	count := l.trail.len()
+	levels := make([]float64, count)
+	for k := range levels {
+		levels[k] = l.trail.at(k)[len(l.pair)-1]
+	}
+	recent := slices.Sorted(slices.Values(levels[count/2:]))
+	arrival := slices.IndexFunc(levels, func(level float64) bool { return level >= recent[len(recent)/4] })
+	l.trail.forgetBefore(l.trail.first + l.trail.stride*min(arrival, count/2, count-fewest))
 }
 
 // affordableRank is the size of subspace whose fit costs a small share of the leapfrog steps that it
@@ -113,8 +129,9 @@ func (l *lowRankLearner) fit(m *metric, rng *framework.Stream, rank int) {
 func (l *lowRankLearner) whitenedDraws(m *metric) (x, g *mat.Dense) {
 	n, count := len(l.coordinates), l.trail.len()
 	all := newMoments(n)
+	l.fitted = all
 	for k := range count {
-		all.add(l.coordinates, l.trail.at(k)[:n], l.trail.at(k)[n:])
+		all.add(l.coordinates, l.trail.at(k)[:n], l.trail.at(k)[n:2*n])
 	}
 	all.setDiagonal(l.coordinates, m)
 	x, g = mat.NewDense(count, n, nil), mat.NewDense(count, n, nil)

@@ -17,7 +17,12 @@ type metric struct {
 	variance []float64 // S²
 	axes     []float64 // the columns of S U, as rows
 	stretch  []float64 // Λ
-	scratch  []float64
+
+	// The rest follows from those, and is rebuilt when the axes have changed.
+	ready          bool
+	dense          []float64 // all of M⁻¹, where one product with it is quicker than two with the axes
+	shrink         []float64 // Λ^-½ - I
+	along, scratch []float64
 }
 
 func newMetric(n int) metric {
@@ -26,34 +31,62 @@ func newMetric(n int) metric {
 
 func (m *metric) axis(k int) []float64 { return m.axes[k*len(m.variance):][:len(m.variance)] }
 
+func (m *metric) axisRows() vec.Matrix { return vec.NewMatrix(len(m.stretch), len(m.variance), m.axes) }
+
+func (m *metric) prepare() {
+	const alwaysDense = 32
+	n, rank := len(m.variance), len(m.stretch)
+	m.ready, m.dense, m.shrink, m.along = true, nil, make([]float64, rank), make([]float64, rank)
+	for k, stretch := range m.stretch {
+		m.shrink[k] = 1/math.Sqrt(stretch) - 1
+	}
+	if n > max(alwaysDense, 2*rank) {
+		return
+	}
+	weighted := make([]float64, len(m.axes))
+	for k, stretch := range m.stretch {
+		vec.Scale(weighted[k*n:][:n], stretch-1, m.axis(k))
+	}
+	m.dense = make([]float64, n*n)
+	vec.MatMul(vec.NewMatrix(n, n, m.dense), m.axisRows().T(), vec.NewMatrix(rank, n, weighted))
+	for i, variance := range m.variance {
+		m.dense[i*n+i] += variance
+	}
+}
+
 // apply writes M⁻¹ x.
 func (m *metric) apply(dst, x []float64) {
-	dst, x = dst[:len(m.variance)], x[:len(m.variance)]
-	for i, variance := range m.variance {
-		dst[i] = variance * x[i]
+	if len(m.stretch) > 0 && !m.ready {
+		m.prepare()
 	}
-	for k, stretch := range m.stretch {
-		axis := m.axis(k)
-		vec.Axpy(dst, (stretch-1)*vec.Dot(axis, x), axis)
+	if m.dense != nil {
+		vec.MatVec(dst, vec.NewMatrix(len(dst), len(dst), m.dense).T(), x)
+		return
+	}
+	if vec.Mul(dst, m.variance, x); len(m.stretch) > 0 {
+		vec.MatVec(m.along, m.axisRows(), x)
+		for k, stretch := range m.stretch {
+			m.along[k] *= stretch - 1
+		}
+		vec.MatVecAdd(dst, m.axisRows().T(), m.along)
 	}
 }
 
 // drawMomentum draws from N(0, M), as S⁻¹ [I + U (Λ^-½ - I) Uᵀ] z.
 func (m *metric) drawMomentum(rng *framework.Stream, p []float64) {
-	for i, variance := range m.variance {
-		p[i] = rng.NormFloat64() / math.Sqrt(variance)
-	}
-	if len(m.stretch) == 0 {
+	fillNormal(rng, p)
+	vec.Sqrt(m.scratch, m.variance)
+	if vec.Div(p, p, m.scratch); len(m.stretch) == 0 {
 		return
 	}
-	clear(m.scratch)
-	for k, stretch := range m.stretch {
-		axis := m.axis(k)
-		vec.Axpy(m.scratch, (1/math.Sqrt(stretch)-1)*vec.Dot(axis, p), axis)
+	if !m.ready {
+		m.prepare()
 	}
-	for i, variance := range m.variance {
-		p[i] += m.scratch[i] / variance
-	}
+	vec.MatVec(m.along, m.axisRows(), p)
+	vec.Mul(m.along, m.along, m.shrink)
+	vec.MatVec(m.scratch, m.axisRows().T(), m.along)
+	vec.Div(m.scratch, m.scratch, m.variance)
+	vec.Add(p, p, m.scratch)
 }
 
 // addAxis stretches the variance along a unit vector of the space that S whitens.
@@ -61,10 +94,10 @@ func (m *metric) addAxis(direction []float64, stretch float64) {
 	for i, variance := range m.variance {
 		m.axes = append(m.axes, direction[i]*math.Sqrt(variance))
 	}
-	m.stretch = append(m.stretch, stretch)
+	m.stretch, m.ready = append(m.stretch, stretch), false
 }
 
-func (m *metric) dropAxes() { m.axes, m.stretch = m.axes[:0], m.stretch[:0] }
+func (m *metric) dropAxes() { m.axes, m.stretch, m.dense = m.axes[:0], m.stretch[:0], nil }
 
 // diagonal returns the diagonal of M⁻¹.
 func (m *metric) diagonal() []float64 {
@@ -118,5 +151,7 @@ func (m *metric) read(value any) (err error) {
 
 func (m *metric) State(a *framework.Archive) {
 	a.Floats(m.variance)
-	a.Growing(&m.axes, &m.stretch)
+	if a.Growing(&m.axes, &m.stretch); a.Loading() {
+		m.ready, m.dense = false, nil
+	}
 }

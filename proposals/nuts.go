@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 type nutsOptions struct {
@@ -19,7 +20,7 @@ var NUTS = framework.DefineProposal("nuts",
 	framework.Needs{Free: true, Gradient: true}, nutsOptions{MaxDepth: 10, dynamicsOptions: defaultDynamics},
 	func(o nutsOptions, s framework.ProposalSetup) (framework.Proposal, error) {
 		d, err := newDynamics(o.dynamicsOptions, s.Coordinates)
-		n := &nuts{refiner: refiner{dynamics: d}, maxDepth: o.MaxDepth}
+		n := &nuts{refiner: refiner{dynamics: d}, maxDepth: o.MaxDepth, displacement: make([]float64, len(s.Coordinates))}
 		if o.MaxHalvings != nil {
 			n.halvings = *o.MaxHalvings
 		} else if o.StepSize == 0 {
@@ -46,6 +47,7 @@ type nuts struct {
 	minDepth      int // shallower trees are not tested for U-turns
 	angles        []int
 	firsts, lasts []phase
+	displacement  []float64
 
 	// Weights are exp(fall in energy - shift); the shift rises only when they would overflow.
 	shift, oldWeight, newWeight float64
@@ -180,16 +182,9 @@ func (n *nuts) shiftedWeight(fall float64) float64 {
 // back towards the other. The displacement dotted with a momentum is the same in any metric's
 // whitened space. An angle's is taken the short way round, or a flat one would never turn.
 func (n *nuts) turned(from, to phase, step float64) bool {
-	var atFrom, atTo float64
-	q0, p0, p1 := from.q[:len(to.q)], from.p[:len(to.q)], to.p[:len(to.q)]
-	for i, q := range to.q {
-		atFrom += (q - q0[i]) * p0[i]
-		atTo += (q - q0[i]) * p1[i]
-	}
+	vec.Sub(n.displacement, to.q, from.q)
 	for _, i := range n.angles {
-		laps := n.coordinates[i].Difference(to.q[i], q0[i]) - (to.q[i] - q0[i])
-		atFrom += laps * p0[i]
-		atTo += laps * p1[i]
+		n.displacement[i] = n.coordinates[i].Difference(to.q[i], from.q[i])
 	}
-	return atFrom*step < 0 || atTo*step < 0
+	return step*vec.Dot(n.displacement, from.p) < 0 || step*vec.Dot(n.displacement, to.p) < 0
 }
