@@ -6,7 +6,9 @@ NFPM := $(TOOLS)/bin/nfpm-v2.48.0
 COMMIT := $(shell test -e .git && git describe --always --abbrev=12 --exclude='*' --dirty=.modified)
 STAMP := -X temper.example/temper/internal/version.commit=$(COMMIT)
 
-.PHONY: build install run test lint dist test-dist test-slurm hdf5 python-tools clean
+MODULES := $(dir $(wildcard go.mod examples/*/go.mod internal/vec/gen/go.mod))
+
+.PHONY: build install run test bench example-plugins tools lint dist test-dist test-slurm hdf5 python-tools clean
 
 build: hdf5
 	go build -ldflags "$(STAMP)" -o bin/temper ./cmd/temper
@@ -22,10 +24,20 @@ run: build
 	bin/temper run .cache/example/regression.toml
 
 test: hdf5 python-tools examples/node/node_modules
-	go test ./...
+	for module in $(MODULES); do go test -C $$module ./... || exit; done
+
+# CONFIGS lists configs, or folders of them.
+CONFIGS ?= cmd/cli/examples/regression cmd/cli/examples/hierarchy examples/garch.toml examples/hmm.toml
+bench: build example-plugins
+	go run ./cmd/bench -temper bin/temper $(CONFIGS)
+
+example-plugins:
+	CGO_ENABLED=0 go build -C examples/garch
+	CGO_ENABLED=0 go build -C examples/hmm
 
 lint: hdf5 python-tools $(GOLANGCI_LINT)
-	"$(GOLANGCI_LINT)" run ./...
+	for module in $(MODULES); do (cd $$module && go vet ./... && "$(GOLANGCI_LINT)" run ./...) || exit; done
+	GOARCH=arm64 go vet ./internal/vec
 	"$(PYTHON_BIN)/ruff" check .
 	cd plugins/python && "$(PYTHON_BIN)/mypy"
 
@@ -37,6 +49,8 @@ test-dist: dist
 
 test-slurm: build
 	scripts/test-slurm bin/temper
+
+tools: python-tools $(GOLANGCI_LINT) $(NFPM) examples/node/node_modules
 
 hdf5:
 	@scripts/install-hdf5

@@ -5,7 +5,7 @@ import (
 	"log/slog"
 )
 
-// AutoWarmup, as SamplerSetup.Warmup, chooses a warm-up that suits the proposals.
+// AutoWarmup is the SamplerSetup.Warmup that chooses a warm-up that suits the proposals.
 const AutoWarmup = -1
 
 // SamplerSetup is what a sampler is built from. Input errors from it carry whole config keys, such

@@ -114,19 +114,24 @@ func (s *steppingStones) estimate(betas []float64) *framework.ChainEvidence {
 		e.Forward += 2*up.shift + math.Log(up.squares/samples)
 		floats.AddScaled(effects, 1/floats.Sum(up.batches[:]), up.batches[:len(effects)])
 		floats.AddScaled(effects, -1/floats.Sum(down.batches[:]), down.batches[:len(effects)])
-
-		// The trapezium rule for ∫ E[ℓ] dβ, corrected by the slopes Var[ℓ] (Friel et al. 2014).
-		cold, hot, gap := s.moments[i], s.moments[i+1], betas[i]-betas[i+1]
-		// E[ℓ] rises with β, which bounds the correction where a heavy tail inflates a variance.
-		rise := math.Abs(cold.mean-hot.mean) / 2
-		correction := max(-rise, min(gap*(hot.squares/hot.n-cold.squares/cold.n)/12, rise))
-		e.Thermodynamic += gap * ((cold.mean+hot.mean)/2 + correction)
+		e.Thermodynamic += (betas[i] - betas[i+1]) * meanBetween(s.moments[i], s.moments[i+1])
 	}
 	e.Noise = stat.StdDev(effects, nil) * math.Sqrt(float64(s.iterations)/float64(s.batchSize))
 	if sum := e.LogZ + e.Noise + e.Forward + e.Thermodynamic; math.IsNaN(sum) || math.IsInf(sum, 0) {
 		return nil // no prior draw has had a likelihood yet
 	}
 	return e
+}
+
+// meanBetween averages E[ℓ] over the betas between two temperatures, for log Z = ∫ E[ℓ] dβ. It takes
+// E[ℓ] = a - b/(β + c), as for a Gaussian, with c set by the ratio r² of the slopes Var[ℓ] at the ends.
+// The hotter end then has the weight (r log r / (r-1) - 1) / (r-1), which is the trapezium's ½ at r = 1.
+func meanBetween(cold, hot runningMoments) float64 {
+	r, weight := math.Sqrt(hot.squares/hot.n/(cold.squares/cold.n)), 0.5
+	if math.Abs(r-1) > 1e-4 && r > 0 && !math.IsInf(r, 0) {
+		weight = (r*math.Log(r)/(r-1) - 1) / (r - 1)
+	}
+	return cold.mean + weight*(hot.mean-cold.mean)
 }
 
 func (s *steppingStones) State(a *framework.Archive) {
