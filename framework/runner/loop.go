@@ -164,6 +164,9 @@ func (s *session) epoch() error {
 	}); err != nil {
 		return err
 	}
+	// Once so, always so: changing course would cost the store a copy.
+	s.writer.Brief = s.writer.Brief || s.config.Stop.ESS == 0 &&
+		s.pace.endsFirst(s.iterationOf(s.record.Draws), s.latest.Iteration, advancing/time.Duration(n), time.Now())
 	if err := s.writer.Append(histories); err != nil {
 		s.latest = before
 		return err

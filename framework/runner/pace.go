@@ -51,6 +51,19 @@ func (p *pace) note(planned, length int, advancing, barrier time.Duration) {
 	p.length, p.iteration, p.burden = planned, advancing/time.Duration(length), barrier
 }
 
+// endsFirst reports whether a run should reach its last iteration, at the given time for each, before
+// a checkpoint is due.
+func (p *pace) endsFirst(last, done int, iteration time.Duration, now time.Time) bool {
+	if p.every.Iterations > 0 {
+		return last <= p.every.Iterations
+	}
+	left := p.every.Time - now.Sub(p.lastSaved)
+	if !p.deadline.IsZero() {
+		left = min(left, p.deadline.Sub(now))
+	}
+	return last-done < int(left/max(iteration, 1))
+}
+
 // due reports whether to write a checkpoint at this barrier.
 func (p *pace) due(done int, now time.Time) bool {
 	if p.every.Iterations > 0 {

@@ -71,51 +71,6 @@ func (t phaseTable) writeColumn(i int, p tile, values []float64) error {
 	return err
 }
 
-// assemble streams draws into a new file in ArviZ's layout, and returns it open but not yet synced.
-// Each row of source stands for step draws. After an error the file is gone.
-func assemble(ctx context.Context, path string, record Record, source table, warmupRows, keptRows, step int) (*os.File, []phaseEntry, error) {
-	layout, err := layOutPosterior(path, record, warmupRows, keptRows, step)
-	var file *os.File
-	if err == nil {
-		file, err = os.OpenFile(path, os.O_RDWR, 0)
-	}
-	if err == nil {
-		if err = layout.fill(ctx, file, source); err == nil {
-			return file, layout.phases, nil
-		}
-		file.Close()
-	}
-	os.Remove(path)
-	return nil, nil, err
-}
-
-func (l *posteriorLayout) fill(ctx context.Context, file *os.File, source table) error {
-	for _, labels := range l.labels {
-		if err := labels.write(file); err != nil {
-			return err
-		}
-	}
-	// A band of rows is done with before the next is begun, so the cache holds the draws only once.
-	const bandValues, fewestRows = 2 << 20, 256
-	extent := shapeOf(l.record)
-	band := max(bandValues/max(extent.values(), 1), fewestRows)
-	var flush flusher
-	var err error
-	first := 0
-	for _, phase := range l.phases {
-		t := phaseTable{file, l.record.Columns(), phase}
-		for row := 0; row < phase.Rows && err == nil; row += band {
-			rows := Range{row, min(row+band, phase.Rows)}
-			err = t.writeBand(ctx, extent.series, rows, source, first, &flush)
-			if s, ok := source.(stack); ok {
-				s.uncache(Range{first + rows.From, first + rows.To})
-			}
-		}
-		first += phase.Rows
-	}
-	return cmp.Or(err, flush.wait())
-}
-
 func (t phaseTable) writeBand(ctx context.Context, series int, rows Range, source table, first int, flush *flusher) error {
 	// Writes to one file take turns, so more workers would only take memory.
 	const mostWorkers = 2

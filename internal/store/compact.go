@@ -80,10 +80,18 @@ func (d *disk) abandonCompaction() {
 	}
 }
 
-func mergeSegments(ctx context.Context, dir string, serial int, record Record, files []*drawsFile) (merged *drawsFile, err error) {
+func mergeSegments(ctx context.Context, dir string, serial int, record Record, files []*drawsFile) (*drawsFile, error) {
 	if err := verifyFiles(ctx, files); err != nil {
 		return nil, err
 	}
+	source := layer{table: stackFiles(files)}
+	for _, f := range files {
+		source.rows += f.Rows
+	}
+	return copyToSegment(ctx, dir, serial, record, source)
+}
+
+func copyToSegment(ctx context.Context, dir string, serial int, record Record, source layer) (_ *drawsFile, err error) {
 	out, err := newSegmentWriter(dir, serial, record)
 	if err != nil {
 		return nil, err
@@ -93,10 +101,7 @@ func mergeSegments(ctx context.Context, dir string, serial int, record Record, f
 			out.discard()
 		}
 	}()
-	source, extent, rows := stackFiles(files), shapeOf(record), 0
-	for _, f := range files {
-		rows += f.Rows
-	}
+	extent, rows := shapeOf(record), source.rows
 	b := newBlock(extent, min(rows, blockValues/2/extent.values()|1))
 	for first := 0; first < rows; first += b.capacity {
 		b.rows = min(b.capacity, rows-first)

@@ -17,6 +17,7 @@ type disk struct {
 
 	files  []*drawsFile
 	open   *segmentWriter // rows that follow the files, and that no checkpoint covers yet
+	draft  *draft         // in place of files and open, in a run that is expected to need no checkpoint
 	merge  *compaction
 	serial int // of the newest segment
 
@@ -132,7 +133,10 @@ func (d *disk) saveRecord(record Record) error {
 
 // spill empties a block, if there is one, into the open segment.
 func (d *disk) spill(rows *block, record Record) error {
-	if err := d.tidy(record); err != nil || rows == nil {
+	if err := d.tidy(record); err != nil {
+		return err
+	}
+	if err := d.abandonDraft(record); err != nil || rows == nil {
 		return err
 	}
 	if d.open == nil {
@@ -143,6 +147,24 @@ func (d *disk) spill(rows *block, record Record) error {
 		}
 	}
 	return d.open.write(rows)
+}
+
+// spillToDraft empties a block into the draft if the run can have one, and else into the open segment.
+func (d *disk) spillToDraft(rows *block, record Record) error {
+	if err := d.tidy(record); err != nil {
+		return err
+	}
+	if planned := record.plannedRows(); d.draft == nil && d.open == nil && len(d.files) == 0 && suitsDraft(record, rows.rows) {
+		if err := d.startDraft(record, planned-record.Draws, planned); err != nil {
+			return err
+		}
+	}
+	if d.draft == nil || rows.rows > d.draft.room() {
+		return d.spill(rows, record)
+	}
+	source, end := stack{d.draft.layer(), {rows, rows.rows}}, d.draft.rows+rows.rows
+	rows.rows = 0
+	return d.draft.fill(d.ctx, source, end)
 }
 
 // checkpoint seals the open segment with the given rows, and commits x.
@@ -285,19 +307,24 @@ func (d *disk) publish(ctx context.Context, x index, draws table) (settle func()
 }
 
 func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, error) {
-	d.serial++
-	entry := fileEntry{Name: segmentName(d.serial), Rows: x.Rows}
-	file, phases, err := assemble(ctx, d.path(entry.Name+tempSuffix), x.Record, draws, x.Warmup, x.Rows-x.Warmup, 1)
+	if d.draft == nil {
+		if err := d.startDraft(x.Record, x.Warmup, x.Rows); err != nil {
+			return nil, err
+		}
+	}
+	made := d.draft
+	d.draft = nil
+	err := made.complete(ctx, draws)
 	if err != nil {
 		return nil, err
 	}
-	entry.Phases = phases
+	file := made.file
+	entry := fileEntry{Name: strings.TrimSuffix(filepath.Base(file.Name()), tempSuffix), Rows: x.Rows, Phases: made.phases}
 	if entry.Size, entry.Head, err = readHead(file); err == nil {
 		entry.Body, err = checksumRange(ctx, file, headSize, entry.Size)
 	}
 	if err != nil {
-		file.Close()
-		os.Remove(file.Name())
+		made.discard()
 		return nil, err
 	}
 	f := newDrawsFile(entry, file, x.Record)
@@ -316,6 +343,10 @@ func (d *disk) dropUncovered() {
 	if d.open != nil {
 		d.open.discard()
 		d.open = nil
+	}
+	if d.draft != nil {
+		d.draft.discard()
+		d.draft = nil
 	}
 	for _, f := range d.files {
 		if !d.covers(f) {

@@ -150,11 +150,14 @@ func (r *Run) WriteNetCDF(ctx context.Context, path string, step int) error {
 	if step > 1 {
 		draws, warmup, kept = thinned{draws, warmup, step}, 0, (kept+step-1)/step
 	}
-	file, _, err := assemble(ctx, path, r.Record, draws, warmup, kept, step)
+	d, err := newDraft(path, r.Record, warmup, kept, step)
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	if err := d.complete(ctx, draws); err != nil {
+		return err
+	}
+	return d.file.Close()
 }
 
 // ReadEvery is [Run.Read] for every step-th kept draw, and rows counts those alone.

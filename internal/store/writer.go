@@ -25,6 +25,10 @@ const (
 // Writing goes on in the background, so a failure may be reported by a later call; from then on
 // every call reports it, and the last checkpoint stays good.
 type Writer struct {
+	// Brief says that the run is expected to take all its planned draws before its first checkpoint,
+	// so that they may go straight to their places in posterior.nc. If it is wrong, it costs only time.
+	Brief bool
+
 	dir     string
 	lock    *flock.Flock
 	notices []string
@@ -205,7 +209,11 @@ func (w *Writer) appendRows(chains [][]float64, pitch int) error {
 // makeRoom leaves the buffer with space for at least one of the rows that are waiting.
 func (w *Writer) makeRoom(waiting int) error {
 	if w.buffer != nil && w.buffer.rows == w.buffer.capacity {
-		if err := w.handOver(w.disk.spill); err != nil {
+		spill := w.disk.spill
+		if w.Brief {
+			spill = w.disk.spillToDraft
+		}
+		if err := w.handOver(spill); err != nil {
 			return err
 		}
 	}
@@ -281,13 +289,14 @@ func (w *Writer) Verify(ctx context.Context) error {
 }
 
 // Finish writes posterior.nc and a last checkpoint, in the state [Finished], and removes the
-// segments. If ctx ends first, or the disk fills, the run is left stopped at c.
+// segments. If ctx ends first, or the disk fills, the run is left stopped at c, or at its
+// beginning if it was Brief.
 func (w *Writer) Finish(ctx context.Context, c Checkpoint) error {
 	x, err := w.indexOf(c)
 	if err := cmp.Or(err, w.Flush()); err != nil {
 		return err
 	}
-	if len(w.disk.files) > 0 || w.disk.open != nil {
+	if len(w.disk.files) > 0 || w.disk.open != nil || w.disk.draft != nil && !w.disk.draft.fits(x) {
 		// Assembly takes time and as much room again, so first make everything safe.
 		c.State = Stopped
 		if err := cmp.Or(w.Checkpoint(c), w.Flush(), w.Verify(ctx)); err != nil {
@@ -297,7 +306,11 @@ func (w *Writer) Finish(ctx context.Context, c Checkpoint) error {
 	} else {
 		ctx = context.WithoutCancel(ctx) // one buffer is as quick to finish as to checkpoint
 	}
-	return w.publish(ctx, x, w.tables())
+	drafted := w.disk.draft != nil
+	if err = w.publish(ctx, x, w.tables()); err != nil && drafted {
+		w.job = start(func() error { return err }) // the draws have gone with the draft, so no checkpoint may follow
+	}
+	return err
 }
 
 // publish finishes the run with the given draws.
@@ -308,10 +321,11 @@ func (w *Writer) publish(ctx context.Context, x index, draws table) error {
 		return explain(err)
 	}
 	w.last, w.rows, w.warmup = x.Checkpoint, x.Rows, x.Warmup
-	if w.buffer != nil {
+	if w.buffer != nil && w.buffer.rows == x.Rows {
 		// The closing summary is spared reading the file.
-		w.disk.files[0].content, w.buffer = w.buffer, nil
+		w.disk.files[0].content = w.buffer
 	}
+	w.buffer, w.spare = nil, nil
 	w.job = start(func() error { return explain(settle()) })
 	return nil
 }
@@ -321,6 +335,9 @@ func (w *Writer) tables() stack {
 	s := stackFiles(w.disk.files)
 	if w.disk.open != nil {
 		s = append(s, w.disk.open.layer())
+	}
+	if w.disk.draft != nil {
+		s = append(s, w.disk.draft.layer())
 	}
 	if w.buffer != nil {
 		s = append(s, layer{w.buffer, w.buffer.rows})

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"reflect"
+)
+
+const (
+	// draftValues bounds a draft, since a signal may have to wait while one is copied to a segment.
+	draftValues = 64 << 20
+	// draftRun is the fewest values that a write to a draft should hold on average.
+	draftRun = 512
+)
+
+// draft is a file in ArviZ's layout that is being filled, in order of row. A run that ends before
+// its first checkpoint can write to one as it goes, and so write its draws once instead of twice.
+type draft struct {
+	*posteriorLayout
+	file  *os.File
+	rows  int // written so far
+	flush flusher
+}
+
+// suitsDraft reports whether a run is worth drafting in blocks of the given height.
+func suitsDraft(record Record, height int) bool {
+	extent := shapeOf(record)
+	return record.plannedRows() <= draftValues/extent.values() && height*extent.width >= draftRun*len(record.Columns())
+}
+
+// newDraft lays out a file, each of whose rows stands for step draws. After an error the file is gone.
+func newDraft(path string, record Record, warmupRows, keptRows, step int) (d *draft, err error) {
+	d = new(draft)
+	if d.posteriorLayout, err = layOutPosterior(path, record, warmupRows, keptRows, step); err == nil {
+		d.file, err = os.OpenFile(path, os.O_RDWR, 0)
+	}
+	if err != nil {
+		os.Remove(path)
+		return nil, err
+	}
+	for _, labels := range d.labels {
+		if err := labels.write(d.file); err != nil {
+			d.discard()
+			return nil, err
+		}
+	}
+	return d, nil
+}
+
+// room is the number of rows still to be written.
+func (d *draft) room() int { return d.phases[0].Rows + d.phases[1].Rows - d.rows }
+
+// fits reports whether the draft, once filled, is the posterior.nc of a checkpoint.
+func (d *draft) fits(x index) bool {
+	return d != nil && x.Warmup == d.phases[0].Rows && x.Rows == d.rows+d.room() && reflect.DeepEqual(x.Record, d.record)
+}
+
+// layer reads what has been written so far.
+func (d *draft) layer() layer {
+	return layer{posteriorTable(d.file, d.record.Columns(), d.phases), d.rows}
+}
+
+// fill writes the rows of source that the draft does not have yet, up to the given one.
+func (d *draft) fill(ctx context.Context, source table, end int) error {
+	// A band of rows is done with before the next is begun, so the cache holds the draws only once.
+	const bandValues, fewestRows = 2 << 20, 256
+	extent := shapeOf(d.record)
+	band, first := max(bandValues/max(extent.values(), 1), fewestRows), 0
+	for _, phase := range d.phases {
+		t := phaseTable{d.file, d.record.Columns(), phase}
+		for last := min(end, first+phase.Rows); d.rows < last; {
+			rows := Range{d.rows, min(d.rows+band, last)}
+			if err := t.writeBand(ctx, extent.series, rows.within(first, phase.Rows), source, first, &d.flush); err != nil {
+				return err
+			}
+			if s, ok := source.(stack); ok {
+				s.uncache(rows)
+			}
+			d.rows = rows.To
+		}
+		first += phase.Rows
+	}
+	return nil
+}
+
+// complete writes the rest of the rows, and leaves the file open but not yet synced. After an error
+// the file is gone.
+func (d *draft) complete(ctx context.Context, source table) error {
+	err := cmp.Or(d.fill(ctx, source, d.rows+d.room()), d.flush.wait())
+	if err != nil {
+		d.discard()
+	}
+	return err
+}
+
+func (d *draft) discard() {
+	_ = d.flush.wait()
+	d.file.Close()
+	os.Remove(d.file.Name())
+}
+
+// startDraft begins the posterior.nc of a run with the given numbers of rows.
+func (d *disk) startDraft(record Record, warmupRows, rows int) (err error) {
+	d.serial++
+	d.draft, err = newDraft(d.path(segmentName(d.serial)+tempSuffix), record, warmupRows, rows-warmupRows, 1)
+	return err
+}
+
+// abandonDraft moves the rows of the draft, if there is one, to a segment.
+func (d *disk) abandonDraft(record Record) error {
+	if d.draft == nil {
+		return nil
+	}
+	d.serial++
+	f, err := copyToSegment(d.ctx, d.dir, d.serial, record, d.draft.layer())
+	if err == nil {
+		d.draft.discard()
+		d.files, d.draft = append(d.files, f), nil
+	}
+	return err
+}
