@@ -35,7 +35,21 @@ func NewTransform(params Params, block []int, free func(param int) bool) *Transf
 	for i, p := range params {
 		offsets[i+1] = offsets[i] + p.Size()
 	}
-	t := &Transform{}
+	return newTransform(params, offsets, block, free)
+}
+
+// SingleTransforms makes, for each parameter, the transform to free coordinates of it alone.
+func SingleTransforms(params Params) []*Transform {
+	transforms, at := make([]*Transform, len(params)), 0
+	for i, p := range params {
+		transforms[i] = newTransform(params[i:], []int{at}, []int{0}, func(int) bool { return true })
+		at += p.Size()
+	}
+	return transforms
+}
+
+func newTransform(params Params, offsets, block []int, free func(param int) bool) *Transform {
+	t := &Transform{parts: make([]part, 0, len(block))}
 	plain := true
 	for n, i := range block {
 		p := newPart(params[i], free(i), offsets[i], len(t.coordinates))

@@ -73,13 +73,16 @@ func resolveMoves(wanted []framework.Move, params framework.Params) ([]*move, er
 
 func resolveBlocks(wanted []framework.Move, params framework.Params) ([]*movePart, error) {
 	names := params.Names()
-	named := make([]bool, len(params))
+	named, places := make([]bool, len(params)), map[string]int{}
+	for i, name := range names {
+		places[name] = i
+	}
 	parts := make([]*movePart, len(wanted))
 	for index, w := range wanted {
 		p := &movePart{Move: w, index: index}
 		for _, name := range w.Params {
-			i := slices.Index(names, name)
-			if i < 0 {
+			i, known := places[name]
+			if !known {
 				return nil, p.invalid("params", "%q is not a parameter that is sampled; %s", name, framework.Suggest(name, names))
 			}
 			p.block, named[i] = append(p.block, i), true

@@ -15,19 +15,20 @@ type starter struct {
 	params     framework.Params
 	transforms []*framework.Transform // one for each parameter
 	natural    *framework.Transform
+	all        []int
 	scratch    []float64
 	chosen     []bool
+	improper   []bool // by parameter; nil until it is needed
 }
 
 func newStarter(model framework.Model) *starter {
 	params := model.Spec().Params
-	s := &starter{model: model, params: params, scratch: make([]float64, params.Size()), chosen: make([]bool, len(params))}
-	all := make([]int, len(params))
+	s := &starter{model: model, params: params, transforms: framework.SingleTransforms(params), scratch: make([]float64, params.Size()), chosen: make([]bool, len(params))}
+	s.all = make([]int, len(params))
 	for i := range params {
-		all[i] = i
-		s.transforms = append(s.transforms, framework.NewTransform(params, []int{i}, func(int) bool { return true }))
+		s.all[i] = i
 	}
-	s.natural = framework.NewTransform(params, all, func(int) bool { return false })
+	s.natural = framework.NewTransform(params, s.all, func(int) bool { return false })
 	return s
 }
 
@@ -68,23 +69,54 @@ func (s *starter) candidate(rng *framework.Stream, x []float64, fromPrior bool) 
 	return s.drawEach(rng, x, open)
 }
 
-// drawEach draws those of the open parameters that have a proper prior.
+// drawEach draws those of the open parameters that have a proper prior. A call to the model costs as
+// much for one parameter as for all, so it asks for as many at once as it can.
 func (s *starter) drawEach(rng *framework.Stream, x []float64, open []int) error {
-	sampler, ok := s.model.(framework.BlockPriorSampler)
-	if !ok {
+	if _, ok := s.model.(framework.BlockPriorSampler); !ok {
 		return nil
 	}
-	for _, i := range open {
-		s.chosen[i] = true
-		_, err := sampler.RedrawPrior(rng, x, s.chosen)
-		s.chosen[i] = false
-		if errors.Is(err, errors.ErrUnsupported) {
-			s.nearOrigin(rng, x, i) // again, since its bounds may have moved
-		} else if err != nil {
+	if s.improper == nil {
+		s.improper = make([]bool, len(s.params))
+		if err := s.redraw(framework.NewStream(0), slices.Clone(x), s.all); err != nil {
 			return err
 		}
 	}
-	return nil
+	var together []int
+	for _, i := range open {
+		if !s.improper[i] {
+			together = append(together, i)
+		} else if s.params[i].Moving != nil { // again, since its bounds may move
+			if err := s.redraw(rng, x, together); err != nil {
+				return err
+			}
+			together = together[:0]
+			s.nearOrigin(rng, x, i)
+		}
+	}
+	return s.redraw(rng, x, together)
+}
+
+// redraw draws parameters from their priors, by halves if one of them fails, and notes the improper.
+func (s *starter) redraw(rng *framework.Stream, x []float64, params []int) error {
+	if len(params) == 0 {
+		return nil
+	}
+	for _, i := range params {
+		s.chosen[i] = true
+	}
+	logHastings, err := s.model.(framework.BlockPriorSampler).RedrawPrior(rng, x, s.chosen)
+	clear(s.chosen)
+	switch improper := errors.Is(err, errors.ErrUnsupported); {
+	case !improper && (err != nil || !math.IsInf(logHastings, -1)):
+		return err
+	case len(params) == 1:
+		s.improper[params[0]] = improper
+		return nil
+	}
+	if err := s.redraw(rng, x, params[:len(params)/2]); err != nil {
+		return err
+	}
+	return s.redraw(rng, x, params[len(params)/2:])
 }
 
 func (s *starter) nearOrigin(rng *framework.Stream, x []float64, param int) {

@@ -148,11 +148,7 @@ func (t *tiler) whole(v Value) Value {
 		}
 		c = Concat(parts...)
 	default:
-		args := make([]Value, len(v.args))
-		for i, a := range v.args {
-			args[i] = t.whole(a)
-		}
-		c = remake(v.op, v.shape, args)
+		c = remake(v.op, v.shape, mapped(v.args, t.whole))
 	}
 	t.copies[v] = c
 	return c

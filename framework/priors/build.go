@@ -16,10 +16,12 @@ type builder struct {
 	*language.Scope
 	priors        *Priors
 	inputs, terms []ad.Value // of the free parameters so far
+	parents       []ad.Value // those of the inputs that the parameter in hand mentions
 }
 
-func (b *builder) add(d declared) (*param, error) {
-	p := &param{Param: framework.Real(d.name), at: b.priors.size}
+func (b *builder) add(d declared, mentions []mention) (*param, error) {
+	p := &param{Param: framework.Real(d.name), at: b.priors.size, place: len(b.inputs)}
+	b.link(p, mentions)
 	var err error
 	if p.Shape, err = b.shape(d.size); err != nil {
 		return nil, err
@@ -48,7 +50,7 @@ func (b *builder) add(d declared) (*param, error) {
 	x := b.Graph.ParamInput(p.Param)
 	term := ad.Sum(law.LogDensityInside(x)).Add(s.guard(x, p.Kind))
 	if drawn, ok := b.classify(p, law, s); ok {
-		if p.draw, err = b.source(drawn); err != nil {
+		if p.draw, err = b.source(drawn, b.parents); err != nil {
 			return nil, d.prior.fail("%v", err)
 		}
 	}
@@ -56,7 +58,7 @@ func (b *builder) add(d declared) (*param, error) {
 		logOrderings, _ := math.Lgamma(float64(p.Size() + 1))
 		term = term.Shift(logOrderings)
 	}
-	if p.bounds, err = s.compile(b.Graph, b.inputs, p.Shape); err != nil {
+	if p.bounds, err = s.compile(b.parents, p.Shape); err != nil {
 		return nil, d.prior.blame(d.prior.Errorf("%v", err))
 	}
 	if err := b.checkDefined(p, law); err != nil {
@@ -66,6 +68,22 @@ func (b *builder) add(d declared) (*param, error) {
 	b.AddParam(d.name, x)
 	b.inputs, b.terms, b.priors.free = append(b.inputs, x), append(b.terms, term), append(b.priors.free, p)
 	return p, nil
+}
+
+// link finds the parents of p. Its programs take only those, so that they do not grow with the model.
+func (b *builder) link(p *param, mentions []mention) {
+	for _, m := range mentions {
+		p.parents = append(p.parents, m.param)
+	}
+	slices.Sort(p.parents)
+	p.parents, b.parents = slices.Compact(p.parents), nil
+	at := 0
+	for _, i := range p.parents {
+		if parent := b.priors.all[i]; parent.fixed == nil {
+			b.parents, p.reads = append(b.parents, b.inputs[parent.place]), append(p.reads, run{parent.at, at, parent.Size()})
+			at += parent.Size()
+		}
+	}
 }
 
 func (b *builder) shape(size field) ([]int, error) {
@@ -142,27 +160,20 @@ func (b *builder) starts(d declared, p *param, s support) error {
 			return d.init.fail("init gives no values within the bounds of %s", p.Name)
 		}
 	}
-	if p.drawStart, err = b.source(law); err != nil {
+	if p.drawStart, err = b.source(law, nil); err != nil {
 		return d.init.fail("%v", err)
 	}
 	return nil
 }
 
-// source compiles a law for drawing. One with constant arguments gets a graph of its own, since
-// compiling on the shared one for each of many parameters would take quadratic time.
-func (b *builder) source(law dist.Law) (*dist.Source, error) {
-	values := operands(law)
-	if slices.ContainsFunc(values, varies) || b.Graph.Err() != nil {
-		return law.Compile(b.Graph, b.inputs)
+// source compiles a law for drawing.
+func (b *builder) source(law dist.Law, inputs []ad.Value) (*dist.Source, error) {
+	if err := b.Graph.Err(); err != nil {
+		return nil, err
 	}
-	g := ad.NewGraph()
-	for i, v := range values {
-		if v.Valid() {
-			values[i] = g.Array(v.Constant(), v.Shape()...)
-		}
-	}
+	g, inputs, values := ad.Isolate(inputs, operands(law))
 	law.Lower, law.Upper, law.Values = values[0], values[1], values[2:]
-	return law.Compile(g, nil)
+	return law.Compile(g, inputs)
 }
 
 // operands lists the bounds of a law, which may be unset, and then its arguments.

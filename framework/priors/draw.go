@@ -58,14 +58,15 @@ func (p *param) tidy(values []float64) {
 // draw replaces free parameter i with a draw from its prior, and reports whether the sampler can use it.
 func (m *model) draw(rng *framework.Stream, x []float64, i int) bool {
 	if m.samplers == nil {
-		m.samplers = make([]*dist.Sampler, len(m.priors.free))
+		m.samplers, m.parents = make([]*dist.Sampler, len(m.priors.free)), make([]float64, len(x))
 	}
 	p := m.priors.free[i]
 	if m.samplers[i] == nil {
 		m.samplers[i] = p.draw.NewSampler()
 	}
 	values := x[p.at : p.at+p.Size()]
-	m.samplers[i].Draw(rng, x, values)
+	read(m.parents, x, p.reads)
+	m.samplers[i].Draw(rng, m.parents, values)
 	p.tidy(values)
 	return outside(m.spec.Params[i], values, false) == ""
 }

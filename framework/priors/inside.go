@@ -18,15 +18,16 @@ func (p *Priors) InPrior(rng *framework.Stream, x []float64) error {
 		return err
 	}
 	m, point := wrapped.(*model), framework.NewPoint(wrapped.Spec())
+	transforms := framework.SingleTransforms(m.spec.Params)
 	for range attempts {
-		if err := errors.Join(m.candidate(rng, point.X), m.Evaluate(point)); err != nil || w.called {
+		if err := errors.Join(m.candidate(rng, point.X, transforms), m.Evaluate(point)); err != nil || w.called {
 			return err
 		}
 	}
 	return framework.Invalid("params", "the prior is zero at each of %d points tried, such as %s; check its bounds and init", attempts, m.spec.Params.Format(point.X))
 }
 
-func (m *model) candidate(rng *framework.Stream, x []float64) error {
+func (m *model) candidate(rng *framework.Stream, x []float64, transforms []*framework.Transform) error {
 	for i := range x {
 		x[i] = math.NaN()
 	}
@@ -35,16 +36,15 @@ func (m *model) candidate(rng *framework.Stream, x []float64) error {
 		if !slices.ContainsFunc(x[p.at:][:p.Size()], math.IsNaN) || p.draw != nil && m.draw(rng, x, i) {
 			continue
 		}
-		transform := framework.NewTransform(m.spec.Params, []int{i}, func(int) bool { return true })
 		var free []float64
-		for _, c := range transform.Coordinates() {
+		for _, c := range transforms[i].Coordinates() {
 			u := 4*rng.Float64() - 2
 			if c.Integer {
 				u = max(math.Ceil(c.Lower), min(math.Round(u), math.Floor(c.Upper)))
 			}
 			free = append(free, u)
 		}
-		transform.ToValues(free, x)
+		transforms[i].ToValues(free, x)
 	}
 	return err
 }

@@ -25,7 +25,7 @@ type model struct {
 	points, asked, askers []*framework.Point
 	samplers              []*dist.Sampler
 	terms                 *ad.Machine
-	old                   []float64
+	old, parents          []float64
 }
 
 var _ interface {
@@ -37,8 +37,14 @@ var _ interface {
 	io.Closer
 } = (*model)(nil)
 
-// run is a stretch of values that this model and its likelihood both have.
+// run is a stretch of values that this model shares with its likelihood, or with a program.
 type run struct{ outer, inner, size int }
+
+func read(inner, outer []float64, runs []run) {
+	for _, r := range runs {
+		copy(inner[r.inner:r.inner+r.size], outer[r.outer:])
+	}
+}
 
 // check holds the likelihood's own moving bounds on a parameter, which no transform keeps to.
 type check struct {
@@ -125,9 +131,7 @@ func (m *model) ask(p *framework.Point, i int) *framework.Point {
 	}
 	inner := m.points[i]
 	inner.WantGradient, inner.WantDerived, inner.Derived = p.WantGradient, p.WantDerived, p.Derived
-	for _, r := range m.runs {
-		copy(inner.X[r.inner:r.inner+r.size], p.X[r.outer:])
-	}
+	read(inner.X, p.X, m.runs)
 	for k := range m.checks {
 		if !m.checks[k].holds(inner.X) {
 			p.LogLike = math.Inf(-1)

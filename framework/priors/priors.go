@@ -12,9 +12,10 @@ import (
 
 // Priors are compiled declarations. They never change, so all workers share them.
 type Priors struct {
-	all  []*param // in the config's order
-	free []*param // in the order of a point: each after those that it depends on
-	size int
+	all   []*param // in the config's order
+	free  []*param // in the order of a point: each after those that it depends on
+	size  int
+	named map[string]*param
 
 	kind framework.PriorKind
 	note string
@@ -29,10 +30,12 @@ type Priors struct {
 // param is a compiled declaration.
 type param struct {
 	framework.Param
-	fixed     []float64 // nil for a free parameter
-	at        int       // its offset in a point
-	parents   []int     // in Priors.all
-	bounds    *boundsProgram
+	fixed     []float64    // nil for a free parameter
+	at        int          // its offset in a point
+	place     int          // in Priors.free
+	parents   []int        // in Priors.all
+	reads     []run        // from a point to the inputs of its programs: the free parents, end to end
+	bounds    *ad.Program  // see [support.compile]
 	draw      *dist.Source // nil if the prior cannot be drawn from
 	doubtful  bool         // some values of its parents may leave its prior undefined
 	start     []float64
@@ -66,18 +69,16 @@ func compile(declarations []Declaration, data *framework.Data) (*Priors, error) 
 	if err != nil {
 		return nil, err
 	}
-	p := &Priors{all: make([]*param, len(all)), kind: framework.NormalisedPrior}
+	p := &Priors{all: make([]*param, len(all)), named: map[string]*param{}, kind: framework.NormalisedPrior}
 	b := &builder{Scope: language.NewScope(ad.NewGraph(), data), priors: p}
 	for _, d := range all {
 		b.AddParam(d.name, ad.Value{}) // for suggestions
 	}
 	for _, i := range order {
-		if p.all[i], err = b.add(all[i]); err != nil {
+		if p.all[i], err = b.add(all[i], mentions[i]); err != nil {
 			return nil, framework.Within(err, all[i].name)
 		}
-		for _, m := range mentions[i] {
-			p.all[i].parents = append(p.all[i].parents, m.param)
-		}
+		p.named[all[i].name] = p.all[i]
 	}
 	if err := b.finish(); err != nil {
 		return nil, framework.Invalid("", "%v", err)
@@ -96,15 +97,8 @@ func (p *Priors) Params() framework.Params {
 
 // Fixed returns the read-only values of a fixed parameter, or nil if there is none of that name.
 func (p *Priors) Fixed(name string) []float64 {
-	if param := p.find(name); param != nil {
+	if param := p.named[name]; param != nil {
 		return param.fixed
-	}
-	return nil
-}
-
-func (p *Priors) find(name string) *param {
-	if i := slices.IndexFunc(p.all, func(param *param) bool { return param.Name == name }); i >= 0 {
-		return p.all[i]
 	}
 	return nil
 }

@@ -160,43 +160,37 @@ func (s support) guard(x ad.Value, kind framework.Kind) ad.Value {
 	return ad.Sum(ad.Where(inside, g.Const(0), g.Const(math.Inf(-1))))
 }
 
-// boundsProgram takes the earlier parameters, and then a weight for each lower and each upper bound.
-// It gives those bounds, and then the gradient of their weighted sum.
-type boundsProgram struct {
-	*ad.Program
-	earlier int
-}
-
-func (s support) compile(g *ad.Graph, earlier []ad.Value, shape []int) (*boundsProgram, error) {
-	if !s.moves() {
-		return nil, g.Err()
+// compile returns nil for bounds that do not move. The program takes the parents, and then a weight for
+// each lower and each upper bound. It gives those bounds, and then the gradient of their weighted sum.
+func (s support) compile(parents []ad.Value, shape []int) (*ad.Program, error) {
+	if err := s.lower.Graph().Err(); err != nil || !s.moves() {
+		return nil, err
 	}
-	inputs, weighted := slices.Clone(earlier), g.Const(0)
+	g, parents, ends := ad.Isolate(parents, []ad.Value{s.lower, s.upper})
+	inputs, weighted := slices.Clone(parents), g.Const(0)
 	var bounds []ad.Value
-	for _, bound := range []ad.Value{s.lower, s.upper} {
+	for _, bound := range ends {
 		weight := g.Input(shape...)
 		inputs, bounds = append(inputs, weight), append(bounds, bound.Broadcast(shape...))
 		if varies(bound) {
 			weighted = weighted.Add(ad.Sum(weight.Mul(bound)))
 		}
 	}
-	gradient := ad.Concat(ad.Gradient(weighted, earlier...)...)
-	program, err := g.Compile(inputs, bounds, []ad.Value{gradient})
-	return &boundsProgram{program, gradient.Size()}, err
+	return g.Compile(inputs, bounds, ad.Gradient(weighted, parents...))
 }
 
 // moving is the [framework.MovingBounds] of one parameter.
 type moving struct {
 	sync.Mutex // a spec may reach other workers than its model's
 	machine    *ad.Machine
-	earlier    int
+	reads      []run
 	fixed      framework.Param
 }
 
 func (m *moving) At(x, lower, upper []float64) {
 	m.Lock()
 	defer m.Unlock()
-	copy(m.machine.Input, x[:m.earlier])
+	read(m.machine.Input, x, m.reads)
 	bounds := m.machine.Run(0)
 	for k := range lower {
 		lower[k], upper[k] = max(lower[k], bounds[0][k]), min(upper[k], bounds[1][k])
@@ -206,7 +200,8 @@ func (m *moving) At(x, lower, upper []float64) {
 func (m *moving) Pull(x, dLower, dUpper, grad []float64) {
 	m.Lock()
 	defer m.Unlock()
-	weights := m.machine.Input[copy(m.machine.Input, x[:m.earlier]):]
+	read(m.machine.Input, x, m.reads)
+	weights := m.machine.Input[len(m.machine.Input)-2*len(dLower):]
 	bounds := m.machine.Run(0)
 	for k := range dLower {
 		lower, upper := m.fixed.Bounds(k)
@@ -218,7 +213,9 @@ func (m *moving) Pull(x, dLower, dUpper, grad []float64) {
 			weights[len(dLower)+k] = dUpper[k]
 		}
 	}
-	floats.Add(grad[:m.earlier], m.machine.Run(1)[0])
+	for i, gradient := range m.machine.Run(1) {
+		floats.Add(grad[m.reads[i].outer:][:len(gradient)], gradient)
+	}
 }
 
 // outside says how values break the fixed support of p, or returns "". closed allows them on its edge.

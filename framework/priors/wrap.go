@@ -21,15 +21,14 @@ func (p *Priors) Wrap(likelihood framework.Model) (framework.Model, error) {
 	}
 	m := &model{priors: p, likelihood: likelihood, inner: inner, spec: inner, template: make([]float64, inner.Params.Size())}
 	m.spec.Prior, m.spec.PriorNote, m.spec.Params = p.kind, p.note, make(framework.Params, len(p.free))
-	places := make(map[string]int, len(p.free))
 	for i, param := range p.free {
-		m.spec.Params[i], places[param.Name] = param.Param, i
+		m.spec.Params[i] = param.Param
 	}
 	at := 0
 	for _, wanted := range inner.Params {
 		var err error
-		if i, free := places[wanted.Name]; free {
-			err = m.connect(i, wanted, at)
+		if param := p.named[wanted.Name]; param != nil && param.fixed == nil {
+			err = m.connect(param.place, wanted, at)
 		} else {
 			err = m.fix(wanted, at)
 		}
@@ -44,7 +43,7 @@ func (p *Priors) Wrap(likelihood framework.Model) (framework.Model, error) {
 	m.direct = len(m.runs) == 1 && m.runs[0] == run{size: p.size} && at == p.size
 	for i, param := range p.free {
 		if param.bounds != nil {
-			m.spec.Params[i].Moving = &moving{machine: param.bounds.NewMachine(), earlier: param.bounds.earlier, fixed: m.spec.Params[i]}
+			m.spec.Params[i].Moving = &moving{machine: param.bounds.NewMachine(), reads: param.reads, fixed: m.spec.Params[i]}
 		}
 	}
 	if p.density != nil {
@@ -69,7 +68,7 @@ func checkShape(have, wanted framework.Param) error {
 
 // fix fills the likelihood's parameter at an offset with its fixed value.
 func (m *model) fix(wanted framework.Param, at int) error {
-	param := m.priors.find(wanted.Name)
+	param := m.priors.named[wanted.Name]
 	if param == nil {
 		return framework.Invalid("", "the model needs a prior or a value for %s, which is %s; [params] has %s",
 			wanted.Name, describe(wanted.Variable), strings.Join(m.priors.Params().Names(), ", "))

@@ -1,0 +1,34 @@
+package autodiff
+
+// Isolate copies values, and the inputs that they are computed from, to a new graph. Compiling takes
+// time for each value of a graph, so this suits the making of many small programs from one large one.
+// Unset values stay unset.
+func Isolate(inputs, values []Value) (g *Graph, newInputs, newValues []Value) {
+	g = NewGraph()
+	copies := map[Value]Value{}
+	var copyOf func(v Value) Value
+	copyOf = func(v Value) Value {
+		c, known := copies[v]
+		switch {
+		case known || !v.Valid():
+			return c
+		case !v.varies():
+			c = g.constant(v.data, v.shape)
+		case v.op == nil:
+			c = g.add(&node{shape: v.shape, span: v.span, whole: v.whole})
+		default:
+			c = remake(v.op, v.shape, mapped(v.args, copyOf))
+		}
+		copies[v] = c
+		return c
+	}
+	return g, mapped(inputs, copyOf), mapped(values, copyOf)
+}
+
+func mapped(values []Value, f func(Value) Value) []Value {
+	results := make([]Value, len(values))
+	for i, v := range values {
+		results[i] = f(v)
+	}
+	return results
+}
