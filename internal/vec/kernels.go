@@ -64,6 +64,25 @@ func maskPortable(dst, x, y []float64) {
 	}
 }
 
+func lessPortable(dst, x, y []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := y[i]
+		v2 := choose(v0 < v1, 1, 0)
+		dst[i] = v2
+	}
+}
+
+func wherePortable(dst, x, yes, no []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := no[i]
+		v2 := yes[i]
+		v3 := choose(v0 == 0, v1, v2)
+		dst[i] = v3
+	}
+}
+
 func mulAddPortable(dst, x, y []float64) {
 	for i := range dst {
 		v0 := x[i]
@@ -371,6 +390,300 @@ func logisticPortable(dst, x []float64) {
 		v35 := math.FMA(v34, v31, v32)
 		dst[i] = v35
 	}
+}
+
+func sinPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := math.FMA(v0, 0.6366197723675814, 6.755399441055744e+15)
+		v2 := v1 - 6.755399441055744e+15
+		v3 := math.FMA(-(v2), 1.5707963267948966, v0)
+		v4 := math.FMA(-(v2), 6.123233995736766e-17, v3)
+		v5 := v3 - v4
+		v6 := math.FMA(-(v2), 6.123233995736766e-17, v5)
+		v7 := math.FMA(-(v2), -1.4973849048591698e-33, v6)
+		v8 := float64(v4 * v4)
+		v9 := math.FMA(-7.586576588171073e-13, v8, 1.6058529572267877e-10)
+		v10 := math.FMA(v9, v8, -2.5052106219521895e-08)
+		v11 := math.FMA(v10, v8, 2.755731921930192e-06)
+		v12 := math.FMA(v11, v8, -0.00019841269841265017)
+		v13 := math.FMA(v12, v8, 0.008333333333333331)
+		v14 := math.FMA(v13, v8, -0.16666666666666666)
+		v15 := float64(v14 * v8)
+		v16 := math.FMA(v15, v4, v7)
+		v17 := v4 + v16
+		v18 := math.FMA(-1.1367793938832811e-11, v8, 2.087588326175103e-09)
+		v19 := math.FMA(v18, v8, -2.7557315544387844e-07)
+		v20 := math.FMA(v19, v8, 2.4801587293630193e-05)
+		v21 := math.FMA(v20, v8, -0.0013888888888880693)
+		v22 := math.FMA(v21, v8, 0.04166666666666664)
+		v23 := math.FMA(v22, v8, -0.5)
+		v24 := float64(v23 * v8)
+		v25 := math.FMA(-(v4), v7, v24)
+		v26 := v25 + 1
+		v27 := math.FMA(v2, 1024, 6.755399441055744e+15)
+		v28 := fromBits(bits(v27) << 52)
+		v29 := fromBits(bits(v28) & bits(2))
+		v30 := choose(v29 == 0, v17, v26)
+		v31 := fromBits(bits(v28) & bits(fromBits(0x8000000000000000)))
+		v32 := fromBits(bits(v30) + bits(v31))
+		v33 := choose(v0 == 0, v0, v32)
+		dst[i] = v33
+	}
+}
+
+func cosPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := math.FMA(v0, 0.6366197723675814, 6.755399441055744e+15)
+		v2 := v1 - 6.755399441055744e+15
+		v3 := math.FMA(-(v2), 1.5707963267948966, v0)
+		v4 := math.FMA(-(v2), 6.123233995736766e-17, v3)
+		v5 := v3 - v4
+		v6 := math.FMA(-(v2), 6.123233995736766e-17, v5)
+		v7 := math.FMA(-(v2), -1.4973849048591698e-33, v6)
+		v8 := float64(v4 * v4)
+		v9 := math.FMA(-7.586576588171073e-13, v8, 1.6058529572267877e-10)
+		v10 := math.FMA(v9, v8, -2.5052106219521895e-08)
+		v11 := math.FMA(v10, v8, 2.755731921930192e-06)
+		v12 := math.FMA(v11, v8, -0.00019841269841265017)
+		v13 := math.FMA(v12, v8, 0.008333333333333331)
+		v14 := math.FMA(v13, v8, -0.16666666666666666)
+		v15 := float64(v14 * v8)
+		v16 := math.FMA(v15, v4, v7)
+		v17 := v4 + v16
+		v18 := math.FMA(-1.1367793938832811e-11, v8, 2.087588326175103e-09)
+		v19 := math.FMA(v18, v8, -2.7557315544387844e-07)
+		v20 := math.FMA(v19, v8, 2.4801587293630193e-05)
+		v21 := math.FMA(v20, v8, -0.0013888888888880693)
+		v22 := math.FMA(v21, v8, 0.04166666666666664)
+		v23 := math.FMA(v22, v8, -0.5)
+		v24 := float64(v23 * v8)
+		v25 := math.FMA(-(v4), v7, v24)
+		v26 := v25 + 1
+		v27 := math.FMA(v2, 1024, 6.755399441056768e+15)
+		v28 := fromBits(bits(v27) << 52)
+		v29 := fromBits(bits(v28) & bits(2))
+		v30 := choose(v29 == 0, v17, v26)
+		v31 := fromBits(bits(v28) & bits(fromBits(0x8000000000000000)))
+		v32 := fromBits(bits(v30) + bits(v31))
+		dst[i] = v32
+	}
+}
+
+func normalCDFPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		v2 := choose(40 < v1, 40, v1)
+		v3 := v2 + 5
+		v4 := 1 / v3
+		v5 := v2 - 5
+		v6 := float64(v5 * v4)
+		v7 := math.FMA(-3.8115912168599914e-10, v6, -1.158706706841708e-09)
+		v8 := math.FMA(v7, v6, 2.2231550232580247e-09)
+		v9 := math.FMA(v8, v6, 1.0793477810959656e-08)
+		v10 := math.FMA(v9, v6, -8.56412008240974e-09)
+		v11 := math.FMA(v10, v6, -7.014151855271518e-08)
+		v12 := math.FMA(v11, v6, 4.0188502351482565e-08)
+		v13 := math.FMA(v12, v6, 4.3629597769055444e-07)
+		v14 := math.FMA(v13, v6, -3.345807048082705e-07)
+		v15 := math.FMA(v14, v6, -2.770724172517054e-06)
+		v16 := math.FMA(v15, v6, 3.979807458462373e-06)
+		v17 := math.FMA(v16, v6, 1.668164148733726e-05)
+		v18 := math.FMA(v17, v6, -4.9762456719378356e-05)
+		v19 := math.FMA(v18, v6, -5.937580789806318e-05)
+		v20 := math.FMA(v19, v6, 0.0005448989928207337)
+		v21 := math.FMA(v20, v6, -0.0007978693892060231)
+		v22 := math.FMA(v21, v6, -0.0029933767618711546)
+		v23 := math.FMA(v22, v6, 0.020795066799251923)
+		v24 := math.FMA(v23, v6, -0.06911863870687827)
+		v25 := math.FMA(v24, v6, 0.16502036617040755)
+		v26 := math.FMA(v25, v6, -0.31353315667128745)
+		v27 := math.FMA(v26, v6, 0.4953056159699761)
+		v28 := math.FMA(v27, v6, -0.6653825028900568)
+		v29 := math.FMA(v28, v6, 0.769193049750063)
+		v30 := float64(v29 * v4)
+		v31 := float64(v2 * -0.5)
+		v32 := float64(v31 * v2)
+		v33 := math.FMA(-(v31), v2, v32)
+		v34 := math.FMA(-(v33), v30, v30)
+		v35 := choose(-746 > v32, -746, v32)
+		v36 := math.FMA(v35, 1.4426950408889634, 6.755399441056767e+15)
+		v37 := v36 - 6.755399441056767e+15
+		v38 := math.FMA(-(v37), 0.6931471805599453, v35)
+		v39 := math.FMA(-(v37), 2.3190468138462996e-17, v38)
+		v40 := math.FMA(2.0914686968086876e-09, v39, 2.5105217004720745e-08)
+		v41 := math.FMA(v40, v39, 2.75572736431103e-07)
+		v42 := math.FMA(v41, v39, 2.7557255400206422e-06)
+		v43 := math.FMA(v42, v39, 2.4801587325547743e-05)
+		v44 := math.FMA(v43, v39, 0.00019841269874820627)
+		v45 := math.FMA(v44, v39, 0.0013888888888883748)
+		v46 := math.FMA(v45, v39, 0.008333333333326136)
+		v47 := math.FMA(v46, v39, 0.04166666666666667)
+		v48 := math.FMA(v47, v39, 0.1666666666666667)
+		v49 := math.FMA(v48, v39, 0.5)
+		v50 := math.FMA(v49, v39, 1)
+		v51 := math.FMA(v50, v39, 1)
+		v52 := math.FMA(v37, 0.5, 6.755399441056767e+15)
+		v53 := v52 - 6.755399441056767e+15
+		v54 := v37 - v53
+		v55 := v54 + 6.755399441056767e+15
+		v56 := fromBits(bits(v52) << 52)
+		v57 := float64(v51 * v56)
+		v58 := fromBits(bits(v55) << 52)
+		v59 := float64(v57 * v58)
+		v60 := float64(v59 * v34)
+		v61 := 1 - v60
+		v62 := choose(v0 < 0, v60, v61)
+		dst[i] = v62
+	}
+}
+
+func lgammaPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := v0 + 7
+		v2 := float64(v0 * v1)
+		v3 := v2 + 12
+		v4 := float64(v2 * v3)
+		v5 := v2 + 6
+		v6 := v2 + 10
+		v7 := float64(v5 * v6)
+		v8 := float64(v4 * v7)
+		v9 := choose(v0 < 8, v8, 1)
+		v10 := fromBits(bits(v9) + bits(fromBits(0x95f619980c433)))
+		v11 := fromBits(bits(v10) >> 52)
+		v12 := fromBits(bits(v11) | bits(4.503599627370496e+15))
+		v13 := v12 - 4.503599627371519e+15
+		v14 := fromBits(bits(v10) & bits(fromBits(0xfffffffffffff)))
+		v15 := fromBits(bits(v14) + bits(0.7071067811865476))
+		v16 := v15 - 1
+		v17 := v15 + 1
+		v18 := v16 / v17
+		v19 := float64(v18 * v18)
+		v20 := float64(v13 * 2.3190468138462996e-17)
+		v21 := math.FMA(0.14616585424888623, v19, 0.15331710618210773)
+		v22 := math.FMA(v21, v19, 0.18182889455674947)
+		v23 := math.FMA(v22, v19, 0.22222211130259878)
+		v24 := math.FMA(v23, v19, 0.2857142862600327)
+		v25 := math.FMA(v24, v19, 0.39999999999899444)
+		v26 := math.FMA(v25, v19, 0.666666666666667)
+		v27 := math.FMA(-(v26), v19, v16)
+		v28 := math.FMA(-(v18), v27, v20)
+		v29 := v16 + v28
+		v30 := math.FMA(v13, 0.6931471805599453, v29)
+		v31 := v0 + 8
+		v32 := choose(v0 < 8, v31, v0)
+		v33 := fromBits(bits(v32) + bits(fromBits(0x95f619980c433)))
+		v34 := fromBits(bits(v33) >> 52)
+		v35 := fromBits(bits(v34) | bits(4.503599627370496e+15))
+		v36 := v35 - 4.503599627371519e+15
+		v37 := fromBits(bits(v33) & bits(fromBits(0xfffffffffffff)))
+		v38 := fromBits(bits(v37) + bits(0.7071067811865476))
+		v39 := v38 - 1
+		v40 := v38 + 1
+		v41 := v39 / v40
+		v42 := float64(v41 * v41)
+		v43 := float64(v36 * 2.3190468138462996e-17)
+		v44 := math.FMA(0.14616585424888623, v42, 0.15331710618210773)
+		v45 := math.FMA(v44, v42, 0.18182889455674947)
+		v46 := math.FMA(v45, v42, 0.22222211130259878)
+		v47 := math.FMA(v46, v42, 0.2857142862600327)
+		v48 := math.FMA(v47, v42, 0.39999999999899444)
+		v49 := math.FMA(v48, v42, 0.666666666666667)
+		v50 := math.FMA(-(v49), v42, v39)
+		v51 := math.FMA(-(v41), v50, v43)
+		v52 := v39 + v51
+		v53 := math.FMA(v36, 0.6931471805599453, v52)
+		v54 := v53 - 1
+		v55 := v32 - 0.5
+		v56 := 0.41893853320467267 - v30
+		v57 := math.FMA(v54, v55, v56)
+		v58 := 1 / v32
+		v59 := float64(v58 * v58)
+		v60 := math.FMA(-0.029550653594771242, v59, 0.00641025641025641)
+		v61 := math.FMA(v60, v59, -0.0019175269175269176)
+		v62 := math.FMA(v61, v59, 0.0008417508417508417)
+		v63 := math.FMA(v62, v59, -0.0005952380952380953)
+		v64 := math.FMA(v63, v59, 0.0007936507936507937)
+		v65 := math.FMA(v64, v59, -0.002777777777777778)
+		v66 := math.FMA(v65, v59, 0.08333333333333333)
+		v67 := v0 - 1.5
+		v68 := fromBits(bits(v67) & bits(fromBits(0x7fffffffffffffff)))
+		v69 := math.FMA(v66, v58, v57)
+		v70 := choose(v68 == 0.5, 0, v69)
+		dst[i] = v70
+	}
+}
+
+func digammaPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := v0 + 7
+		v2 := float64(v0 * v1)
+		v3 := v2 + 12
+		v4 := float64(v2 * v3)
+		v5 := v2 + 6
+		v6 := v2 + 10
+		v7 := float64(v5 * v6)
+		v8 := v2 + 6
+		v9 := v2 + 8
+		v10 := float64(v9 * v4)
+		v11 := math.FMA(v8, v7, v10)
+		v12 := math.FMA(v0, 4, 14)
+		v13 := float64(v11 * v12)
+		v14 := float64(v4 * v7)
+		v15 := v13 / v14
+		v16 := choose(v0 < 8, v15, 0)
+		v17 := v0 + 8
+		v18 := choose(v0 < 8, v17, v0)
+		v19 := fromBits(bits(v18) + bits(fromBits(0x95f619980c433)))
+		v20 := fromBits(bits(v19) >> 52)
+		v21 := fromBits(bits(v20) | bits(4.503599627370496e+15))
+		v22 := v21 - 4.503599627371519e+15
+		v23 := fromBits(bits(v19) & bits(fromBits(0xfffffffffffff)))
+		v24 := fromBits(bits(v23) + bits(0.7071067811865476))
+		v25 := v24 - 1
+		v26 := v24 + 1
+		v27 := v25 / v26
+		v28 := float64(v27 * v27)
+		v29 := float64(v22 * 2.3190468138462996e-17)
+		v30 := math.FMA(0.14616585424888623, v28, 0.15331710618210773)
+		v31 := math.FMA(v30, v28, 0.18182889455674947)
+		v32 := math.FMA(v31, v28, 0.22222211130259878)
+		v33 := math.FMA(v32, v28, 0.2857142862600327)
+		v34 := math.FMA(v33, v28, 0.39999999999899444)
+		v35 := math.FMA(v34, v28, 0.666666666666667)
+		v36 := math.FMA(-(v35), v28, v25)
+		v37 := math.FMA(-(v27), v36, v29)
+		v38 := v25 + v37
+		v39 := math.FMA(v22, 0.6931471805599453, v38)
+		v40 := v39 - v16
+		v41 := 1 / v18
+		v42 := float64(v41 * v41)
+		v43 := math.FMA(-0.4432598039215686, v42, 0.08333333333333333)
+		v44 := math.FMA(v43, v42, -0.021092796092796094)
+		v45 := math.FMA(v44, v42, 0.007575757575757576)
+		v46 := math.FMA(v45, v42, -0.004166666666666667)
+		v47 := math.FMA(v46, v42, 0.003968253968253968)
+		v48 := math.FMA(v47, v42, -0.008333333333333333)
+		v49 := math.FMA(v48, v42, 0.08333333333333333)
+		v50 := math.FMA(v49, v41, 0.5)
+		v51 := math.FMA(-(v50), v41, v40)
+		dst[i] = v51
+	}
+}
+
+func countOutsidePortable(x []float64, lower, upper float64) (count float64) {
+	countLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+	for i := range x {
+		v0 := x[i]
+		v3 := choose(v0 < upper, 0, 1)
+		v4 := choose(lower < v0, v3, 1)
+		countLanes[i%lanes] = v4 + countLanes[i%lanes]
+	}
+	return addLanes(&countLanes)
 }
 
 func softplusPortable(dst, slope, x []float64) {

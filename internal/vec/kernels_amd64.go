@@ -24,6 +24,12 @@ func larger(dst, x, y []float64)
 func mask(dst, x, y []float64)
 
 //go:noescape
+func less(dst, x, y []float64)
+
+//go:noescape
+func where(dst, x, yes, no []float64)
+
+//go:noescape
 func mulAdd(dst, x, y []float64)
 
 //go:noescape
@@ -73,6 +79,24 @@ func quickTanh(dst, x []float64)
 
 //go:noescape
 func logistic(dst, x []float64)
+
+//go:noescape
+func sin(dst, x []float64)
+
+//go:noescape
+func cos(dst, x []float64)
+
+//go:noescape
+func normalCDF(dst, x []float64)
+
+//go:noescape
+func lgamma(dst, x []float64)
+
+//go:noescape
+func digamma(dst, x []float64)
+
+//go:noescape
+func countOutside(x []float64, lower, upper float64) (count float64)
 
 //go:noescape
 func softplus(dst, slope, x []float64)

@@ -1082,9 +1082,9 @@ portable:
 DATA c0000000000000000<>+0(SB)/8, $0x0000000000000000
 GLOBL c0000000000000000<>(SB), RODATA|NOPTR, $8
 
-// func mulAdd(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·mulAdd(SB), NOSPLIT, $0-72
+// func less(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·less(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -1100,6 +1100,401 @@ TEXT ·mulAdd(SB), NOSPLIT, $0-72
 	JL   avx512_done93
 
 avx512_loop92:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      192(DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      64(BX)(SI*1), Z5
+	VMOVUPD      128(BX)(SI*1), Z6
+	VMOVUPD      192(BX)(SI*1), Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z0
+	VCMPPD       $0x11, Z5, Z1, K1
+	VBLENDMPD    Z8, Z9, K1, Z1
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z8, Z9, K1, Z2
+	VCMPPD       $0x11, Z7, Z3, K1
+	VBLENDMPD    Z8, Z9, K1, Z3
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	VMOVUPD      Z3, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop92
+
+avx512_done93:
+	CMPQ AX, $0x08
+	JL   avx512_done95
+
+avx512_loop94:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBLENDMPD    Z2, Z3, K1, Z0
+	VMOVUPD      Z0, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop94
+
+avx512_done95:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip96
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+
+avx512_skip96:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip97
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx512_skip97:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip98
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx512_skip98:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx2_done100
+
+avx2_loop99:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      32(DX)(SI*1), Y1
+	VMOVUPD      64(DX)(SI*1), Y2
+	VMOVUPD      96(DX)(SI*1), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      32(BX)(SI*1), Y5
+	VMOVUPD      64(BX)(SI*1), Y6
+	VMOVUPD      96(BX)(SI*1), Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y8, Y9, Y0
+	VCMPPD       $0x11, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y8, Y9, Y1
+	VCMPPD       $0x11, Y6, Y2, Y2
+	VBLENDVPD    Y2, Y8, Y9, Y2
+	VCMPPD       $0x11, Y7, Y3, Y3
+	VBLENDVPD    Y3, Y8, Y9, Y3
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y1, 32(CX)(SI*1)
+	VMOVUPD      Y2, 64(CX)(SI*1)
+	VMOVUPD      Y3, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop99
+
+avx2_done100:
+	CMPQ AX, $0x04
+	JL   avx2_done102
+
+avx2_loop101:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop101
+
+avx2_done102:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip103
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx2_skip103:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip104
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx2_skip104:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·lessPortable+0(SB)
+
+DATA c3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
+GLOBL c3ff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func where(dst []float64, x []float64, yes []float64, no []float64)
+// Requires: AVX, AVX512F
+TEXT ·where(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ yes_base+48(FP), BX
+	CMPQ yes_len+56(FP), AX
+	JL   portable
+	MOVQ no_base+72(FP), SI
+	CMPQ no_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x20
+	JL   avx512_done106
+
+avx512_loop105:
+	VMOVUPD      (DX)(DI*1), Z0
+	VMOVUPD      64(DX)(DI*1), Z1
+	VMOVUPD      128(DX)(DI*1), Z2
+	VMOVUPD      192(DX)(DI*1), Z3
+	VMOVUPD      (SI)(DI*1), Z4
+	VMOVUPD      64(SI)(DI*1), Z5
+	VMOVUPD      128(SI)(DI*1), Z6
+	VMOVUPD      192(SI)(DI*1), Z7
+	VMOVUPD      (BX)(DI*1), Z8
+	VMOVUPD      64(BX)(DI*1), Z9
+	VMOVUPD      128(BX)(DI*1), Z10
+	VMOVUPD      192(BX)(DI*1), Z11
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x00, Z12, Z0, K1
+	VBLENDMPD    Z4, Z8, K1, Z0
+	VCMPPD       $0x00, Z12, Z1, K1
+	VBLENDMPD    Z5, Z9, K1, Z1
+	VCMPPD       $0x00, Z12, Z2, K1
+	VBLENDMPD    Z6, Z10, K1, Z2
+	VCMPPD       $0x00, Z12, Z3, K1
+	VBLENDMPD    Z7, Z11, K1, Z3
+	VMOVUPD      Z0, (CX)(DI*1)
+	VMOVUPD      Z1, 64(CX)(DI*1)
+	VMOVUPD      Z2, 128(CX)(DI*1)
+	VMOVUPD      Z3, 192(CX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop105
+
+avx512_done106:
+	CMPQ AX, $0x08
+	JL   avx512_done108
+
+avx512_loop107:
+	VMOVUPD      (DX)(DI*1), Z0
+	VMOVUPD      (SI)(DI*1), Z1
+	VMOVUPD      (BX)(DI*1), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z0, K1
+	VBLENDMPD    Z1, Z2, K1, Z0
+	VMOVUPD      Z0, (CX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop107
+
+avx512_done108:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip109
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	VMOVUPD      (BX)(DI*1), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(DI*1)
+	ADDQ         $0x20, DI
+
+avx512_skip109:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip110
+	VMOVUPD   (DX)(DI*1), X0
+	VMOVUPD   (SI)(DI*1), X1
+	VMOVUPD   (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVUPD   X0, (CX)(DI*1)
+	ADDQ      $0x10, DI
+
+avx512_skip110:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip111
+	VMOVSD    (DX)(DI*1), X0
+	VMOVSD    (SI)(DI*1), X1
+	VMOVSD    (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVSD    X0, (CX)(DI*1)
+
+avx512_skip111:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ yes_base+48(FP), BX
+	CMPQ yes_len+56(FP), AX
+	JL   portable
+	MOVQ no_base+72(FP), SI
+	CMPQ no_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x10
+	JL   avx2_done113
+
+avx2_loop112:
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      32(DX)(DI*1), Y1
+	VMOVUPD      64(DX)(DI*1), Y2
+	VMOVUPD      96(DX)(DI*1), Y3
+	VMOVUPD      (SI)(DI*1), Y4
+	VMOVUPD      32(SI)(DI*1), Y5
+	VMOVUPD      64(SI)(DI*1), Y6
+	VMOVUPD      96(SI)(DI*1), Y7
+	VMOVUPD      (BX)(DI*1), Y8
+	VMOVUPD      32(BX)(DI*1), Y9
+	VMOVUPD      64(BX)(DI*1), Y10
+	VMOVUPD      96(BX)(DI*1), Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y12, Y0, Y0
+	VBLENDVPD    Y0, Y4, Y8, Y0
+	VCMPPD       $0x00, Y12, Y1, Y1
+	VBLENDVPD    Y1, Y5, Y9, Y1
+	VCMPPD       $0x00, Y12, Y2, Y2
+	VBLENDVPD    Y2, Y6, Y10, Y2
+	VCMPPD       $0x00, Y12, Y3, Y3
+	VBLENDVPD    Y3, Y7, Y11, Y3
+	VMOVUPD      Y0, (CX)(DI*1)
+	VMOVUPD      Y1, 32(CX)(DI*1)
+	VMOVUPD      Y2, 64(CX)(DI*1)
+	VMOVUPD      Y3, 96(CX)(DI*1)
+	ADDQ         $0x00000080, DI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop112
+
+avx2_done113:
+	CMPQ AX, $0x04
+	JL   avx2_done115
+
+avx2_loop114:
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	VMOVUPD      (BX)(DI*1), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop114
+
+avx2_done115:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip116
+	VMOVUPD   (DX)(DI*1), X0
+	VMOVUPD   (SI)(DI*1), X1
+	VMOVUPD   (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVUPD   X0, (CX)(DI*1)
+	ADDQ      $0x10, DI
+
+avx2_skip116:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip117
+	VMOVSD    (DX)(DI*1), X0
+	VMOVSD    (SI)(DI*1), X1
+	VMOVSD    (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVSD    X0, (CX)(DI*1)
+
+avx2_skip117:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·wherePortable+0(SB)
+
+// func mulAdd(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·mulAdd(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done119
+
+avx512_loop118:
 	VMOVUPD     (DX)(SI*1), Z0
 	VMOVUPD     64(DX)(SI*1), Z1
 	VMOVUPD     128(DX)(SI*1), Z2
@@ -1123,13 +1518,13 @@ avx512_loop92:
 	ADDQ        $0x00000100, SI
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop92
+	JGE         avx512_loop118
 
-avx512_done93:
+avx512_done119:
 	CMPQ AX, $0x08
-	JL   avx512_done95
+	JL   avx512_done121
 
-avx512_loop94:
+avx512_loop120:
 	VMOVUPD     (DX)(SI*1), Z0
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     (CX)(SI*1), Z2
@@ -1138,11 +1533,11 @@ avx512_loop94:
 	ADDQ        $0x00000040, SI
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop94
+	JGE         avx512_loop120
 
-avx512_done95:
+avx512_done121:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip96
+	JZ          avx512_skip122
 	VMOVUPD     (DX)(SI*1), Y0
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (CX)(SI*1), Y2
@@ -1150,9 +1545,9 @@ avx512_done95:
 	VMOVUPD     Y0, (CX)(SI*1)
 	ADDQ        $0x20, SI
 
-avx512_skip96:
+avx512_skip122:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip97
+	JZ          avx512_skip123
 	VMOVUPD     (DX)(SI*1), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (CX)(SI*1), X2
@@ -1160,16 +1555,16 @@ avx512_skip96:
 	VMOVUPD     X0, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx512_skip97:
+avx512_skip123:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip98
+	JZ          avx512_skip124
 	VMOVSD      (DX)(SI*1), X0
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (CX)(SI*1), X2
 	VFMADD213PD X2, X1, X0
 	VMOVSD      X0, (CX)(SI*1)
 
-avx512_skip98:
+avx512_skip124:
 	VZEROUPPER
 	RET
 
@@ -1185,9 +1580,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x10
-	JL   avx2_done100
+	JL   avx2_done126
 
-avx2_loop99:
+avx2_loop125:
 	VMOVUPD     (DX)(SI*1), Y0
 	VMOVUPD     32(DX)(SI*1), Y1
 	VMOVUPD     64(DX)(SI*1), Y2
@@ -1211,13 +1606,13 @@ avx2_loop99:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop99
+	JGE         avx2_loop125
 
-avx2_done100:
+avx2_done126:
 	CMPQ AX, $0x04
-	JL   avx2_done102
+	JL   avx2_done128
 
-avx2_loop101:
+avx2_loop127:
 	VMOVUPD     (DX)(SI*1), Y0
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (CX)(SI*1), Y2
@@ -1226,11 +1621,11 @@ avx2_loop101:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop101
+	JGE         avx2_loop127
 
-avx2_done102:
+avx2_done128:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip103
+	JZ          avx2_skip129
 	VMOVUPD     (DX)(SI*1), X0
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (CX)(SI*1), X2
@@ -1238,16 +1633,16 @@ avx2_done102:
 	VMOVUPD     X0, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx2_skip103:
+avx2_skip129:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip104
+	JZ          avx2_skip130
 	VMOVSD      (DX)(SI*1), X0
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (CX)(SI*1), X2
 	VFMADD213PD X2, X1, X0
 	VMOVSD      X0, (CX)(SI*1)
 
-avx2_skip104:
+avx2_skip130:
 	VZEROUPPER
 	RET
 
@@ -1269,9 +1664,9 @@ TEXT ·tanhPull(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done106
+	JL   avx512_done132
 
-avx512_loop105:
+avx512_loop131:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      64(DX)(SI*1), Z1
 	VMOVUPD      128(DX)(SI*1), Z2
@@ -1296,13 +1691,13 @@ avx512_loop105:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop105
+	JGE          avx512_loop131
 
-avx512_done106:
+avx512_done132:
 	CMPQ AX, $0x08
-	JL   avx512_done108
+	JL   avx512_done134
 
-avx512_loop107:
+avx512_loop133:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
@@ -1312,11 +1707,11 @@ avx512_loop107:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop107
+	JGE          avx512_loop133
 
-avx512_done108:
+avx512_done134:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip109
+	JZ           avx512_skip135
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -1325,9 +1720,9 @@ avx512_done108:
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
-avx512_skip109:
+avx512_skip135:
 	TESTQ        $0x00000002, AX
-	JZ           avx512_skip110
+	JZ           avx512_skip136
 	VMOVUPD      (DX)(SI*1), X0
 	VMOVUPD      (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1336,9 +1731,9 @@ avx512_skip109:
 	VMOVUPD      X0, (CX)(SI*1)
 	ADDQ         $0x10, SI
 
-avx512_skip110:
+avx512_skip136:
 	TESTQ        $0x00000001, AX
-	JZ           avx512_skip111
+	JZ           avx512_skip137
 	VMOVSD       (DX)(SI*1), X0
 	VMOVSD       (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1346,7 +1741,7 @@ avx512_skip110:
 	VMULPD       X1, X0, X0
 	VMOVSD       X0, (CX)(SI*1)
 
-avx512_skip111:
+avx512_skip137:
 	VZEROUPPER
 	RET
 
@@ -1362,9 +1757,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x10
-	JL   avx2_done113
+	JL   avx2_done139
 
-avx2_loop112:
+avx2_loop138:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      32(DX)(SI*1), Y1
 	VMOVUPD      64(DX)(SI*1), Y2
@@ -1389,13 +1784,13 @@ avx2_loop112:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop112
+	JGE          avx2_loop138
 
-avx2_done113:
+avx2_done139:
 	CMPQ AX, $0x04
-	JL   avx2_done115
+	JL   avx2_done141
 
-avx2_loop114:
+avx2_loop140:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -1405,11 +1800,11 @@ avx2_loop114:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop114
+	JGE          avx2_loop140
 
-avx2_done115:
+avx2_done141:
 	TESTQ        $0x00000002, AX
-	JZ           avx2_skip116
+	JZ           avx2_skip142
 	VMOVUPD      (DX)(SI*1), X0
 	VMOVUPD      (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1418,9 +1813,9 @@ avx2_done115:
 	VMOVUPD      X0, (CX)(SI*1)
 	ADDQ         $0x10, SI
 
-avx2_skip116:
+avx2_skip142:
 	TESTQ        $0x00000001, AX
-	JZ           avx2_skip117
+	JZ           avx2_skip143
 	VMOVSD       (DX)(SI*1), X0
 	VMOVSD       (BX)(SI*1), X1
 	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
@@ -1428,15 +1823,12 @@ avx2_skip116:
 	VMULPD       X1, X0, X0
 	VMOVSD       X0, (CX)(SI*1)
 
-avx2_skip117:
+avx2_skip143:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·tanhPullPortable+0(SB)
-
-DATA c3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
-GLOBL c3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
 // func rampPull(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
@@ -1453,9 +1845,9 @@ TEXT ·rampPull(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done119
+	JL   avx512_done145
 
-avx512_loop118:
+avx512_loop144:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      64(DX)(SI*1), Z1
 	VMOVUPD      128(DX)(SI*1), Z2
@@ -1481,13 +1873,13 @@ avx512_loop118:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop118
+	JGE          avx512_loop144
 
-avx512_done119:
+avx512_done145:
 	CMPQ AX, $0x08
-	JL   avx512_done121
+	JL   avx512_done147
 
-avx512_loop120:
+avx512_loop146:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
 	VBROADCASTSD c0000000000000000<>+0(SB), Z2
@@ -1498,11 +1890,11 @@ avx512_loop120:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop120
+	JGE          avx512_loop146
 
-avx512_done121:
+avx512_done147:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip122
+	JZ           avx512_skip148
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c0000000000000000<>+0(SB), Y2
@@ -1512,9 +1904,9 @@ avx512_done121:
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
-avx512_skip122:
+avx512_skip148:
 	TESTQ     $0x00000002, AX
-	JZ        avx512_skip123
+	JZ        avx512_skip149
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1524,9 +1916,9 @@ avx512_skip122:
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
-avx512_skip123:
+avx512_skip149:
 	TESTQ     $0x00000001, AX
-	JZ        avx512_skip124
+	JZ        avx512_skip150
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1535,7 +1927,7 @@ avx512_skip123:
 	VBLENDVPD X1, X0, X3, X0
 	VMOVSD    X0, (CX)(SI*1)
 
-avx512_skip124:
+avx512_skip150:
 	VZEROUPPER
 	RET
 
@@ -1551,9 +1943,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x10
-	JL   avx2_done126
+	JL   avx2_done152
 
-avx2_loop125:
+avx2_loop151:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      32(DX)(SI*1), Y1
 	VMOVUPD      64(DX)(SI*1), Y2
@@ -1579,13 +1971,13 @@ avx2_loop125:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop125
+	JGE          avx2_loop151
 
-avx2_done126:
+avx2_done152:
 	CMPQ AX, $0x04
-	JL   avx2_done128
+	JL   avx2_done154
 
-avx2_loop127:
+avx2_loop153:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c0000000000000000<>+0(SB), Y2
@@ -1596,11 +1988,11 @@ avx2_loop127:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop127
+	JGE          avx2_loop153
 
-avx2_done128:
+avx2_done154:
 	TESTQ     $0x00000002, AX
-	JZ        avx2_skip129
+	JZ        avx2_skip155
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1610,9 +2002,9 @@ avx2_done128:
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
-avx2_skip129:
+avx2_skip155:
 	TESTQ     $0x00000001, AX
-	JZ        avx2_skip130
+	JZ        avx2_skip156
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
 	VMOVDDUP  c0000000000000000<>+0(SB), X2
@@ -1621,7 +2013,7 @@ avx2_skip129:
 	VBLENDVPD X1, X0, X3, X0
 	VMOVSD    X0, (CX)(SI*1)
 
-avx2_skip130:
+avx2_skip156:
 	VZEROUPPER
 	RET
 
@@ -1641,9 +2033,9 @@ TEXT ·scale(SB), NOSPLIT, $0-56
 	VBROADCASTSD a+24(FP), Z0
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done132
+	JL           avx512_done158
 
-avx512_loop131:
+avx512_loop157:
 	VMOVUPD (DX)(BX*1), Z1
 	VMOVUPD 64(DX)(BX*1), Z2
 	VMOVUPD 128(DX)(BX*1), Z3
@@ -1659,45 +2051,45 @@ avx512_loop131:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop131
+	JGE     avx512_loop157
 
-avx512_done132:
+avx512_done158:
 	CMPQ AX, $0x08
-	JL   avx512_done134
+	JL   avx512_done160
 
-avx512_loop133:
+avx512_loop159:
 	VMOVUPD (DX)(BX*1), Z1
 	VMULPD  Z1, Z0, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop133
+	JGE     avx512_loop159
 
-avx512_done134:
+avx512_done160:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip135
+	JZ      avx512_skip161
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip135:
+avx512_skip161:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip136
+	JZ      avx512_skip162
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip136:
+avx512_skip162:
 	TESTQ  $0x00000001, AX
-	JZ     avx512_skip137
+	JZ     avx512_skip163
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx512_skip137:
+avx512_skip163:
 	VZEROUPPER
 	RET
 
@@ -1711,9 +2103,9 @@ avx2:
 	VBROADCASTSD a+24(FP), Y0
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done139
+	JL           avx2_done165
 
-avx2_loop138:
+avx2_loop164:
 	VMOVUPD (DX)(BX*1), Y1
 	VMOVUPD 32(DX)(BX*1), Y2
 	VMOVUPD 64(DX)(BX*1), Y3
@@ -1729,37 +2121,37 @@ avx2_loop138:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop138
+	JGE     avx2_loop164
 
-avx2_done139:
+avx2_done165:
 	CMPQ AX, $0x04
-	JL   avx2_done141
+	JL   avx2_done167
 
-avx2_loop140:
+avx2_loop166:
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop140
+	JGE     avx2_loop166
 
-avx2_done141:
+avx2_done167:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip142
+	JZ      avx2_skip168
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip142:
+avx2_skip168:
 	TESTQ  $0x00000001, AX
-	JZ     avx2_skip143
+	JZ     avx2_skip169
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx2_skip143:
+avx2_skip169:
 	VZEROUPPER
 	RET
 
@@ -1780,9 +2172,9 @@ TEXT ·affine(SB), NOSPLIT, $0-64
 	VBROADCASTSD b+56(FP), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done145
+	JL           avx512_done171
 
-avx512_loop144:
+avx512_loop170:
 	VMOVUPD     (DX)(BX*1), Z2
 	VMOVUPD     64(DX)(BX*1), Z3
 	VMOVUPD     128(DX)(BX*1), Z4
@@ -1798,45 +2190,45 @@ avx512_loop144:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop144
+	JGE         avx512_loop170
 
-avx512_done145:
+avx512_done171:
 	CMPQ AX, $0x08
-	JL   avx512_done147
+	JL   avx512_done173
 
-avx512_loop146:
+avx512_loop172:
 	VMOVUPD     (DX)(BX*1), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPD     Z2, (CX)(BX*1)
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop146
+	JGE         avx512_loop172
 
-avx512_done147:
+avx512_done173:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip148
+	JZ          avx512_skip174
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x20, BX
 
-avx512_skip148:
+avx512_skip174:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip149
+	JZ          avx512_skip175
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx512_skip149:
+avx512_skip175:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip150
+	JZ          avx512_skip176
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx512_skip150:
+avx512_skip176:
 	VZEROUPPER
 	RET
 
@@ -1851,9 +2243,9 @@ avx2:
 	VBROADCASTSD b+56(FP), Y1
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done152
+	JL           avx2_done178
 
-avx2_loop151:
+avx2_loop177:
 	VMOVUPD     (DX)(BX*1), Y2
 	VMOVUPD     32(DX)(BX*1), Y3
 	VMOVUPD     64(DX)(BX*1), Y4
@@ -1869,37 +2261,37 @@ avx2_loop151:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop151
+	JGE         avx2_loop177
 
-avx2_done152:
+avx2_done178:
 	CMPQ AX, $0x04
-	JL   avx2_done154
+	JL   avx2_done180
 
-avx2_loop153:
+avx2_loop179:
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop153
+	JGE         avx2_loop179
 
-avx2_done154:
+avx2_done180:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip155
+	JZ          avx2_skip181
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx2_skip155:
+avx2_skip181:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip156
+	JZ          avx2_skip182
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx2_skip156:
+avx2_skip182:
 	VZEROUPPER
 	RET
 
@@ -1922,9 +2314,9 @@ TEXT ·addScaled(SB), NOSPLIT, $0-80
 	VBROADCASTSD a+48(FP), Z0
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done158
+	JL           avx512_done184
 
-avx512_loop157:
+avx512_loop183:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     64(BX)(SI*1), Z2
 	VMOVUPD     128(BX)(SI*1), Z3
@@ -1944,13 +2336,13 @@ avx512_loop157:
 	ADDQ        $0x00000100, SI
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop157
+	JGE         avx512_loop183
 
-avx512_done158:
+avx512_done184:
 	CMPQ AX, $0x08
-	JL   avx512_done160
+	JL   avx512_done186
 
-avx512_loop159:
+avx512_loop185:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     (DX)(SI*1), Z2
 	VFMADD213PD Z2, Z0, Z1
@@ -1958,35 +2350,35 @@ avx512_loop159:
 	ADDQ        $0x00000040, SI
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop159
+	JGE         avx512_loop185
 
-avx512_done160:
+avx512_done186:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip161
+	JZ          avx512_skip187
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (CX)(SI*1)
 	ADDQ        $0x20, SI
 
-avx512_skip161:
+avx512_skip187:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip162
+	JZ          avx512_skip188
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx512_skip162:
+avx512_skip188:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip163
+	JZ          avx512_skip189
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx512_skip163:
+avx512_skip189:
 	VZEROUPPER
 	RET
 
@@ -2003,9 +2395,9 @@ avx2:
 	VBROADCASTSD a+48(FP), Y0
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done165
+	JL           avx2_done191
 
-avx2_loop164:
+avx2_loop190:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     32(BX)(SI*1), Y2
 	VMOVUPD     64(BX)(SI*1), Y3
@@ -2025,13 +2417,13 @@ avx2_loop164:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop164
+	JGE         avx2_loop190
 
-avx2_done165:
+avx2_done191:
 	CMPQ AX, $0x04
-	JL   avx2_done167
+	JL   avx2_done193
 
-avx2_loop166:
+avx2_loop192:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
@@ -2039,26 +2431,26 @@ avx2_loop166:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop166
+	JGE         avx2_loop192
 
-avx2_done167:
+avx2_done193:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip168
+	JZ          avx2_skip194
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx2_skip168:
+avx2_skip194:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip169
+	JZ          avx2_skip195
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx2_skip169:
+avx2_skip195:
 	VZEROUPPER
 	RET
 
@@ -2077,9 +2469,9 @@ TEXT ·sqrt(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done171
+	JL   avx512_done197
 
-avx512_loop170:
+avx512_loop196:
 	VMOVUPD (DX)(BX*1), Z0
 	VMOVUPD 64(DX)(BX*1), Z1
 	VMOVUPD 128(DX)(BX*1), Z2
@@ -2095,45 +2487,45 @@ avx512_loop170:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop170
+	JGE     avx512_loop196
 
-avx512_done171:
+avx512_done197:
 	CMPQ AX, $0x08
-	JL   avx512_done173
+	JL   avx512_done199
 
-avx512_loop172:
+avx512_loop198:
 	VMOVUPD (DX)(BX*1), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop172
+	JGE     avx512_loop198
 
-avx512_done173:
+avx512_done199:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip174
+	JZ      avx512_skip200
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip174:
+avx512_skip200:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip175
+	JZ      avx512_skip201
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip175:
+avx512_skip201:
 	TESTQ   $0x00000001, AX
-	JZ      avx512_skip176
+	JZ      avx512_skip202
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx512_skip176:
+avx512_skip202:
 	VZEROUPPER
 	RET
 
@@ -2146,9 +2538,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done178
+	JL   avx2_done204
 
-avx2_loop177:
+avx2_loop203:
 	VMOVUPD (DX)(BX*1), Y0
 	VMOVUPD 32(DX)(BX*1), Y1
 	VMOVUPD 64(DX)(BX*1), Y2
@@ -2164,37 +2556,37 @@ avx2_loop177:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop177
+	JGE     avx2_loop203
 
-avx2_done178:
+avx2_done204:
 	CMPQ AX, $0x04
-	JL   avx2_done180
+	JL   avx2_done206
 
-avx2_loop179:
+avx2_loop205:
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop179
+	JGE     avx2_loop205
 
-avx2_done180:
+avx2_done206:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip181
+	JZ      avx2_skip207
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip181:
+avx2_skip207:
 	TESTQ   $0x00000001, AX
-	JZ      avx2_skip182
+	JZ      avx2_skip208
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx2_skip182:
+avx2_skip208:
 	VZEROUPPER
 	RET
 
@@ -2213,9 +2605,9 @@ TEXT ·reciprocal(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done184
+	JL   avx512_done210
 
-avx512_loop183:
+avx512_loop209:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2232,13 +2624,13 @@ avx512_loop183:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop183
+	JGE          avx512_loop209
 
-avx512_done184:
+avx512_done210:
 	CMPQ AX, $0x08
-	JL   avx512_done186
+	JL   avx512_done212
 
-avx512_loop185:
+avx512_loop211:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
@@ -2246,35 +2638,35 @@ avx512_loop185:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop185
+	JGE          avx512_loop211
 
-avx512_done186:
+avx512_done212:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip187
+	JZ           avx512_skip213
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip187:
+avx512_skip213:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip188
+	JZ       avx512_skip214
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip188:
+avx512_skip214:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip189
+	JZ       avx512_skip215
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip189:
+avx512_skip215:
 	VZEROUPPER
 	RET
 
@@ -2287,9 +2679,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done191
+	JL   avx2_done217
 
-avx2_loop190:
+avx2_loop216:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2306,13 +2698,13 @@ avx2_loop190:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop190
+	JGE          avx2_loop216
 
-avx2_done191:
+avx2_done217:
 	CMPQ AX, $0x04
-	JL   avx2_done193
+	JL   avx2_done219
 
-avx2_loop192:
+avx2_loop218:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y0
@@ -2320,26 +2712,26 @@ avx2_loop192:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop192
+	JGE          avx2_loop218
 
-avx2_done193:
+avx2_done219:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip194
+	JZ       avx2_skip220
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip194:
+avx2_skip220:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip195
+	JZ       avx2_skip221
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip195:
+avx2_skip221:
 	VZEROUPPER
 	RET
 
@@ -2358,9 +2750,9 @@ TEXT ·abs(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done197
+	JL   avx512_done223
 
-avx512_loop196:
+avx512_loop222:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2377,13 +2769,13 @@ avx512_loop196:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop196
+	JGE          avx512_loop222
 
-avx512_done197:
+avx512_done223:
 	CMPQ AX, $0x08
-	JL   avx512_done199
+	JL   avx512_done225
 
-avx512_loop198:
+avx512_loop224:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -2391,35 +2783,35 @@ avx512_loop198:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop198
+	JGE          avx512_loop224
 
-avx512_done199:
+avx512_done225:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip200
+	JZ           avx512_skip226
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip200:
+avx512_skip226:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip201
+	JZ       avx512_skip227
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip201:
+avx512_skip227:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip202
+	JZ       avx512_skip228
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip202:
+avx512_skip228:
 	VZEROUPPER
 	RET
 
@@ -2432,9 +2824,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done204
+	JL   avx2_done230
 
-avx2_loop203:
+avx2_loop229:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2451,13 +2843,13 @@ avx2_loop203:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop203
+	JGE          avx2_loop229
 
-avx2_done204:
+avx2_done230:
 	CMPQ AX, $0x04
-	JL   avx2_done206
+	JL   avx2_done232
 
-avx2_loop205:
+avx2_loop231:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2465,26 +2857,26 @@ avx2_loop205:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop205
+	JGE          avx2_loop231
 
-avx2_done206:
+avx2_done232:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip207
+	JZ       avx2_skip233
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip207:
+avx2_skip233:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip208
+	JZ       avx2_skip234
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip208:
+avx2_skip234:
 	VZEROUPPER
 	RET
 
@@ -2506,9 +2898,9 @@ TEXT ·sign(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done210
+	JL   avx512_done236
 
-avx512_loop209:
+avx512_loop235:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2541,13 +2933,13 @@ avx512_loop209:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop209
+	JGE          avx512_loop235
 
-avx512_done210:
+avx512_done236:
 	CMPQ AX, $0x08
-	JL   avx512_done212
+	JL   avx512_done238
 
-avx512_loop211:
+avx512_loop237:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
@@ -2562,11 +2954,11 @@ avx512_loop211:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop211
+	JGE          avx512_loop237
 
-avx512_done212:
+avx512_done238:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip213
+	JZ           avx512_skip239
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -2580,9 +2972,9 @@ avx512_done212:
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip213:
+avx512_skip239:
 	TESTQ     $0x00000002, AX
-	JZ        avx512_skip214
+	JZ        avx512_skip240
 	VMOVUPD   (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -2596,9 +2988,9 @@ avx512_skip213:
 	VMOVUPD   X0, (CX)(BX*1)
 	ADDQ      $0x10, BX
 
-avx512_skip214:
+avx512_skip240:
 	TESTQ     $0x00000001, AX
-	JZ        avx512_skip215
+	JZ        avx512_skip241
 	VMOVSD    (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -2611,7 +3003,7 @@ avx512_skip214:
 	VBLENDVPD X0, X3, X1, X0
 	VMOVSD    X0, (CX)(BX*1)
 
-avx512_skip215:
+avx512_skip241:
 	VZEROUPPER
 	RET
 
@@ -2624,9 +3016,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done217
+	JL   avx2_done243
 
-avx2_loop216:
+avx2_loop242:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2659,13 +3051,13 @@ avx2_loop216:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop216
+	JGE          avx2_loop242
 
-avx2_done217:
+avx2_done243:
 	CMPQ AX, $0x04
-	JL   avx2_done219
+	JL   avx2_done245
 
-avx2_loop218:
+avx2_loop244:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -2680,11 +3072,11 @@ avx2_loop218:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop218
+	JGE          avx2_loop244
 
-avx2_done219:
+avx2_done245:
 	TESTQ     $0x00000002, AX
-	JZ        avx2_skip220
+	JZ        avx2_skip246
 	VMOVUPD   (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -2698,9 +3090,9 @@ avx2_done219:
 	VMOVUPD   X0, (CX)(BX*1)
 	ADDQ      $0x10, BX
 
-avx2_skip220:
+avx2_skip246:
 	TESTQ     $0x00000001, AX
-	JZ        avx2_skip221
+	JZ        avx2_skip247
 	VMOVSD    (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -2713,7 +3105,7 @@ avx2_skip220:
 	VBLENDVPD X0, X3, X1, X0
 	VMOVSD    X0, (CX)(BX*1)
 
-avx2_skip221:
+avx2_skip247:
 	VZEROUPPER
 	RET
 
@@ -2735,9 +3127,9 @@ TEXT ·ramp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done223
+	JL   avx512_done249
 
-avx512_loop222:
+avx512_loop248:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2754,13 +3146,13 @@ avx512_loop222:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop222
+	JGE          avx512_loop248
 
-avx512_done223:
+avx512_done249:
 	CMPQ AX, $0x08
-	JL   avx512_done225
+	JL   avx512_done251
 
-avx512_loop224:
+avx512_loop250:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -2768,35 +3160,35 @@ avx512_loop224:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop224
+	JGE          avx512_loop250
 
-avx512_done225:
+avx512_done251:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip226
+	JZ           avx512_skip252
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip226:
+avx512_skip252:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip227
+	JZ       avx512_skip253
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip227:
+avx512_skip253:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip228
+	JZ       avx512_skip254
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip228:
+avx512_skip254:
 	VZEROUPPER
 	RET
 
@@ -2809,9 +3201,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done230
+	JL   avx2_done256
 
-avx2_loop229:
+avx2_loop255:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2828,13 +3220,13 @@ avx2_loop229:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop229
+	JGE          avx2_loop255
 
-avx2_done230:
+avx2_done256:
 	CMPQ AX, $0x04
-	JL   avx2_done232
+	JL   avx2_done258
 
-avx2_loop231:
+avx2_loop257:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -2842,26 +3234,26 @@ avx2_loop231:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop231
+	JGE          avx2_loop257
 
-avx2_done232:
+avx2_done258:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip233
+	JZ       avx2_skip259
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip233:
+avx2_skip259:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip234
+	JZ       avx2_skip260
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip234:
+avx2_skip260:
 	VZEROUPPER
 	RET
 
@@ -2880,9 +3272,9 @@ TEXT ·exp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done236
+	JL   avx512_done262
 
-avx512_loop235:
+avx512_loop261:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2998,13 +3390,13 @@ avx512_loop235:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop235
+	JGE          avx512_loop261
 
-avx512_done236:
+avx512_done262:
 	CMPQ AX, $0x08
-	JL   avx512_done238
+	JL   avx512_done264
 
-avx512_loop237:
+avx512_loop263:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4086300000000000<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -3051,11 +3443,11 @@ avx512_loop237:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop237
+	JGE          avx512_loop263
 
-avx512_done238:
+avx512_done264:
 	TESTQ        AX, AX
-	JZ           avx512_done239
+	JZ           avx512_done265
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -3103,7 +3495,7 @@ avx512_done238:
 	VSCALEFPD    Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done239:
+avx512_done265:
 	VZEROUPPER
 	RET
 
@@ -3116,9 +3508,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x0c
-	JL   avx2_done241
+	JL   avx2_done267
 
-avx2_loop240:
+avx2_loop266:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -3239,13 +3631,13 @@ avx2_loop240:
 	ADDQ         $0x00000060, BX
 	SUBQ         $0x0c, AX
 	CMPQ         AX, $0x0c
-	JGE          avx2_loop240
+	JGE          avx2_loop266
 
-avx2_done241:
+avx2_done267:
 	CMPQ AX, $0x04
-	JL   avx2_done243
+	JL   avx2_done269
 
-avx2_loop242:
+avx2_loop268:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4086300000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
@@ -3304,11 +3696,11 @@ avx2_loop242:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop242
+	JGE          avx2_loop268
 
-avx2_done243:
+avx2_done269:
 	TESTQ        AX, AX
-	JZ           avx2_done244
+	JZ           avx2_done270
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -3368,7 +3760,7 @@ avx2_done243:
 	VMULPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done244:
+avx2_done270:
 	VZEROUPPER
 	RET
 
@@ -3444,9 +3836,9 @@ TEXT ·log(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done246
+	JL   avx512_done272
 
-avx512_loop245:
+avx512_loop271:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -3619,13 +4011,13 @@ avx512_loop245:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop245
+	JGE          avx512_loop271
 
-avx512_done246:
+avx512_done272:
 	CMPQ AX, $0x08
-	JL   avx512_done248
+	JL   avx512_done274
 
-avx512_loop247:
+avx512_loop273:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4350000000000000<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -3690,11 +4082,11 @@ avx512_loop247:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop247
+	JGE          avx512_loop273
 
-avx512_done248:
+avx512_done274:
 	TESTQ        AX, AX
-	JZ           avx512_done249
+	JZ           avx512_done275
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -3760,7 +4152,7 @@ avx512_done248:
 	VBLENDMPD    Z3, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done249:
+avx512_done275:
 	VZEROUPPER
 	RET
 
@@ -3773,9 +4165,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done251
+	JL   avx2_done277
 
-avx2_loop250:
+avx2_loop276:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4350000000000000<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -3840,11 +4232,11 @@ avx2_loop250:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop250
+	JGE          avx2_loop276
 
-avx2_done251:
+avx2_done277:
 	TESTQ        AX, AX
-	JZ           avx2_done252
+	JZ           avx2_done278
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -3910,7 +4302,7 @@ avx2_done251:
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done252:
+avx2_done278:
 	VZEROUPPER
 	RET
 
@@ -3983,9 +4375,9 @@ TEXT ·log1p(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x18
-	JL   avx512_done254
+	JL   avx512_done280
 
-avx512_loop253:
+avx512_loop279:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -4121,13 +4513,13 @@ avx512_loop253:
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop253
+	JGE          avx512_loop279
 
-avx512_done254:
+avx512_done280:
 	CMPQ AX, $0x08
-	JL   avx512_done256
+	JL   avx512_done282
 
-avx512_loop255:
+avx512_loop281:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
@@ -4191,11 +4583,11 @@ avx512_loop255:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop255
+	JGE          avx512_loop281
 
-avx512_done256:
+avx512_done282:
 	TESTQ        AX, AX
-	JZ           avx512_done257
+	JZ           avx512_done283
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -4260,7 +4652,7 @@ avx512_done256:
 	VBLENDMPD    Z0, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done257:
+avx512_done283:
 	VZEROUPPER
 	RET
 
@@ -4273,9 +4665,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done259
+	JL   avx2_done285
 
-avx2_loop258:
+avx2_loop284:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
@@ -4339,11 +4731,11 @@ avx2_loop258:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop258
+	JGE          avx2_loop284
 
-avx2_done259:
+avx2_done285:
 	TESTQ        AX, AX
-	JZ           avx2_done260
+	JZ           avx2_done286
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -4408,7 +4800,7 @@ avx2_done259:
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done260:
+avx2_done286:
 	VZEROUPPER
 	RET
 
@@ -4427,9 +4819,9 @@ TEXT ·tanh(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done262
+	JL   avx512_done288
 
-avx512_loop261:
+avx512_loop287:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -4600,13 +4992,13 @@ avx512_loop261:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop261
+	JGE          avx512_loop287
 
-avx512_done262:
+avx512_done288:
 	CMPQ AX, $0x08
-	JL   avx512_done264
+	JL   avx512_done290
 
-avx512_loop263:
+avx512_loop289:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
@@ -4669,11 +5061,11 @@ avx512_loop263:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop263
+	JGE          avx512_loop289
 
-avx512_done264:
+avx512_done290:
 	TESTQ        AX, AX
-	JZ           avx512_done265
+	JZ           avx512_done291
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -4737,7 +5129,7 @@ avx512_done264:
 	VORPD        Z0, Z2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done265:
+avx512_done291:
 	VZEROUPPER
 	RET
 
@@ -4750,9 +5142,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done267
+	JL   avx2_done293
 
-avx2_loop266:
+avx2_loop292:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
@@ -4851,13 +5243,13 @@ avx2_loop266:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop266
+	JGE          avx2_loop292
 
-avx2_done267:
+avx2_done293:
 	CMPQ AX, $0x04
-	JL   avx2_done269
+	JL   avx2_done295
 
-avx2_loop268:
+avx2_loop294:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -4920,11 +5312,11 @@ avx2_loop268:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop268
+	JGE          avx2_loop294
 
-avx2_done269:
+avx2_done295:
 	TESTQ        AX, AX
-	JZ           avx2_done270
+	JZ           avx2_done296
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -4988,7 +5380,7 @@ avx2_done269:
 	VORPD        Y1, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done270:
+avx2_done296:
 	VZEROUPPER
 	RET
 
@@ -5016,9 +5408,9 @@ TEXT ·quickTanh(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done272
+	JL   avx512_done298
 
-avx512_loop271:
+avx512_loop297:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -5146,13 +5538,13 @@ avx512_loop271:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop271
+	JGE          avx512_loop297
 
-avx512_done272:
+avx512_done298:
 	CMPQ AX, $0x08
-	JL   avx512_done274
+	JL   avx512_done300
 
-avx512_loop273:
+avx512_loop299:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
@@ -5199,11 +5591,11 @@ avx512_loop273:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop273
+	JGE          avx512_loop299
 
-avx512_done274:
+avx512_done300:
 	TESTQ        AX, AX
-	JZ           avx512_done275
+	JZ           avx512_done301
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -5251,7 +5643,7 @@ avx512_done274:
 	VORPD        Z0, Z1, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done275:
+avx512_done301:
 	VZEROUPPER
 	RET
 
@@ -5264,9 +5656,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done277
+	JL   avx2_done303
 
-avx2_loop276:
+avx2_loop302:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
@@ -5340,13 +5732,13 @@ avx2_loop276:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop276
+	JGE          avx2_loop302
 
-avx2_done277:
+avx2_done303:
 	CMPQ AX, $0x04
-	JL   avx2_done279
+	JL   avx2_done305
 
-avx2_loop278:
+avx2_loop304:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -5393,11 +5785,11 @@ avx2_loop278:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop278
+	JGE          avx2_loop304
 
-avx2_done279:
+avx2_done305:
 	TESTQ        AX, AX
-	JZ           avx2_done280
+	JZ           avx2_done306
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -5445,7 +5837,7 @@ avx2_done279:
 	VORPD        Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done280:
+avx2_done306:
 	VZEROUPPER
 	RET
 
@@ -5485,9 +5877,9 @@ TEXT ·logistic(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done282
+	JL   avx512_done308
 
-avx512_loop281:
+avx512_loop307:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -5648,13 +6040,13 @@ avx512_loop281:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop281
+	JGE          avx512_loop307
 
-avx512_done282:
+avx512_done308:
 	CMPQ AX, $0x08
-	JL   avx512_done284
+	JL   avx512_done310
 
-avx512_loop283:
+avx512_loop309:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -5716,11 +6108,11 @@ avx512_loop283:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop283
+	JGE          avx512_loop309
 
-avx512_done284:
+avx512_done310:
 	TESTQ        AX, AX
-	JZ           avx512_done285
+	JZ           avx512_done311
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -5783,7 +6175,7 @@ avx512_done284:
 	VFMADD213PD  Z4, Z3, Z1
 	VMOVUPD      Z1, K1, (CX)(BX*1)
 
-avx512_done285:
+avx512_done311:
 	VZEROUPPER
 	RET
 
@@ -5796,9 +6188,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done287
+	JL   avx2_done313
 
-avx2_loop286:
+avx2_loop312:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c8000000000000000<>+0(SB), Y2
@@ -5913,13 +6305,13 @@ avx2_loop286:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop286
+	JGE          avx2_loop312
 
-avx2_done287:
+avx2_done313:
 	CMPQ AX, $0x04
-	JL   avx2_done289
+	JL   avx2_done315
 
-avx2_loop288:
+avx2_loop314:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -5993,11 +6385,11 @@ avx2_loop288:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop288
+	JGE          avx2_loop314
 
-avx2_done289:
+avx2_done315:
 	TESTQ        AX, AX
-	JZ           avx2_done290
+	JZ           avx2_done316
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -6072,12 +6464,4287 @@ avx2_done289:
 	VFMADD213PD  Y5, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (CX)(BX*1)
 
-avx2_done290:
+avx2_done316:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·logisticPortable+0(SB)
+
+// func sin(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·sin(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done318
+
+avx512_loop317:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z4
+	VBROADCASTSD c4338000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z6
+	VFMADD231PD  Z4, Z0, Z6
+	VMOVAPD      Z5, Z7
+	VFMADD231PD  Z4, Z1, Z7
+	VMOVAPD      Z5, Z8
+	VFMADD231PD  Z4, Z2, Z8
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z6
+	VSUBPD       Z4, Z7, Z7
+	VSUBPD       Z4, Z8, Z8
+	VSUBPD       Z4, Z5, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VMOVAPD      Z0, Z9
+	VFNMADD231PD Z5, Z6, Z9
+	VMOVAPD      Z1, Z10
+	VFNMADD231PD Z5, Z7, Z10
+	VMOVAPD      Z2, Z11
+	VFNMADD231PD Z5, Z8, Z11
+	VMOVAPD      Z3, Z12
+	VFNMADD231PD Z5, Z4, Z12
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z5
+	VMOVAPD      Z9, Z13
+	VFNMADD231PD Z5, Z6, Z13
+	VMOVAPD      Z10, Z14
+	VFNMADD231PD Z5, Z7, Z14
+	VMOVAPD      Z11, Z15
+	VFNMADD231PD Z5, Z8, Z15
+	VMOVAPD      Z12, Z16
+	VFNMADD231PD Z5, Z4, Z16
+	VSUBPD       Z13, Z9, Z5
+	VSUBPD       Z14, Z10, Z9
+	VSUBPD       Z15, Z11, Z10
+	VSUBPD       Z16, Z12, Z11
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z12
+	VFNMADD231PD Z12, Z6, Z5
+	VFNMADD231PD Z12, Z7, Z9
+	VFNMADD231PD Z12, Z8, Z10
+	VFNMADD231PD Z12, Z4, Z11
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z12
+	VFNMADD231PD Z12, Z6, Z5
+	VFNMADD231PD Z12, Z7, Z9
+	VFNMADD231PD Z12, Z8, Z10
+	VFNMADD231PD Z12, Z4, Z11
+	VMULPD       Z13, Z13, Z12
+	VMULPD       Z14, Z14, Z17
+	VMULPD       Z15, Z15, Z18
+	VMULPD       Z16, Z16, Z19
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z20
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z12, Z20, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z17, Z20, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z18, Z20, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VMULPD       Z12, Z22, Z20
+	VMULPD       Z17, Z23, Z22
+	VMULPD       Z18, Z24, Z23
+	VMULPD       Z19, Z21, Z21
+	VFMADD213PD  Z5, Z13, Z20
+	VFMADD213PD  Z9, Z14, Z22
+	VFMADD213PD  Z10, Z15, Z23
+	VFMADD213PD  Z11, Z16, Z21
+	VADDPD       Z20, Z13, Z20
+	VADDPD       Z22, Z14, Z22
+	VADDPD       Z23, Z15, Z23
+	VADDPD       Z21, Z16, Z21
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z24
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z25
+	VMOVAPD      Z25, Z26
+	VFMADD231PD  Z12, Z24, Z26
+	VMOVAPD      Z25, Z27
+	VFMADD231PD  Z17, Z24, Z27
+	VMOVAPD      Z25, Z28
+	VFMADD231PD  Z18, Z24, Z28
+	VMOVAPD      Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VMULPD       Z12, Z26, Z12
+	VMULPD       Z17, Z27, Z17
+	VMULPD       Z18, Z28, Z18
+	VMULPD       Z19, Z25, Z19
+	VFNMADD213PD Z12, Z5, Z13
+	VFNMADD213PD Z17, Z9, Z14
+	VFNMADD213PD Z18, Z10, Z15
+	VFNMADD213PD Z19, Z11, Z16
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z13, Z9
+	VADDPD       Z5, Z14, Z10
+	VADDPD       Z5, Z15, Z11
+	VADDPD       Z5, Z16, Z5
+	VBROADCASTSD c4090000000000000<>+0(SB), Z12
+	VBROADCASTSD c4338000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z12, Z6
+	VFMADD213PD  Z13, Z12, Z7
+	VFMADD213PD  Z13, Z12, Z8
+	VFMADD213PD  Z13, Z12, Z4
+	VPSLLQ       $0x34, Z6, Z6
+	VPSLLQ       $0x34, Z7, Z7
+	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z4, Z4
+	VBROADCASTSD c4000000000000000<>+0(SB), Z12
+	VANDPD       Z12, Z6, Z13
+	VANDPD       Z12, Z7, Z14
+	VANDPD       Z12, Z8, Z15
+	VANDPD       Z12, Z4, Z12
+	VBROADCASTSD c0000000000000000<>+0(SB), Z16
+	VCMPPD       $0x00, Z16, Z13, K1
+	VBLENDMPD    Z20, Z9, K1, Z9
+	VCMPPD       $0x00, Z16, Z14, K1
+	VBLENDMPD    Z22, Z10, K1, Z10
+	VCMPPD       $0x00, Z16, Z15, K1
+	VBLENDMPD    Z23, Z11, K1, Z11
+	VCMPPD       $0x00, Z16, Z12, K1
+	VBLENDMPD    Z21, Z5, K1, Z5
+	VBROADCASTSD c8000000000000000<>+0(SB), Z12
+	VANDPD       Z12, Z6, Z6
+	VANDPD       Z12, Z7, Z7
+	VANDPD       Z12, Z8, Z8
+	VANDPD       Z12, Z4, Z4
+	VPADDQ       Z6, Z9, Z6
+	VPADDQ       Z7, Z10, Z7
+	VPADDQ       Z8, Z11, Z8
+	VPADDQ       Z4, Z5, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z5
+	VCMPPD       $0x00, Z5, Z0, K1
+	VBLENDMPD    Z0, Z6, K1, Z0
+	VCMPPD       $0x00, Z5, Z1, K1
+	VBLENDMPD    Z1, Z7, K1, Z1
+	VCMPPD       $0x00, Z5, Z2, K1
+	VBLENDMPD    Z2, Z8, K1, Z2
+	VCMPPD       $0x00, Z5, Z3, K1
+	VBLENDMPD    Z3, Z4, K1, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop317
+
+avx512_done318:
+	CMPQ AX, $0x08
+	JL   avx512_done320
+
+avx512_loop319:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VMULPD       Z4, Z4, Z3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VMULPD       Z3, Z6, Z5
+	VFMADD213PD  Z2, Z4, Z5
+	VADDPD       Z5, Z4, Z5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z3, Z6, Z7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VMULPD       Z3, Z7, Z3
+	VFNMADD213PD Z3, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c4090000000000000<>+0(SB), Z3
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c4000000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K1
+	VBLENDMPD    Z5, Z2, K1, Z2
+	VBROADCASTSD c8000000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop319
+
+avx512_done320:
+	TESTQ        AX, AX
+	JZ           avx512_done321
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VMULPD       Z4, Z4, Z3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VMULPD       Z3, Z6, Z5
+	VFMADD213PD  Z2, Z4, Z5
+	VADDPD       Z5, Z4, Z5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z3, Z6, Z7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VMULPD       Z3, Z7, Z3
+	VFNMADD213PD Z3, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c4090000000000000<>+0(SB), Z3
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c4000000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z3, K2
+	VBLENDMPD    Z5, Z2, K2, Z2
+	VBROADCASTSD c8000000000000000<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VPADDQ       Z1, Z2, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done321:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done323
+
+avx2_loop322:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y1
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y2, Y1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y2
+	VMOVAPD      Y0, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y2
+	VMOVAPD      Y3, Y4
+	VFNMADD231PD Y2, Y1, Y4
+	VSUBPD       Y4, Y3, Y2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y2
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VMULPD       Y3, Y6, Y5
+	VFMADD213PD  Y2, Y4, Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VMULPD       Y3, Y7, Y3
+	VFNMADD213PD Y3, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c4090000000000000<>+0(SB), Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VBROADCASTSD c4000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VPADDQ       Y1, Y2, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop322
+
+avx2_done323:
+	TESTQ        AX, AX
+	JZ           avx2_done324
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VMOVAPD      Y4, Y5
+	VFNMADD231PD Y3, Y2, Y5
+	VSUBPD       Y5, Y4, Y3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y3
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y3
+	VMULPD       Y5, Y5, Y4
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y6
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VMULPD       Y4, Y7, Y6
+	VFMADD213PD  Y3, Y5, Y6
+	VADDPD       Y6, Y5, Y6
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y7
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y4, Y7, Y8
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VMULPD       Y4, Y8, Y4
+	VFNMADD213PD Y4, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c4090000000000000<>+0(SB), Y4
+	VBROADCASTSD c4338000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y5, Y4, Y4
+	VBLENDVPD    Y4, Y6, Y3, Y3
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VPADDQ       Y2, Y3, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done324:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·sinPortable+0(SB)
+
+DATA c3fe45f306dc9c883<>+0(SB)/8, $0x3fe45f306dc9c883
+GLOBL c3fe45f306dc9c883<>(SB), RODATA|NOPTR, $8
+
+DATA c4338000000000000<>+0(SB)/8, $0x4338000000000000
+GLOBL c4338000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c3ff921fb54442d18<>+0(SB)/8, $0x3ff921fb54442d18
+GLOBL c3ff921fb54442d18<>(SB), RODATA|NOPTR, $8
+
+DATA c3c91a62633145c07<>+0(SB)/8, $0x3c91a62633145c07
+GLOBL c3c91a62633145c07<>(SB), RODATA|NOPTR, $8
+
+DATA cb91f1976b7ed8fbc<>+0(SB)/8, $0xb91f1976b7ed8fbc
+GLOBL cb91f1976b7ed8fbc<>(SB), RODATA|NOPTR, $8
+
+DATA cbd6ab161757f0c63<>+0(SB)/8, $0xbd6ab161757f0c63
+GLOBL cbd6ab161757f0c63<>(SB), RODATA|NOPTR, $8
+
+DATA c3de61217c1864fa1<>+0(SB)/8, $0x3de61217c1864fa1
+GLOBL c3de61217c1864fa1<>(SB), RODATA|NOPTR, $8
+
+DATA cbe5ae64540f0ba18<>+0(SB)/8, $0xbe5ae64540f0ba18
+GLOBL cbe5ae64540f0ba18<>(SB), RODATA|NOPTR, $8
+
+DATA c3ec71de3a545e700<>+0(SB)/8, $0x3ec71de3a545e700
+GLOBL c3ec71de3a545e700<>(SB), RODATA|NOPTR, $8
+
+DATA cbf2a01a01a019926<>+0(SB)/8, $0xbf2a01a01a019926
+GLOBL cbf2a01a01a019926<>(SB), RODATA|NOPTR, $8
+
+DATA c3f81111111111110<>+0(SB)/8, $0x3f81111111111110
+GLOBL c3f81111111111110<>(SB), RODATA|NOPTR, $8
+
+DATA cbfc5555555555555<>+0(SB)/8, $0xbfc5555555555555
+GLOBL cbfc5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA cbda8ff7fc2f1d357<>+0(SB)/8, $0xbda8ff7fc2f1d357
+GLOBL cbda8ff7fc2f1d357<>(SB), RODATA|NOPTR, $8
+
+DATA c3e21eea7c0406e80<>+0(SB)/8, $0x3e21eea7c0406e80
+GLOBL c3e21eea7c0406e80<>(SB), RODATA|NOPTR, $8
+
+DATA cbe927e4f8e0ae739<>+0(SB)/8, $0xbe927e4f8e0ae739
+GLOBL cbe927e4f8e0ae739<>(SB), RODATA|NOPTR, $8
+
+DATA c3efa01a019ddca2e<>+0(SB)/8, $0x3efa01a019ddca2e
+GLOBL c3efa01a019ddca2e<>(SB), RODATA|NOPTR, $8
+
+DATA cbf56c16c16c15d53<>+0(SB)/8, $0xbf56c16c16c15d53
+GLOBL cbf56c16c16c15d53<>(SB), RODATA|NOPTR, $8
+
+DATA c3fa5555555555551<>+0(SB)/8, $0x3fa5555555555551
+GLOBL c3fa5555555555551<>(SB), RODATA|NOPTR, $8
+
+DATA cbfe0000000000000<>+0(SB)/8, $0xbfe0000000000000
+GLOBL cbfe0000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4090000000000000<>+0(SB)/8, $0x4090000000000000
+GLOBL c4090000000000000<>(SB), RODATA|NOPTR, $8
+
+// func cos(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·cos(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done326
+
+avx512_loop325:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z4
+	VBROADCASTSD c4338000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z6
+	VFMADD231PD  Z4, Z0, Z6
+	VMOVAPD      Z5, Z7
+	VFMADD231PD  Z4, Z1, Z7
+	VMOVAPD      Z5, Z8
+	VFMADD231PD  Z4, Z2, Z8
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z6
+	VSUBPD       Z4, Z7, Z7
+	VSUBPD       Z4, Z8, Z8
+	VSUBPD       Z4, Z5, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VFNMADD231PD Z5, Z6, Z0
+	VFNMADD231PD Z5, Z7, Z1
+	VFNMADD231PD Z5, Z8, Z2
+	VFNMADD231PD Z5, Z4, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z5
+	VMOVAPD      Z0, Z9
+	VFNMADD231PD Z5, Z6, Z9
+	VMOVAPD      Z1, Z10
+	VFNMADD231PD Z5, Z7, Z10
+	VMOVAPD      Z2, Z11
+	VFNMADD231PD Z5, Z8, Z11
+	VMOVAPD      Z3, Z12
+	VFNMADD231PD Z5, Z4, Z12
+	VSUBPD       Z9, Z0, Z0
+	VSUBPD       Z10, Z1, Z1
+	VSUBPD       Z11, Z2, Z2
+	VSUBPD       Z12, Z3, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z5
+	VFNMADD231PD Z5, Z6, Z0
+	VFNMADD231PD Z5, Z7, Z1
+	VFNMADD231PD Z5, Z8, Z2
+	VFNMADD231PD Z5, Z4, Z3
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z5
+	VFNMADD231PD Z5, Z6, Z0
+	VFNMADD231PD Z5, Z7, Z1
+	VFNMADD231PD Z5, Z8, Z2
+	VFNMADD231PD Z5, Z4, Z3
+	VMULPD       Z9, Z9, Z5
+	VMULPD       Z10, Z10, Z13
+	VMULPD       Z11, Z11, Z14
+	VMULPD       Z12, Z12, Z15
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z16
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z5, Z16, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z14, Z16, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z15, Z16, Z17
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z16
+	VFMADD213PD  Z16, Z5, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z16
+	VFMADD213PD  Z16, Z5, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z16
+	VFMADD213PD  Z16, Z5, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z16
+	VFMADD213PD  Z16, Z5, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z16
+	VFMADD213PD  Z16, Z5, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VMULPD       Z5, Z18, Z16
+	VMULPD       Z13, Z19, Z18
+	VMULPD       Z14, Z20, Z19
+	VMULPD       Z15, Z17, Z17
+	VFMADD213PD  Z0, Z9, Z16
+	VFMADD213PD  Z1, Z10, Z18
+	VFMADD213PD  Z2, Z11, Z19
+	VFMADD213PD  Z3, Z12, Z17
+	VADDPD       Z16, Z9, Z16
+	VADDPD       Z18, Z10, Z18
+	VADDPD       Z19, Z11, Z19
+	VADDPD       Z17, Z12, Z17
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z20
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z5, Z20, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z13, Z20, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z14, Z20, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z15, Z20, Z21
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z20
+	VFMADD213PD  Z20, Z5, Z22
+	VFMADD213PD  Z20, Z13, Z23
+	VFMADD213PD  Z20, Z14, Z24
+	VFMADD213PD  Z20, Z15, Z21
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z20
+	VFMADD213PD  Z20, Z5, Z22
+	VFMADD213PD  Z20, Z13, Z23
+	VFMADD213PD  Z20, Z14, Z24
+	VFMADD213PD  Z20, Z15, Z21
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z20
+	VFMADD213PD  Z20, Z5, Z22
+	VFMADD213PD  Z20, Z13, Z23
+	VFMADD213PD  Z20, Z14, Z24
+	VFMADD213PD  Z20, Z15, Z21
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z20
+	VFMADD213PD  Z20, Z5, Z22
+	VFMADD213PD  Z20, Z13, Z23
+	VFMADD213PD  Z20, Z14, Z24
+	VFMADD213PD  Z20, Z15, Z21
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z20
+	VFMADD213PD  Z20, Z5, Z22
+	VFMADD213PD  Z20, Z13, Z23
+	VFMADD213PD  Z20, Z14, Z24
+	VFMADD213PD  Z20, Z15, Z21
+	VMULPD       Z5, Z22, Z5
+	VMULPD       Z13, Z23, Z13
+	VMULPD       Z14, Z24, Z14
+	VMULPD       Z15, Z21, Z15
+	VFNMADD213PD Z5, Z0, Z9
+	VFNMADD213PD Z13, Z1, Z10
+	VFNMADD213PD Z14, Z2, Z11
+	VFNMADD213PD Z15, Z3, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z9, Z1
+	VADDPD       Z0, Z10, Z2
+	VADDPD       Z0, Z11, Z3
+	VADDPD       Z0, Z12, Z0
+	VBROADCASTSD c4090000000000000<>+0(SB), Z5
+	VBROADCASTSD c4338000000000400<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z6
+	VFMADD213PD  Z9, Z5, Z7
+	VFMADD213PD  Z9, Z5, Z8
+	VFMADD213PD  Z9, Z5, Z4
+	VPSLLQ       $0x34, Z6, Z5
+	VPSLLQ       $0x34, Z7, Z6
+	VPSLLQ       $0x34, Z8, Z7
+	VPSLLQ       $0x34, Z4, Z4
+	VBROADCASTSD c4000000000000000<>+0(SB), Z8
+	VANDPD       Z8, Z5, Z9
+	VANDPD       Z8, Z6, Z10
+	VANDPD       Z8, Z7, Z11
+	VANDPD       Z8, Z4, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x00, Z12, Z9, K1
+	VBLENDMPD    Z16, Z1, K1, Z1
+	VCMPPD       $0x00, Z12, Z10, K1
+	VBLENDMPD    Z18, Z2, K1, Z2
+	VCMPPD       $0x00, Z12, Z11, K1
+	VBLENDMPD    Z19, Z3, K1, Z3
+	VCMPPD       $0x00, Z12, Z8, K1
+	VBLENDMPD    Z17, Z0, K1, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VANDPD       Z8, Z5, Z5
+	VANDPD       Z8, Z6, Z6
+	VANDPD       Z8, Z7, Z7
+	VANDPD       Z8, Z4, Z4
+	VPADDQ       Z5, Z1, Z1
+	VPADDQ       Z6, Z2, Z2
+	VPADDQ       Z7, Z3, Z3
+	VPADDQ       Z4, Z0, Z0
+	VMOVUPD      Z1, (CX)(BX*1)
+	VMOVUPD      Z2, 64(CX)(BX*1)
+	VMOVUPD      Z3, 128(CX)(BX*1)
+	VMOVUPD      Z0, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop325
+
+avx512_done326:
+	CMPQ AX, $0x08
+	JL   avx512_done328
+
+avx512_loop327:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VSUBPD       Z3, Z0, Z0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z4
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VMULPD       Z2, Z5, Z4
+	VFMADD213PD  Z0, Z3, Z4
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z5
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z2, Z5, Z6
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VMULPD       Z2, Z6, Z2
+	VFNMADD213PD Z2, Z0, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z3, Z0
+	VBROADCASTSD c4090000000000000<>+0(SB), Z2
+	VBROADCASTSD c4338000000000400<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c4000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K1
+	VBLENDMPD    Z4, Z0, K1, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VPADDQ       Z1, Z0, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop327
+
+avx512_done328:
+	TESTQ        AX, AX
+	JZ           avx512_done329
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VSUBPD       Z3, Z0, Z0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z2
+	VFNMADD231PD Z2, Z1, Z0
+	VMULPD       Z3, Z3, Z2
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z4
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VMULPD       Z2, Z5, Z4
+	VFMADD213PD  Z0, Z3, Z4
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z5
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z2, Z5, Z6
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VMULPD       Z2, Z6, Z2
+	VFNMADD213PD Z2, Z0, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z0
+	VADDPD       Z0, Z3, Z0
+	VBROADCASTSD c4090000000000000<>+0(SB), Z2
+	VBROADCASTSD c4338000000000400<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c4000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z2, K2
+	VBLENDMPD    Z4, Z0, K2, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z1
+	VPADDQ       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done329:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x08
+	JL   avx2_done331
+
+avx2_loop330:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y3
+	VMOVAPD      Y3, Y4
+	VFMADD231PD  Y2, Y0, Y4
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y0
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VMOVAPD      Y0, Y5
+	VFNMADD231PD Y3, Y4, Y5
+	VMOVAPD      Y1, Y6
+	VFNMADD231PD Y3, Y2, Y6
+	VSUBPD       Y5, Y0, Y0
+	VSUBPD       Y6, Y1, Y1
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y0
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y3
+	VFNMADD231PD Y3, Y4, Y0
+	VFNMADD231PD Y3, Y2, Y1
+	VMULPD       Y5, Y5, Y3
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y8
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y3, Y8, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VMULPD       Y3, Y10, Y8
+	VMULPD       Y7, Y9, Y9
+	VFMADD213PD  Y0, Y5, Y8
+	VFMADD213PD  Y1, Y6, Y9
+	VADDPD       Y8, Y5, Y8
+	VADDPD       Y9, Y6, Y9
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y10
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y11
+	VMOVAPD      Y11, Y12
+	VFMADD231PD  Y3, Y10, Y12
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y7, Y10, Y11
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y10
+	VFMADD213PD  Y10, Y3, Y12
+	VFMADD213PD  Y10, Y7, Y11
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y3, Y12
+	VFMADD213PD  Y10, Y7, Y11
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y10
+	VFMADD213PD  Y10, Y3, Y12
+	VFMADD213PD  Y10, Y7, Y11
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y10
+	VFMADD213PD  Y10, Y3, Y12
+	VFMADD213PD  Y10, Y7, Y11
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y3, Y12
+	VFMADD213PD  Y10, Y7, Y11
+	VMULPD       Y3, Y12, Y3
+	VMULPD       Y7, Y11, Y7
+	VFNMADD213PD Y3, Y0, Y5
+	VFNMADD213PD Y7, Y1, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y5, Y1
+	VADDPD       Y0, Y6, Y0
+	VBROADCASTSD c4090000000000000<>+0(SB), Y3
+	VBROADCASTSD c4338000000000400<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VFMADD213PD  Y5, Y3, Y2
+	VPSLLQ       $0x34, Y4, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y3, Y5
+	VANDPD       Y4, Y2, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x00, Y6, Y5, Y5
+	VBLENDVPD    Y5, Y8, Y1, Y1
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBLENDVPD    Y4, Y9, Y0, Y0
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VANDPD       Y4, Y2, Y2
+	VPADDQ       Y3, Y1, Y1
+	VPADDQ       Y2, Y0, Y0
+	VMOVUPD      Y1, (CX)(BX*1)
+	VMOVUPD      Y0, 32(CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx2_loop330
+
+avx2_done331:
+	CMPQ AX, $0x04
+	JL   avx2_done333
+
+avx2_loop332:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y1
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y2, Y1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y2
+	VMOVAPD      Y0, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VSUBPD       Y3, Y0, Y0
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y2
+	VFNMADD231PD Y2, Y1, Y0
+	VMULPD       Y3, Y3, Y2
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y4
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VMULPD       Y2, Y5, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y5
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VMULPD       Y2, Y6, Y2
+	VFNMADD213PD Y2, Y0, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y0
+	VADDPD       Y0, Y3, Y0
+	VBROADCASTSD c4090000000000000<>+0(SB), Y2
+	VBROADCASTSD c4338000000000400<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VBROADCASTSD c4000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y2, Y2
+	VBLENDVPD    Y2, Y4, Y0, Y0
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop332
+
+avx2_done333:
+	TESTQ        AX, AX
+	JZ           avx2_done334
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VMULPD       Y3, Y6, Y5
+	VFMADD213PD  Y1, Y4, Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VMULPD       Y3, Y7, Y3
+	VFNMADD213PD Y3, Y1, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y4, Y1
+	VBROADCASTSD c4090000000000000<>+0(SB), Y3
+	VBROADCASTSD c4338000000000400<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD c4000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y5, Y1, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VPADDQ       Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done334:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·cosPortable+0(SB)
+
+DATA c4338000000000400<>+0(SB)/8, $0x4338000000000400
+GLOBL c4338000000000400<>(SB), RODATA|NOPTR, $8
+
+// func normalCDF(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·normalCDF(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done336
+
+avx512_loop335:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z5
+	VANDPD       Z4, Z1, Z6
+	VANDPD       Z4, Z2, Z7
+	VANDPD       Z4, Z3, Z4
+	VBROADCASTSD c4044000000000000<>+0(SB), Z8
+	VMINPD       Z5, Z8, Z5
+	VMINPD       Z6, Z8, Z6
+	VMINPD       Z7, Z8, Z7
+	VMINPD       Z4, Z8, Z4
+	VBROADCASTSD c4014000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z5, Z9
+	VADDPD       Z8, Z6, Z10
+	VADDPD       Z8, Z7, Z11
+	VADDPD       Z8, Z4, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VDIVPD       Z9, Z12, Z9
+	VDIVPD       Z10, Z12, Z10
+	VDIVPD       Z11, Z12, Z11
+	VDIVPD       Z8, Z12, Z8
+	VBROADCASTSD c4014000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z5, Z13
+	VSUBPD       Z12, Z6, Z14
+	VSUBPD       Z12, Z7, Z15
+	VSUBPD       Z12, Z4, Z12
+	VMULPD       Z9, Z13, Z13
+	VMULPD       Z10, Z14, Z14
+	VMULPD       Z11, Z15, Z15
+	VMULPD       Z8, Z12, Z12
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z16
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z13, Z16, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z14, Z16, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z15, Z16, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z12, Z16, Z17
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3e659377386def26<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z16
+	VFMADD213PD  Z16, Z13, Z18
+	VFMADD213PD  Z16, Z14, Z19
+	VFMADD213PD  Z16, Z15, Z20
+	VFMADD213PD  Z16, Z12, Z17
+	VMULPD       Z9, Z18, Z9
+	VMULPD       Z10, Z19, Z10
+	VMULPD       Z11, Z20, Z11
+	VMULPD       Z8, Z17, Z8
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z12
+	VMULPD       Z12, Z5, Z13
+	VMULPD       Z12, Z6, Z14
+	VMULPD       Z12, Z7, Z15
+	VMULPD       Z12, Z4, Z12
+	VMULPD       Z5, Z13, Z16
+	VMULPD       Z6, Z14, Z17
+	VMULPD       Z7, Z15, Z18
+	VMULPD       Z4, Z12, Z19
+	VFNMADD213PD Z16, Z5, Z13
+	VFNMADD213PD Z17, Z6, Z14
+	VFNMADD213PD Z18, Z7, Z15
+	VFNMADD213PD Z19, Z4, Z12
+	VFNMADD213PD Z9, Z9, Z13
+	VFNMADD213PD Z10, Z10, Z14
+	VFNMADD213PD Z11, Z11, Z15
+	VFNMADD213PD Z8, Z8, Z12
+	VBROADCASTSD cc087500000000000<>+0(SB), Z4
+	VMAXPD       Z16, Z4, Z5
+	VMAXPD       Z17, Z4, Z6
+	VMAXPD       Z18, Z4, Z7
+	VMAXPD       Z19, Z4, Z4
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z8
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z5, Z10
+	VMOVAPD      Z9, Z11
+	VFMADD231PD  Z8, Z6, Z11
+	VMOVAPD      Z9, Z16
+	VFMADD231PD  Z8, Z7, Z16
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
+	VSUBPD       Z8, Z10, Z10
+	VSUBPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z16, Z16
+	VSUBPD       Z8, Z9, Z8
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z9
+	VFNMADD231PD Z9, Z10, Z5
+	VFNMADD231PD Z9, Z11, Z6
+	VFNMADD231PD Z9, Z16, Z7
+	VFNMADD231PD Z9, Z8, Z4
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z9
+	VFNMADD231PD Z9, Z10, Z5
+	VFNMADD231PD Z9, Z11, Z6
+	VFNMADD231PD Z9, Z16, Z7
+	VFNMADD231PD Z9, Z8, Z4
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z9
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z5, Z9, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z6, Z9, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z7, Z9, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z4, Z9, Z17
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z5, Z18
+	VFMADD213PD  Z9, Z6, Z19
+	VFMADD213PD  Z9, Z7, Z20
+	VFMADD213PD  Z9, Z4, Z17
+	VSCALEFPD    Z10, Z18, Z4
+	VSCALEFPD    Z11, Z19, Z5
+	VSCALEFPD    Z16, Z20, Z6
+	VSCALEFPD    Z8, Z17, Z7
+	VMULPD       Z13, Z4, Z4
+	VMULPD       Z14, Z5, Z5
+	VMULPD       Z15, Z6, Z6
+	VMULPD       Z12, Z7, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VSUBPD       Z4, Z8, Z9
+	VSUBPD       Z5, Z8, Z10
+	VSUBPD       Z6, Z8, Z11
+	VSUBPD       Z7, Z8, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z0, K1
+	VBLENDMPD    Z4, Z9, K1, Z0
+	VCMPPD       $0x11, Z12, Z1, K1
+	VBLENDMPD    Z5, Z10, K1, Z1
+	VCMPPD       $0x11, Z12, Z2, K1
+	VBLENDMPD    Z6, Z11, K1, Z2
+	VCMPPD       $0x11, Z12, Z3, K1
+	VBLENDMPD    Z7, Z8, K1, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop335
+
+avx512_done336:
+	CMPQ AX, $0x08
+	JL   avx512_done338
+
+avx512_loop337:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4044000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c4014000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VDIVPD       Z2, Z3, Z2
+	VBROADCASTSD c4014000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VMULPD       Z2, Z3, Z3
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
+	VMULPD       Z1, Z3, Z4
+	VFNMADD213PD Z4, Z1, Z3
+	VFNMADD213PD Z2, Z2, Z3
+	VBROADCASTSD cc087500000000000<>+0(SB), Z1
+	VMAXPD       Z4, Z1, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VSCALEFPD    Z2, Z5, Z1
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z1, Z2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K1
+	VBLENDMPD    Z1, Z2, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop337
+
+avx512_done338:
+	TESTQ        AX, AX
+	JZ           avx512_done339
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4044000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c4014000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VDIVPD       Z2, Z3, Z2
+	VBROADCASTSD c4014000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VMULPD       Z2, Z3, Z3
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VMULPD       Z2, Z5, Z2
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z1, Z3
+	VMULPD       Z1, Z3, Z4
+	VFNMADD213PD Z4, Z1, Z3
+	VFNMADD213PD Z2, Z2, Z3
+	VBROADCASTSD cc087500000000000<>+0(SB), Z1
+	VMAXPD       Z4, Z1, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z4, Z5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z1, Z5
+	VSCALEFPD    Z2, Z5, Z1
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z1, Z2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z1, Z2, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done339:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x08
+	JL   avx2_done341
+
+avx2_loop340:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y3
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c4044000000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VMINPD       Y2, Y4, Y2
+	VBROADCASTSD c4014000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y5
+	VADDPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VDIVPD       Y5, Y6, Y5
+	VDIVPD       Y4, Y6, Y4
+	VBROADCASTSD c4014000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y3, Y7
+	VSUBPD       Y6, Y2, Y6
+	VMULPD       Y5, Y7, Y7
+	VMULPD       Y4, Y6, Y6
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y8
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y7, Y8, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3e659377386def26<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y10
+	VFMADD213PD  Y8, Y6, Y9
+	VMULPD       Y5, Y10, Y5
+	VMULPD       Y4, Y9, Y4
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y7
+	VMULPD       Y6, Y2, Y6
+	VMULPD       Y3, Y7, Y8
+	VMULPD       Y2, Y6, Y9
+	VFNMADD213PD Y8, Y3, Y7
+	VFNMADD213PD Y9, Y2, Y6
+	VFNMADD213PD Y5, Y5, Y7
+	VFNMADD213PD Y4, Y4, Y6
+	VBROADCASTSD cc087500000000000<>+0(SB), Y2
+	VMAXPD       Y8, Y2, Y3
+	VMAXPD       Y9, Y2, Y2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y8
+	VFMADD231PD  Y4, Y3, Y8
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y2, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y8, Y8
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y8, Y3
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VFNMADD231PD Y5, Y8, Y3
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y3, Y5, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y2, Y5, Y9
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y10
+	VFMADD213PD  Y5, Y2, Y9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y2, Y8, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y11
+	VSUBPD       Y2, Y3, Y2
+	VSUBPD       Y11, Y8, Y8
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y8, Y8
+	VADDPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y4, Y10, Y4
+	VMULPD       Y3, Y9, Y3
+	VPSLLQ       $0x34, Y8, Y5
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y5, Y4, Y4
+	VMULPD       Y2, Y3, Y2
+	VMULPD       Y7, Y4, Y3
+	VMULPD       Y6, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y3, Y4, Y5
+	VSUBPD       Y2, Y4, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y5, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y4, Y1
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx2_loop340
+
+avx2_done341:
+	CMPQ AX, $0x04
+	JL   avx2_done343
+
+avx2_loop342:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD c4044000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD c4014000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y2, Y3, Y2
+	VBROADCASTSD c4014000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y3
+	VMULPD       Y2, Y3, Y3
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y4
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3e659377386def26<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VMULPD       Y2, Y5, Y2
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y1, Y3
+	VMULPD       Y1, Y3, Y4
+	VFNMADD213PD Y4, Y1, Y3
+	VFNMADD213PD Y2, Y2, Y3
+	VBROADCASTSD cc087500000000000<>+0(SB), Y1
+	VMAXPD       Y4, Y1, Y1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y4, Y5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y1, Y2, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y1
+	VSUBPD       Y1, Y4, Y1
+	VSUBPD       Y1, Y2, Y1
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y4, Y2
+	VMULPD       Y2, Y5, Y2
+	VPSLLQ       $0x34, Y1, Y1
+	VMULPD       Y1, Y2, Y1
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VSUBPD       Y1, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop342
+
+avx2_done343:
+	TESTQ        AX, AX
+	JZ           avx2_done344
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c4044000000000000<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD c4014000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y3, Y4, Y3
+	VBROADCASTSD c4014000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VMULPD       Y3, Y4, Y4
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y5
+	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3e659377386def26<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf4a250377707491<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMULPD       Y3, Y6, Y3
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VMULPD       Y2, Y4, Y5
+	VFNMADD213PD Y5, Y2, Y4
+	VFNMADD213PD Y3, Y3, Y4
+	VBROADCASTSD cc087500000000000<>+0(SB), Y2
+	VMAXPD       Y5, Y2, Y2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y3
+	VMULPD       Y3, Y6, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y2, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y3, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done344:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·normalCDFPortable+0(SB)
+
+DATA c4044000000000000<>+0(SB)/8, $0x4044000000000000
+GLOBL c4044000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4014000000000000<>+0(SB)/8, $0x4014000000000000
+GLOBL c4014000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA cbdfa316c14119feb<>+0(SB)/8, $0xbdfa316c14119feb
+GLOBL cbdfa316c14119feb<>(SB), RODATA|NOPTR, $8
+
+DATA cbe13e80bc5f6662f<>+0(SB)/8, $0xbe13e80bc5f6662f
+GLOBL cbe13e80bc5f6662f<>(SB), RODATA|NOPTR, $8
+
+DATA c3e2318c5044c71f7<>+0(SB)/8, $0x3e2318c5044c71f7
+GLOBL c3e2318c5044c71f7<>(SB), RODATA|NOPTR, $8
+
+DATA c3e472dc6f52e048e<>+0(SB)/8, $0x3e472dc6f52e048e
+GLOBL c3e472dc6f52e048e<>(SB), RODATA|NOPTR, $8
+
+DATA cbe42642cc0185d4a<>+0(SB)/8, $0xbe42642cc0185d4a
+GLOBL cbe42642cc0185d4a<>(SB), RODATA|NOPTR, $8
+
+DATA cbe72d416a4d13499<>+0(SB)/8, $0xbe72d416a4d13499
+GLOBL cbe72d416a4d13499<>(SB), RODATA|NOPTR, $8
+
+DATA c3e659377386def26<>+0(SB)/8, $0x3e659377386def26
+GLOBL c3e659377386def26<>(SB), RODATA|NOPTR, $8
+
+DATA c3e9d478200a33a33<>+0(SB)/8, $0x3e9d478200a33a33
+GLOBL c3e9d478200a33a33<>(SB), RODATA|NOPTR, $8
+
+DATA cbe96740d805ffe1d<>+0(SB)/8, $0xbe96740d805ffe1d
+GLOBL cbe96740d805ffe1d<>(SB), RODATA|NOPTR, $8
+
+DATA cbec73e15b8f72762<>+0(SB)/8, $0xbec73e15b8f72762
+GLOBL cbec73e15b8f72762<>(SB), RODATA|NOPTR, $8
+
+DATA c3ed0b14924ebbff7<>+0(SB)/8, $0x3ed0b14924ebbff7
+GLOBL c3ed0b14924ebbff7<>(SB), RODATA|NOPTR, $8
+
+DATA c3ef17df1ac924ce0<>+0(SB)/8, $0x3ef17df1ac924ce0
+GLOBL c3ef17df1ac924ce0<>(SB), RODATA|NOPTR, $8
+
+DATA cbf0a1700fe513766<>+0(SB)/8, $0xbf0a1700fe513766
+GLOBL cbf0a1700fe513766<>(SB), RODATA|NOPTR, $8
+
+DATA cbf0f2149398a450e<>+0(SB)/8, $0xbf0f2149398a450e
+GLOBL cbf0f2149398a450e<>(SB), RODATA|NOPTR, $8
+
+DATA c3f41daf1ad48f01e<>+0(SB)/8, $0x3f41daf1ad48f01e
+GLOBL c3f41daf1ad48f01e<>(SB), RODATA|NOPTR, $8
+
+DATA cbf4a250377707491<>+0(SB)/8, $0xbf4a250377707491
+GLOBL cbf4a250377707491<>(SB), RODATA|NOPTR, $8
+
+DATA cbf688590e97fbcde<>+0(SB)/8, $0xbf688590e97fbcde
+GLOBL cbf688590e97fbcde<>(SB), RODATA|NOPTR, $8
+
+DATA c3f954b4d4f489fe2<>+0(SB)/8, $0x3f954b4d4f489fe2
+GLOBL c3f954b4d4f489fe2<>(SB), RODATA|NOPTR, $8
+
+DATA cbfb1b1c254ca42cf<>+0(SB)/8, $0xbfb1b1c254ca42cf
+GLOBL cbfb1b1c254ca42cf<>(SB), RODATA|NOPTR, $8
+
+DATA c3fc51f6329f01bb2<>+0(SB)/8, $0x3fc51f6329f01bb2
+GLOBL c3fc51f6329f01bb2<>(SB), RODATA|NOPTR, $8
+
+DATA cbfd410ed5f875946<>+0(SB)/8, $0xbfd410ed5f875946
+GLOBL cbfd410ed5f875946<>(SB), RODATA|NOPTR, $8
+
+DATA c3fdfb31653876f89<>+0(SB)/8, $0x3fdfb31653876f89
+GLOBL c3fdfb31653876f89<>(SB), RODATA|NOPTR, $8
+
+DATA cbfe54ad03f27ca18<>+0(SB)/8, $0xbfe54ad03f27ca18
+GLOBL cbfe54ad03f27ca18<>(SB), RODATA|NOPTR, $8
+
+DATA c3fe89d3abe1f95ae<>+0(SB)/8, $0x3fe89d3abe1f95ae
+GLOBL c3fe89d3abe1f95ae<>(SB), RODATA|NOPTR, $8
+
+// func lgamma(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·lgamma(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done346
+
+avx512_loop345:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VADDPD       Z3, Z2, Z3
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z1, Z5
+	VMULPD       Z3, Z2, Z3
+	VBROADCASTSD c4028000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z4, Z7
+	VADDPD       Z6, Z5, Z8
+	VADDPD       Z6, Z3, Z6
+	VMULPD       Z7, Z4, Z7
+	VMULPD       Z8, Z5, Z8
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c4018000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z4, Z10
+	VADDPD       Z9, Z5, Z11
+	VADDPD       Z9, Z3, Z9
+	VBROADCASTSD c4024000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VADDPD       Z12, Z3, Z3
+	VMULPD       Z4, Z10, Z4
+	VMULPD       Z5, Z11, Z5
+	VMULPD       Z3, Z9, Z3
+	VMULPD       Z4, Z7, Z4
+	VMULPD       Z5, Z8, Z5
+	VMULPD       Z3, Z6, Z3
+	VBROADCASTSD c4020000000000000<>+0(SB), Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z4, Z7, K1, Z4
+	VCMPPD       $0x11, Z6, Z1, K1
+	VBLENDMPD    Z5, Z7, K1, Z5
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z3, Z7, K1, Z3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
+	VPADDQ       Z6, Z4, Z4
+	VPADDQ       Z6, Z5, Z5
+	VPADDQ       Z6, Z3, Z3
+	VPSRLQ       $0x34, Z4, Z6
+	VPSRLQ       $0x34, Z5, Z7
+	VPSRLQ       $0x34, Z3, Z8
+	VBROADCASTSD c4330000000000000<>+0(SB), Z9
+	VORPD        Z9, Z6, Z6
+	VORPD        Z9, Z7, Z7
+	VORPD        Z9, Z8, Z8
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z9
+	VSUBPD       Z9, Z6, Z6
+	VSUBPD       Z9, Z7, Z7
+	VSUBPD       Z9, Z8, Z8
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z4, Z4
+	VANDPD       Z9, Z5, Z5
+	VANDPD       Z9, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z9
+	VPADDQ       Z9, Z4, Z4
+	VPADDQ       Z9, Z5, Z5
+	VPADDQ       Z9, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VSUBPD       Z9, Z4, Z10
+	VSUBPD       Z9, Z5, Z11
+	VSUBPD       Z9, Z3, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z4, Z4
+	VADDPD       Z12, Z5, Z5
+	VADDPD       Z12, Z3, Z3
+	VDIVPD       Z4, Z10, Z4
+	VDIVPD       Z5, Z11, Z5
+	VDIVPD       Z3, Z9, Z3
+	VMULPD       Z4, Z4, Z12
+	VMULPD       Z5, Z5, Z13
+	VMULPD       Z3, Z3, Z14
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z15
+	VMULPD       Z15, Z6, Z16
+	VMULPD       Z15, Z7, Z17
+	VMULPD       Z15, Z8, Z15
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z18
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z19
+	VMOVAPD      Z19, Z20
+	VFMADD231PD  Z12, Z18, Z20
+	VMOVAPD      Z19, Z21
+	VFMADD231PD  Z13, Z18, Z21
+	VMOVAPD      Z19, Z19
+	VFMADD231PD  Z14, Z18, Z19
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z20
+	VFMADD213PD  Z18, Z13, Z21
+	VFMADD213PD  Z18, Z14, Z19
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z20
+	VFMADD213PD  Z18, Z13, Z21
+	VFMADD213PD  Z18, Z14, Z19
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z20
+	VFMADD213PD  Z18, Z13, Z21
+	VFMADD213PD  Z18, Z14, Z19
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z20
+	VFMADD213PD  Z18, Z13, Z21
+	VFMADD213PD  Z18, Z14, Z19
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z18
+	VFMADD213PD  Z18, Z12, Z20
+	VFMADD213PD  Z18, Z13, Z21
+	VFMADD213PD  Z18, Z14, Z19
+	VFNMADD213PD Z10, Z12, Z20
+	VFNMADD213PD Z11, Z13, Z21
+	VFNMADD213PD Z9, Z14, Z19
+	VFNMADD213PD Z16, Z20, Z4
+	VFNMADD213PD Z17, Z21, Z5
+	VFNMADD213PD Z15, Z19, Z3
+	VADDPD       Z4, Z10, Z4
+	VADDPD       Z5, Z11, Z5
+	VADDPD       Z3, Z9, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z9
+	VFMADD213PD  Z4, Z9, Z6
+	VFMADD213PD  Z5, Z9, Z7
+	VFMADD213PD  Z3, Z9, Z8
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VADDPD       Z3, Z2, Z3
+	VBROADCASTSD c4020000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z0, K1
+	VBLENDMPD    Z4, Z0, K1, Z4
+	VCMPPD       $0x11, Z9, Z1, K1
+	VBLENDMPD    Z5, Z1, K1, Z5
+	VCMPPD       $0x11, Z9, Z2, K1
+	VBLENDMPD    Z3, Z2, K1, Z3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z9
+	VPADDQ       Z9, Z4, Z10
+	VPADDQ       Z9, Z5, Z11
+	VPADDQ       Z9, Z3, Z9
+	VPSRLQ       $0x34, Z10, Z12
+	VPSRLQ       $0x34, Z11, Z13
+	VPSRLQ       $0x34, Z9, Z14
+	VBROADCASTSD c4330000000000000<>+0(SB), Z15
+	VORPD        Z15, Z12, Z12
+	VORPD        Z15, Z13, Z13
+	VORPD        Z15, Z14, Z14
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z15
+	VSUBPD       Z15, Z12, Z12
+	VSUBPD       Z15, Z13, Z13
+	VSUBPD       Z15, Z14, Z14
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z15
+	VANDPD       Z15, Z10, Z10
+	VANDPD       Z15, Z11, Z11
+	VANDPD       Z15, Z9, Z9
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z15
+	VPADDQ       Z15, Z10, Z10
+	VPADDQ       Z15, Z11, Z11
+	VPADDQ       Z15, Z9, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VSUBPD       Z15, Z10, Z16
+	VSUBPD       Z15, Z11, Z17
+	VSUBPD       Z15, Z9, Z15
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z18
+	VADDPD       Z18, Z10, Z10
+	VADDPD       Z18, Z11, Z11
+	VADDPD       Z18, Z9, Z9
+	VDIVPD       Z10, Z16, Z10
+	VDIVPD       Z11, Z17, Z11
+	VDIVPD       Z9, Z15, Z9
+	VMULPD       Z10, Z10, Z18
+	VMULPD       Z11, Z11, Z19
+	VMULPD       Z9, Z9, Z20
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z21
+	VMULPD       Z21, Z12, Z22
+	VMULPD       Z21, Z13, Z23
+	VMULPD       Z21, Z14, Z21
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z24
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z25
+	VMOVAPD      Z25, Z26
+	VFMADD231PD  Z18, Z24, Z26
+	VMOVAPD      Z25, Z27
+	VFMADD231PD  Z19, Z24, Z27
+	VMOVAPD      Z25, Z25
+	VFMADD231PD  Z20, Z24, Z25
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z26
+	VFMADD213PD  Z24, Z19, Z27
+	VFMADD213PD  Z24, Z20, Z25
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z26
+	VFMADD213PD  Z24, Z19, Z27
+	VFMADD213PD  Z24, Z20, Z25
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z26
+	VFMADD213PD  Z24, Z19, Z27
+	VFMADD213PD  Z24, Z20, Z25
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z26
+	VFMADD213PD  Z24, Z19, Z27
+	VFMADD213PD  Z24, Z20, Z25
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z24
+	VFMADD213PD  Z24, Z18, Z26
+	VFMADD213PD  Z24, Z19, Z27
+	VFMADD213PD  Z24, Z20, Z25
+	VFNMADD213PD Z16, Z18, Z26
+	VFNMADD213PD Z17, Z19, Z27
+	VFNMADD213PD Z15, Z20, Z25
+	VFNMADD213PD Z22, Z26, Z10
+	VFNMADD213PD Z23, Z27, Z11
+	VFNMADD213PD Z21, Z25, Z9
+	VADDPD       Z10, Z16, Z10
+	VADDPD       Z11, Z17, Z11
+	VADDPD       Z9, Z15, Z9
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z15
+	VFMADD213PD  Z10, Z15, Z12
+	VFMADD213PD  Z11, Z15, Z13
+	VFMADD213PD  Z9, Z15, Z14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VSUBPD       Z9, Z12, Z10
+	VSUBPD       Z9, Z13, Z11
+	VSUBPD       Z9, Z14, Z9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z4, Z13
+	VSUBPD       Z12, Z5, Z14
+	VSUBPD       Z12, Z3, Z12
+	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Z15
+	VSUBPD       Z6, Z15, Z6
+	VSUBPD       Z7, Z15, Z7
+	VSUBPD       Z8, Z15, Z8
+	VFMADD213PD  Z6, Z13, Z10
+	VFMADD213PD  Z7, Z14, Z11
+	VFMADD213PD  Z8, Z12, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VDIVPD       Z4, Z6, Z4
+	VDIVPD       Z5, Z6, Z5
+	VDIVPD       Z3, Z6, Z3
+	VMULPD       Z4, Z4, Z6
+	VMULPD       Z5, Z5, Z7
+	VMULPD       Z3, Z3, Z8
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z12
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z6, Z12, Z14
+	VMOVAPD      Z13, Z15
+	VFMADD231PD  Z7, Z12, Z15
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z8, Z12, Z13
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z12
+	VFMADD213PD  Z12, Z6, Z14
+	VFMADD213PD  Z12, Z7, Z15
+	VFMADD213PD  Z12, Z8, Z13
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Z6
+	VSUBPD       Z6, Z0, Z0
+	VSUBPD       Z6, Z1, Z1
+	VSUBPD       Z6, Z2, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z0, Z0
+	VANDPD       Z6, Z1, Z1
+	VANDPD       Z6, Z2, Z2
+	VFMADD213PD  Z10, Z4, Z14
+	VFMADD213PD  Z11, Z5, Z15
+	VFMADD213PD  Z9, Z3, Z13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z3, Z0, K1
+	VBLENDMPD    Z4, Z14, K1, Z0
+	VCMPPD       $0x00, Z3, Z1, K1
+	VBLENDMPD    Z4, Z15, K1, Z1
+	VCMPPD       $0x00, Z3, Z2, K1
+	VBLENDMPD    Z4, Z13, K1, Z2
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop345
+
+avx512_done346:
+	CMPQ AX, $0x08
+	JL   avx512_done348
+
+avx512_loop347:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c401c000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z1
+	VMULPD       Z1, Z3, Z1
+	VMULPD       Z1, Z2, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBLENDMPD    Z1, Z3, K1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
+	VPADDQ       Z2, Z1, Z1
+	VPSRLQ       $0x34, Z1, Z2
+	VBROADCASTSD c4330000000000000<>+0(SB), Z3
+	VORPD        Z3, Z2, Z2
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z1
+	VDIVPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z4
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
+	VMULPD       Z5, Z2, Z5
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z4, Z6, Z7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VFNMADD213PD Z3, Z4, Z7
+	VFNMADD213PD Z5, Z7, Z1
+	VADDPD       Z1, Z3, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFMADD213PD  Z1, Z3, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K1
+	VBLENDMPD    Z1, Z0, K1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD c4330000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VDIVPD       Z3, Z5, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
+	VMULPD       Z7, Z4, Z7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z9
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VFNMADD213PD Z5, Z6, Z9
+	VFNMADD213PD Z7, Z9, Z3
+	VADDPD       Z3, Z5, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z5
+	VFMADD213PD  Z3, Z5, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Z5
+	VSUBPD       Z2, Z5, Z2
+	VFMADD213PD  Z2, Z4, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z1, Z2, Z1
+	VMULPD       Z1, Z1, Z2
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z4
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z0, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBLENDMPD    Z2, Z5, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop347
+
+avx512_done348:
+	TESTQ        AX, AX
+	JZ           avx512_done349
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c401c000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z1
+	VMULPD       Z1, Z3, Z1
+	VMULPD       Z1, Z2, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K2
+	VBLENDMPD    Z1, Z3, K2, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
+	VPADDQ       Z2, Z1, Z1
+	VPSRLQ       $0x34, Z1, Z2
+	VBROADCASTSD c4330000000000000<>+0(SB), Z3
+	VORPD        Z3, Z2, Z2
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z2
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z1, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z1
+	VDIVPD       Z1, Z3, Z1
+	VMULPD       Z1, Z1, Z4
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
+	VMULPD       Z5, Z2, Z5
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z4, Z6, Z7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VFNMADD213PD Z3, Z4, Z7
+	VFNMADD213PD Z5, Z7, Z1
+	VADDPD       Z1, Z3, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFMADD213PD  Z1, Z3, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z1, Z0, K2, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD c4330000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VDIVPD       Z3, Z5, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
+	VMULPD       Z7, Z4, Z7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z9
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z6, Z8, Z9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z8
+	VFMADD213PD  Z8, Z6, Z9
+	VFNMADD213PD Z5, Z6, Z9
+	VFNMADD213PD Z7, Z9, Z3
+	VADDPD       Z3, Z5, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z5
+	VFMADD213PD  Z3, Z5, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Z5
+	VSUBPD       Z2, Z5, Z2
+	VFMADD213PD  Z2, Z4, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z1, Z2, Z1
+	VMULPD       Z1, Z1, Z2
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z4
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z2, Z4, Z5
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
+	VFMADD213PD  Z4, Z2, Z5
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z0, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
+	VFMADD213PD  Z3, Z1, Z5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z1, Z0, K2
+	VBLENDMPD    Z2, Z5, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done349:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done351
+
+avx2_loop350:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c401c000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VMULPD       Y1, Y0, Y1
+	VBROADCASTSD c4028000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c4018000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c4024000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y1
+	VMULPD       Y1, Y3, Y1
+	VMULPD       Y1, Y2, Y1
+	VBROADCASTSD c4020000000000000<>+0(SB), Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y2
+	VPADDQ       Y2, Y1, Y1
+	VPSRLQ       $0x34, Y1, Y2
+	VBROADCASTSD c4330000000000000<>+0(SB), Y3
+	VORPD        Y3, Y2, Y2
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y2
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y1
+	VDIVPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y4
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VMULPD       Y5, Y2, Y5
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VFNMADD213PD Y3, Y4, Y7
+	VFNMADD213PD Y5, Y7, Y1
+	VADDPD       Y1, Y3, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y1, Y3, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBLENDVPD    Y3, Y1, Y0, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VFNMADD213PD Y5, Y6, Y9
+	VFNMADD213PD Y7, Y9, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD213PD  Y3, Y5, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y4
+	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Y5
+	VSUBPD       Y2, Y5, Y2
+	VFMADD213PD  Y2, Y4, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y1, Y2, Y1
+	VMULPD       Y1, Y1, Y2
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y4
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VFMADD213PD  Y3, Y1, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y5, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop350
+
+avx2_done351:
+	TESTQ        AX, AX
+	JZ           avx2_done352
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c401c000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c4028000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VBROADCASTSD c4024000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VMULPD       Y2, Y4, Y2
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VFNMADD213PD Y4, Y5, Y8
+	VFNMADD213PD Y6, Y8, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y2, Y1, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD c4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
+	VMULPD       Y8, Y5, Y8
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y9
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y7, Y9, Y10
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VFNMADD213PD Y6, Y7, Y10
+	VFNMADD213PD Y8, Y10, Y4
+	VADDPD       Y4, Y6, Y4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y6
+	VFMADD213PD  Y4, Y6, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y5
+	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Y6
+	VSUBPD       Y3, Y6, Y3
+	VFMADD213PD  Y3, Y5, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y2, Y3, Y2
+	VMULPD       Y2, Y2, Y3
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y5
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VFMADD213PD  Y4, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y2, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y6, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done352:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·lgammaPortable+0(SB)
+
+DATA c401c000000000000<>+0(SB)/8, $0x401c000000000000
+GLOBL c401c000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4028000000000000<>+0(SB)/8, $0x4028000000000000
+GLOBL c4028000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4018000000000000<>+0(SB)/8, $0x4018000000000000
+GLOBL c4018000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4024000000000000<>+0(SB)/8, $0x4024000000000000
+GLOBL c4024000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4020000000000000<>+0(SB)/8, $0x4020000000000000
+GLOBL c4020000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c3fdacfe390c97d68<>+0(SB)/8, $0x3fdacfe390c97d68
+GLOBL c3fdacfe390c97d68<>(SB), RODATA|NOPTR, $8
+
+DATA cbf9e4286cb0f5398<>+0(SB)/8, $0xbf9e4286cb0f5398
+GLOBL cbf9e4286cb0f5398<>(SB), RODATA|NOPTR, $8
+
+DATA c3f7a41a41a41a41a<>+0(SB)/8, $0x3f7a41a41a41a41a
+GLOBL c3f7a41a41a41a41a<>(SB), RODATA|NOPTR, $8
+
+DATA cbf5f6ab0d9993c7d<>+0(SB)/8, $0xbf5f6ab0d9993c7d
+GLOBL cbf5f6ab0d9993c7d<>(SB), RODATA|NOPTR, $8
+
+DATA c3f4b951e2b18ff23<>+0(SB)/8, $0x3f4b951e2b18ff23
+GLOBL c3f4b951e2b18ff23<>(SB), RODATA|NOPTR, $8
+
+DATA cbf43813813813814<>+0(SB)/8, $0xbf43813813813814
+GLOBL cbf43813813813814<>(SB), RODATA|NOPTR, $8
+
+DATA c3f4a01a01a01a01a<>+0(SB)/8, $0x3f4a01a01a01a01a
+GLOBL c3f4a01a01a01a01a<>(SB), RODATA|NOPTR, $8
+
+DATA cbf66c16c16c16c17<>+0(SB)/8, $0xbf66c16c16c16c17
+GLOBL cbf66c16c16c16c17<>(SB), RODATA|NOPTR, $8
+
+DATA c3fb5555555555555<>+0(SB)/8, $0x3fb5555555555555
+GLOBL c3fb5555555555555<>(SB), RODATA|NOPTR, $8
+
+DATA c3ff8000000000000<>+0(SB)/8, $0x3ff8000000000000
+GLOBL c3ff8000000000000<>(SB), RODATA|NOPTR, $8
+
+// func digamma(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·digamma(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done354
+
+avx512_loop353:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VADDPD       Z3, Z2, Z3
+	VMULPD       Z4, Z0, Z4
+	VMULPD       Z5, Z1, Z5
+	VMULPD       Z3, Z2, Z3
+	VBROADCASTSD c4028000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z4, Z7
+	VADDPD       Z6, Z5, Z8
+	VADDPD       Z6, Z3, Z6
+	VMULPD       Z7, Z4, Z7
+	VMULPD       Z8, Z5, Z8
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c4018000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z4, Z10
+	VADDPD       Z9, Z5, Z11
+	VADDPD       Z9, Z3, Z9
+	VBROADCASTSD c4024000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z4, Z13
+	VADDPD       Z12, Z5, Z14
+	VADDPD       Z12, Z3, Z12
+	VMULPD       Z13, Z10, Z10
+	VMULPD       Z14, Z11, Z11
+	VMULPD       Z12, Z9, Z9
+	VBROADCASTSD c4018000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z4, Z13
+	VADDPD       Z12, Z5, Z14
+	VADDPD       Z12, Z3, Z12
+	VBROADCASTSD c4020000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z4, Z4
+	VADDPD       Z15, Z5, Z5
+	VADDPD       Z15, Z3, Z3
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z6, Z3, Z3
+	VFMADD213PD  Z4, Z10, Z13
+	VFMADD213PD  Z5, Z11, Z14
+	VFMADD213PD  Z3, Z9, Z12
+	VBROADCASTSD c4010000000000000<>+0(SB), Z3
+	VBROADCASTSD c402c000000000000<>+0(SB), Z4
+	VMOVAPD      Z4, Z5
+	VFMADD231PD  Z3, Z0, Z5
+	VMOVAPD      Z4, Z15
+	VFMADD231PD  Z3, Z1, Z15
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z3, Z2, Z4
+	VMULPD       Z5, Z13, Z3
+	VMULPD       Z15, Z14, Z5
+	VMULPD       Z4, Z12, Z4
+	VMULPD       Z10, Z7, Z7
+	VMULPD       Z11, Z8, Z8
+	VMULPD       Z9, Z6, Z6
+	VDIVPD       Z7, Z3, Z3
+	VDIVPD       Z8, Z5, Z5
+	VDIVPD       Z6, Z4, Z4
+	VBROADCASTSD c4020000000000000<>+0(SB), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z3, Z7, K1, Z3
+	VCMPPD       $0x11, Z6, Z1, K1
+	VBLENDMPD    Z5, Z7, K1, Z5
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z4, Z7, K1, Z4
+	VBROADCASTSD c4020000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z0, Z7
+	VADDPD       Z6, Z1, Z8
+	VADDPD       Z6, Z2, Z6
+	VBROADCASTSD c4020000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z0, K1
+	VBLENDMPD    Z7, Z0, K1, Z0
+	VCMPPD       $0x11, Z9, Z1, K1
+	VBLENDMPD    Z8, Z1, K1, Z1
+	VCMPPD       $0x11, Z9, Z2, K1
+	VBLENDMPD    Z6, Z2, K1, Z2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
+	VPADDQ       Z6, Z0, Z7
+	VPADDQ       Z6, Z1, Z8
+	VPADDQ       Z6, Z2, Z6
+	VPSRLQ       $0x34, Z7, Z9
+	VPSRLQ       $0x34, Z8, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VBROADCASTSD c4330000000000000<>+0(SB), Z12
+	VORPD        Z12, Z9, Z9
+	VORPD        Z12, Z10, Z10
+	VORPD        Z12, Z11, Z11
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z12
+	VSUBPD       Z12, Z9, Z9
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z12
+	VANDPD       Z12, Z7, Z7
+	VANDPD       Z12, Z8, Z8
+	VANDPD       Z12, Z6, Z6
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z12
+	VPADDQ       Z12, Z7, Z7
+	VPADDQ       Z12, Z8, Z8
+	VPADDQ       Z12, Z6, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z7, Z13
+	VSUBPD       Z12, Z8, Z14
+	VSUBPD       Z12, Z6, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z15, Z8, Z8
+	VADDPD       Z15, Z6, Z6
+	VDIVPD       Z7, Z13, Z7
+	VDIVPD       Z8, Z14, Z8
+	VDIVPD       Z6, Z12, Z6
+	VMULPD       Z7, Z7, Z15
+	VMULPD       Z8, Z8, Z16
+	VMULPD       Z6, Z6, Z17
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z18
+	VMULPD       Z18, Z9, Z19
+	VMULPD       Z18, Z10, Z20
+	VMULPD       Z18, Z11, Z18
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z21
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z15, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z16, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VFNMADD213PD Z13, Z15, Z23
+	VFNMADD213PD Z14, Z16, Z24
+	VFNMADD213PD Z12, Z17, Z22
+	VFNMADD213PD Z19, Z23, Z7
+	VFNMADD213PD Z20, Z24, Z8
+	VFNMADD213PD Z18, Z22, Z6
+	VADDPD       Z7, Z13, Z7
+	VADDPD       Z8, Z14, Z8
+	VADDPD       Z6, Z12, Z6
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z12
+	VFMADD213PD  Z7, Z12, Z9
+	VFMADD213PD  Z8, Z12, Z10
+	VFMADD213PD  Z6, Z12, Z11
+	VSUBPD       Z3, Z9, Z3
+	VSUBPD       Z5, Z10, Z5
+	VSUBPD       Z4, Z11, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VDIVPD       Z0, Z6, Z0
+	VDIVPD       Z1, Z6, Z1
+	VDIVPD       Z2, Z6, Z2
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z1, Z1, Z7
+	VMULPD       Z2, Z2, Z8
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z9
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z10
+	VMOVAPD      Z10, Z11
+	VFMADD231PD  Z6, Z9, Z11
+	VMOVAPD      Z10, Z12
+	VFMADD231PD  Z7, Z9, Z12
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z8, Z9, Z10
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z9
+	VFMADD213PD  Z9, Z6, Z11
+	VFMADD213PD  Z9, Z7, Z12
+	VFMADD213PD  Z9, Z8, Z10
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z0, Z11
+	VFMADD213PD  Z6, Z1, Z12
+	VFMADD213PD  Z6, Z2, Z10
+	VFNMADD213PD Z3, Z0, Z11
+	VFNMADD213PD Z5, Z1, Z12
+	VFNMADD213PD Z4, Z2, Z10
+	VMOVUPD      Z11, (CX)(BX*1)
+	VMOVUPD      Z12, 64(CX)(BX*1)
+	VMOVUPD      Z10, 128(CX)(BX*1)
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop353
+
+avx512_done354:
+	CMPQ AX, $0x08
+	JL   avx512_done356
+
+avx512_loop355:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c401c000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VMULPD       Z4, Z3, Z3
+	VBROADCASTSD c4018000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VBROADCASTSD c4020000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z1, Z1
+	VMULPD       Z2, Z1, Z1
+	VFMADD213PD  Z1, Z3, Z4
+	VBROADCASTSD c4010000000000000<>+0(SB), Z1
+	VBROADCASTSD c402c000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z0, Z5
+	VMULPD       Z5, Z4, Z1
+	VMULPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBLENDMPD    Z1, Z3, K1, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K1
+	VBLENDMPD    Z2, Z0, K1, Z0
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VFNMADD213PD Z4, Z5, Z8
+	VFNMADD213PD Z6, Z8, Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFMADD213PD  Z2, Z4, Z3
+	VSUBPD       Z1, Z3, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z3
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z0, Z4
+	VFNMADD213PD Z1, Z0, Z4
+	VMOVUPD      Z4, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop355
+
+avx512_done356:
+	TESTQ        AX, AX
+	JZ           avx512_done357
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c401c000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VMULPD       Z1, Z0, Z1
+	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VMULPD       Z4, Z3, Z3
+	VBROADCASTSD c4018000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z1, Z4
+	VBROADCASTSD c4020000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z1, Z1
+	VMULPD       Z2, Z1, Z1
+	VFMADD213PD  Z1, Z3, Z4
+	VBROADCASTSD c4010000000000000<>+0(SB), Z1
+	VBROADCASTSD c402c000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z1, Z0, Z5
+	VMULPD       Z5, Z4, Z1
+	VMULPD       Z3, Z2, Z2
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K2
+	VBLENDMPD    Z1, Z3, K2, Z1
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z2, Z0, K2, Z0
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VFNMADD213PD Z4, Z5, Z8
+	VFNMADD213PD Z6, Z8, Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFMADD213PD  Z2, Z4, Z3
+	VSUBPD       Z1, Z3, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z0
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z3
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z3, Z4
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z3
+	VFMADD213PD  Z3, Z2, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
+	VFMADD213PD  Z2, Z0, Z4
+	VFNMADD213PD Z1, Z0, Z4
+	VMOVUPD      Z4, K1, (CX)(BX*1)
+
+avx512_done357:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done359
+
+avx2_loop358:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c401c000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VMULPD       Y1, Y0, Y1
+	VBROADCASTSD c4028000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c4018000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c4024000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VBROADCASTSD c4020000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y1, Y1
+	VMULPD       Y2, Y1, Y1
+	VFMADD213PD  Y1, Y3, Y4
+	VBROADCASTSD c4010000000000000<>+0(SB), Y1
+	VBROADCASTSD c402c000000000000<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y1, Y0, Y5
+	VMULPD       Y5, Y4, Y1
+	VMULPD       Y3, Y2, Y2
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD c4020000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y1, Y3, Y1
+	VBROADCASTSD c4020000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBLENDVPD    Y3, Y2, Y0, Y0
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y2
+	VPADDQ       Y2, Y0, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VFNMADD213PD Y4, Y5, Y8
+	VFNMADD213PD Y6, Y8, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y3
+	VSUBPD       Y1, Y3, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y0, Y2, Y0
+	VMULPD       Y0, Y0, Y2
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y3
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y2, Y4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VFMADD213PD  Y2, Y0, Y4
+	VFNMADD213PD Y1, Y0, Y4
+	VMOVUPD      Y4, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop358
+
+avx2_done359:
+	TESTQ        AX, AX
+	JZ           avx2_done360
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c401c000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c4028000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VBROADCASTSD c4024000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VMULPD       Y5, Y4, Y4
+	VBROADCASTSD c4018000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y5
+	VBROADCASTSD c4020000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y2, Y2
+	VMULPD       Y3, Y2, Y2
+	VFMADD213PD  Y2, Y4, Y5
+	VBROADCASTSD c4010000000000000<>+0(SB), Y2
+	VBROADCASTSD c402c000000000000<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y1, Y6
+	VMULPD       Y6, Y5, Y2
+	VMULPD       Y4, Y3, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y3, Y1, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y1, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VFNMADD213PD Y5, Y6, Y9
+	VFNMADD213PD Y7, Y9, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD213PD  Y3, Y5, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y1, Y3, Y1
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y4
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y5
+	VFNMADD213PD Y2, Y1, Y5
+	VMASKMOVPD   Y5, Y0, (CX)(BX*1)
+
+avx2_done360:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·digammaPortable+0(SB)
+
+DATA c4010000000000000<>+0(SB)/8, $0x4010000000000000
+GLOBL c4010000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c402c000000000000<>+0(SB)/8, $0x402c000000000000
+GLOBL c402c000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA cbfdc5e5e5e5e5e5e<>+0(SB)/8, $0xbfdc5e5e5e5e5e5e
+GLOBL cbfdc5e5e5e5e5e5e<>(SB), RODATA|NOPTR, $8
+
+DATA cbf95995995995996<>+0(SB)/8, $0xbf95995995995996
+GLOBL cbf95995995995996<>(SB), RODATA|NOPTR, $8
+
+DATA c3f7f07c1f07c1f08<>+0(SB)/8, $0x3f7f07c1f07c1f08
+GLOBL c3f7f07c1f07c1f08<>(SB), RODATA|NOPTR, $8
+
+DATA cbf71111111111111<>+0(SB)/8, $0xbf71111111111111
+GLOBL cbf71111111111111<>(SB), RODATA|NOPTR, $8
+
+DATA c3f70410410410410<>+0(SB)/8, $0x3f70410410410410
+GLOBL c3f70410410410410<>(SB), RODATA|NOPTR, $8
+
+DATA cbf81111111111111<>+0(SB)/8, $0xbf81111111111111
+GLOBL cbf81111111111111<>(SB), RODATA|NOPTR, $8
+
+// func countOutside(x []float64, lower float64, upper float64) (count float64)
+// Requires: AVX, AVX2, AVX512F, BMI2
+TEXT ·countOutside(SB), NOSPLIT, $0-48
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	VBROADCASTSD lower+24(FP), Z0
+	VBROADCASTSD upper+32(FP), Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	XORL         DX, DX
+	CMPQ         AX, $0x20
+	JL           avx512_done362
+
+avx512_loop361:
+	VMOVUPD      (CX)(DX*1), Z4
+	VMOVUPD      64(CX)(DX*1), Z5
+	VMOVUPD      128(CX)(DX*1), Z6
+	VMOVUPD      192(CX)(DX*1), Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z1, Z4, K1
+	VBLENDMPD    Z8, Z9, K1, Z10
+	VCMPPD       $0x11, Z1, Z5, K1
+	VBLENDMPD    Z8, Z9, K1, Z11
+	VCMPPD       $0x11, Z1, Z6, K1
+	VBLENDMPD    Z8, Z9, K1, Z12
+	VCMPPD       $0x11, Z1, Z7, K1
+	VBLENDMPD    Z8, Z9, K1, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z10, Z9, K1, Z4
+	VCMPPD       $0x11, Z5, Z0, K1
+	VBLENDMPD    Z11, Z9, K1, Z5
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z12, Z9, K1, Z6
+	VCMPPD       $0x11, Z7, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z7
+	VADDPD       Z2, Z4, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z3, Z5, Z3
+	VMOVAPD      Z3, Z3
+	VADDPD       Z2, Z6, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z3, Z7, Z3
+	VMOVAPD      Z3, Z3
+	ADDQ         $0x00000100, DX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop361
+
+avx512_done362:
+	CMPQ AX, $0x10
+	JL   avx512_done364
+
+avx512_loop363:
+	VMOVUPD      (CX)(DX*1), Z4
+	VMOVUPD      64(CX)(DX*1), Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z1, Z4, K1
+	VBLENDMPD    Z6, Z7, K1, Z8
+	VCMPPD       $0x11, Z1, Z5, K1
+	VBLENDMPD    Z6, Z7, K1, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z8, Z7, K1, Z4
+	VCMPPD       $0x11, Z5, Z0, K1
+	VBLENDMPD    Z6, Z7, K1, Z5
+	VADDPD       Z2, Z4, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z3, Z5, Z3
+	VMOVAPD      Z3, Z3
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx512_loop363
+
+avx512_done364:
+	CMPQ         AX, $0x00
+	JLE          avx512_done365
+	MOVL         $0xffffffff, BX
+	BZHIL        AX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (CX)(DX*1), K1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z1, Z4, K2
+	VBLENDMPD    Z5, Z6, K2, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z5, Z6, K2, Z4
+	VADDPD       Z2, Z4, Z4
+	VBLENDMPD    Z4, Z2, K1, Z2
+	CMPQ         AX, $0x08
+	JLE          avx512_done365
+	MOVL         $0xffffffff, BX
+	BZHIL        AX, BX, BX
+	SHRL         $0x08, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    64(CX)(DX*1), K1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z1, Z4, K2
+	VBLENDMPD    Z5, Z6, K2, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z1, Z5, K2, Z0
+	VADDPD       Z3, Z0, Z0
+	VBLENDMPD    Z0, Z3, K1, Z3
+
+avx512_done365:
+	VADDPD        Z3, Z2, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, count+40(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	VBROADCASTSD lower+24(FP), Y0
+	VBROADCASTSD upper+32(FP), Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	XORL         DX, DX
+	CMPQ         AX, $0x10
+	JL           avx2_done367
+
+avx2_loop366:
+	VMOVUPD      (CX)(DX*1), Y6
+	VMOVUPD      32(CX)(DX*1), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y6, Y10
+	VBLENDVPD    Y10, Y8, Y9, Y10
+	VCMPPD       $0x11, Y1, Y7, Y11
+	VBLENDVPD    Y11, Y8, Y9, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y6, Y0, Y6
+	VBLENDVPD    Y6, Y10, Y9, Y6
+	VCMPPD       $0x11, Y7, Y0, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y2, Y6, Y2
+	VMOVAPD      Y2, Y2
+	VADDPD       Y3, Y7, Y3
+	VMOVAPD      Y3, Y3
+	VMOVUPD      64(CX)(DX*1), Y6
+	VMOVUPD      96(CX)(DX*1), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y6, Y10
+	VBLENDVPD    Y10, Y8, Y9, Y10
+	VCMPPD       $0x11, Y1, Y7, Y11
+	VBLENDVPD    Y11, Y8, Y9, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y6, Y0, Y6
+	VBLENDVPD    Y6, Y10, Y9, Y6
+	VCMPPD       $0x11, Y7, Y0, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y6, Y4
+	VMOVAPD      Y4, Y4
+	VADDPD       Y5, Y7, Y5
+	VMOVAPD      Y5, Y5
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop366
+
+avx2_done367:
+	CMPQ         AX, $0x00
+	JLE          avx2_done368
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
+	VMASKMOVPD   (CX)(DX*1), Y6, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VBLENDVPD    Y10, Y8, Y9, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y0, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y2, Y7, Y7
+	VBLENDVPD    Y6, Y7, Y2, Y2
+	CMPQ         AX, $0x04
+	JLE          avx2_done368
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     lanes4<>+0(SB), Y6, Y6
+	VMASKMOVPD   32(CX)(DX*1), Y6, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VBLENDVPD    Y10, Y8, Y9, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y0, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y3, Y7, Y7
+	VBLENDVPD    Y6, Y7, Y3, Y3
+	CMPQ         AX, $0x08
+	JLE          avx2_done368
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     lanes8<>+0(SB), Y6, Y6
+	VMASKMOVPD   64(CX)(DX*1), Y6, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y7, Y10
+	VBLENDVPD    Y10, Y8, Y9, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y0, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VADDPD       Y4, Y7, Y7
+	VBLENDVPD    Y6, Y7, Y4, Y4
+	CMPQ         AX, $0x0c
+	JLE          avx2_done368
+	VMOVQ        AX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     lanes12<>+0(SB), Y6, Y6
+	VMASKMOVPD   96(CX)(DX*1), Y6, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y1, Y7, Y1
+	VBLENDVPD    Y1, Y8, Y9, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y7, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y8, Y0
+	VADDPD       Y5, Y0, Y0
+	VBLENDVPD    Y6, Y0, Y5, Y5
+
+avx2_done368:
+	VADDPD       Y4, Y2, Y0
+	VADDPD       Y5, Y3, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, count+40(FP)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·countOutsidePortable+0(SB)
+
+DATA lanes4<>+0(SB)/8, $0x0000000000000004
+DATA lanes4<>+8(SB)/8, $0x0000000000000005
+DATA lanes4<>+16(SB)/8, $0x0000000000000006
+DATA lanes4<>+24(SB)/8, $0x0000000000000007
+GLOBL lanes4<>(SB), RODATA|NOPTR, $32
+
+DATA lanes8<>+0(SB)/8, $0x0000000000000008
+DATA lanes8<>+8(SB)/8, $0x0000000000000009
+DATA lanes8<>+16(SB)/8, $0x000000000000000a
+DATA lanes8<>+24(SB)/8, $0x000000000000000b
+GLOBL lanes8<>(SB), RODATA|NOPTR, $32
+
+DATA lanes12<>+0(SB)/8, $0x000000000000000c
+DATA lanes12<>+8(SB)/8, $0x000000000000000d
+DATA lanes12<>+16(SB)/8, $0x000000000000000e
+DATA lanes12<>+24(SB)/8, $0x000000000000000f
+GLOBL lanes12<>(SB), RODATA|NOPTR, $32
 
 // func softplus(dst []float64, slope []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -6094,9 +10761,9 @@ TEXT ·softplus(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x18
-	JL   avx512_done292
+	JL   avx512_done370
 
-avx512_loop291:
+avx512_loop369:
 	VMOVUPD      (BX)(SI*1), Z0
 	VMOVUPD      64(BX)(SI*1), Z1
 	VMOVUPD      128(BX)(SI*1), Z2
@@ -6319,13 +10986,13 @@ avx512_loop291:
 	ADDQ         $0x000000c0, SI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop291
+	JGE          avx512_loop369
 
-avx512_done292:
+avx512_done370:
 	CMPQ AX, $0x08
-	JL   avx512_done294
+	JL   avx512_done372
 
-avx512_loop293:
+avx512_loop371:
 	VMOVUPD      (BX)(SI*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -6430,11 +11097,11 @@ avx512_loop293:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop293
+	JGE          avx512_loop371
 
-avx512_done294:
+avx512_done372:
 	TESTQ        AX, AX
-	JZ           avx512_done295
+	JZ           avx512_done373
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -6540,7 +11207,7 @@ avx512_done294:
 	VMOVUPD      Z3, K1, (DX)(SI*1)
 	VMOVUPD      Z0, K1, (CX)(SI*1)
 
-avx512_done295:
+avx512_done373:
 	VZEROUPPER
 	RET
 
@@ -6556,9 +11223,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x04
-	JL   avx2_done297
+	JL   avx2_done375
 
-avx2_loop296:
+avx2_loop374:
 	VMOVUPD      (BX)(SI*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -6675,11 +11342,11 @@ avx2_loop296:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop296
+	JGE          avx2_loop374
 
-avx2_done297:
+avx2_done375:
 	TESTQ        AX, AX
-	JZ           avx2_done298
+	JZ           avx2_done376
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -6797,7 +11464,7 @@ avx2_done297:
 	VMASKMOVPD   Y4, Y0, (DX)(SI*1)
 	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
 
-avx2_done298:
+avx2_done376:
 	VZEROUPPER
 	RET
 
@@ -6822,9 +11489,9 @@ TEXT ·logAddExp(SB), NOSPLIT, $0-96
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x18
-	JL   avx512_done300
+	JL   avx512_done378
 
-avx512_loop299:
+avx512_loop377:
 	VMOVUPD      (BX)(DI*1), Z0
 	VMOVUPD      64(BX)(DI*1), Z1
 	VMOVUPD      128(BX)(DI*1), Z2
@@ -7059,13 +11726,13 @@ avx512_loop299:
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop299
+	JGE          avx512_loop377
 
-avx512_done300:
+avx512_done378:
 	CMPQ AX, $0x08
-	JL   avx512_done302
+	JL   avx512_done380
 
-avx512_loop301:
+avx512_loop379:
 	VMOVUPD      (BX)(DI*1), Z0
 	VMOVUPD      (SI)(DI*1), Z1
 	VMAXPD       Z1, Z0, Z2
@@ -7174,11 +11841,11 @@ avx512_loop301:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop301
+	JGE          avx512_loop379
 
-avx512_done302:
+avx512_done380:
 	TESTQ        AX, AX
-	JZ           avx512_done303
+	JZ           avx512_done381
 	MOVL         $0xffffffff, R8
 	BZHIL        AX, R8, R8
 	KMOVW        R8, K1
@@ -7288,7 +11955,7 @@ avx512_done302:
 	VMOVUPD      Z0, K1, (DX)(DI*1)
 	VMOVUPD      Z1, K1, (CX)(DI*1)
 
-avx512_done303:
+avx512_done381:
 	VZEROUPPER
 	RET
 
@@ -7307,9 +11974,9 @@ avx2:
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x04
-	JL   avx2_done305
+	JL   avx2_done383
 
-avx2_loop304:
+avx2_loop382:
 	VMOVUPD      (BX)(DI*1), Y0
 	VMOVUPD      (SI)(DI*1), Y1
 	VMAXPD       Y1, Y0, Y2
@@ -7430,11 +12097,11 @@ avx2_loop304:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop304
+	JGE          avx2_loop382
 
-avx2_done305:
+avx2_done383:
 	TESTQ        AX, AX
-	JZ           avx2_done306
+	JZ           avx2_done384
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -7556,7 +12223,7 @@ avx2_done305:
 	VMASKMOVPD   Y1, Y0, (DX)(DI*1)
 	VMASKMOVPD   Y2, Y0, (CX)(DI*1)
 
-avx2_done306:
+avx2_done384:
 	VZEROUPPER
 	RET
 
@@ -7582,9 +12249,9 @@ TEXT ·logAddExpParts(SB), NOSPLIT, $0-88
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done308
+	JL           avx512_done386
 
-avx512_loop307:
+avx512_loop385:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      128(DX)(SI*1), Z6
@@ -7756,13 +12423,13 @@ avx512_loop307:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop307
+	JGE          avx512_loop385
 
-avx512_done308:
+avx512_done386:
 	CMPQ AX, $0x10
-	JL   avx512_done310
+	JL   avx512_done388
 
-avx512_loop309:
+avx512_loop387:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      (BX)(SI*1), Z6
@@ -7862,11 +12529,11 @@ avx512_loop309:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop309
+	JGE          avx512_loop387
 
-avx512_done310:
+avx512_done388:
 	CMPQ         AX, $0x00
-	JLE          avx512_done311
+	JLE          avx512_done389
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -7931,7 +12598,7 @@ avx512_done310:
 	VMULPD       Z2, Z7, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done311
+	JLE          avx512_done389
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	SHRL         $0x08, DI
@@ -7997,7 +12664,7 @@ avx512_done310:
 	VMULPD       Z3, Z7, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done311:
+avx512_done389:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8039,9 +12706,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done313
+	JL           avx2_done391
 
-avx2_loop312:
+avx2_loop390:
 	VMOVUPD      (DX)(SI*1), Y8
 	VMOVUPD      (BX)(SI*1), Y9
 	VMAXPD       Y9, Y8, Y10
@@ -8333,11 +13000,11 @@ avx2_loop312:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop312
+	JGE          avx2_loop390
 
-avx2_done313:
+avx2_done391:
 	CMPQ         AX, $0x00
-	JLE          avx2_done314
+	JLE          avx2_done392
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -8414,7 +13081,7 @@ avx2_done313:
 	VMULPD       Y4, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done314
+	JLE          avx2_done392
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -8491,7 +13158,7 @@ avx2_done313:
 	VMULPD       Y5, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done314
+	JLE          avx2_done392
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -8568,7 +13235,7 @@ avx2_done313:
 	VMULPD       Y6, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done314
+	JLE          avx2_done392
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -8645,7 +13312,7 @@ avx2_done313:
 	VMULPD       Y7, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done314:
+avx2_done392:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -8670,24 +13337,6 @@ avx2_done314:
 portable:
 	JMP ·logAddExpPartsPortable+0(SB)
 
-DATA lanes4<>+0(SB)/8, $0x0000000000000004
-DATA lanes4<>+8(SB)/8, $0x0000000000000005
-DATA lanes4<>+16(SB)/8, $0x0000000000000006
-DATA lanes4<>+24(SB)/8, $0x0000000000000007
-GLOBL lanes4<>(SB), RODATA|NOPTR, $32
-
-DATA lanes8<>+0(SB)/8, $0x0000000000000008
-DATA lanes8<>+8(SB)/8, $0x0000000000000009
-DATA lanes8<>+16(SB)/8, $0x000000000000000a
-DATA lanes8<>+24(SB)/8, $0x000000000000000b
-GLOBL lanes8<>(SB), RODATA|NOPTR, $32
-
-DATA lanes12<>+0(SB)/8, $0x000000000000000c
-DATA lanes12<>+8(SB)/8, $0x000000000000000d
-DATA lanes12<>+16(SB)/8, $0x000000000000000e
-DATA lanes12<>+24(SB)/8, $0x000000000000000f
-GLOBL lanes12<>(SB), RODATA|NOPTR, $32
-
 // func parabola(dst []float64, x []float64, a float64, shift float64, b float64)
 // Requires: AVX, AVX2, AVX512F, BMI2, FMA3
 TEXT ·parabola(SB), NOSPLIT, $0-72
@@ -8703,9 +13352,9 @@ TEXT ·parabola(SB), NOSPLIT, $0-72
 	VBROADCASTSD b+64(FP), Z2
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done316
+	JL           avx512_done394
 
-avx512_loop315:
+avx512_loop393:
 	VMOVUPD     (DX)(BX*1), Z3
 	VMOVUPD     64(DX)(BX*1), Z4
 	VMOVUPD     128(DX)(BX*1), Z5
@@ -8729,13 +13378,13 @@ avx512_loop315:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop315
+	JGE         avx512_loop393
 
-avx512_done316:
+avx512_done394:
 	CMPQ AX, $0x08
-	JL   avx512_done318
+	JL   avx512_done396
 
-avx512_loop317:
+avx512_loop395:
 	VMOVUPD     (DX)(BX*1), Z3
 	VADDPD      Z0, Z3, Z3
 	VMULPD      Z3, Z3, Z3
@@ -8744,11 +13393,11 @@ avx512_loop317:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop317
+	JGE         avx512_loop395
 
-avx512_done318:
+avx512_done396:
 	TESTQ       AX, AX
-	JZ          avx512_done319
+	JZ          avx512_done397
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8758,7 +13407,7 @@ avx512_done318:
 	VFMADD213PD Z2, Z1, Z0
 	VMOVUPD     Z0, K1, (CX)(BX*1)
 
-avx512_done319:
+avx512_done397:
 	VZEROUPPER
 	RET
 
@@ -8774,9 +13423,9 @@ avx2:
 	VBROADCASTSD b+64(FP), Y2
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done321
+	JL           avx2_done399
 
-avx2_loop320:
+avx2_loop398:
 	VMOVUPD     (DX)(BX*1), Y3
 	VMOVUPD     32(DX)(BX*1), Y4
 	VMOVUPD     64(DX)(BX*1), Y5
@@ -8800,13 +13449,13 @@ avx2_loop320:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop320
+	JGE         avx2_loop398
 
-avx2_done321:
+avx2_done399:
 	CMPQ AX, $0x04
-	JL   avx2_done323
+	JL   avx2_done401
 
-avx2_loop322:
+avx2_loop400:
 	VMOVUPD     (DX)(BX*1), Y3
 	VADDPD      Y0, Y3, Y3
 	VMULPD      Y3, Y3, Y3
@@ -8815,11 +13464,11 @@ avx2_loop322:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop322
+	JGE         avx2_loop400
 
-avx2_done323:
+avx2_done401:
 	TESTQ        AX, AX
-	JZ           avx2_done324
+	JZ           avx2_done402
 	VMOVQ        AX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     lanes0<>+0(SB), Y3, Y3
@@ -8829,7 +13478,7 @@ avx2_done323:
 	VFMADD213PD  Y2, Y1, Y0
 	VMASKMOVPD   Y0, Y3, (CX)(BX*1)
 
-avx2_done324:
+avx2_done402:
 	VZEROUPPER
 	RET
 
@@ -8853,9 +13502,9 @@ TEXT ·moments(SB), NOSPLIT, $0-72
 	VBROADCASTSD c0000000000000000<>+0(SB), Z4
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done326
+	JL           avx512_done404
 
-avx512_loop325:
+avx512_loop403:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VMOVUPD     128(DX)(BX*1), Z7
@@ -8887,13 +13536,13 @@ avx512_loop325:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop325
+	JGE         avx512_loop403
 
-avx512_done326:
+avx512_done404:
 	CMPQ AX, $0x10
-	JL   avx512_done328
+	JL   avx512_done406
 
-avx512_loop327:
+avx512_loop405:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VADDPD      Z0, Z5, Z5
@@ -8911,11 +13560,11 @@ avx512_loop327:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop327
+	JGE         avx512_loop405
 
-avx512_done328:
+avx512_done406:
 	CMPQ        AX, $0x00
-	JLE         avx512_done329
+	JLE         avx512_done407
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -8929,7 +13578,7 @@ avx512_done328:
 	VFMADD231PD Z5, Z6, Z7
 	VBLENDMPD   Z7, Z3, K1, Z3
 	CMPQ        AX, $0x08
-	JLE         avx512_done329
+	JLE         avx512_done407
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -8944,7 +13593,7 @@ avx512_done328:
 	VFMADD231PD Z0, Z5, Z6
 	VBLENDMPD   Z6, Z4, K1, Z4
 
-avx512_done329:
+avx512_done407:
 	VADDPD        Z2, Z1, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -8984,9 +13633,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y8
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done331
+	JL           avx2_done409
 
-avx2_loop330:
+avx2_loop408:
 	VMOVUPD     (DX)(BX*1), Y9
 	VADDPD      Y0, Y9, Y9
 	VMOVUPD     (CX)(BX*1), Y10
@@ -9018,11 +13667,11 @@ avx2_loop330:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop330
+	JGE         avx2_loop408
 
-avx2_done331:
+avx2_done409:
 	CMPQ         AX, $0x00
-	JLE          avx2_done332
+	JLE          avx2_done410
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes0<>+0(SB), Y9, Y9
@@ -9036,7 +13685,7 @@ avx2_done331:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y5, Y5
 	CMPQ         AX, $0x04
-	JLE          avx2_done332
+	JLE          avx2_done410
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes4<>+0(SB), Y9, Y9
@@ -9050,7 +13699,7 @@ avx2_done331:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y6, Y6
 	CMPQ         AX, $0x08
-	JLE          avx2_done332
+	JLE          avx2_done410
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes8<>+0(SB), Y9, Y9
@@ -9064,7 +13713,7 @@ avx2_done331:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y7, Y7
 	CMPQ         AX, $0x0c
-	JLE          avx2_done332
+	JLE          avx2_done410
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes12<>+0(SB), Y9, Y9
@@ -9078,7 +13727,7 @@ avx2_done331:
 	VFMADD231PD  Y0, Y10, Y11
 	VBLENDVPD    Y9, Y11, Y8, Y8
 
-avx2_done332:
+avx2_done410:
 	VADDPD       Y3, Y1, Y0
 	VADDPD       Y4, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -9114,9 +13763,9 @@ TEXT ·sum(SB), NOSPLIT, $0-32
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done334
+	JL           avx512_done412
 
-avx512_loop333:
+avx512_loop411:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VMOVUPD 128(CX)(DX*1), Z4
@@ -9132,13 +13781,13 @@ avx512_loop333:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop333
+	JGE     avx512_loop411
 
-avx512_done334:
+avx512_done412:
 	CMPQ AX, $0x10
-	JL   avx512_done336
+	JL   avx512_done414
 
-avx512_loop335:
+avx512_loop413:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VADDPD  Z0, Z2, Z0
@@ -9148,11 +13797,11 @@ avx512_loop335:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx512_loop335
+	JGE     avx512_loop413
 
-avx512_done336:
+avx512_done414:
 	CMPQ      AX, $0x00
-	JLE       avx512_done337
+	JLE       avx512_done415
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
@@ -9160,7 +13809,7 @@ avx512_done336:
 	VADDPD    Z0, Z2, Z2
 	VBLENDMPD Z2, Z0, K1, Z0
 	CMPQ      AX, $0x08
-	JLE       avx512_done337
+	JLE       avx512_done415
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	SHRL      $0x08, BX
@@ -9169,7 +13818,7 @@ avx512_done336:
 	VADDPD    Z1, Z2, Z2
 	VBLENDMPD Z2, Z1, K1, Z1
 
-avx512_done337:
+avx512_done415:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9192,9 +13841,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done339
+	JL           avx2_done417
 
-avx2_loop338:
+avx2_loop416:
 	VMOVUPD (CX)(DX*1), Y4
 	VMOVUPD 32(CX)(DX*1), Y5
 	VMOVUPD 64(CX)(DX*1), Y6
@@ -9210,11 +13859,11 @@ avx2_loop338:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop338
+	JGE     avx2_loop416
 
-avx2_done339:
+avx2_done417:
 	CMPQ         AX, $0x00
-	JLE          avx2_done340
+	JLE          avx2_done418
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -9222,7 +13871,7 @@ avx2_done339:
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done340
+	JLE          avx2_done418
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -9230,7 +13879,7 @@ avx2_done339:
 	VADDPD       Y1, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done340
+	JLE          avx2_done418
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -9238,7 +13887,7 @@ avx2_done339:
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done340
+	JLE          avx2_done418
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -9246,7 +13895,7 @@ avx2_done339:
 	VADDPD       Y3, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 
-avx2_done340:
+avx2_done418:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -9276,9 +13925,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done342
+	JL           avx512_done420
 
-avx512_loop341:
+avx512_loop419:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -9294,13 +13943,13 @@ avx512_loop341:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop341
+	JGE         avx512_loop419
 
-avx512_done342:
+avx512_done420:
 	CMPQ AX, $0x10
-	JL   avx512_done344
+	JL   avx512_done422
 
-avx512_loop343:
+avx512_loop421:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -9310,11 +13959,11 @@ avx512_loop343:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop343
+	JGE         avx512_loop421
 
-avx512_done344:
+avx512_done422:
 	CMPQ        AX, $0x00
-	JLE         avx512_done345
+	JLE         avx512_done423
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -9324,7 +13973,7 @@ avx512_done344:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done345
+	JLE         avx512_done423
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -9335,7 +13984,7 @@ avx512_done344:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done345:
+avx512_done423:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9361,9 +14010,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done347
+	JL           avx2_done425
 
-avx2_loop346:
+avx2_loop424:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -9379,11 +14028,11 @@ avx2_loop346:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop346
+	JGE         avx2_loop424
 
-avx2_done347:
+avx2_done425:
 	CMPQ         AX, $0x00
-	JLE          avx2_done348
+	JLE          avx2_done426
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -9393,7 +14042,7 @@ avx2_done347:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done348
+	JLE          avx2_done426
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -9403,7 +14052,7 @@ avx2_done347:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done348
+	JLE          avx2_done426
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -9413,7 +14062,7 @@ avx2_done347:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done348
+	JLE          avx2_done426
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -9423,7 +14072,7 @@ avx2_done347:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done348:
+avx2_done426:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -9455,9 +14104,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done350
+	JL           avx512_done428
 
-avx512_loop349:
+avx512_loop427:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -9613,13 +14262,13 @@ avx512_loop349:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop349
+	JGE          avx512_loop427
 
-avx512_done350:
+avx512_done428:
 	CMPQ AX, $0x10
-	JL   avx512_done352
+	JL   avx512_done430
 
-avx512_loop351:
+avx512_loop429:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -9711,11 +14360,11 @@ avx512_loop351:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop351
+	JGE          avx512_loop429
 
-avx512_done352:
+avx512_done430:
 	CMPQ         AX, $0x00
-	JLE          avx512_done353
+	JLE          avx512_done431
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -9776,7 +14425,7 @@ avx512_done352:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done353
+	JLE          avx512_done431
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -9838,7 +14487,7 @@ avx512_done352:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done353:
+avx512_done431:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -9877,9 +14526,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done355
+	JL           avx2_done433
 
-avx2_loop354:
+avx2_loop432:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -10155,11 +14804,11 @@ avx2_loop354:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop354
+	JGE          avx2_loop432
 
-avx2_done355:
+avx2_done433:
 	CMPQ         AX, $0x00
-	JLE          avx2_done356
+	JLE          avx2_done434
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10232,7 +14881,7 @@ avx2_done355:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done356
+	JLE          avx2_done434
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -10305,7 +14954,7 @@ avx2_done355:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done356
+	JLE          avx2_done434
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -10378,7 +15027,7 @@ avx2_done355:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done356
+	JLE          avx2_done434
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -10451,7 +15100,7 @@ avx2_done355:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done356:
+avx2_done434:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -10489,9 +15138,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done358
+	JL           avx512_done436
 
-avx512_loop357:
+avx512_loop435:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -10564,13 +15213,13 @@ avx512_loop357:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop357
+	JGE          avx512_loop435
 
-avx512_done358:
+avx512_done436:
 	CMPQ AX, $0x10
-	JL   avx512_done360
+	JL   avx512_done438
 
-avx512_loop359:
+avx512_loop437:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -10613,11 +15262,11 @@ avx512_loop359:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop359
+	JGE          avx512_loop437
 
-avx512_done360:
+avx512_done438:
 	CMPQ         AX, $0x00
-	JLE          avx512_done361
+	JLE          avx512_done439
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -10646,7 +15295,7 @@ avx512_done360:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done361
+	JLE          avx512_done439
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -10676,7 +15325,7 @@ avx512_done360:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done361:
+avx512_done439:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -10712,9 +15361,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done363
+	JL           avx2_done441
 
-avx2_loop362:
+avx2_loop440:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -10814,11 +15463,11 @@ avx2_loop362:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop362
+	JGE          avx2_loop440
 
-avx2_done363:
+avx2_done441:
 	CMPQ         AX, $0x00
-	JLE          avx2_done364
+	JLE          avx2_done442
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -10847,7 +15496,7 @@ avx2_done363:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done364
+	JLE          avx2_done442
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -10876,7 +15525,7 @@ avx2_done363:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done364
+	JLE          avx2_done442
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -10905,7 +15554,7 @@ avx2_done363:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done364
+	JLE          avx2_done442
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -10934,7 +15583,7 @@ avx2_done363:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done364:
+avx2_done442:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -10967,16 +15616,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done366
+	JL   avx512_done444
 
-avx512_loop365:
+avx512_loop443:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done368
+	JL   avx512_done446
 
-avx512_loop367:
+avx512_loop445:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -10994,7 +15643,7 @@ avx512_loop367:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite369
+	JEQ     avx512_overwrite447
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -11033,14 +15682,14 @@ avx512_loop367:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite369:
+avx512_overwrite447:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner370:
+avx512_inner448:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -11068,7 +15717,7 @@ avx512_inner370:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner370
+	JNZ          avx512_inner448
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -11095,13 +15744,13 @@ avx512_inner370:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop367
+	JGE          avx512_loop445
 
-avx512_done368:
+avx512_done446:
 	CMPQ DX, $0x02
-	JL   avx512_done372
+	JL   avx512_done450
 
-avx512_loop371:
+avx512_loop449:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -11111,7 +15760,7 @@ avx512_loop371:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite373
+	JEQ     avx512_overwrite451
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -11132,13 +15781,13 @@ avx512_loop371:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite373:
+avx512_overwrite451:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner374:
+avx512_inner452:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -11156,7 +15805,7 @@ avx512_inner374:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner374
+	JNZ          avx512_inner452
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -11171,19 +15820,19 @@ avx512_inner374:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop371
+	JGE          avx512_loop449
 
-avx512_done372:
+avx512_done450:
 	CMPQ DX, $0x01
-	JL   avx512_done376
+	JL   avx512_done454
 
-avx512_loop375:
+avx512_loop453:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite377
+	JEQ     avx512_overwrite455
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -11195,12 +15844,12 @@ avx512_loop375:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite377:
+avx512_overwrite455:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner378:
+avx512_inner456:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -11213,7 +15862,7 @@ avx512_inner378:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner378
+	JNZ          avx512_inner456
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -11222,18 +15871,18 @@ avx512_inner378:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop375
+	JGE          avx512_loop453
 
-avx512_done376:
+avx512_done454:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop365
+	JGE  avx512_loop443
 
-avx512_done366:
+avx512_done444:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower379
+	JLE   avx512_narrower457
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11242,9 +15891,9 @@ avx512_done366:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done381
+	JL    avx512_done459
 
-avx512_loop380:
+avx512_loop458:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11262,7 +15911,7 @@ avx512_loop380:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite382
+	JEQ       avx512_overwrite460
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11301,14 +15950,14 @@ avx512_loop380:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite382:
+avx512_overwrite460:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner383:
+avx512_inner461:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -11336,7 +15985,7 @@ avx512_inner383:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner383
+	JNZ          avx512_inner461
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -11363,13 +16012,13 @@ avx512_inner383:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop380
+	JGE          avx512_loop458
 
-avx512_done381:
+avx512_done459:
 	CMPQ AX, $0x02
-	JL   avx512_done385
+	JL   avx512_done463
 
-avx512_loop384:
+avx512_loop462:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11379,7 +16028,7 @@ avx512_loop384:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite386
+	JEQ       avx512_overwrite464
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11400,13 +16049,13 @@ avx512_loop384:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite386:
+avx512_overwrite464:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner387:
+avx512_inner465:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -11424,7 +16073,7 @@ avx512_inner387:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner387
+	JNZ          avx512_inner465
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -11439,19 +16088,19 @@ avx512_inner387:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop384
+	JGE          avx512_loop462
 
-avx512_done385:
+avx512_done463:
 	CMPQ AX, $0x01
-	JL   avx512_done389
+	JL   avx512_done467
 
-avx512_loop388:
+avx512_loop466:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite390
+	JEQ       avx512_overwrite468
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11463,12 +16112,12 @@ avx512_loop388:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite390:
+avx512_overwrite468:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner391:
+avx512_inner469:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -11481,7 +16130,7 @@ avx512_inner391:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner391
+	JNZ          avx512_inner469
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -11490,15 +16139,15 @@ avx512_inner391:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop388
+	JGE          avx512_loop466
 
-avx512_done389:
+avx512_done467:
 	VZEROUPPER
 	RET
 
-avx512_narrower379:
+avx512_narrower457:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower392
+	JLE   avx512_narrower470
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11507,9 +16156,9 @@ avx512_narrower379:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done394
+	JL    avx512_done472
 
-avx512_loop393:
+avx512_loop471:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11523,7 +16172,7 @@ avx512_loop393:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite395
+	JEQ       avx512_overwrite473
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11554,14 +16203,14 @@ avx512_loop393:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite395:
+avx512_overwrite473:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner396:
+avx512_inner474:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -11584,7 +16233,7 @@ avx512_inner396:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner396
+	JNZ          avx512_inner474
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11607,13 +16256,13 @@ avx512_inner396:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop393
+	JGE          avx512_loop471
 
-avx512_done394:
+avx512_done472:
 	CMPQ AX, $0x02
-	JL   avx512_done398
+	JL   avx512_done476
 
-avx512_loop397:
+avx512_loop475:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11621,7 +16270,7 @@ avx512_loop397:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite399
+	JEQ       avx512_overwrite477
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11638,13 +16287,13 @@ avx512_loop397:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite399:
+avx512_overwrite477:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner400:
+avx512_inner478:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -11659,7 +16308,7 @@ avx512_inner400:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner400
+	JNZ          avx512_inner478
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11672,18 +16321,18 @@ avx512_inner400:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop397
+	JGE          avx512_loop475
 
-avx512_done398:
+avx512_done476:
 	CMPQ AX, $0x01
-	JL   avx512_done402
+	JL   avx512_done480
 
-avx512_loop401:
+avx512_loop479:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite403
+	JEQ       avx512_overwrite481
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11693,12 +16342,12 @@ avx512_loop401:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite403:
+avx512_overwrite481:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner404:
+avx512_inner482:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -11709,7 +16358,7 @@ avx512_inner404:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner404
+	JNZ          avx512_inner482
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -11717,15 +16366,15 @@ avx512_inner404:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop401
+	JGE          avx512_loop479
 
-avx512_done402:
+avx512_done480:
 	VZEROUPPER
 	RET
 
-avx512_narrower392:
+avx512_narrower470:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower405
+	JLE   avx512_narrower483
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11734,9 +16383,9 @@ avx512_narrower392:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done407
+	JL    avx512_done485
 
-avx512_loop406:
+avx512_loop484:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -11746,7 +16395,7 @@ avx512_loop406:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite408
+	JEQ       avx512_overwrite486
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11769,14 +16418,14 @@ avx512_loop406:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite408:
+avx512_overwrite486:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner409:
+avx512_inner487:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -11794,7 +16443,7 @@ avx512_inner409:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner409
+	JNZ          avx512_inner487
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11813,19 +16462,19 @@ avx512_inner409:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop406
+	JGE          avx512_loop484
 
-avx512_done407:
+avx512_done485:
 	CMPQ AX, $0x02
-	JL   avx512_done411
+	JL   avx512_done489
 
-avx512_loop410:
+avx512_loop488:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite412
+	JEQ       avx512_overwrite490
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11838,13 +16487,13 @@ avx512_loop410:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite412:
+avx512_overwrite490:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner413:
+avx512_inner491:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -11856,7 +16505,7 @@ avx512_inner413:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner413
+	JNZ          avx512_inner491
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -11867,17 +16516,17 @@ avx512_inner413:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop410
+	JGE          avx512_loop488
 
-avx512_done411:
+avx512_done489:
 	CMPQ AX, $0x01
-	JL   avx512_done415
+	JL   avx512_done493
 
-avx512_loop414:
+avx512_loop492:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite416
+	JEQ       avx512_overwrite494
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -11885,12 +16534,12 @@ avx512_loop414:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite416:
+avx512_overwrite494:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner417:
+avx512_inner495:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -11899,22 +16548,22 @@ avx512_inner417:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner417
+	JNZ          avx512_inner495
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop414
+	JGE          avx512_loop492
 
-avx512_done415:
+avx512_done493:
 	VZEROUPPER
 	RET
 
-avx512_narrower405:
+avx512_narrower483:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower418
+	JLE   avx512_narrower496
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -11923,15 +16572,15 @@ avx512_narrower405:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done420
+	JL    avx512_done498
 
-avx512_loop419:
+avx512_loop497:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite421
+	JEQ       avx512_overwrite499
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -11946,14 +16595,14 @@ avx512_loop419:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite421:
+avx512_overwrite499:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner422:
+avx512_inner500:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -11966,7 +16615,7 @@ avx512_inner422:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner422
+	JNZ          avx512_inner500
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -11981,17 +16630,17 @@ avx512_inner422:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop419
+	JGE          avx512_loop497
 
-avx512_done420:
+avx512_done498:
 	CMPQ AX, $0x02
-	JL   avx512_done424
+	JL   avx512_done502
 
-avx512_loop423:
+avx512_loop501:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite425
+	JEQ       avx512_overwrite503
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -12000,13 +16649,13 @@ avx512_loop423:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite425:
+avx512_overwrite503:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner426:
+avx512_inner504:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -12015,7 +16664,7 @@ avx512_inner426:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner426
+	JNZ          avx512_inner504
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -12024,46 +16673,46 @@ avx512_inner426:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop423
+	JGE          avx512_loop501
 
-avx512_done424:
+avx512_done502:
 	CMPQ AX, $0x01
-	JL   avx512_done428
+	JL   avx512_done506
 
-avx512_loop427:
+avx512_loop505:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite429
+	JEQ       avx512_overwrite507
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite429:
+avx512_overwrite507:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner430:
+avx512_inner508:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner430
+	JNZ          avx512_inner508
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop427
+	JGE          avx512_loop505
 
-avx512_done428:
+avx512_done506:
 	VZEROUPPER
 	RET
 
-avx512_narrower418:
+avx512_narrower496:
 	VZEROUPPER
 	RET
 
@@ -12072,16 +16721,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done432
+	JL   avx2_done510
 
-avx2_loop431:
+avx2_loop509:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done434
+	JL   avx2_done512
 
-avx2_loop433:
+avx2_loop511:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -12091,7 +16740,7 @@ avx2_loop433:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite435
+	JEQ     avx2_overwrite513
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -12112,13 +16761,13 @@ avx2_loop433:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite435:
+avx2_overwrite513:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner436:
+avx2_inner514:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -12136,7 +16785,7 @@ avx2_inner436:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner436
+	JNZ          avx2_inner514
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -12151,19 +16800,19 @@ avx2_inner436:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop433
+	JGE          avx2_loop511
 
-avx2_done434:
+avx2_done512:
 	CMPQ DX, $0x01
-	JL   avx2_done438
+	JL   avx2_done516
 
-avx2_loop437:
+avx2_loop515:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite439
+	JEQ     avx2_overwrite517
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -12175,12 +16824,12 @@ avx2_loop437:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite439:
+avx2_overwrite517:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner440:
+avx2_inner518:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -12193,7 +16842,7 @@ avx2_inner440:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner440
+	JNZ          avx2_inner518
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -12202,18 +16851,18 @@ avx2_inner440:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop437
+	JGE          avx2_loop515
 
-avx2_done438:
+avx2_done516:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop431
+	JGE  avx2_loop509
 
-avx2_done432:
+avx2_done510:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower441
+	JLE          avx2_narrower519
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12222,9 +16871,9 @@ avx2_done432:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done443
+	JL           avx2_done521
 
-avx2_loop442:
+avx2_loop520:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -12234,7 +16883,7 @@ avx2_loop442:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite444
+	JEQ        avx2_overwrite522
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12255,13 +16904,13 @@ avx2_loop442:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite444:
+avx2_overwrite522:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner445:
+avx2_inner523:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -12279,7 +16928,7 @@ avx2_inner445:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner445
+	JNZ          avx2_inner523
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -12294,19 +16943,19 @@ avx2_inner445:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop442
+	JGE          avx2_loop520
 
-avx2_done443:
+avx2_done521:
 	CMPQ AX, $0x01
-	JL   avx2_done447
+	JL   avx2_done525
 
-avx2_loop446:
+avx2_loop524:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite448
+	JEQ        avx2_overwrite526
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12318,12 +16967,12 @@ avx2_loop446:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite448:
+avx2_overwrite526:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner449:
+avx2_inner527:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -12336,7 +16985,7 @@ avx2_inner449:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner449
+	JNZ          avx2_inner527
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -12345,15 +16994,15 @@ avx2_inner449:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop446
+	JGE          avx2_loop524
 
-avx2_done447:
+avx2_done525:
 	VZEROUPPER
 	RET
 
-avx2_narrower441:
+avx2_narrower519:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower450
+	JLE          avx2_narrower528
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12362,9 +17011,9 @@ avx2_narrower441:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done452
+	JL           avx2_done530
 
-avx2_loop451:
+avx2_loop529:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -12372,7 +17021,7 @@ avx2_loop451:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite453
+	JEQ        avx2_overwrite531
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12389,13 +17038,13 @@ avx2_loop451:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite453:
+avx2_overwrite531:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner454:
+avx2_inner532:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -12410,7 +17059,7 @@ avx2_inner454:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner454
+	JNZ          avx2_inner532
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -12423,18 +17072,18 @@ avx2_inner454:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop451
+	JGE          avx2_loop529
 
-avx2_done452:
+avx2_done530:
 	CMPQ AX, $0x01
-	JL   avx2_done456
+	JL   avx2_done534
 
-avx2_loop455:
+avx2_loop533:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite457
+	JEQ        avx2_overwrite535
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12444,12 +17093,12 @@ avx2_loop455:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite457:
+avx2_overwrite535:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner458:
+avx2_inner536:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -12460,7 +17109,7 @@ avx2_inner458:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner458
+	JNZ          avx2_inner536
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -12468,15 +17117,15 @@ avx2_inner458:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop455
+	JGE          avx2_loop533
 
-avx2_done456:
+avx2_done534:
 	VZEROUPPER
 	RET
 
-avx2_narrower450:
+avx2_narrower528:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower459
+	JLE          avx2_narrower537
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12485,9 +17134,9 @@ avx2_narrower450:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done461
+	JL           avx2_done539
 
-avx2_loop460:
+avx2_loop538:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -12497,7 +17146,7 @@ avx2_loop460:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite462
+	JEQ        avx2_overwrite540
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12520,14 +17169,14 @@ avx2_loop460:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite462:
+avx2_overwrite540:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner463:
+avx2_inner541:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -12545,7 +17194,7 @@ avx2_inner463:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner463
+	JNZ          avx2_inner541
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -12564,19 +17213,19 @@ avx2_inner463:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop460
+	JGE          avx2_loop538
 
-avx2_done461:
+avx2_done539:
 	CMPQ AX, $0x02
-	JL   avx2_done465
+	JL   avx2_done543
 
-avx2_loop464:
+avx2_loop542:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite466
+	JEQ        avx2_overwrite544
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12589,13 +17238,13 @@ avx2_loop464:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite466:
+avx2_overwrite544:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner467:
+avx2_inner545:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -12607,7 +17256,7 @@ avx2_inner467:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner467
+	JNZ          avx2_inner545
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -12618,17 +17267,17 @@ avx2_inner467:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop464
+	JGE          avx2_loop542
 
-avx2_done465:
+avx2_done543:
 	CMPQ AX, $0x01
-	JL   avx2_done469
+	JL   avx2_done547
 
-avx2_loop468:
+avx2_loop546:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite470
+	JEQ        avx2_overwrite548
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -12636,12 +17285,12 @@ avx2_loop468:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite470:
+avx2_overwrite548:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner471:
+avx2_inner549:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -12650,22 +17299,22 @@ avx2_inner471:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner471
+	JNZ          avx2_inner549
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop468
+	JGE          avx2_loop546
 
-avx2_done469:
+avx2_done547:
 	VZEROUPPER
 	RET
 
-avx2_narrower459:
+avx2_narrower537:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower472
+	JLE          avx2_narrower550
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -12674,15 +17323,15 @@ avx2_narrower459:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done474
+	JL           avx2_done552
 
-avx2_loop473:
+avx2_loop551:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite475
+	JEQ        avx2_overwrite553
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -12697,14 +17346,14 @@ avx2_loop473:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite475:
+avx2_overwrite553:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner476:
+avx2_inner554:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -12717,7 +17366,7 @@ avx2_inner476:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner476
+	JNZ          avx2_inner554
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -12732,17 +17381,17 @@ avx2_inner476:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop473
+	JGE          avx2_loop551
 
-avx2_done474:
+avx2_done552:
 	CMPQ AX, $0x02
-	JL   avx2_done478
+	JL   avx2_done556
 
-avx2_loop477:
+avx2_loop555:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite479
+	JEQ        avx2_overwrite557
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -12751,13 +17400,13 @@ avx2_loop477:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite479:
+avx2_overwrite557:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner480:
+avx2_inner558:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -12766,7 +17415,7 @@ avx2_inner480:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner480
+	JNZ          avx2_inner558
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -12775,46 +17424,46 @@ avx2_inner480:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop477
+	JGE          avx2_loop555
 
-avx2_done478:
+avx2_done556:
 	CMPQ AX, $0x01
-	JL   avx2_done482
+	JL   avx2_done560
 
-avx2_loop481:
+avx2_loop559:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite483
+	JEQ        avx2_overwrite561
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite483:
+avx2_overwrite561:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner484:
+avx2_inner562:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner484
+	JNZ          avx2_inner562
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop481
+	JGE          avx2_loop559
 
-avx2_done482:
+avx2_done560:
 	VZEROUPPER
 	RET
 
-avx2_narrower472:
+avx2_narrower550:
 	VZEROUPPER
 	RET
 
@@ -12829,16 +17478,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done486
+	JL   avx512_done564
 
-avx512_loop485:
+avx512_loop563:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done488
+	JL   avx512_done566
 
-avx512_loop487:
+avx512_loop565:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -12863,9 +17512,9 @@ avx512_loop487:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done490
+	JL     avx512_done568
 
-avx512_loop489:
+avx512_loop567:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -12894,11 +17543,11 @@ avx512_loop489:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop489
+	JGE         avx512_loop567
 
-avx512_done490:
+avx512_done568:
 	TESTQ       R13, R13
-	JZ          avx512_done491
+	JZ          avx512_done569
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -12927,7 +17576,7 @@ avx512_done490:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done491:
+avx512_done569:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -12946,11 +17595,11 @@ avx512_done491:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite492
+	JEQ           avx512_overwrite570
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite492:
+avx512_overwrite570:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -12971,11 +17620,11 @@ avx512_overwrite492:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite493
+	JEQ           avx512_overwrite571
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite493:
+avx512_overwrite571:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -12996,11 +17645,11 @@ avx512_overwrite493:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite494
+	JEQ           avx512_overwrite572
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite494:
+avx512_overwrite572:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -13021,11 +17670,11 @@ avx512_overwrite494:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite495
+	JEQ           avx512_overwrite573
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite495:
+avx512_overwrite573:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13034,13 +17683,13 @@ avx512_overwrite495:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop487
+	JGE     avx512_loop565
 
-avx512_done488:
+avx512_done566:
 	CMPQ DX, $0x03
-	JL   avx512_done497
+	JL   avx512_done575
 
-avx512_loop496:
+avx512_loop574:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13060,9 +17709,9 @@ avx512_loop496:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done499
+	JL     avx512_done577
 
-avx512_loop498:
+avx512_loop576:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -13086,11 +17735,11 @@ avx512_loop498:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop498
+	JGE         avx512_loop576
 
-avx512_done499:
+avx512_done577:
 	TESTQ       R12, R12
-	JZ          avx512_done500
+	JZ          avx512_done578
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -13114,7 +17763,7 @@ avx512_done499:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done500:
+avx512_done578:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -13133,11 +17782,11 @@ avx512_done500:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite501
+	JEQ           avx512_overwrite579
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite501:
+avx512_overwrite579:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13158,11 +17807,11 @@ avx512_overwrite501:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite502
+	JEQ           avx512_overwrite580
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite502:
+avx512_overwrite580:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -13183,11 +17832,11 @@ avx512_overwrite502:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite503
+	JEQ           avx512_overwrite581
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite503:
+avx512_overwrite581:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13195,13 +17844,13 @@ avx512_overwrite503:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop496
+	JGE     avx512_loop574
 
-avx512_done497:
+avx512_done575:
 	CMPQ DX, $0x02
-	JL   avx512_done505
+	JL   avx512_done583
 
-avx512_loop504:
+avx512_loop582:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13217,9 +17866,9 @@ avx512_loop504:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done507
+	JL     avx512_done585
 
-avx512_loop506:
+avx512_loop584:
 	VMOVUPD     (R9), Z8
 	VMOVUPD     (R9)(R10*1), Z9
 	VMOVUPD     (R9)(R10*2), Z10
@@ -13238,11 +17887,11 @@ avx512_loop506:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop506
+	JGE         avx512_loop584
 
-avx512_done507:
+avx512_done585:
 	TESTQ       R12, R12
-	JZ          avx512_done508
+	JZ          avx512_done586
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -13261,7 +17910,7 @@ avx512_done507:
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 
-avx512_done508:
+avx512_done586:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -13280,11 +17929,11 @@ avx512_done508:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite509
+	JEQ           avx512_overwrite587
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite509:
+avx512_overwrite587:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13305,24 +17954,24 @@ avx512_overwrite509:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite510
+	JEQ           avx512_overwrite588
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite510:
+avx512_overwrite588:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop504
+	JGE     avx512_loop582
 
-avx512_done505:
+avx512_done583:
 	CMPQ DX, $0x01
-	JL   avx512_done512
+	JL   avx512_done590
 
-avx512_loop511:
+avx512_loop589:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13333,9 +17982,9 @@ avx512_loop511:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done514
+	JL     avx512_done592
 
-avx512_loop513:
+avx512_loop591:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -13349,11 +17998,11 @@ avx512_loop513:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop513
+	JGE         avx512_loop591
 
-avx512_done514:
+avx512_done592:
 	TESTQ       R11, R11
-	JZ          avx512_done515
+	JZ          avx512_done593
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13367,7 +18016,7 @@ avx512_done514:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done515:
+avx512_done593:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -13386,19 +18035,19 @@ avx512_done515:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite516
+	JEQ           avx512_overwrite594
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite516:
+avx512_overwrite594:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop511
+	JGE     avx512_loop589
 
-avx512_done512:
+avx512_done590:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -13406,20 +18055,20 @@ avx512_done512:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop485
+	JGE  avx512_loop563
 
-avx512_done486:
+avx512_done564:
 	CMPQ AX, $0x02
-	JL   avx512_done518
+	JL   avx512_done596
 
-avx512_loop517:
+avx512_loop595:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done520
+	JL   avx512_done598
 
-avx512_loop519:
+avx512_loop597:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13435,9 +18084,9 @@ avx512_loop519:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done522
+	JL     avx512_done600
 
-avx512_loop521:
+avx512_loop599:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -13456,11 +18105,11 @@ avx512_loop521:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop521
+	JGE         avx512_loop599
 
-avx512_done522:
+avx512_done600:
 	TESTQ       R12, R12
-	JZ          avx512_done523
+	JZ          avx512_done601
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -13479,7 +18128,7 @@ avx512_done522:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done523:
+avx512_done601:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -13490,11 +18139,11 @@ avx512_done523:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite524
+	JEQ           avx512_overwrite602
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite524:
+avx512_overwrite602:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13507,11 +18156,11 @@ avx512_overwrite524:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite525
+	JEQ           avx512_overwrite603
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite525:
+avx512_overwrite603:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13524,11 +18173,11 @@ avx512_overwrite525:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite526
+	JEQ           avx512_overwrite604
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite526:
+avx512_overwrite604:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z6, Y0
@@ -13541,11 +18190,11 @@ avx512_overwrite526:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite527
+	JEQ           avx512_overwrite605
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite527:
+avx512_overwrite605:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13554,13 +18203,13 @@ avx512_overwrite527:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop519
+	JGE     avx512_loop597
 
-avx512_done520:
+avx512_done598:
 	CMPQ DX, $0x03
-	JL   avx512_done529
+	JL   avx512_done607
 
-avx512_loop528:
+avx512_loop606:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13573,9 +18222,9 @@ avx512_loop528:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done531
+	JL     avx512_done609
 
-avx512_loop530:
+avx512_loop608:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(R10*1), Z7
 	VMOVUPD     (DI), Z8
@@ -13591,11 +18240,11 @@ avx512_loop530:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop530
+	JGE         avx512_loop608
 
-avx512_done531:
+avx512_done609:
 	TESTQ       R11, R11
-	JZ          avx512_done532
+	JZ          avx512_done610
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13611,7 +18260,7 @@ avx512_done531:
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 
-avx512_done532:
+avx512_done610:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -13622,11 +18271,11 @@ avx512_done532:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite533
+	JEQ           avx512_overwrite611
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite533:
+avx512_overwrite611:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13639,11 +18288,11 @@ avx512_overwrite533:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite534
+	JEQ           avx512_overwrite612
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite534:
+avx512_overwrite612:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -13656,11 +18305,11 @@ avx512_overwrite534:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite535
+	JEQ           avx512_overwrite613
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite535:
+avx512_overwrite613:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -13668,13 +18317,13 @@ avx512_overwrite535:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop528
+	JGE     avx512_loop606
 
-avx512_done529:
+avx512_done607:
 	CMPQ DX, $0x02
-	JL   avx512_done537
+	JL   avx512_done615
 
-avx512_loop536:
+avx512_loop614:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13685,9 +18334,9 @@ avx512_loop536:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done539
+	JL     avx512_done617
 
-avx512_loop538:
+avx512_loop616:
 	VMOVUPD     (R9), Z4
 	VMOVUPD     (R9)(R10*1), Z5
 	VMOVUPD     (DI), Z6
@@ -13700,11 +18349,11 @@ avx512_loop538:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop538
+	JGE         avx512_loop616
 
-avx512_done539:
+avx512_done617:
 	TESTQ       R11, R11
-	JZ          avx512_done540
+	JZ          avx512_done618
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13717,7 +18366,7 @@ avx512_done539:
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 
-avx512_done540:
+avx512_done618:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -13728,11 +18377,11 @@ avx512_done540:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite541
+	JEQ           avx512_overwrite619
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite541:
+avx512_overwrite619:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13745,24 +18394,24 @@ avx512_overwrite541:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite542
+	JEQ           avx512_overwrite620
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite542:
+avx512_overwrite620:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop536
+	JGE     avx512_loop614
 
-avx512_done537:
+avx512_done615:
 	CMPQ DX, $0x01
-	JL   avx512_done544
+	JL   avx512_done622
 
-avx512_loop543:
+avx512_loop621:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -13770,9 +18419,9 @@ avx512_loop543:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done546
+	JL     avx512_done624
 
-avx512_loop545:
+avx512_loop623:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -13782,11 +18431,11 @@ avx512_loop545:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop545
+	JGE         avx512_loop623
 
-avx512_done546:
+avx512_done624:
 	TESTQ       R10, R10
-	JZ          avx512_done547
+	JZ          avx512_done625
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -13796,7 +18445,7 @@ avx512_done546:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done547:
+avx512_done625:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -13807,38 +18456,38 @@ avx512_done547:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite548
+	JEQ           avx512_overwrite626
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite548:
+avx512_overwrite626:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop543
+	JGE     avx512_loop621
 
-avx512_done544:
+avx512_done622:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop517
+	JGE  avx512_loop595
 
-avx512_done518:
+avx512_done596:
 	CMPQ AX, $0x01
-	JL   avx512_done550
+	JL   avx512_done628
 
-avx512_loop549:
+avx512_loop627:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done552
+	JL   avx512_done630
 
-avx512_loop551:
+avx512_loop629:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13849,9 +18498,9 @@ avx512_loop551:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done554
+	JL     avx512_done632
 
-avx512_loop553:
+avx512_loop631:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -13865,11 +18514,11 @@ avx512_loop553:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop553
+	JGE         avx512_loop631
 
-avx512_done554:
+avx512_done632:
 	TESTQ       R11, R11
-	JZ          avx512_done555
+	JZ          avx512_done633
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -13883,7 +18532,7 @@ avx512_done554:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done555:
+avx512_done633:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -13892,11 +18541,11 @@ avx512_done555:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite556
+	JEQ           avx512_overwrite634
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
 
-avx512_overwrite556:
+avx512_overwrite634:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -13907,11 +18556,11 @@ avx512_overwrite556:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite557
+	JEQ           avx512_overwrite635
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite557:
+avx512_overwrite635:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -13922,11 +18571,11 @@ avx512_overwrite557:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite558
+	JEQ           avx512_overwrite636
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite558:
+avx512_overwrite636:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z3, Y0
@@ -13937,11 +18586,11 @@ avx512_overwrite558:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite559
+	JEQ           avx512_overwrite637
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite559:
+avx512_overwrite637:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -13950,13 +18599,13 @@ avx512_overwrite559:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx512_loop551
+	JGE    avx512_loop629
 
-avx512_done552:
+avx512_done630:
 	CMPQ DX, $0x03
-	JL   avx512_done561
+	JL   avx512_done639
 
-avx512_loop560:
+avx512_loop638:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -13965,9 +18614,9 @@ avx512_loop560:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done563
+	JL     avx512_done641
 
-avx512_loop562:
+avx512_loop640:
 	VMOVUPD     (R9), Z3
 	VMOVUPD     (DI), Z4
 	VFMADD231PD Z3, Z4, Z0
@@ -13979,11 +18628,11 @@ avx512_loop562:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop562
+	JGE         avx512_loop640
 
-avx512_done563:
+avx512_done641:
 	TESTQ       R10, R10
-	JZ          avx512_done564
+	JZ          avx512_done642
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -13995,7 +18644,7 @@ avx512_done563:
 	VMOVUPD.Z   (DI)(R8*2), K1, Z4
 	VFMADD231PD Z3, Z4, Z2
 
-avx512_done564:
+avx512_done642:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y3
@@ -14004,11 +18653,11 @@ avx512_done564:
 	VEXTRACTF128  $0x01, Y0, X3
 	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite565
+	JEQ           avx512_overwrite643
 	VMOVSD        (BX), X3
 	VADDPD        X3, X0, X0
 
-avx512_overwrite565:
+avx512_overwrite643:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -14019,11 +18668,11 @@ avx512_overwrite565:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite566
+	JEQ           avx512_overwrite644
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite566:
+avx512_overwrite644:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -14034,11 +18683,11 @@ avx512_overwrite566:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite567
+	JEQ           avx512_overwrite645
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite567:
+avx512_overwrite645:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -14046,13 +18695,13 @@ avx512_overwrite567:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx512_loop560
+	JGE    avx512_loop638
 
-avx512_done561:
+avx512_done639:
 	CMPQ DX, $0x02
-	JL   avx512_done569
+	JL   avx512_done647
 
-avx512_loop568:
+avx512_loop646:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -14060,9 +18709,9 @@ avx512_loop568:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done571
+	JL     avx512_done649
 
-avx512_loop570:
+avx512_loop648:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (DI), Z3
 	VFMADD231PD Z2, Z3, Z0
@@ -14072,11 +18721,11 @@ avx512_loop570:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop570
+	JGE         avx512_loop648
 
-avx512_done571:
+avx512_done649:
 	TESTQ       R10, R10
-	JZ          avx512_done572
+	JZ          avx512_done650
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -14086,7 +18735,7 @@ avx512_done571:
 	VMOVUPD.Z   (DI)(R8*1), K1, Z3
 	VFMADD231PD Z2, Z3, Z1
 
-avx512_done572:
+avx512_done650:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y2
@@ -14095,11 +18744,11 @@ avx512_done572:
 	VEXTRACTF128  $0x01, Y0, X2
 	VADDPD        X2, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite573
+	JEQ           avx512_overwrite651
 	VMOVSD        (BX), X2
 	VADDPD        X2, X0, X0
 
-avx512_overwrite573:
+avx512_overwrite651:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -14110,32 +18759,32 @@ avx512_overwrite573:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite574
+	JEQ           avx512_overwrite652
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite574:
+avx512_overwrite652:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop568
+	JGE    avx512_loop646
 
-avx512_done569:
+avx512_done647:
 	CMPQ DX, $0x01
-	JL   avx512_done576
+	JL   avx512_done654
 
-avx512_loop575:
+avx512_loop653:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done578
+	JL     avx512_done656
 
-avx512_loop577:
+avx512_loop655:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -14143,11 +18792,11 @@ avx512_loop577:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop577
+	JGE         avx512_loop655
 
-avx512_done578:
+avx512_done656:
 	TESTQ       R9, R9
-	JZ          avx512_done579
+	JZ          avx512_done657
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -14155,7 +18804,7 @@ avx512_done578:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done579:
+avx512_done657:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -14164,26 +18813,26 @@ avx512_done579:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite580
+	JEQ           avx512_overwrite658
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite580:
+avx512_overwrite658:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop575
+	JGE    avx512_loop653
 
-avx512_done576:
+avx512_done654:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop549
+	JGE  avx512_loop627
 
-avx512_done550:
+avx512_done628:
 	VZEROUPPER
 	RET
 
@@ -14192,16 +18841,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done582
+	JL   avx2_done660
 
-avx2_loop581:
+avx2_loop659:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done584
+	JL   avx2_done662
 
-avx2_loop583:
+avx2_loop661:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14216,9 +18865,9 @@ avx2_loop583:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done586
+	JL     avx2_done664
 
-avx2_loop585:
+avx2_loop663:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -14241,11 +18890,11 @@ avx2_loop585:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop585
+	JGE         avx2_loop663
 
-avx2_done586:
+avx2_done664:
 	TESTQ        R11, R11
-	JZ           avx2_done587
+	JZ           avx2_done665
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -14271,7 +18920,7 @@ avx2_done586:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done587:
+avx2_done665:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -14286,19 +18935,19 @@ avx2_done587:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite588
+	JEQ         avx2_overwrite666
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite588:
+avx2_overwrite666:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop583
+	JGE     avx2_loop661
 
-avx2_done584:
+avx2_done662:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -14306,20 +18955,20 @@ avx2_done584:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop581
+	JGE  avx2_loop659
 
-avx2_done582:
+avx2_done660:
 	CMPQ AX, $0x02
-	JL   avx2_done590
+	JL   avx2_done668
 
-avx2_loop589:
+avx2_loop667:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done592
+	JL   avx2_done670
 
-avx2_loop591:
+avx2_loop669:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14334,9 +18983,9 @@ avx2_loop591:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done594
+	JL     avx2_done672
 
-avx2_loop593:
+avx2_loop671:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -14357,11 +19006,11 @@ avx2_loop593:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop593
+	JGE         avx2_loop671
 
-avx2_done594:
+avx2_done672:
 	TESTQ        R11, R11
-	JZ           avx2_done595
+	JZ           avx2_done673
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -14385,7 +19034,7 @@ avx2_done594:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done595:
+avx2_done673:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -14394,11 +19043,11 @@ avx2_done595:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite596
+	JEQ          avx2_overwrite674
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite596:
+avx2_overwrite674:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -14409,24 +19058,24 @@ avx2_overwrite596:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite597
+	JEQ          avx2_overwrite675
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite597:
+avx2_overwrite675:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop591
+	JGE     avx2_loop669
 
-avx2_done592:
+avx2_done670:
 	CMPQ DX, $0x01
-	JL   avx2_done599
+	JL   avx2_done677
 
-avx2_loop598:
+avx2_loop676:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14436,9 +19085,9 @@ avx2_loop598:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done601
+	JL     avx2_done679
 
-avx2_loop600:
+avx2_loop678:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -14453,11 +19102,11 @@ avx2_loop600:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop600
+	JGE         avx2_loop678
 
-avx2_done601:
+avx2_done679:
 	TESTQ        R10, R10
-	JZ           avx2_done602
+	JZ           avx2_done680
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -14475,7 +19124,7 @@ avx2_done601:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done602:
+avx2_done680:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -14484,38 +19133,38 @@ avx2_done602:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite603
+	JEQ          avx2_overwrite681
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite603:
+avx2_overwrite681:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop598
+	JGE     avx2_loop676
 
-avx2_done599:
+avx2_done677:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop589
+	JGE  avx2_loop667
 
-avx2_done590:
+avx2_done668:
 	CMPQ AX, $0x01
-	JL   avx2_done605
+	JL   avx2_done683
 
-avx2_loop604:
+avx2_loop682:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done607
+	JL   avx2_done685
 
-avx2_loop606:
+avx2_loop684:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14530,9 +19179,9 @@ avx2_loop606:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done609
+	JL     avx2_done687
 
-avx2_loop608:
+avx2_loop686:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -14555,11 +19204,11 @@ avx2_loop608:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop608
+	JGE         avx2_loop686
 
-avx2_done609:
+avx2_done687:
 	TESTQ        R11, R11
-	JZ           avx2_done610
+	JZ           avx2_done688
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -14585,7 +19234,7 @@ avx2_done609:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done610:
+avx2_done688:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14593,11 +19242,11 @@ avx2_done610:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite611
+	JEQ          avx2_overwrite689
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite611:
+avx2_overwrite689:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14607,11 +19256,11 @@ avx2_overwrite611:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite612
+	JEQ          avx2_overwrite690
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite612:
+avx2_overwrite690:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -14621,11 +19270,11 @@ avx2_overwrite612:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite613
+	JEQ          avx2_overwrite691
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite613:
+avx2_overwrite691:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -14635,11 +19284,11 @@ avx2_overwrite613:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite614
+	JEQ          avx2_overwrite692
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite614:
+avx2_overwrite692:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -14648,13 +19297,13 @@ avx2_overwrite614:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop606
+	JGE    avx2_loop684
 
-avx2_done607:
+avx2_done685:
 	CMPQ DX, $0x03
-	JL   avx2_done616
+	JL   avx2_done694
 
-avx2_loop615:
+avx2_loop693:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14666,9 +19315,9 @@ avx2_loop615:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done618
+	JL     avx2_done696
 
-avx2_loop617:
+avx2_loop695:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -14687,11 +19336,11 @@ avx2_loop617:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop617
+	JGE         avx2_loop695
 
-avx2_done618:
+avx2_done696:
 	TESTQ        R10, R10
-	JZ           avx2_done619
+	JZ           avx2_done697
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -14713,7 +19362,7 @@ avx2_done618:
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
 
-avx2_done619:
+avx2_done697:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14721,11 +19370,11 @@ avx2_done619:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite620
+	JEQ          avx2_overwrite698
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite620:
+avx2_overwrite698:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14735,11 +19384,11 @@ avx2_overwrite620:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite621
+	JEQ          avx2_overwrite699
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite621:
+avx2_overwrite699:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -14749,11 +19398,11 @@ avx2_overwrite621:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite622
+	JEQ          avx2_overwrite700
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite622:
+avx2_overwrite700:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -14761,13 +19410,13 @@ avx2_overwrite622:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx2_loop615
+	JGE    avx2_loop693
 
-avx2_done616:
+avx2_done694:
 	CMPQ DX, $0x02
-	JL   avx2_done624
+	JL   avx2_done702
 
-avx2_loop623:
+avx2_loop701:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -14777,9 +19426,9 @@ avx2_loop623:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done626
+	JL     avx2_done704
 
-avx2_loop625:
+avx2_loop703:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -14794,11 +19443,11 @@ avx2_loop625:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop625
+	JGE         avx2_loop703
 
-avx2_done626:
+avx2_done704:
 	TESTQ        R10, R10
-	JZ           avx2_done627
+	JZ           avx2_done705
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -14816,7 +19465,7 @@ avx2_done626:
 	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
 	VFMADD231PD  Y5, Y4, Y3
 
-avx2_done627:
+avx2_done705:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14824,11 +19473,11 @@ avx2_done627:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite628
+	JEQ          avx2_overwrite706
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite628:
+avx2_overwrite706:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -14838,33 +19487,33 @@ avx2_overwrite628:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite629
+	JEQ          avx2_overwrite707
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite629:
+avx2_overwrite707:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop623
+	JGE    avx2_loop701
 
-avx2_done624:
+avx2_done702:
 	CMPQ DX, $0x01
-	JL   avx2_done631
+	JL   avx2_done709
 
-avx2_loop630:
+avx2_loop708:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done633
+	JL     avx2_done711
 
-avx2_loop632:
+avx2_loop710:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -14875,11 +19524,11 @@ avx2_loop632:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop632
+	JGE         avx2_loop710
 
-avx2_done633:
+avx2_done711:
 	TESTQ        R9, R9
-	JZ           avx2_done634
+	JZ           avx2_done712
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -14893,7 +19542,7 @@ avx2_done633:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done634:
+avx2_done712:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -14901,26 +19550,26 @@ avx2_done634:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite635
+	JEQ          avx2_overwrite713
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite635:
+avx2_overwrite713:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop630
+	JGE    avx2_loop708
 
-avx2_done631:
+avx2_done709:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop604
+	JGE  avx2_loop682
 
-avx2_done605:
+avx2_done683:
 	VZEROUPPER
 	RET
 

@@ -32,6 +32,14 @@ func mask(dst, x, y []float64) {
 	maskPortable(dst, x, y)
 }
 
+func less(dst, x, y []float64) {
+	lessPortable(dst, x, y)
+}
+
+func where(dst, x, yes, no []float64) {
+	wherePortable(dst, x, yes, no)
+}
+
 func mulAdd(dst, x, y []float64) {
 	mulAddPortable(dst, x, y)
 }
@@ -98,6 +106,30 @@ func quickTanh(dst, x []float64) {
 
 func logistic(dst, x []float64) {
 	logisticPortable(dst, x)
+}
+
+func sin(dst, x []float64) {
+	sinPortable(dst, x)
+}
+
+func cos(dst, x []float64) {
+	cosPortable(dst, x)
+}
+
+func normalCDF(dst, x []float64) {
+	normalCDFPortable(dst, x)
+}
+
+func lgamma(dst, x []float64) {
+	lgammaPortable(dst, x)
+}
+
+func digamma(dst, x []float64) {
+	digammaPortable(dst, x)
+}
+
+func countOutside(x []float64, lower, upper float64) (count float64) {
+	return countOutsidePortable(x, lower, upper)
 }
 
 func softplus(dst, slope, x []float64) {

@@ -35,6 +35,13 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 				f.run(out[:len(x)], out)
 				got = append(got, out)
 			}
+			for _, f := range []func(dst, x []float64){Sin, Cos, Lgamma, Digamma, NormalCDF} {
+				anywhere, usual := slices.Clone(x), make([]float64, n)
+				Abs(usual, y)
+				f(anywhere, anywhere)
+				f(usual, usual)
+				got = append(got, anywhere, usual)
+			}
 			slope, positive := make([]float64, n), make([]float64, n)
 			Exp(positive, y)
 			Scale(z, []float64{1, 5e-324}[n%2], z)

@@ -56,6 +56,12 @@ func Max(dst, x, y []float64) { larger(dst, x, y) }
 // Mask sets dst = 0 where x is 0, and else y.
 func Mask(dst, x, y []float64) { mask(dst, x, y) }
 
+// Where sets dst = no where x is 0, and else yes.
+func Where(dst, x, yes, no []float64) { where(dst, x, yes, no) }
+
+// Less sets dst = 1 where x < y, and else 0.
+func Less(dst, x, y []float64) { less(dst, x, y) }
+
 // Exp sets dst = eˣ.
 func Exp(dst, x []float64) { exp(dst, x) }
 

@@ -49,6 +49,8 @@ var elementwise = []struct {
 	{"Ramp", func(d, x, _ []float64) { Ramp(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, 0, x) }},
 	{"Max", Max, func(_, x, y float64) float64 { return choose(x > y, x, y) }},
 	{"Mask", Mask, func(_, x, y float64) float64 { return choose(x == 0, 0, y) }},
+	{"Where", func(d, x, y []float64) { Where(d, x, y, d) }, func(d, x, y float64) float64 { return choose(x == 0, d, y) }},
+	{"Less", Less, func(_, x, y float64) float64 { return choose(x < y, 1, 0) }},
 	{"Abs", func(d, x, _ []float64) { Abs(d, x) }, func(_, x, _ float64) float64 { return math.Abs(x) }},
 	{"Sign", func(d, x, _ []float64) { Sign(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, -1, choose(x > 0, 1, 0)) }},
 	{"Reciprocal", func(d, x, _ []float64) { Reciprocal(d, x) }, func(_, x, _ float64) float64 { return 1 / x }},
@@ -269,13 +271,15 @@ var elementary = []struct {
 	run          func(dst, x []float64)
 	exact        func(x float64) *big.Float
 	lower, upper float64               // where exact works
-	rough        func(float64) float64 // right outside that
+	rough        func(float64) float64 // right outside that, if set
 }{
 	{"Exp", Exp, wideExp, -800, 709.782, math.Exp},
 	{"Log", Log, wideLog, 0, math.Inf(1), math.Log},
 	{"Log1p", Log1p, func(x float64) *big.Float { return wideLog1p(wide(x), math.Log1p(x)) }, -1, math.Inf(1), math.Log1p},
 	{"Tanh", Tanh, wideTanh, -50, 50, math.Tanh},
 	{"QuickTanh", QuickTanh, wideTanh, -50, 50, math.Tanh},
+	{"Sin", Sin, wideWave(1), -30, 30, nil},
+	{"Cos", Cos, wideWave(0), -30, 30, nil},
 	{"Logistic", Logistic, func(x float64) *big.Float { return ratio(wide(1), plus(wideExp(-x), 1)) },
 		-800, 800, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
 	{"Softplus", func(dst, x []float64) { Softplus(dst, make([]float64, len(dst)), x) }, func(x float64) *big.Float {
@@ -300,6 +304,9 @@ func TestElementaryFunctionsAreAccurate(t *testing.T) {
 		worst, where := 0.0, 0.0
 		for i, x := range x {
 			if inside := f.lower < x && x < f.upper; !inside || x == 0 || x == 1 && f.name == "Log" {
+				if f.rough == nil {
+					continue
+				}
 				if want := f.rough(x); (!inside || want == 0) && !same(y[i], want) {
 					t.Errorf("%s(%v) = %v; want %v", f.name, x, y[i], want)
 				}
@@ -334,8 +341,11 @@ func BenchmarkKernels(b *testing.B) {
 		run("Dot", func() { Dot(x, y) })
 		run("Softplus", func() { Softplus(dst, dst, x) })
 		run("SumSoftplus", func() { SumSoftplus(dst, x) })
+		run("Lgamma", func() { Lgamma(dst, y) })
+		run("Digamma", func() { Digamma(dst, y) })
+		run("NormalCDF", func() { NormalCDF(dst, x) })
 		run("SumLog", func() { SumLog(y) })
-		for _, f := range elementary[:6] {
+		for _, f := range elementary[:8] {
 			run(f.name, func() { f.run(dst, y) })
 		}
 	}

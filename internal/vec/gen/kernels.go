@@ -68,6 +68,10 @@ var kernels = []kernel{
 	binary("div", div),
 	binary("larger", func(x, y *value) *value { return apply(opMax, x, y) }),
 	binary("mask", func(x, y *value) *value { return ifEqual(x, number(0), number(0), y) }),
+	binary("less", func(x, y *value) *value { return ifLess(x, y, number(1), number(0)) }),
+	{"where", "(dst, x, yes, no []float64)", func(bool) body {
+		return assign(ifEqual(element("x"), number(0), element("no"), element("yes")))
+	}},
 	binary("mulAdd", func(x, y *value) *value { return fma(x, y, element("dst")) }),
 	binary("tanhPull", func(x, y *value) *value { return mul(x, fnma(y, y, number(1))) }),
 	binary("rampPull", func(x, y *value) *value { return ifLess(number(0), y, x, number(0)) }),
@@ -91,6 +95,15 @@ var kernels = []kernel{
 	unary("tanh", func(x *value, _ bool) *value { return tanh(x) }),
 	unary("quickTanh", func(x *value, _ bool) *value { return quickTanh(x) }),
 	unary("logistic", func(x *value, hasScale bool) *value { return newSigmoid(x, hasScale).logistic() }),
+	unary("sin", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, sine(x, 0)) }),
+	unary("cos", func(x *value, _ bool) *value { return sine(x, 1) }),
+	unary("normalCDF", normalCDF),
+	unary("lgamma", func(x *value, _ bool) *value { return lgamma(x) }),
+	unary("digamma", func(x *value, _ bool) *value { return digamma(x) }),
+	{"countOutside", "(x []float64, lower, upper float64) (count float64)", func(bool) body {
+		x := element("x")
+		return body{totals: []total{sumOf(ifLess(scalar("lower"), x, ifLess(x, scalar("upper"), number(0), number(1)), number(1)))}}
+	}},
 	{"softplus", "(dst, slope, x []float64)", func(hasScale bool) body {
 		x := element("x")
 		s := newSigmoid(x, hasScale)

@@ -1,0 +1,76 @@
+package vec
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"testing"
+)
+
+// wideWave sums the series of cos x, or from the first power that of sin x, in bits enough for its largest term.
+func wideWave(first int) func(x float64) *big.Float {
+	return func(x float64) *big.Float {
+		term := big.NewFloat(math.Pow(x, float64(first))).SetPrec(200 + 2*uint(math.Abs(x)))
+		sum := new(big.Float).Set(term)
+		for k := first + 1; k < 60+3*int(math.Abs(x)); k += 2 {
+			term.Quo(term.Mul(term.Mul(term, wide(x)), wide(-x)), wide(float64(k*(k+1))))
+			sum.Add(sum, term)
+		}
+		return sum
+	}
+}
+
+// The values are mpmath's.
+func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
+	for _, c := range []struct {
+		name      string
+		run       func(dst, x []float64)
+		tolerance float64
+		points    [][2]float64
+	}{
+		{"Sin", Sin, 4e-16, [][2]float64{
+			{3.141592653589793, 1.2246467991473532e-16}, {1.5707963267948966, 1.0}, {355.0, -3.014435335948845e-05},
+			{1000000000.1, 0.6267656644490824}, {431777206544.7046, -1.6831417443969967e-05}, {-1000000000000.0, 0.6112387023768895},
+		}},
+		{"Cos", Cos, 4e-16, [][2]float64{
+			{3.141592653589793, -1.0}, {1.5707963267948966, 6.123233995736766e-17}, {355.0, -0.999999999545659},
+			{1000000000.1, 0.7792078040341358}, {431777206544.7046, 0.9999999998583516}, {-1000000000000.0, 0.7914463018528902},
+		}},
+		{"NormalCDF", NormalCDF, 1e-15, [][2]float64{
+			{-37.3, 8.205494844930773e-305}, {-20.1, 3.6896808637213897e-90}, {-5.5, 1.8989562465887718e-08},
+			{-0.7, 0.24196365222307303}, {0.01, 0.5039893563146316}, {3.3, 0.9995165758576162},
+		}},
+		{"Digamma", Digamma, 1e-14, [][2]float64{
+			{1e-305, -1e+305}, {1e-09, -1000000000.5772156}, {0.3, -3.502524222200133},
+			{1.0, -0.5772156649015329}, {7.9, 2.002238487563571}, {8.0, 2.01564147795561},
+			{100000.0, 11.512920464961896}, {1e+305, 702.288453363184}, {-2.3, 3.3173231575618227},
+		}},
+	} {
+		for _, point := range c.points {
+			var y [1]float64
+			if c.run(y[:], point[:1]); !near(y[0], point[1], c.tolerance*math.Abs(point[1])) {
+				t.Errorf("%s(%v) = %v; want %v", c.name, point[0], y[0], point[1])
+			}
+		}
+	}
+}
+
+func TestSpecialFunctionsAgreeWithTheStandardLibrary(t *testing.T) {
+	x := arguments(rand.New(rand.NewPCG(8, 8)), 10_000)
+	logs, slopes, shares := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+	Lgamma(logs, x)
+	Digamma(slopes, x)
+	NormalCDF(shares, x)
+	logGamma := func(x float64) float64 { y, _ := math.Lgamma(x); return y }
+	for i, x := range x {
+		if want := logGamma(x); !near(logs[i], want, 1e-14*max(1, math.Abs(want))) {
+			t.Errorf("Lgamma(%v) = %v; want %v", x, logs[i], want)
+		}
+		if want := (logGamma(x*(1+1e-6)) - logGamma(x*(1-1e-6))) / (2e-6 * x); x > 1e-300 && x < 1e300 && !near(slopes[i], want, 1e-6*max(1, math.Abs(want))) {
+			t.Errorf("Digamma(%v) = %v; want %v", x, slopes[i], want)
+		}
+		if want := math.Erfc(-x/math.Sqrt2) / 2; !near(shares[i], want, 1e-12*want+1e-322) {
+			t.Errorf("NormalCDF(%v) = %v; want %v", x, shares[i], want)
+		}
+	}
+}
