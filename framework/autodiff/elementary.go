@@ -1,5 +1,7 @@
 package autodiff
 
+import "math"
+
 // Exp returns eᵛ.
 func Exp(v Value) Value { return each(fnExp, nil, v) }
 
@@ -23,8 +25,14 @@ func Log(v Value) Value {
 	}, v)
 }
 
-// Exponent returns x if v is Exp(x), so that a density can work with the logarithm.
+// Exponent returns log v if v is Exp(x), perhaps times positive data such as an exposure, so that a
+// density can work with the logarithm.
 func Exponent(v Value) (x Value, ok bool) {
+	if v.made(fnMul) && v.args[0].rank > 0 && !v.args[0].varies() && v.args[1].made(fnExp) {
+		if b := v.args[0].bounds(); b.lower > 0 && b.upper <= math.MaxFloat64 {
+			return Log(v.args[0]).Add(v.args[1].args[0]), true
+		}
+	}
 	if !v.made(fnExp) {
 		return Value{}, false
 	}

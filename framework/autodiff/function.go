@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"temper.example/temper/internal/vec"
-	"gonum.org/v1/gonum/mathext"
 )
 
 // elementwise is an operation whose arguments are scalars or of its own shape. It may write over
@@ -52,8 +51,8 @@ var (
 	fnSign      = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }, kernel: vec.Sign}
 	fnFloor     = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }}
 	fnCeil      = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }}
-	fnSin       = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }}
-	fnCos       = &function{eval: func(a, _, _ float64) float64 { return math.Cos(a) }}
+	fnSin       = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }, kernel: vec.Sin}
+	fnCos       = &function{eval: func(a, _, _ float64) float64 { return math.Cos(a) }, kernel: vec.Cos}
 	fnTan       = &function{eval: func(a, _, _ float64) float64 { return math.Tan(a) }}
 	fnAsin      = &function{eval: func(a, _, _ float64) float64 { return math.Asin(a) }}
 	fnAcos      = &function{eval: func(a, _, _ float64) float64 { return math.Acos(a) }}
@@ -61,9 +60,9 @@ var (
 	fnSinh      = &function{eval: func(a, _, _ float64) float64 { return math.Sinh(a) }}
 	fnCosh      = &function{eval: func(a, _, _ float64) float64 { return math.Cosh(a) }}
 	fnErf       = &function{eval: func(a, _, _ float64) float64 { return math.Erf(a) }}
-	fnNormalCDF = &function{eval: func(a, _, _ float64) float64 { return math.Erfc(-a/math.Sqrt2) / 2 }}
-	fnLgamma    = &function{eval: func(a, _, _ float64) float64 { y, _ := math.Lgamma(a); return y }}
-	fnDigamma   = &function{eval: func(a, _, _ float64) float64 { return digamma(a) }}
+	fnNormalCDF = &function{eval: func(a, _, _ float64) float64 { return math.Erfc(-a/math.Sqrt2) / 2 }, kernel: vec.NormalCDF}
+	fnLgamma    = &function{eval: func(a, _, _ float64) float64 { y, _ := math.Lgamma(a); return y }, kernel: vec.Lgamma}
+	fnDigamma   = &function{kernel: vec.Digamma}
 
 	fnPow    = &function{eval: func(a, b, _ float64) float64 { return math.Pow(a, b) }}
 	fnAtan2  = &function{eval: func(a, b, _ float64) float64 { return math.Atan2(a, b) }}
@@ -97,19 +96,9 @@ func log1p(x float64) float64 {
 	return math.Log(u) * (x / (u - 1))
 }
 
-// digamma guards gonum's, which counts up from its argument and so would never return from far below 0.
-func digamma(x float64) float64 {
-	if x < 0 && x != math.Floor(x) {
-		return mathext.Digamma(1-x) - math.Pi/math.Tan(math.Pi*x)
-	} else if x < 0 {
-		return math.NaN()
-	}
-	return mathext.Digamma(x)
-}
-
 func (f *function) bind(out []float64, in [][]float64) func() {
 	a, b, c := in[0], in[min(1, len(in)-1)], in[len(in)-1]
-	if len(out) == 1 {
+	if len(out) == 1 && f.eval != nil {
 		eval, y, a, b, c := f.eval, &out[0], &a[0], &b[0], &c[0]
 		return func() { *y = eval(*a, *b, *c) }
 	}
@@ -119,26 +108,43 @@ func (f *function) bind(out []float64, in [][]float64) func() {
 	if run := f.bindArithmetic(out, a, b, c); run != nil {
 		return run
 	}
+	switch f {
+	case fnWhere:
+		return bindSpread(out, a, b, c, vec.Where)
+	case fnLess:
+		return bindSpread(out, a, b, c, func(dst, x, y, _ []float64) { vec.Less(dst, x, y) })
+	}
 	// A scalar's mask is 0, which pins its index.
 	mask := func(x []float64) int { return -min(len(x)-1, 1) }
 	eval, ma, mb, mc := f.eval, mask(a), mask(b), mask(c)
-	switch f {
-	case fnWhere:
-		return func() {
-			for i := range out {
-				out[i] = choose(a[i&ma], b[i&mb], c[i&mc])
-			}
-		}
-	case fnLess:
-		return func() {
-			for i := range out {
-				out[i] = truth(a[i&ma] < b[i&mb])
-			}
-		}
-	}
 	return func() {
 		for i := range out {
 			out[i] = eval(a[i&ma], b[i&mb], c[i&mc])
+		}
+	}
+}
+
+// bindSpread serves a kernel that takes only arrays, by spreading each scalar over a short one.
+func bindSpread(out, a, b, c []float64, kernel func(dst, x, y, z []float64)) func() {
+	in, chunk := [3][]float64{a, b, c}, min(len(out), 128)
+	var spread [3][]float64
+	for k, x := range in {
+		if len(x) == 1 {
+			spread[k] = make([]float64, chunk)
+		}
+	}
+	return func() {
+		parts := spread
+		for k, x := range spread {
+			vec.Fill(x, in[k][0])
+		}
+		for at := 0; at < len(out); at += chunk {
+			for k, x := range in {
+				if len(x) > 1 {
+					parts[k] = x[at:]
+				}
+			}
+			kernel(out[at:min(at+chunk, len(out))], parts[0], parts[1], parts[2])
 		}
 	}
 }

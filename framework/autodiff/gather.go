@@ -14,10 +14,16 @@ type index struct {
 	levels int
 	covers bool // every level is picked
 
-	once    sync.Once // workers bind at the same time
-	order   []int32   // see [index.segments]
-	starts  []int
-	inOrder bool
+	once   sync.Once // workers bind at the same time; see [index.prepare]
+	runs   []stretch
+	order  []int32
+	starts []int
+}
+
+// stretch is a run of rows whose level stays the same, or rises by one at each.
+type stretch struct {
+	from, to, level int32
+	rises           bool
 }
 
 type indexKey struct {
@@ -98,16 +104,28 @@ func (ix *index) sorted(rows int) (order []int32, starts []int) {
 	return order, starts
 }
 
-// segments fills in the rows by level, and reports whether the levels have enough of them to be worked on one by one.
-func (ix *index) segments() bool {
-	if len(ix.at) < 4*ix.levels {
-		return false
-	}
+// prepare finds the runs, if they are long, as in sorted data; or else sorts the rows by level, if
+// the levels have enough of them to be worked on one by one.
+func (ix *index) prepare() {
+	const shortestRuns, fewestRows = 8, 4 // on average
 	ix.once.Do(func() {
-		ix.order, ix.starts = ix.sorted(len(ix.at))
-		ix.inOrder = len(ix.at) >= 16*ix.levels && slices.IsSorted(ix.at)
+		for from, n := 0, len(ix.at); from < n; {
+			if len(ix.runs) >= n/shortestRuns {
+				if ix.runs = nil; n >= fewestRows*ix.levels {
+					ix.order, ix.starts = ix.sorted(n)
+				}
+				return
+			}
+			to, step := from+1, int32(0)
+			if to+1 < n && ix.at[to] == ix.at[from]+1 && ix.at[to+1] != ix.at[to] {
+				step = 1
+			}
+			for to < n && ix.at[to] == ix.at[to-1]+step {
+				to++
+			}
+			ix.runs, from = append(ix.runs, stretch{int32(from), int32(to), ix.at[from], step == 1}), to
+		}
 	})
-	return true
 }
 
 // Gather returns the entries of a vector, or the rows of a matrix, at the given positions.
@@ -149,15 +167,18 @@ func (v Value) pick(ix *index) Value {
 
 func (op gather) bind(out []float64, in [][]float64) func() {
 	x, at := in[0], op.at
-	if op.segments() && op.inOrder {
-		starts := op.starts
-		return func() {
-			for level, value := range x {
-				vec.Fill(out[starts[level]:starts[level+1]], value)
+	if op.prepare(); op.runs == nil {
+		return func() { vec.Gather(out, x, at) }
+	}
+	return func() {
+		for _, r := range op.runs {
+			if r.rises {
+				copy(out[r.from:r.to], x[r.level:])
+			} else {
+				vec.Fill(out[r.from:r.to], x[r.level])
 			}
 		}
 	}
-	return func() { vec.Gather(out, x, at) }
 }
 
 func (op gather) pull(v, adjoint Value, _ int) Value {
@@ -182,7 +203,19 @@ type scatter struct {
 
 func (op scatter) bind(out []float64, in [][]float64) func() {
 	x, at := in[0], op.at
-	if !op.segments() {
+	if op.prepare(); op.runs != nil {
+		return func() {
+			clear(out)
+			for _, r := range op.runs {
+				if rows := x[r.from:r.to]; r.rises {
+					vec.Add(out[r.level:][:len(rows)], out[r.level:], rows)
+				} else {
+					out[r.level] += vec.Sum(rows)
+				}
+			}
+		}
+	}
+	if op.order == nil {
 		return func() {
 			clear(out)
 			vec.ScatterAdd(out, x, at)
@@ -190,13 +223,6 @@ func (op scatter) bind(out []float64, in [][]float64) func() {
 	}
 	// Adding to one place in memory again and again would wait for each store.
 	order, starts := op.order, op.starts
-	if op.inOrder {
-		return func() {
-			for level := range out {
-				out[level] = vec.Sum(x[starts[level]:starts[level+1]])
-			}
-		}
-	}
 	return func() {
 		for level := range out {
 			rows, a, b := order[starts[level]:starts[level+1]], 0.0, 0.0

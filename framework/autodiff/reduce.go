@@ -34,6 +34,9 @@ func simplifySum(v Value) Value {
 			return Sum(v.args[0])
 		}
 	case softened:
+		if reduced := sumOfDistinct(Value{}, v); reduced.Valid() {
+			return reduced
+		}
 		if op.summed = true; v.size() > 1 {
 			return apply(op, scalar, v.args...)
 		}
@@ -50,15 +53,19 @@ func simplifySum(v Value) Value {
 			return Sum(v.args[1]).Scale(b.lower)
 		}
 		return weightedSum(v.args[0], v.args[1])
+	case v.made(fnSquare):
+		if reduced := reducedSquares(v.args[0], Value{}); reduced.Valid() {
+			return reduced
+		}
+	}
+	switch reduced := sumOfDistinct(Value{}, v); {
+	case reduced.Valid():
+		return reduced
 	case v.made(fnLog) && v.size() > 1:
 		return apply(sumLog{}, scalar, v.args[0])
 	case v.made(fnLog1p) && v.size() > 1:
 		factor, rest := v.args[0].split()
 		return apply(sumLog{}, scalar, v.args[0].Shift(1), factor, rest)
-	case v.made(fnSquare):
-		if reduced := reducedSquares(v.args[0], Value{}); reduced.Valid() {
-			return reduced
-		}
 	}
 	return total(v)
 }
@@ -72,6 +79,9 @@ func weightedSum(weight, v Value) Value {
 	}
 	terms, ok := linearTerms(v)
 	if !ok {
+		if reduced := sumOfDistinct(weight, v); reduced.Valid() {
+			return reduced
+		}
 		return dot(weight, v)
 	}
 	result := v.graph.Const(0)

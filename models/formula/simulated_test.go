@@ -12,7 +12,8 @@ import (
 	"temper.example/temper/framework/priors"
 )
 
-// simulated has the columns x1, x2, ..., y (real), hit (0 or 1), count, and the indices g and h.
+// simulated has the columns x1, x2, ..., y (real), hit (0 or 1), count, tries, size (positive), share
+// (below 1), the random indices g and h, the sorted index person and the cyclic one item.
 func simulated(rows, columns int, likelihood string) problem {
 	rng, d := rand.New(rand.NewPCG(1, 1)), &framework.Data{}
 	add := func(name string, draw func() float64) {
@@ -32,12 +33,21 @@ func simulated(rows, columns int, likelihood string) problem {
 	add("count", func() float64 { return math.Floor(4 * rng.ExpFloat64()) })
 	add("g", func() float64 { return float64(1 + rng.IntN(50)) })
 	add("h", func() float64 { return float64(1 + rng.IntN(10)) })
+	add("size", rng.ExpFloat64)
+	add("share", rng.Float64)
+	add("tries", func() float64 { return float64(5 + rng.IntN(20)) })
+	row := 0
+	add("person", func() float64 { row++; return float64(1 + (row-1)*200/rows) })
+	add("item", func() float64 { row++; return float64(1 + row%20) })
 	likelihood = strings.NewReplacer("TERMS", strings.Join(terms, " + "), "MATRIX", "columns("+strings.Join(names, ", ")+")").Replace(likelihood)
 	p := problem{options: framework.Options{"likelihood": likelihood}, data: d}
 	for _, param := range []struct {
 		name, prior string
 		size        any
-	}{{"a", "normal(0, 5)", nil}, {"b", "normal(0, 1)", columns}, {"s", "half_normal(1)", nil}, {"nu", "gamma(2, 0.1)", nil}, {"u", "normal(0, s)", 50}, {"v", "normal(0, 1)", 10}} {
+	}{
+		{"a", "normal(0, 5)", nil}, {"b", "normal(0, 1)", columns}, {"s", "half_normal(1)", nil}, {"nu", "gamma(2, 0.1)", nil}, {"u", "normal(0, s)", 50}, {"v", "normal(0, 1)", 10},
+		{"w", "normal(0, 1)", 50}, {"z", "normal(0, 1)", 200}, {"d", "normal(0, s)", 20}, {"k", "lognormal(0, s)", 20},
+	} {
 		table := map[string]any{"prior": param.prior}
 		if param.size != nil {
 			table["size"] = param.size
@@ -67,13 +77,33 @@ var regressions = []struct {
 	{"curve", 2000, "y ~ normal(a * exp(-s * x1) + abs(x2) ^ nu, s)"},
 	{"three_normals", 2000, "loglike += log_add_exp(log_add_exp(normal_lpdf(y, b[1], s), normal_lpdf(y, b[2], s)), normal_lpdf(y, b[3], nu))"},
 	{"softmax", 500, "h ~ categorical_logit(MATRIX @ columns(b, b, b, b, b, b, b, b, b, b) + v)"},
+	{"two_parameter_items", 4000, "hit ~ bernoulli_logit(k[item] * (z[person] - d[item]))"},
+	{"sorted_poisson", 2000, "count ~ poisson_log(a + s * z[person] + b[1] * x1)"},
+	{"poisson_rate", 2000, "count ~ poisson(size * exp(a + u[g] + TERMS))"},
+	{"grouped_neg_binomial", 2000, "count ~ neg_binomial_2(exp(a + u[g] + b[1] * x1), nu)"},
+	{"varying_slopes", 2000, "y ~ normal(u[g] + w[g] * x1, s)"},
+	{"varying_slopes_t", 2000, "y ~ student_t(nu, u[g] + w[g] * x1, s)"},
+	{"lognormal", 2000, "size ~ lognormal(a + TERMS, s)"},
+	{"decay", 2000, "y ~ normal(a * exp(-s * size) + b[1] * exp(size * -1 * nu), s)"},
+	{"growth", 2000, "y ~ normal(a - b[1] * logistic(b[2]) ^ size, s)"},
+	{"saturation", 2000, "y ~ normal(a * size / (nu + size), s)"},
+	{"sinusoid", 2000, "y ~ normal(a * sin(nu * x1 + b[1]) + b[2] * cos(2 * nu * x1), s)"},
+	{"random_walk", 200, "y ~ normal(z, s); loglike += normal_lpdf(z[2:], z[:199], nu)"},
+	{"volatility", 200, "y ~ normal(0, exp((a + recurrence(0, nu, s * z)) / 2))"},
+	{"binomial", 2000, "hit ~ binomial_logit(tries, a + u[g] + TERMS)"},
+	{"cells", 2000, "hit ~ bernoulli_logit(a + v[h] + b[1] * (x1 > 0) + b[2] * (x2 > 0))"},
+	{"probit", 2000, "hit ~ bernoulli(Phi(0.3 * (a + TERMS)))"},
+	{"beta", 2000, "m = logistic(a + TERMS); share ~ beta(m * nu, (1 - m) * nu)"},
+	{"gamma", 2000, "size ~ gamma(nu, nu / exp(a + TERMS))"},
+	{"survival", 2000, "r = exp(a + TERMS); loglike += where(hit, weibull_lpdf(size, nu, r), weibull_lccdf(size, nu, r))"},
+	{"zero_inflated", 2000, "p = poisson_log_lpmf(count, a + TERMS) - softplus(s); loglike += where(count == 0, log_add_exp(-softplus(-s), p), p)"},
 	{"gp", 60, "y ~ multi_normal(a, exp_quad_cov(x1, s, nu) + 0.1 * eye(len(y)))"},
 }
 
 func TestRegressionGradients(t *testing.T) {
 	for _, c := range regressions {
 		t.Run(c.name, func(t *testing.T) {
-			model, p := simulated(c.rows/2, 5, c.likelihood).start(t)
+			model, p := simulated(min(c.rows, 1000), 5, c.likelihood).start(t)
 			checkGradient(t, model, p)
 		})
 	}

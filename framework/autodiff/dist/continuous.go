@@ -31,7 +31,7 @@ var standardT = standard{
 	logDensity: func(z ad.Value, a []ad.Value) ad.Value {
 		nu := a[0]
 		power := nu.Shift(1).Scale(0.5)
-		constant := logRising.Of(nu.Scale(0.5), nu.Graph().Const(0.5)).Sub(ad.Log(nu.Scale(math.Pi)).Scale(0.5))
+		constant := logRising(nu.Scale(0.5), nu.Graph().Const(0.5)).Sub(ad.Log(nu.Scale(math.Pi)).Scale(0.5))
 		return constant.Sub(power.Mul(ad.Log1p(ad.Square(z).Div(nu))))
 	},
 	logAbove: func(z float64, a []float64) float64 {

@@ -10,13 +10,11 @@ import (
 )
 
 // linked returns the family that takes argument number arg of f through the inverse of a link.
-func (f *Family) linked(name, help string, arg int, as Arg, inverse func(float64) float64, logDensity func(ad.Value, []ad.Value) ad.Value) *Family {
+func (f *Family) linked(name, help string, arg int, as Arg, inverse func(ad.Value) ad.Value, logDensity func(ad.Value, []ad.Value) ad.Value) *Family {
 	linked := *f
 	linked.Name, linked.Help, linked.logDensity = name, help, logDensity
 	linked.Args = slices.Replace(slices.Clone(f.Args), arg, arg+1, as)
-	natural := func(a []float64) []float64 { return slices.Replace(slices.Clone(a), arg, arg+1, inverse(a[arg])) }
-	linked.mean = func(a []float64) float64 { return f.mean(natural(a)) }
-	linked.draw = func(rng *framework.Stream, a []float64) float64 { return f.draw(rng, natural(a)) }
+	linked.natural = func(a []ad.Value) []ad.Value { return slices.Replace(slices.Clone(a), arg, arg+1, inverse(a[arg])) }
 	return &linked
 }
 
@@ -38,7 +36,7 @@ var Bernoulli = &Family{
 }
 
 // BernoulliLogit is bernoulli(logistic(log_odds)).
-var BernoulliLogit = Bernoulli.linked("bernoulli_logit", "bernoulli(logistic(log_odds)).", 0, Arg{"log_odds", LogOdds}, logistic, bernoulliLogit)
+var BernoulliLogit = Bernoulli.linked("bernoulli_logit", "bernoulli(logistic(log_odds)).", 0, Arg{"log_odds", LogOdds}, ad.Logistic, bernoulliLogit)
 
 func bernoulliLogit(x ad.Value, a []ad.Value) ad.Value {
 	return ad.Softplus(x.Scale(-2).Shift(1).Mul(a[0])).Neg()
@@ -64,7 +62,7 @@ var Binomial = &Family{
 }
 
 // BinomialLogit is binomial(trials, logistic(log_odds)).
-var BinomialLogit = Binomial.linked("binomial_logit", "binomial(trials, logistic(log_odds)).", 1, Arg{"log_odds", Real}, logistic, binomialLogit)
+var BinomialLogit = Binomial.linked("binomial_logit", "binomial(trials, logistic(log_odds)).", 1, Arg{"log_odds", Real}, ad.Logistic, binomialLogit)
 
 func binomialLogit(x ad.Value, a []ad.Value) ad.Value {
 	return logChoose(a[0], x).Add(x.Mul(a[1])).Sub(a[0].Mul(ad.Softplus(a[1])))
@@ -98,7 +96,7 @@ func drawPoisson(rng *framework.Stream, mean float64) float64 {
 }
 
 // PoissonLog is poisson(exp(log_mean)).
-var PoissonLog = Poisson.linked("poisson_log", "poisson(exp(log_mean)).", 0, Arg{"log_mean", Real}, math.Exp, poissonLog)
+var PoissonLog = Poisson.linked("poisson_log", "poisson(exp(log_mean)).", 0, Arg{"log_mean", Real}, ad.Exp, poissonLog)
 
 func poissonLog(x ad.Value, a []ad.Value) ad.Value {
 	return x.Mul(a[0]).Sub(ad.Exp(a[0])).Sub(logFactorial(x))
@@ -126,8 +124,8 @@ var NegBinomial2 = &Family{
 
 // The log form of the negative binomial, under Stan's name and a shorter one.
 var (
-	NegBinomial2Log = NegBinomial2.linked("neg_binomial_2_log", "neg_binomial_2(exp(log_mean), phi).", 0, Arg{"log_mean", Real}, math.Exp, negBinomialLog)
-	NegBinomialLog  = NegBinomial2.linked("neg_binomial_log", "The same as neg_binomial_2_log.", 0, Arg{"log_mean", Real}, math.Exp, negBinomialLog)
+	NegBinomial2Log = NegBinomial2.linked("neg_binomial_2_log", "neg_binomial_2(exp(log_mean), phi).", 0, Arg{"log_mean", Real}, ad.Exp, negBinomialLog)
+	NegBinomialLog  = NegBinomial2.linked("neg_binomial_log", "The same as neg_binomial_2_log.", 0, Arg{"log_mean", Real}, ad.Exp, negBinomialLog)
 )
 
 func negBinomialLog(x ad.Value, a []ad.Value) ad.Value {
@@ -136,7 +134,7 @@ func negBinomialLog(x ad.Value, a []ad.Value) ad.Value {
 
 // negBinomial is log(Γ(x + r) / (Γ(r) x!) × q^x (1 - q)^r), where q = logistic(logOdds).
 func negBinomial(x, r, logOdds ad.Value) ad.Value {
-	rising := logRising.Of(r, x)
+	rising := logRising(r, x)
 	if counts := x.Constant(); len(x.Shape()) == 1 && counts != nil && r.Shape() == nil {
 		// Counts repeat, and the gamma function is slow.
 		distinct := slices.Compact(slices.Sorted(slices.Values(counts)))
@@ -144,29 +142,17 @@ func negBinomial(x, r, logOdds ad.Value) ad.Value {
 		for i, count := range counts {
 			at[i], _ = slices.BinarySearch(distinct, count)
 		}
-		rising = logRising.Of(r, x.Graph().Vector(distinct)).Gather(at)
+		rising = logRising(r, x.Graph().Vector(distinct)).Gather(at)
 	}
 	return rising.Sub(logFactorial(x)).Add(x.Mul(logOdds)).Sub(x.Add(r).Mul(ad.Softplus(logOdds)))
 }
 
 // logRising is log Γ(r + x) - log Γ(r). For large r that difference has no digits left, which would
 // make noise of the Poisson limit, so it comes from Stirling's series.
-var logRising = &ad.Function{
-	Eval: func(a []float64) float64 {
-		r, x := a[0], a[1]
-		if r > 1e4 {
-			return (r-0.5)*math.Log1p(x/r) + x*(math.Log(r+x)-1) - x/(12*r*(r+x))
-		}
-		top, _ := math.Lgamma(r + x)
-		bottom, _ := math.Lgamma(r)
-		return top - bottom
-	},
-	Partial: func(_ ad.Value, a []ad.Value, arg int) ad.Value {
-		if arg == 1 {
-			return ad.Digamma(a[0].Add(a[1]))
-		}
-		return ad.Digamma(a[0].Add(a[1])).Sub(ad.Digamma(a[0]))
-	},
+func logRising(r, x ad.Value) ad.Value {
+	top := r.Add(x)
+	series := r.Shift(-0.5).Mul(ad.Log1p(x.Div(r))).Add(x.Mul(ad.Log(top).Shift(-1))).Sub(x.Div(r.Mul(top).Scale(12)))
+	return ad.Where(r.Graph().Const(1e4).Less(r), series, ad.Lgamma(top).Sub(ad.Lgamma(r)))
 }
 
 // DiscreteUniform gives each whole number between its bounds, both included, the same probability.

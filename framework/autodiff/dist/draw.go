@@ -46,6 +46,7 @@ type Sampler struct {
 	source  *Source
 	machine *ad.Machine
 	args    []float64
+	at      []int // in each argument
 }
 
 // Source is a law compiled for drawing. It never changes, so workers can share it.
@@ -66,10 +67,10 @@ func (l Law) Compile(g *ad.Graph, inputs []ad.Value) (*Source, error) {
 	}
 	s := &Source{family: l.Family, truncated: l.Lower.Valid()}
 	values := l.Values
+	if l.natural != nil {
+		values = l.natural(values)
+	}
 	if l.vectors != nil {
-		if l.vectors.prepare != nil {
-			values = l.vectors.prepare(values)
-		}
 		s.width = columns(values[0])
 	}
 	if s.truncated {
@@ -82,7 +83,8 @@ func (l Law) Compile(g *ad.Graph, inputs []ad.Value) (*Source, error) {
 
 // NewSampler returns a sampler for one worker.
 func (s *Source) NewSampler() *Sampler {
-	return &Sampler{source: s, machine: s.program.NewMachine(), args: make([]float64, len(s.family.Args)+2)}
+	n := len(s.family.Args) + 2
+	return &Sampler{source: s, machine: s.program.NewMachine(), args: make([]float64, n), at: make([]int, n)}
 }
 
 // Draw fills out with independent draws, given the inputs x. The arguments are broadcast over out.
@@ -126,10 +128,14 @@ func (s *Sampler) each(x, out []float64, ofRow func(out, row []float64, others [
 		}
 		return
 	}
-	n := len(f.Args)
+	n, at := len(f.Args), s.at
+	clear(at)
 	for i := range out {
 		for k, v := range values {
-			s.args[k] = v[i%len(v)]
+			if at[k] == len(v) {
+				at[k] = 0
+			}
+			s.args[k], at[k] = v[at[k]], at[k]+1
 		}
 		switch a := s.args[:n]; {
 		case !f.allows(a):

@@ -27,6 +27,8 @@ type Family struct {
 	logDensity   func(x ad.Value, a []ad.Value) ad.Value
 	mean         func(a []float64) float64
 	draw         func(rng *framework.Stream, a []float64) float64
+	// natural, if set, turns the arguments into those that mean and draw take.
+	natural func(a []ad.Value) []ad.Value
 	// logMass is log P(lower < X < upper), for bounds in order and within the support.
 	logMass func(lower, upper float64, a []float64) float64
 	// logAbove, if set, builds log P(X > x) for x > 0, which censored data needs for each row.

@@ -13,8 +13,6 @@ import (
 type vectorRules struct {
 	accepts func(g *ad.Graph, f *Family, args []ad.Value) bool
 	shape   func(args []ad.Value) []int
-	// prepare, if set, turns the arguments into those that mean and draw take.
-	prepare func(args []ad.Value) []ad.Value
 	// mean and draw give one outcome, from one row of the first argument and the whole of the others.
 	mean func(out, row []float64)
 	draw func(rng *framework.Stream, out, row []float64, others [][]float64)
@@ -89,6 +87,7 @@ func multiNormal(name, help, matrix string, factorOf func(ad.Value) ad.Value) *F
 	return &Family{
 		Name: name, Help: help, Args: []Arg{{"mean", Real}, {matrix, Real}}, Joint: true,
 		Constraint: "the covariance must be symmetric and positive definite",
+		natural:    func(a []ad.Value) []ad.Value { return []ad.Value{a[0].Broadcast(shape(a)...), factorOf(a[1])} },
 		// -‖L⁻¹(x - mean)‖²/2 - Σ log L_kk - (n/2) log 2π
 		logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 			if columns(x) != columns(a[1]) || x.Shape() == nil {
@@ -107,9 +106,8 @@ func multiNormal(name, help, matrix string, factorOf func(ad.Value) ad.Value) *F
 				}
 				return fits
 			},
-			shape:   shape,
-			prepare: func(a []ad.Value) []ad.Value { return []ad.Value{a[0].Broadcast(shape(a)...), factorOf(a[1])} },
-			mean:    func(out, mean []float64) { copy(out, mean) },
+			shape: shape,
+			mean:  func(out, mean []float64) { copy(out, mean) },
 			draw: func(rng *framework.Stream, out, mean []float64, others [][]float64) {
 				copy(out, mean)
 				for j := range out {
@@ -137,10 +135,10 @@ func categorical(name, help string, arg Arg, probabilities func(ad.Value) ad.Val
 	return &Family{
 		Name: name, Help: help, Args: []Arg{arg}, Kind: framework.Integer, logDensity: logDensity,
 		Constraint: "the probabilities must sum to 1",
+		natural:    func(a []ad.Value) []ad.Value { return []ad.Value{probabilities(a[0])} },
 		vectors: &vectorRules{
 			accepts: acceptsRows,
 			shape:   func(a []ad.Value) []int { return a[0].Shape()[:len(a[0].Shape())-1] },
-			prepare: func(a []ad.Value) []ad.Value { return []ad.Value{probabilities(a[0])} },
 			mean: func(out, p []float64) {
 				out[0] = 0
 				for k := range p {
