@@ -91,12 +91,18 @@ func (s *sample) seed(components int, rng *framework.Stream) {
 	}
 }
 
-// improve runs passes of expectation-maximisation (Peel and McLachlan 2000).
+// improve runs passes of expectation-maximisation (Peel and McLachlan 2000) while they gain.
 func (s *sample) improve(m *studentMixture, passes int) bool {
-	for range passes {
-		if !isFinite(s.expect(m)) || !s.maximise(m) {
+	const settled = 0.003
+	for before := math.Inf(-1); passes > 0; passes-- {
+		now := s.expect(m)
+		if !isFinite(now) || !s.maximise(m) {
 			return false
 		}
+		if math.Abs(now-before) < settled {
+			break
+		}
+		before = now
 	}
 	return true
 }
@@ -115,12 +121,11 @@ func (s *sample) expect(m *studentMixture) float64 {
 		}
 		vec.Affine(squares, 1/m.freedom, squares, 1)
 		vec.Log(logs, squares)
-		for j := range logs {
-			logs[j] = c.logPeak - power/2*logs[j]
-			if logs[j] > highest[j] {
-				highest[j] = logs[j]
-			}
-			squares[j] = power / m.freedom / squares[j]
+		vec.Affine(logs, -power/2, logs, c.logPeak)
+		vec.Fill(s.work[0], power/m.freedom)
+		vec.Div(squares, s.work[0], squares)
+		for j, log := range logs {
+			highest[j] = max(highest[j], log)
 		}
 	}
 	totals := s.work[0]

@@ -99,7 +99,13 @@ func (c *contest) grow(on chart) (needed int) {
 	training, testing := newSample(on, c.fitted), newSample(on, c.held)
 	enter := func(components int, freedom float64, passes int) float64 {
 		m := &studentMixture{chart: on, freedom: freedom}
-		score := c.score(m, training, testing, components, passes)
+		// A few components need few points, and the winner is polished on them all.
+		const pointsForEach = 50
+		chosen := training
+		if stride := len(c.fitted) / (pointsForEach * components * (n + 2)); stride > 1 && components > 1 {
+			chosen = newSample(on, everyNth(c.fitted, stride))
+		}
+		score := c.score(m, chosen, testing, components, passes)
 		if score-worthwhile*math.Log2(float64(components)) > c.bestScore {
 			c.best, c.bestScore, c.bestPull = m, score-worthwhile*math.Log2(float64(components)), 0
 		}
@@ -112,9 +118,9 @@ func (c *contest) grow(on chart) (needed int) {
 		}
 		return score
 	}
-	const patience, pointsForEach, hopeless, heavyTails = 2, 4, 0.5, 4
+	const patience, fewestForEach, hopeless, heavyTails = 2, 4, 0.5, 4
 	needed, reached := 1, max(enter(1, lightestTails(n), 1), enter(1, heavyTails, 4))
-	for components, failures := 2, 0; failures < patience && components/2 < c.maxComponents && components*pointsForEach*(n+2) < training.distinct; components *= 2 {
+	for components, failures := 2, 0; failures < patience && components/2 < c.maxComponents && components*fewestForEach*(n+2) < training.distinct; components *= 2 {
 		score := enter(min(components, c.maxComponents), max(7, float64(n)), 16)
 		if failures++; score > reached+worthwhile {
 			needed, reached, failures = components, score, 0
@@ -123,6 +129,13 @@ func (c *contest) grow(on chart) (needed int) {
 		}
 	}
 	return needed
+}
+
+func everyNth(points [][]float64, n int) (chosen [][]float64) {
+	for i := 0; i < len(points); i += n {
+		chosen = append(chosen, points[i])
+	}
+	return chosen
 }
 
 // lightestTails is the most degrees of freedom that a fit has. Its tails stay heavier than a
