@@ -1,0 +1,44 @@
+package examples_test
+
+import (
+	"math"
+	"testing"
+
+	"temper.example/temper/internal/testenv"
+)
+
+func TestPlanets(t *testing.T) {
+	exact := decode[map[string]float64](t, execute(t, 0, testenv.Python(t, "numpy"), "planets/exact.py"))
+	short := set("chains=2 warmup=500 draws=600 sampler.temperatures=10")
+	one, two := fit(t, "planets/one.toml", short...), fit(t, "planets/two.toml", short...)
+	summarise(t, two).recovers(t, map[string]truth{"period[2]": {17, 0.3}, "a[2]": {4, 1}, "b[2]": {5, 1}, "offset": {2, 0.5}})
+
+	compared := decode[struct {
+		Best string
+		Runs []struct {
+			LogZ  float64 `json:"log_z"`
+			Error float64
+		}
+	}](t, temper(t, "compare", one, two, "--json"))
+	if compared.Best != two {
+		t.Error("one planet is preferred")
+	}
+	for i, want := range []float64{exact["log_z_one"], exact["log_z_two"]} {
+		if got := compared.Runs[i]; math.Abs(got.LogZ-want) > 4*got.Error || got.Error > 0.3 {
+			t.Errorf("with %d planets log Z is %.3f ± %.3f, want %.3f", i+1, got.LogZ, got.Error, want)
+		}
+	}
+
+	var found, alias float64
+	periods := column(t, temper(t, "export", two, "--format=csv", "-o", "-"), "period[1]")
+	for _, period := range periods {
+		if period < 2 {
+			alias += 1 / float64(len(periods))
+		} else if math.Abs(period-3.7) < 0.1 {
+			found += 1 / float64(len(periods))
+		}
+	}
+	if want := exact["inner_under_2_days"]; math.Abs(alias-want) > 0.06 || found < 0.75 {
+		t.Errorf("the true inner period has %.3f of the draws and its alias %.3f, which should have %.3f", found, alias, want)
+	}
+}
