@@ -1,0 +1,39 @@
+package examples_test
+
+import (
+	"bytes"
+	"testing"
+
+	"temper.example/temper/internal/testenv"
+)
+
+func TestHierarchy(t *testing.T) {
+	run := fit(t, "hierarchy/run.toml", set("draws=400")...)
+	summarise(t, run).recovers(t, map[string]truth{
+		"base": {6, 0.12}, "gain": {0.8, 0.05}, "rain": {0.3, 0.03}, "base_sd": {1, 0.1}, "gain_sd": {0.3, 0.05}, "sigma": {0.7, 0.03},
+	})
+
+	temper(t, "report", run)
+	if !bytes.Contains(read(t, run, "report.html"), []byte("farm_base[")) {
+		t.Error("the report shows no farm")
+	}
+
+	// The farms come in another order than temper numbers them, so this also checks their matching by name.
+	predicted := temper(t, "predict", run, "--data", "hierarchy/planned.csv")
+	lower, upper, covered := column(t, predicted, "lower"), column(t, predicted, "upper"), 0
+	for i, want := range column(t, read(t, "hierarchy/planned.csv"), "Expected") {
+		if lower[i] < want && want < upper[i] {
+			covered++
+		}
+	}
+	if covered < 123 || covered > 146 {
+		t.Errorf("the 90%% intervals hold %d of the 150 true means", covered)
+	}
+
+	python := testenv.Python(t, "arviz")
+	oneSlope := fit(t, "hierarchy/run.toml", set("draws=400 params.gain_sd=0")...)
+	loo := decode[map[string]struct{ ELPD, Parameters float64 }](t, execute(t, 0, python, "hierarchy/loo.py", run, oneSlope))
+	if loo[run].ELPD < loo[oneSlope].ELPD+30 || loo[run].Parameters < 150 || loo[run].Parameters > 306 {
+		t.Errorf("with a slope for each farm loo gives %+v, and with one for all %+v", loo[run], loo[oneSlope])
+	}
+}
