@@ -10,6 +10,7 @@ import (
 	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/predict"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 func predictCommand(registry *framework.Registry) *cobra.Command {
@@ -46,7 +47,7 @@ and data always give the same file.`,
 			defer stop()
 			result, err := predict.Write(ctx, job)
 			if err == nil {
-				fmt.Fprintf(c.ErrOrStderr(), "Wrote %d predictions, from %d draws, to %s.\n", result.Lines, result.Draws, result.Place)
+				fmt.Fprintf(c.ErrOrStderr(), "Wrote %s, from %s, to %s.\n", words.Count(result.Lines, "prediction"), words.Count(result.Draws, "draw"), result.Place)
 			}
 			return err
 		},

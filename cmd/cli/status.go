@@ -11,6 +11,7 @@ import (
 
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 func statusCommand() *cobra.Command {
@@ -96,7 +97,7 @@ func (s runStatus) text() string {
 	if s.Message != "" {
 		lines = append(lines, strings.Split(s.Message, "\n")...)
 	}
-	lines = append(append(lines, fmt.Sprintf("saved: %d chains × %d draws", s.Chains, s.Draws)), s.Notices...)
+	lines = append(append(lines, fmt.Sprintf("saved: %s × %s", words.Count(s.Chains, "chain"), words.Count(s.Draws, "draw"))), s.Notices...)
 	for _, shard := range s.Shards {
 		lines = append(lines, shard.headline())
 	}

@@ -12,6 +12,7 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/frameworktest"
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/words"
 )
 
 // Check does all that comes before a run's first iteration, tests the model's gradient and times
@@ -98,7 +99,7 @@ func (e *engine) testGradient() (verdict string, err error) {
 	if err := frameworktest.CheckGradient(model, positions...); err != nil {
 		return "failed its test", fmt.Errorf("the gradient test failed: %w", err)
 	}
-	return "agrees with finite differences at " + count(len(positions), "starting point"), nil
+	return "agrees with finite differences at " + words.Count(len(positions), "starting point"), nil
 }
 
 // timeEvaluation repeats a quick evaluation until the clock can resolve it, and takes the best batch.
@@ -140,9 +141,9 @@ func (e *engine) describePlan(piloted bool) (lines [][2]string) {
 		lines[0][1] += ", in a plugin"
 	}
 	if e.data != nil {
-		size := count(len(e.data.Arrays), "array")
+		size := words.Count(len(e.data.Arrays), "array")
 		if len(e.data.Lines) > 0 {
-			size = count(len(e.data.Lines), "row") + " of " + count(len(e.data.Arrays), "column")
+			size = words.Count(len(e.data.Lines), "row") + " of " + words.Count(len(e.data.Arrays), "column")
 		}
 		add("data", "%s: %s", e.data.Source, size)
 	}
@@ -153,20 +154,20 @@ func (e *engine) describePlan(piloted bool) (lines [][2]string) {
 	for _, v := range spec.Derived {
 		derived = append(derived, v.Label(v.Size()-1))
 	}
-	add("parameters", "%s (%s)", listed(sampled), count(spec.Params.Size(), "value"))
+	add("parameters", "%s (%s)", listed(sampled), words.Count(spec.Params.Size(), "value"))
 	if derived != nil {
 		add("derived", "%s", listed(derived))
 	}
-	layout := count(c.Chains, "chain")
+	layout := words.Count(c.Chains, "chain")
 	if piloted {
 		layout += ", with temperatures that a pilot will choose"
 	} else if plan.Temperatures > 1 {
-		layout += " of " + count(plan.Temperatures, "temperature")
+		layout += " of " + words.Count(plan.Temperatures, "temperature")
 	}
 	if plan.Walkers > 1 {
-		layout += ", " + count(plan.Walkers, "walker") + " each"
+		layout += ", " + words.Count(plan.Walkers, "walker") + " each"
 	}
-	add("sampler", "%s: %s, on %s", e.sampler.Name, layout, count(plan.Workers, "worker"))
+	add("sampler", "%s: %s, on %s", e.sampler.Name, layout, words.Count(plan.Workers, "worker"))
 	for _, move := range plan.Moves {
 		schedule := ""
 		if move.Weight != 1 || move.Every != 1 {
@@ -174,7 +175,7 @@ func (e *engine) describePlan(piloted bool) (lines [][2]string) {
 		}
 		add("proposal", "%s on %s%s", move.Name, listed(move.Params), schedule)
 	}
-	add("warm-up", "%s", count(plan.Warmup, "iteration"))
+	add("warm-up", "%s", words.Count(plan.Warmup, "iteration"))
 	add("draws", "%s", describeDraws(c, 8*e.record.Series()*plan.Columns.Width()))
 	if plan.NoEvidence != "" {
 		add("evidence", "none: %s", plan.NoEvidence)
@@ -198,17 +199,4 @@ func describeDraws(c *config.Config, bytesEach int) string {
 	return text
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-func listed(names []string) string {
-	const most = 12
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func listed(names []string) string { return words.List(names, 12) }

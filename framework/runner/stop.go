@@ -7,6 +7,7 @@ import (
 
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 // nextCheck returns the least number of draws, of at least the given one, at which the stop target
@@ -26,7 +27,7 @@ func (s *session) verdict() (reason string, err error) {
 	rule, kept, done := s.config.Stop, s.kept(), s.latest.Iteration
 	last := done >= s.iterationOf(s.record.Draws)
 	if last {
-		reason = "took all " + count(kept, "draw")
+		reason = "took all " + words.Count(kept, "draw")
 	}
 	if rule.ESS == 0 || !last && done != s.iterationOf(nextCheck(kept)) {
 		return reason, nil
@@ -52,7 +53,7 @@ func (s *session) verdict() (reason string, err error) {
 	case err != nil:
 		return "", err
 	case standing.Met:
-		return fmt.Sprintf("reached the target at %d draws: ESS %.0f, R-hat %.3f", kept, standing.ESS, standing.RHat), nil
+		return fmt.Sprintf("reached the target at %s: ESS %.0f, R-hat %.3f", words.Count(kept, "draw"), standing.ESS, standing.RHat), nil
 	case last:
 		reason += fmt.Sprintf(" without reaching the target of ESS %g and R-hat %g", rule.ESS, rule.RHat)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/words"
 )
 
 // Comparison weighs models against the one with the most evidence.
@@ -77,19 +78,19 @@ func (c *Comparison) WriteText(out io.Writer) error {
 	slices.SortStableFunc(runs, func(a, b contender) int { return cmp.Compare(b.LogZ, a.LogZ) })
 	table := Table{Header: []string{"run", "log Z", "log Bayes factor", "odds against", "probability"}, Words: 1}
 	for i, r := range runs {
-		row := []string{printable(r.Run), plusMinus(r.LogZ, r.Error), "0", unknown, fixed(r.Probability, 3)}
+		row := []string{words.Printable(r.Run), plusMinus(r.LogZ, r.Error), "0", unknown, fixed(r.Probability, 3)}
 		if i > 0 {
 			row[2], row[3] = plusMinus(r.LogFactor, r.LogFactorError), odds(-r.LogFactor)
 		}
 		table.Rows = append(table.Rows, row)
 	}
 	w := new(strings.Builder)
-	paragraph(w, "", "Bayes factors against "+c.Best+". The probabilities take the models to be equally likely beforehand.")
+	words.Paragraph(w, "", "Bayes factors against "+c.Best+". The probabilities take the models to be equally likely beforehand.")
 	table.write(w)
 	w.WriteByte('\n')
-	paragraph(w, "", conclusion(runs[0], runs[1]))
+	words.Paragraph(w, "", conclusion(runs[0], runs[1]))
 	for _, warning := range c.Warnings {
-		paragraph(w, "  ! ", warning)
+		words.Paragraph(w, "  ! ", warning)
 	}
 	_, err := io.WriteString(out, w.String())
 	return err

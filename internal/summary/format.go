@@ -4,7 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"temper.example/temper/internal/words"
 )
 
 // unknown stands for a figure that is not known.
@@ -69,32 +70,11 @@ func significant(x float64) string {
 }
 
 // whole shows a count with commas between its thousands.
-func whole(x float64) string {
-	text := fixed(x, 0)
-	for i := len(text) - 3; i > 0; i -= 3 {
-		text = text[:i] + "," + text[i:]
-	}
-	return text
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return whole(float64(n)) + " " + noun
-}
+func whole(x float64) string { return words.Thousands(fixed(x, 0)) }
 
 func percent(rate float64) string {
 	if rate < 0.1 {
 		return strconv.FormatFloat(100*rate, 'g', 2, 64) + "%"
 	}
 	return fixed(100*rate, 0) + "%"
-}
-
-// printable keeps control characters in a user's name from acting on the terminal.
-func printable(name string) string {
-	if strings.ContainsFunc(name, unicode.IsControl) {
-		return strconv.Quote(name)
-	}
-	return name
 }

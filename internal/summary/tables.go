@@ -12,6 +12,7 @@ import (
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/progress"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 // Table is text in columns. A row of one cell is a remark that spans them all.
@@ -39,7 +40,7 @@ func (s *Summary) Estimates(limit Abridgement) Table {
 			table.Rows = append(table.Rows, worst.cells())
 		}
 		if hidden > 1 {
-			table.Rows = append(table.Rows, []string{"... and " + whole(float64(hidden-1)) + " more, none with a smaller ESS than " + printable(worst.Name())})
+			table.Rows = append(table.Rows, []string{"... and " + whole(float64(hidden-1)) + " more, none with a smaller ESS than " + words.Printable(worst.Name())})
 		}
 		hidden = 0
 	}
@@ -61,7 +62,7 @@ func (s *Summary) Estimates(limit Abridgement) Table {
 }
 
 func (v Value) cells() []string {
-	name := printable(v.Name())
+	name := words.Printable(v.Name())
 	if v.Column.Circle != nil {
 		name += " (circular)"
 	}
@@ -97,7 +98,7 @@ func (s *Summary) Proposals() Table {
 	}
 	for m, move := range s.Temperatures[0].Moves {
 		table.Rows = append(table.Rows, []string{
-			printable(move.Name), abridge(s.movedBy(0, m)), move.tuning(), fixed(Acceptance(move.Counts), 3), whole(float64(move.Evaluations)),
+			words.Printable(move.Name), words.List(s.movedBy(0, m), 4), move.tuning(), fixed(Acceptance(move.Counts), 3), whole(float64(move.Evaluations)),
 		})
 	}
 	return table
@@ -111,14 +112,6 @@ func (s *Summary) movedBy(temperature, m int) []string {
 	return nil
 }
 
-func abridge(names []string) string {
-	const most = 4
-	if len(names) > most {
-		names = append(slices.Clip(names[:most-1]), fmt.Sprintf("%d more", len(names)-most+1))
-	}
-	return printable(strings.Join(names, ", "))
-}
-
 // tuning shows the settings that are short enough for a table, as medians over the chains.
 func (m Move) tuning() string {
 	const mostSettings, mostValues = 2, 3
@@ -128,7 +121,7 @@ func (m Move) tuning() string {
 		if len(chains[0]) == 0 || len(chains[0]) > mostValues || len(shown) == mostSettings {
 			continue
 		}
-		text := printable(name)
+		text := words.Printable(name)
 		for i := range chains[0] {
 			var values []float64
 			for _, chain := range chains {
@@ -151,7 +144,7 @@ func (s *Summary) Ladder() Table {
 	moves := s.Temperatures[0].Moves
 	if len(moves) > 1 {
 		for _, move := range moves {
-			table.Header = append(table.Header, printable(move.Name))
+			table.Header = append(table.Header, words.Printable(move.Name))
 		}
 	}
 	for i, t := range s.Temperatures {
@@ -172,11 +165,11 @@ func (s *Summary) Ladder() Table {
 
 // Outline says in a sentence or two what the run is and how far it has come.
 func (s *Summary) Outline() string {
-	text := count(s.Record.Chains, "chain")
+	text := words.Count(s.Record.Chains, "chain")
 	if walkers := s.Record.Walkers(); walkers > 1 {
-		text += " of " + count(walkers, "walker")
+		text += " of " + words.Count(walkers, "walker")
 	}
-	text += ", " + count(s.Draws, "draw") + " each"
+	text += ", " + words.Count(s.Draws, "draw") + " each"
 	if s.Record.Thin > 1 {
 		text += fmt.Sprintf(" (thinned by %d)", s.Record.Thin)
 	}
@@ -187,7 +180,7 @@ func (s *Summary) Outline() string {
 	if s.Status.Elapsed < 10 {
 		elapsed = strconv.FormatFloat(max(s.Status.Elapsed, 0.001), 'g', 2, 64) + "s"
 	}
-	text += fmt.Sprintf("; %s in %s. ", count(s.Evaluations, "model call"), elapsed)
+	text += fmt.Sprintf("; %s in %s. ", words.Count(s.Evaluations, "model call"), elapsed)
 	text += map[store.State]string{store.Running: "Still running", store.Stopped: "Stopped", store.Failed: "Failed", store.Finished: "Finished"}[s.Status.State]
 	if reason, _, _ := strings.Cut(s.Status.Message, "\n"); reason != "" {
 		text += ": " + strings.TrimSuffix(reason, ".")
@@ -207,7 +200,7 @@ func (s *Summary) Facts() []Fact {
 			whole(float64(cold.Divergences)), whole(float64(cold.Saturated)), fixed(s.leastBFMI(), 2))})
 	}
 	if s.Tempered() {
-		facts = append(facts, Fact{"Ladder", fmt.Sprintf("barrier %s; %s", fixed(s.Barrier, 2), count(s.RoundTrips, "round trip"))})
+		facts = append(facts, Fact{"Ladder", fmt.Sprintf("barrier %s; %s", fixed(s.Barrier, 2), words.Count(s.RoundTrips, "round trip"))})
 	}
 	if e := s.Evidence; e != nil {
 		facts = append(facts, Fact{"Evidence", fmt.Sprintf("log Z = %s (thermodynamic integration gives %s)", plusMinus(e.LogZ, e.Error), toError(e.Thermodynamic, e.Error))})

@@ -4,12 +4,14 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"temper.example/temper/internal/words"
 )
 
 // WriteText writes the summary for a person to read. Unless all is set, long vectors are abridged.
 func (s *Summary) WriteText(out io.Writer, all bool) error {
 	w := new(strings.Builder)
-	paragraph(w, "", s.Outline())
+	words.Paragraph(w, "", s.Outline())
 	if s.Draws > 0 {
 		limit := Abridgement{Entries: 12, Rows: 100}
 		if all {
@@ -23,40 +25,19 @@ func (s *Summary) WriteText(out io.Writer, all bool) error {
 		if i == 0 {
 			w.WriteByte('\n')
 		}
-		paragraph(w, fact.Name+": ", fact.Text)
+		words.Paragraph(w, fact.Name+": ", fact.Text)
 	}
 	w.WriteByte('\n')
-	paragraph(w, "", s.Headline())
+	words.Paragraph(w, "", s.Headline())
 	for _, finding := range s.Findings {
 		if finding.Serious {
-			paragraph(w, "  ! ", finding.String())
+			words.Paragraph(w, "  ! ", finding.String())
 		} else {
-			paragraph(w, "  - ", finding.String())
+			words.Paragraph(w, "  - ", finding.String())
 		}
 	}
 	_, err := io.WriteString(out, w.String())
 	return err
-}
-
-// paragraph wraps text, with the lines after the first indented to clear the prefix.
-func paragraph(w *strings.Builder, prefix, text string) {
-	const width = 100
-	w.WriteString(prefix)
-	column := len(prefix)
-	for i, word := range strings.Fields(text) {
-		word = printable(word)
-		length := utf8.RuneCountInString(word)
-		if i > 0 && column+1+length > width {
-			w.WriteString("\n" + strings.Repeat(" ", len(prefix)))
-			column = len(prefix)
-		} else if i > 0 {
-			w.WriteByte(' ')
-			column++
-		}
-		w.WriteString(word)
-		column += length
-	}
-	w.WriteByte('\n')
 }
 
 // write sets the table after a blank line: words to the left, and numbers to the right.

@@ -8,6 +8,7 @@ import (
 
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 // culprits counts the values that have one fault, and keeps the worst few.
@@ -37,10 +38,10 @@ func (c *culprits) add(v Value, badness float64) {
 func (c *culprits) String() string {
 	var names []string
 	for _, v := range c.worst {
-		names = append(names, printable(v.Name()))
+		names = append(names, words.Printable(v.Name()))
 	}
 	if more := c.count - len(names); more > 0 {
-		names = append(names, count(more, "other"))
+		names = append(names, words.Count(more, "other"))
 	}
 	last := len(names) - 1
 	if last == 0 {
