@@ -6,6 +6,6 @@ import "embed"
 
 // SDK is the part of this module that plugins and their tests import. It needs no cgo.
 //
-//go:embed go.mod go.sum framework/*.go framework/autodiff framework/frameworktest internal/vec
+//go:embed go.mod go.sum framework/*.go framework/autodiff framework/frameworktest internal/raw internal/vec
 //go:embed plugins/*.go plugins/internal plugins/protocol proposals samplers
 var SDK embed.FS

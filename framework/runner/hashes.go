@@ -3,18 +3,15 @@ package runner
 import (
 	"crypto/sha256"
 	"encoding/binary"
-	"encoding/hex"
 	"fmt"
-	"io"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"golang.org/x/sys/cpu"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/raw"
 )
 
 // hashes returns the SHA-256 of the data file and of each plugin, by config table.
@@ -22,7 +19,7 @@ func (p *parts) hashes() (map[string]string, error) {
 	hashes := map[string]string{}
 	var err error
 	if p.data != nil {
-		if hashes["data"], err = hashFile(p.config.Path(p.config.Data)); err != nil {
+		if hashes["data"], err = raw.SHA256(p.config.Path(p.config.Data)); err != nil {
 			return nil, err
 		}
 	}
@@ -34,24 +31,13 @@ func (p *parts) hashes() (map[string]string, error) {
 	return hashes, nil
 }
 
-func hashFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	_, err = io.Copy(sum, file)
-	return hex.EncodeToString(sum.Sum(nil)), err
-}
-
 // hashValues identifies data by what a model sees, so that a file saved in another way is the same.
 func hashValues(d *framework.Data) string {
 	sum := sha256.New()
 	byName := func(a, b *framework.Array) int { return strings.Compare(a.Name, b.Name) }
 	for _, a := range slices.SortedStableFunc(slices.Values(d.Arrays), byName) {
 		fmt.Fprintf(sum, "%q %v %q %d\n", a.Name, a.Shape, a.Levels, len(a.Values))
-		sum.Write(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(a.Values))), 8*len(a.Values)))
+		sum.Write(raw.Bytes(a.Values))
 	}
 	return fmt.Sprintf("values with the hash %.8x", sum.Sum(nil))
 }

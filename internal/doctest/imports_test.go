@@ -80,7 +80,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"models know nothing of sampling", []string{"./models/"}, named("./proposals/", "./samplers/"), ""},
 		{"proposals know neither samplers nor models", []string{"./proposals/"}, named("./samplers/", "./models/"), ""},
 		{"samplers know no model", []string{"./samplers/"}, named("./models/"), ""},
-		{"the store knows only the framework", []string{"./internal/store"}, named(append(parts, "./framework/runner", "./plugins/", "./internal/")...), ""},
+		{"the store knows nothing of what runs", []string{"./internal/store"}, named(append(parts, "./framework/runner", "./plugins/", "./internal/config")...), ""},
 		{"no library imports a command", append(sdk, "./framework/", "./internal/"), named("./cmd/"), ""},
 	} {
 		checked := 0

@@ -2,7 +2,8 @@ package predict
 
 import (
 	"os"
-	"unsafe"
+
+	"temper.example/temper/internal/raw"
 )
 
 // blockValues is how many numbers are read back at once.
@@ -23,16 +24,12 @@ func newScratch(size int) (*scratch, error) {
 	return &scratch{file: file, pairs: make([]float64, 2*size)}, os.Remove(file.Name())
 }
 
-func bytesOf(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
-}
-
 func (s *scratch) add(mean, draw []float64) error {
 	for i := range mean {
 		s.pairs[2*i], s.pairs[2*i+1] = mean[i], draw[i]
 	}
 	s.draws++
-	_, err := s.file.Write(bytesOf(s.pairs))
+	_, err := s.file.Write(raw.Bytes(s.pairs))
 	return err
 }
 
@@ -44,7 +41,7 @@ func (s *scratch) each(visit func(means, draws []float64) error) error {
 	for first := 0; first < size; first += width {
 		pairs := s.pairs[:2*min(width, size-first)]
 		for draw := range s.draws {
-			if _, err := s.file.ReadAt(bytesOf(pairs), 16*(int64(draw)*int64(size)+int64(first))); err != nil {
+			if _, err := s.file.ReadAt(raw.Bytes(pairs), 16*(int64(draw)*int64(size)+int64(first))); err != nil {
 				return err
 			}
 			for i, value := range pairs {

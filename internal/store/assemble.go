@@ -7,6 +7,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
+
+	"temper.example/temper/internal/raw"
 )
 
 // tile is the unit of assembly: some whole columns of some rows of a series.
@@ -108,7 +110,7 @@ func (a axisLabels) write(file *os.File) error {
 			values[i] = float64(a.first + (done+i)*a.step)
 		}
 		encodeInts(values)
-		if _, err := file.WriteAt(bytesOf(values), a.offset+8*int64(done)); err != nil {
+		if _, err := file.WriteAt(raw.Bytes(values), a.offset+8*int64(done)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"gonum.org/v1/hdf5"
+
+	"temper.example/temper/internal/raw"
 )
 
 // segmentTable reads a segment. After the head come blocks of blockRows rows, the last perhaps
@@ -42,13 +44,13 @@ func readRuns(file *os.File, offset int64, fileStride int, dst []float64, stride
 	for i := 0; i < count; i += together {
 		n, at := min(together, count-i), offset+8*int64(i*fileStride)
 		if n == 1 {
-			if err := readAt(file, bytesOf(dst[i*stride:][:length]), at); err != nil {
+			if err := readAt(file, raw.Bytes(dst[i*stride:][:length]), at); err != nil {
 				return err
 			}
 			continue
 		}
 		scratch := borrow((n-1)*fileStride + length)
-		err := readAt(file, bytesOf(*scratch), at)
+		err := readAt(file, raw.Bytes(*scratch), at)
 		for k := range n {
 			copy(dst[(i+k)*stride:][:length], (*scratch)[k*fileStride:])
 		}
@@ -83,7 +85,7 @@ func (s *segmentWriter) write(b *block) error {
 		s.BlockRows = b.rows
 	}
 	s.Rows += b.rows
-	data := bytesOf(b.pack())
+	data := raw.Bytes(b.pack())
 	if _, err := s.file.WriteAt(data, s.Size); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"sync"
-	"unsafe"
 )
 
 // Range is the indices from From up to, but not including, To.
@@ -102,11 +101,6 @@ func transpose(dst []float64, dstStride int, src []float64, srcStride, m, n int)
 			}
 		}
 	}
-}
-
-// bytesOf views values as they are stored. Files are little-endian, as is every machine that temper runs on.
-func bytesOf(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }
 
 // scratchValues is the size of a buffer that stays in a core's cache.

@@ -1,15 +1,13 @@
 package host
 
 import (
-	"crypto/sha256"
 	"debug/elf"
-	"encoding/hex"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/raw"
 )
 
 // Hash identifies the plugin's code: its script if it has one, and else its executable. Once the
@@ -37,7 +35,7 @@ func (s *Source) hashFile() (string, error) {
 	if id := goContentID(file); id != "" {
 		return fmt.Sprintf("go:%s:%d", id, info.Size()), nil
 	}
-	return checksum(s.file)
+	return raw.SHA256(s.file)
 }
 
 // goContentID returns the last of the four parts of a Go build ID, or nothing for any other file.
@@ -61,29 +59,16 @@ func goContentID(file *os.File) string {
 	return ""
 }
 
-func checksum(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	sum := sha256.New()
-	if _, err := io.Copy(sum, file); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
-}
-
 // checkPin refuses a plugin if the config gives a checksum that neither its script nor its executable has.
 func (s *Source) checkPin() error {
 	if s.sha256 == "" {
 		return nil
 	}
-	sum, err := checksum(s.file)
+	sum, err := raw.SHA256(s.file)
 	if err != nil || sum == s.sha256 {
 		return err
 	}
-	if other, err := checksum(s.command[0]); err != nil || other == s.sha256 {
+	if other, err := raw.SHA256(s.command[0]); err != nil || other == s.sha256 {
 		return err
 	}
 	return framework.Invalid("sha256", "%s has the checksum %s, not the one that sha256 pins, so it was not run; "+

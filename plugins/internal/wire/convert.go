@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/raw"
 	"temper.example/temper/plugins/protocol"
 )
 
@@ -158,14 +159,14 @@ func DecodeModelSetup(open *protocol.OpenModel) framework.ModelSetup {
 
 func encodeArray(a *framework.Array) *protocol.Array {
 	return &protocol.Array{
-		Variable: encodeVariable(a.Variable), Values: bytesOf(a.Values), Levels: Map(a.Levels, text),
+		Variable: encodeVariable(a.Variable), Values: raw.Bytes(a.Values), Levels: Map(a.Levels, text),
 		NotNumbers: text(a.NotNumbers), NotCategories: text(a.NotCategories),
 	}
 }
 
 func decodeArray(a *protocol.Array) *framework.Array {
 	values := make([]float64, len(a.Values)/8)
-	copy(bytesOf(values), a.Values)
+	copy(raw.Bytes(values), a.Values)
 	return &framework.Array{
 		Variable: DecodeVariable(a.Variable), Values: values, Levels: a.Levels, NotNumbers: a.NotNumbers, NotCategories: a.NotCategories,
 	}

@@ -11,6 +11,7 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
+	"temper.example/temper/internal/raw"
 	"temper.example/temper/plugins/internal/lane"
 	"temper.example/temper/plugins/protocol"
 )
@@ -49,7 +50,7 @@ type Message interface {
 // Send puts a message on a lane: a frame as its bare words, and anything else as protobuf.
 func Send(l *lane.Lane, m Message) error {
 	if frame := m.GetFrame(); frame != nil {
-		return l.Send(lane.Words, bytesOf(frame.Words))
+		return l.Send(lane.Words, raw.Bytes(frame.Words))
 	}
 	encoded, err := proto.Marshal(m)
 	if err != nil {
@@ -73,9 +74,4 @@ func Receive[M Message](l *lane.Lane, framed M) (M, error) {
 	}
 	framed.GetFrame().Words = unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(encoded))), len(encoded)/8)
 	return framed, nil
-}
-
-// bytesOf views numbers as bytes, which are little-endian on every machine that temper runs on.
-func bytesOf(values []float64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), 8*len(values))
 }
