@@ -10,8 +10,8 @@ import (
 // FewestDraws is the length of series below which R-hat and effective sample sizes are not known.
 const FewestDraws = 4
 
-// Probabilities are those of [Stats.Quantiles]. The tail ESS is that of the first and the last.
-var Probabilities = [3]float64{0.05, 0.5, 0.95}
+// probabilities are those of [Stats.Quantiles]. The tail ESS is that of the first and the last.
+var probabilities = [3]float64{0.05, 0.5, 0.95}
 
 // Stats describes the draws of one value. For an angle, Mean and SD are circular, and the rest is
 // taken with the circle cut opposite the mean.

@@ -34,7 +34,7 @@ func (w *workspace) describeLine(x []float64) Stats {
 	if stats.NotFinite = !w.sort(x); stats.NotFinite {
 		return stats
 	}
-	for i, p := range Probabilities {
+	for i, p := range probabilities {
 		stats.Quantiles[i] = Quantile(w.sorted, p)
 	}
 	n := float64(len(x))

@@ -109,7 +109,7 @@ func (s *stream) start(b batching, pilot []float64, bounds [2]float64, sorter *s
 		return
 	}
 	sorted := sorter.sorted
-	for i, p := range Probabilities {
+	for i, p := range probabilities {
 		s.marks[i] = Quantile(sorted, p) + 0 // never −0, whose sign would be counted
 	}
 	s.origin, s.unit = s.marks[1], unitOf(sorted[len(sorted)-1]/2-sorted[0]/2)
@@ -192,7 +192,7 @@ func (s *stream) finish(w *workspace) Stats {
 	}
 	n := s.count
 	// The share of all draws below a mark corrects the thinned draws' quantile near it.
-	for i, p := range Probabilities {
+	for i, p := range probabilities {
 		excess := float64(countUpTo(w.sorted, s.marks[i]))/float64(len(w.sorted)) - s.below[i]/n
 		stats.Quantiles[i] = Quantile(w.sorted, p+excess)
 	}

@@ -16,7 +16,7 @@ import (
 // Limits on a formula.
 const (
 	MaxLength  = 1 << 20 // bytes
-	MaxNesting = 200     // brackets, signs and powers inside each other
+	maxNesting = 200     // brackets, signs and powers inside each other
 )
 
 type tokenKind int

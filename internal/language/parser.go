@@ -248,8 +248,8 @@ func precedence(t token) int {
 
 // expr reads an expression whose operators all bind more tightly than the given level.
 func (p *parser) expr(level int) *Expr {
-	if p.depth++; p.depth > MaxNesting {
-		p.fail(p.peek().offset, "the formula is nested more than %d deep; give some parts names of their own", MaxNesting)
+	if p.depth++; p.depth > maxNesting {
+		p.fail(p.peek().offset, "the formula is nested more than %d deep; give some parts names of their own", maxNesting)
 	}
 	left := p.operand()
 	for previous := 0; precedence(p.peek()) > level; {

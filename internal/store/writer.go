@@ -145,9 +145,6 @@ func newWriter(dir string, lock *flock.Flock, s *snapshot) *Writer {
 	}
 }
 
-// Dir is the run's directory.
-func (w *Writer) Dir() string { return w.dir }
-
 // Last is the newest checkpoint, or the beginning if there is none.
 func (w *Writer) Last() Checkpoint { return w.last }
 

@@ -70,7 +70,7 @@ func TestDraftGivesTheSameRunHoweverItEnds(t *testing.T) {
 				t.Errorf("%d files of draws were written, want %d", w.disk.serial, c.files)
 			}
 			must(t, w.Close())
-			checkFinished(t, w.Dir(), r)
+			checkFinished(t, w.dir, r)
 		})
 	}
 }
@@ -92,7 +92,7 @@ func TestAnyRangeReadsRight(t *testing.T) {
 		must(t, advance(w, r, rows, rows*3/5))
 		view, err := w.View()
 		must(t, err)
-		for _, run := range []*Run{view, open(t, w.Dir()), open(t, finished(t, r, never))} {
+		for _, run := range []*Run{view, open(t, w.dir), open(t, finished(t, r, never))} {
 			for range 60 {
 				phase := Phase(random.IntN(2))
 				checkRead(t, run, phase, random.IntN(run.Series()), some(run.Rows(phase)), some(run.Columns().Width()))
@@ -164,7 +164,7 @@ func TestCancelledFinishLeavesAStoppedRun(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	must(t, w.Close())
-	run := open(t, w.Dir())
+	run := open(t, w.dir)
 	if checkDraws(t, run, 50); run.Status.State != Stopped {
 		t.Errorf("the run is %s", run.Status.State)
 	}
@@ -176,7 +176,7 @@ func TestFilesStayFewAndReadersAreNeverUpset(t *testing.T) {
 	w := begin(t, t.TempDir(), r)
 	writing := start(func() error { return finish(w, r, 1) })
 	for seen := 0; writing.busy(); {
-		run, err := Open(w.Dir())
+		run, err := Open(w.dir)
 		must(t, err)
 		if run.Notices != nil || run.Iteration < seen || run.Status.State != Running && run.Iteration < rows {
 			t.Fatalf("after iteration %d the reader got %+v, %q", seen, run.Status, run.Notices)
@@ -190,7 +190,7 @@ func TestFilesStayFewAndReadersAreNeverUpset(t *testing.T) {
 	}
 	must(t, writing.wait())
 	must(t, w.Close())
-	checkFinished(t, w.Dir(), r)
+	checkFinished(t, w.dir, r)
 }
 
 func TestMergingCopiesEachRowFewTimes(t *testing.T) {
@@ -216,22 +216,22 @@ func TestSecondWriterIsRefused(t *testing.T) {
 	r := recordOf(1, 1, 0, 10)
 	w := begin(t, t.TempDir(), r)
 	must(t, w.SetStatus(Status{Phase: "warm-up", Iteration: 3}))
-	_, err := Resume(w.Dir())
+	_, err := Resume(w.dir)
 	checkRefused(t, err, "in use")
-	if s := open(t, w.Dir()).Status; !Live(w.Dir()) || s.State != Running || s.Iteration != 3 {
+	if s := open(t, w.dir).Status; !Live(w.dir) || s.State != Running || s.Iteration != 3 {
 		t.Errorf("the live run is %+v", s)
 	}
 	must(t, w.SetStatus(Status{State: Failed, Message: "boom"}))
 	must(t, w.Close())
-	if s := open(t, w.Dir()).Status; Live(w.Dir()) || s.State != Failed || s.Message != "boom" {
+	if s := open(t, w.dir).Status; Live(w.dir) || s.State != Failed || s.Message != "boom" {
 		t.Errorf("the failed run is %+v", s)
 	}
-	_, err = Create(w.Dir(), r)
+	_, err = Create(w.dir, r)
 	checkRefused(t, err, "holds a run already")
 
-	w = resume(t, w.Dir())
+	w = resume(t, w.dir)
 	must(t, errors.Join(w.Checkpoint(Checkpoint{Record: r, State: Stopped}), w.Close()))
-	if s := open(t, w.Dir()).Status; s.State != Stopped {
+	if s := open(t, w.dir).Status; s.State != Stopped {
 		t.Errorf("the old failure still shows: %+v", s)
 	}
 }

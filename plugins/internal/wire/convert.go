@@ -26,8 +26,8 @@ func Map[A, B any](list []A, convert func(A) B) []B {
 // text makes a string fit for protobuf, which refuses all but UTF-8.
 func text(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
-// EncodeOptions converts options. A value that the protocol has no kind for is an input error.
-func EncodeOptions(options framework.Options) (*protocol.Table, error) {
+// encodeOptions converts options. A value that the protocol has no kind for is an input error.
+func encodeOptions(options framework.Options) (*protocol.Table, error) {
 	table := &protocol.Table{Entries: make(map[string]*protocol.Value, len(options))}
 	for key, option := range options {
 		value, err := encodeValue(reflect.ValueOf(option))
@@ -76,8 +76,8 @@ func encodeValue(v reflect.Value) (*protocol.Value, error) {
 	return nil, fmt.Errorf("holds %v, which a plugin cannot be given; write it as a string", v)
 }
 
-// DecodeOptions gives options the types that a TOML file's have.
-func DecodeOptions(table *protocol.Table) map[string]any {
+// decodeOptions gives options the types that a TOML file's have.
+func decodeOptions(table *protocol.Table) map[string]any {
 	options := make(map[string]any, len(table.GetEntries()))
 	for key, value := range table.GetEntries() {
 		options[key] = decodeValue(value)
@@ -98,15 +98,15 @@ func decodeValue(value *protocol.Value) any {
 	case *protocol.Value_List:
 		return Map(v.List.GetItems(), decodeValue)
 	}
-	return DecodeOptions(value.GetTable())
+	return decodeOptions(value.GetTable())
 }
 
 func encodeVariable(v framework.Variable) *protocol.Variable {
 	return &protocol.Variable{Name: text(v.Name), Shape: Map(v.Shape, func(n int) uint32 { return uint32(n) })}
 }
 
-// DecodeVariable converts a variable.
-func DecodeVariable(v *protocol.Variable) framework.Variable {
+// decodeVariable converts a variable.
+func decodeVariable(v *protocol.Variable) framework.Variable {
 	return framework.Variable{Name: v.GetName(), Shape: Map(v.GetShape(), func(n uint32) int { return int(n) })}
 }
 
@@ -115,7 +115,7 @@ func encodeParam(p framework.Param) *protocol.Param {
 }
 
 func decodeParam(p *protocol.Param) framework.Param {
-	return framework.Param{Variable: DecodeVariable(p.Variable), Kind: framework.Kind(p.Kind), Lower: p.Lower, Upper: p.Upper}
+	return framework.Param{Variable: decodeVariable(p.Variable), Kind: framework.Kind(p.Kind), Lower: p.Lower, Upper: p.Upper}
 }
 
 // EncodeSpec converts a spec.
@@ -129,14 +129,14 @@ func EncodeSpec(s framework.Spec) *protocol.Spec {
 // DecodeSpec converts a spec.
 func DecodeSpec(s *protocol.Spec) framework.Spec {
 	return framework.Spec{
-		Params: Map(s.Params, decodeParam), Derived: Map(s.Derived, DecodeVariable), Pointwise: Map(s.Pointwise, DecodeVariable),
+		Params: Map(s.Params, decodeParam), Derived: Map(s.Derived, decodeVariable), Pointwise: Map(s.Pointwise, decodeVariable),
 		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: framework.PriorKind(s.Prior), PriorNote: s.PriorNote,
 	}
 }
 
 // EncodeModelSetup makes the request that opens a model. It shares the data's memory.
 func EncodeModelSetup(name string, s framework.ModelSetup) (*protocol.OpenModel, error) {
-	options, err := EncodeOptions(s.Options)
+	options, err := encodeOptions(s.Options)
 	open := &protocol.OpenModel{
 		Name: name, Options: options, Params: Map(s.Params, encodeParam), Dir: text(s.Dir), Pointwise: s.Pointwise, Worker: uint32(s.Worker),
 	}
@@ -149,7 +149,7 @@ func EncodeModelSetup(name string, s framework.ModelSetup) (*protocol.OpenModel,
 // DecodeModelSetup inverts [EncodeModelSetup].
 func DecodeModelSetup(open *protocol.OpenModel) framework.ModelSetup {
 	s := framework.ModelSetup{
-		Options: DecodeOptions(open.Options), Params: Map(open.Params, decodeParam), Dir: open.Dir, Pointwise: open.Pointwise, Worker: int(open.Worker),
+		Options: decodeOptions(open.Options), Params: Map(open.Params, decodeParam), Dir: open.Dir, Pointwise: open.Pointwise, Worker: int(open.Worker),
 	}
 	if d := open.Data; d != nil {
 		s.Data = &framework.Data{Source: d.Source, Lines: d.Lines, Arrays: Map(d.Arrays, decodeArray)}
@@ -168,13 +168,13 @@ func decodeArray(a *protocol.Array) *framework.Array {
 	values := make([]float64, len(a.Values)/8)
 	copy(raw.Bytes(values), a.Values)
 	return &framework.Array{
-		Variable: DecodeVariable(a.Variable), Values: values, Levels: a.Levels, NotNumbers: a.NotNumbers, NotCategories: a.NotCategories,
+		Variable: decodeVariable(a.Variable), Values: values, Levels: a.Levels, NotNumbers: a.NotNumbers, NotCategories: a.NotCategories,
 	}
 }
 
 // EncodeProposalSetup makes the request that opens a proposal.
 func EncodeProposalSetup(name string, s framework.ProposalSetup) (*protocol.OpenProposal, error) {
-	options, err := EncodeOptions(s.Options)
+	options, err := encodeOptions(s.Options)
 	coordinates := Map(s.Coordinates, func(c framework.Coordinate) *protocol.Coordinate {
 		return &protocol.Coordinate{Name: c.Name, Lower: c.Lower, Upper: c.Upper, Integer: c.Integer, Periodic: c.Periodic, Spread: c.Spread}
 	})
@@ -186,7 +186,7 @@ func DecodeProposalSetup(open *protocol.OpenProposal) framework.ProposalSetup {
 	coordinates := Map(open.Coordinates, func(c *protocol.Coordinate) framework.Coordinate {
 		return framework.Coordinate{Name: c.Name, Lower: c.Lower, Upper: c.Upper, Integer: c.Integer, Periodic: c.Periodic, Spread: c.Spread}
 	})
-	return framework.ProposalSetup{Options: DecodeOptions(open.Options), Coordinates: coordinates, Peers: int(open.Peers), Worker: int(open.Worker)}
+	return framework.ProposalSetup{Options: decodeOptions(open.Options), Coordinates: coordinates, Peers: int(open.Peers), Worker: int(open.Worker)}
 }
 
 // EncodeInfo describes a model, or what a proposal has in common with one.
