@@ -110,11 +110,29 @@ func (l triangle) std(i int) float64 { return math.Sqrt(vec.Dot(l.row(i), l.row(
 func (l triangle) blend(gamma float64, x, scratch []float64) {
 	keep, add := math.Sqrt(1-gamma), math.Sqrt(gamma)
 	cosines, sines := scratch, x // the sine of column i replaces x[i] once row i has used it
+	rotate := func(j int, entry, v float64) (float64, float64) {
+		entry *= keep
+		return cosines[j]*entry + sines[j]*v, cosines[j]*v - sines[j]*entry
+	}
+	done := 0 // the columns that the rows in hand have been through
 	for i := range x {
-		row, v := l.row(i), add*x[i]
-		for j := range i {
-			entry := keep * row[j]
-			row[j], v = cosines[j]*entry+sines[j]*v, cosines[j]*v-sines[j]*entry
+		// Each rotation of a row waits for the one before, so four rows go side by side.
+		if i%4 == 0 && i+4 <= len(x) {
+			a, b, c, d := l.row(i), l.row(i+1), l.row(i+2), l.row(i+3)
+			s, t, u, v := add*x[i], add*x[i+1], add*x[i+2], add*x[i+3]
+			for j := range i {
+				a[j], s = rotate(j, a[j], s)
+				b[j], t = rotate(j, b[j], t)
+				c[j], u = rotate(j, c[j], u)
+				d[j], v = rotate(j, d[j], v)
+			}
+			x[i], x[i+1], x[i+2], x[i+3], done = s, t, u, v, i
+		} else if i >= len(x)/4*4 {
+			x[i], done = add*x[i], 0
+		}
+		row, v := l.row(i), x[i]
+		for j := done; j < i; j++ {
+			row[j], v = rotate(j, row[j], v)
 		}
 		entry := keep * row[i]
 		row[i] = max(math.Sqrt(entry*entry+v*v), tinyWidth)
