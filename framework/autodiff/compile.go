@@ -196,6 +196,10 @@ func (c *compiler) release(args []Value) {
 func (c *compiler) emit(s step) {
 	// An elementwise result may overwrite an argument, unless it reads that storage at a shift.
 	_, inPlace := s.op.(elementwise)
+	if _, scatters := s.op.(scatter); scatters { // it may overwrite what it adds to, but not its rows
+		rows, _ := owner(s.args[0])
+		inPlace = c.slots[rows.id].size != s.result.size()
+	}
 	for _, a := range s.args {
 		whole, _ := owner(a)
 		inPlace = inPlace && (whole == a || c.slots[whole.id].size != s.result.size()+s.result.extra)

@@ -107,7 +107,7 @@ func (ix *index) sorted(rows int) (order []int32, starts []int) {
 // prepare finds the runs, if they are long, as in sorted data; or else sorts the rows by level, if
 // the levels have enough of them to be worked on one by one.
 func (ix *index) prepare() {
-	const shortestRuns, fewestRows = 8, 4 // on average
+	const shortestRuns, fewestRows = 8, 16 // on average
 	ix.once.Do(func() {
 		for from, n := 0, len(ix.at); from < n; {
 			if len(ix.runs) >= n/shortestRuns {
@@ -195,17 +195,27 @@ func (op gather) onRows(from, to int) operation { return gather{op.part(from, to
 
 func (ix *index) part(from, to int) *index { return &index{at: ix.at[from:to], levels: ix.levels} }
 
-// scatter is the transpose of gather.
+// scatter is the transpose of gather. With a second argument it adds to that, in place if it can.
 type scatter struct {
 	terminal
 	*index
 }
 
 func (op scatter) bind(out []float64, in [][]float64) func() {
-	x, at := in[0], op.at
+	add := op.bindAdding(out, in[0])
+	return func() {
+		if len(in) == 1 {
+			clear(out)
+		} else if &out[0] != &in[1][0] {
+			copy(out, in[1])
+		}
+		add()
+	}
+}
+
+func (op scatter) bindAdding(out, x []float64) func() {
 	if op.prepare(); op.runs != nil {
 		return func() {
-			clear(out)
 			for _, r := range op.runs {
 				if rows := x[r.from:r.to]; r.rises {
 					vec.Add(out[r.level:][:len(rows)], out[r.level:], rows)
@@ -216,10 +226,7 @@ func (op scatter) bind(out []float64, in [][]float64) func() {
 		}
 	}
 	if op.order == nil {
-		return func() {
-			clear(out)
-			vec.ScatterAdd(out, x, at)
-		}
+		return func() { vec.ScatterAdd(out, x, op.at) }
 	}
 	// Adding to one place in memory again and again would wait for each store.
 	order, starts := op.order, op.starts
@@ -232,17 +239,12 @@ func (op scatter) bind(out []float64, in [][]float64) func() {
 			for _, row := range rows {
 				a += x[row]
 			}
-			out[level] = a + b
+			out[level] += a + b
 		}
 	}
 }
 
-func (op scatter) byRows(Value) rowPlan {
-	if op.levels > tileRows { // each tile would pay for all the levels
-		return rowPlan{}
-	}
-	return rowPlan{rows: len(op.at), summed: true}
-}
+func (op scatter) byRows(Value) rowPlan { return rowPlan{rows: len(op.at), summed: true} }
 
 func (op scatter) onRows(from, to int) operation { return scatter{index: op.part(from, to)} }
 

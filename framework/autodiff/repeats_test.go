@@ -1,11 +1,13 @@
 package autodiff_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/internal/gradcheck"
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestSumsOverRepeatedRows(t *testing.T) {
@@ -55,5 +57,27 @@ func TestGathersInRuns(t *testing.T) {
 	}, gradcheck.Arg{Shape: []int{levels}, Values: values})
 	if !gradcheck.Close(got, want, 1e-12) {
 		t.Errorf("the sum is %v; want %v", got, want)
+	}
+}
+
+func TestScatterAcrossTiles(t *testing.T) {
+	const rows = 20_000
+	for _, levels := range []int{7, 4096, 5000, rows} {
+		rng, g := rand.New(rand.NewPCG(3, 3)), ad.NewGraph()
+		at, weights, want := make([]int, rows), make([]float64, rows), make([]float64, levels)
+		for row := range at {
+			at[row], weights[row] = rng.IntN(levels), rng.NormFloat64()
+			want[at[row]] += math.Cos(weights[row])
+		}
+		x := g.Input(levels)
+		program, err := g.Compile([]ad.Value{x}, ad.Gradient(ad.Sum(ad.Sin(x.Gather(at).Add(g.Vector(weights)))), x))
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := program.NewMachine()
+		m.Run(0)
+		if !floats.EqualApprox(m.Run(0)[0], want, 1e-10) {
+			t.Errorf("the gradient in %d levels is wrong", levels)
+		}
 	}
 }

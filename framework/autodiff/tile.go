@@ -122,10 +122,12 @@ func (t *tiler) pass(sums []Value) {
 		for _, v := range sums {
 			if from < planOf(v).rows {
 				part := t.step(v, from)
-				if more = true; from > 0 {
+				if _, scatters := v.op.(scatter); scatters && from > 0 { // so that a tile does not pay for every level
+					part = apply(part.op, v.shape, part.args[0], t.copies[v])
+				} else if from > 0 {
 					part = apply(fnAdd, v.shape, t.copies[v], part)
 				}
-				t.copies[v] = part
+				t.copies[v], more = part, true
 			}
 		}
 	}
