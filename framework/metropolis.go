@@ -25,8 +25,17 @@ func Accepts(rng *Stream, logRatio float64) (probability float64, accepted bool)
 	case logRatio >= 0:
 		return 1, true
 	case logRatio > unreachable:
-		probability = math.Exp(logRatio)
-		return probability, rng.Float64() < probability
+		// As 1 + x + x²/2 + x³/6 ≤ exp(x) ≤ 1 / (1 - x + x²/2) for x ≤ 0, most verdicts need not wait
+		// for the exponential, which the processor then works out beside whatever follows.
+		const margin = 1e-9
+		x, u := logRatio, rng.Float64()
+		if half := x * x / 2; u*(1-x+half) > 1+margin {
+			return math.Exp(x), false
+		} else if u+margin < 1+x+half+half*x*(1.0/3) {
+			return math.Exp(x), true
+		}
+		probability = math.Exp(x)
+		return probability, u < probability
 	}
 	return 0, false
 }
@@ -38,7 +47,15 @@ func (s *Step) Decide(logRatio float64) {
 	}
 }
 
-// Metropolis makes a proposal of a jump.
+// Divisible is a proposal whose step is Begin, a try of the candidate if there is one, and End. A
+// sampler may then make many walkers' steps abreast. Neither half may evaluate the target.
+type Divisible interface {
+	Begin(s *Step) (candidate []float64, err error)
+	// End takes the candidate's log density, which is -Inf if there was none.
+	End(s *Step, logDensity float64) error
+}
+
+// Metropolis makes a proposal of a jump. It is [Divisible].
 func Metropolis(jump Jump) Proposal {
 	adapter, _ := jump.(Adapter)
 	return &metropolis{jump: jump, adapter: adapter}
@@ -64,33 +81,43 @@ func As[T any](p Proposal) (T, bool) {
 }
 
 type metropolis struct {
-	jump      Jump
-	adapter   Adapter
-	candidate []float64
+	jump    Jump
+	adapter Adapter
+
+	candidate            []float64
+	current, logHastings float64
 }
 
 func (m *metropolis) State(a *Archive) { m.jump.State(a) }
 
 func (m *metropolis) Step(s *Step) error {
-	x, current := s.Target.Current()
-	if m.candidate == nil {
-		m.candidate = make([]float64, len(x))
+	logDensity := math.Inf(-1)
+	candidate, err := m.Begin(s)
+	if candidate != nil {
+		logDensity, err = s.Target.Try(candidate, nil)
 	}
-	logRatio, err := m.jump.Propose(s, x, m.candidate)
 	if err != nil {
 		return err
 	}
-	if logRatio > math.Inf(-1) {
-		proposed, err := s.Target.Try(m.candidate, nil)
-		if err != nil {
-			return err
-		}
-		logRatio += proposed - current
+	return m.End(s, logDensity)
+}
+
+func (m *metropolis) Begin(s *Step) (candidate []float64, err error) {
+	var x []float64
+	if x, m.current = s.Target.Current(); m.candidate == nil {
+		m.candidate = make([]float64, len(x))
 	}
-	s.Decide(logRatio)
-	if m.adapter == nil || !s.Adapting() {
+	if m.logHastings, err = m.jump.Propose(s, x, m.candidate); err == nil && m.logHastings >= -math.MaxFloat64 {
+		return m.candidate, nil
+	}
+	return nil, err
+}
+
+func (m *metropolis) End(s *Step, logDensity float64) error {
+	s.Decide(m.logHastings + (logDensity - m.current))
+	if !s.Adapting() || m.adapter == nil {
 		return nil
 	}
-	x, _ = s.Target.Current()
+	x, _ := s.Target.Current()
 	return m.adapter.Adapt(s, x)
 }

@@ -28,6 +28,9 @@ func NewStream(seed uint64, path ...uint64) *Stream {
 	return s
 }
 
+// Float64 is rand.Rand's, without its call through an interface.
+func (s *Stream) Float64() float64 { return float64(s.pcg.Uint64()<<11>>11) / (1 << 53) }
+
 // Words returns the state, so that it can travel to a plugin and back.
 func (s *Stream) Words() (high, low uint64) {
 	var room [20]byte

@@ -16,7 +16,8 @@ type Transform struct {
 	coordinates []Coordinate
 	// plain holds the bounds of a block that is one run of natural, continuous values: the usual
 	// case for a cheap jump, where a loop over parts would be a good share of the step.
-	plain [][2]float64
+	plain   [][2]float64
+	plainAt int // the run's offset in x
 }
 
 // part is one parameter of a block.
@@ -64,7 +65,8 @@ func newTransform(params Params, offsets, block []int, free func(param int) bool
 		plain = plain && p.Kind == Continuous && !p.free && p.Moving == nil && i == block[0]+n
 	}
 	slices.SortFunc(t.parts, func(a, b part) int { return a.at - b.at }) // moving bounds look backwards
-	if plain {
+	if plain && len(block) > 0 {
+		t.plainAt = t.parts[0].at
 		for _, c := range t.coordinates {
 			t.plain = append(t.plain, [2]float64{c.Lower, c.Upper})
 		}
@@ -119,15 +121,20 @@ func (t *Transform) Coordinates() []Coordinate { return t.coordinates }
 // ToValues writes the block's entries of x from the coordinates u, and returns log |dx/du|. It
 // returns -Inf where the values leave the support, by rounding too.
 func (t *Transform) ToValues(u, x []float64) (logJacobian float64) {
-	if t.plain != nil {
-		v, u := x[t.parts[0].at:][:len(t.plain)], u[:len(t.plain)]
-		for k, bounds := range t.plain {
-			if v[k] = u[k]; !inside(u[k], bounds[0], bounds[1]) {
-				return math.Inf(-1)
-			}
-		}
-		return 0
+	plain := t.plain
+	if plain == nil {
+		return t.partsToValues(u, x)
 	}
+	v := x[t.plainAt:][:len(plain)]
+	for k, value := range u[:len(plain)] {
+		if v[k] = value; !inside(value, plain[k][0], plain[k][1]) {
+			return math.Inf(-1)
+		}
+	}
+	return 0
+}
+
+func (t *Transform) partsToValues(u, x []float64) (logJacobian float64) {
 	for i := range t.parts {
 		p := &t.parts[i]
 		if logJacobian += p.toValues(u[p.first:p.first+p.dim], p.values(x)); math.IsInf(logJacobian, -1) {
@@ -198,6 +205,14 @@ func release(x, lower, upper float64) (u, logSlope float64) {
 		return x, 0
 	}
 	return u, u
+}
+
+// Plain returns the part of x that is its coordinates as it stands, or nil if they must be computed.
+func (t *Transform) Plain(x []float64) []float64 {
+	if t.plain == nil {
+		return nil
+	}
+	return x[t.plainAt:][:len(t.plain)]
 }
 
 // ToCoordinates writes the coordinates of x into u, and returns log |dx/du|.

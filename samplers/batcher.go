@@ -1,6 +1,7 @@
 package samplers
 
 import (
+	"errors"
 	"iter"
 	"sync/atomic"
 
@@ -9,12 +10,15 @@ import (
 
 // batcher gathers model calls. Each walker's ordinary sequential code runs on a coroutine that is
 // suspended when it needs the model; when nothing else can run, all the waiting points go in one call.
+// A walker that leaps needs no coroutine.
 type batcher struct {
 	halt *atomic.Bool
-	// ready[head:] are the walkers with work to begin.
-	ready []*walker
-	head  int
-	// waiting[i] needs points[i].
+	// direct is set if only leaps are gathered, and other walkers call the model themselves.
+	direct bool
+	// ready[head:] and leapers are the walkers with work to begin.
+	ready, leapers []*walker
+	head           int
+	// waiting need the first of the points, and leaps the rest.
 	waiting []*fiber
 	points  []*framework.Point
 
@@ -42,23 +46,46 @@ func (b *batcher) run(chains []*chain, evaluate func([]*framework.Point) error) 
 		b.enqueue(c)
 	}
 	var answered []*fiber
+	var leaping []*walker
 	for {
 		for b.head < len(b.ready) && b.err == nil {
-			b.switchTo(b.spareFiber())
+			if b.direct {
+				b.drain()
+			} else {
+				b.switchTo(b.spareFiber())
+			}
 		}
-		if b.err != nil || len(b.waiting) == 0 {
+		if b.err != nil || len(b.waiting)+len(b.leapers) == 0 {
 			return b.err
 		}
 		if b.halt.Load() {
 			return errHalted
 		}
-		if err := evaluate(b.points); err != nil {
+		leaping, b.leapers = b.leapers, leaping[:0]
+		points, err := takeOff(leaping, b.points)
+		if err == nil && len(points) > 0 {
+			err = evaluate(points)
+		}
+		if err == nil {
+			err = land(leaping)
+		}
+		if err != nil {
 			return err
 		}
-		answered, b.waiting, b.points = b.waiting, answered[:0], b.points[:0]
+		for _, w := range leaping {
+			b.finish(w)
+		}
+		answered, b.waiting, b.points = b.waiting, answered[:0], points[:0]
 		for _, f := range answered {
 			b.switchTo(f)
 		}
+	}
+}
+
+// finish notes that a walker has done its share of the stage.
+func (b *batcher) finish(w *walker) {
+	if w.chain.unfinished--; w.chain.unfinished == 0 {
+		b.enqueue(w.chain)
 	}
 }
 
@@ -69,12 +96,20 @@ func (b *batcher) enqueue(c *chain) {
 	}
 	walkers := c.next()
 	c.unfinished = len(walkers)
-	b.ready = append(b.ready, walkers...)
+	moving := c.stage == movingFirstHalf || c.stage == movingSecondHalf
+	for _, w := range walkers {
+		if moving && w.leap.mover != nil {
+			b.leapers = append(b.leapers, w)
+		} else {
+			b.ready = append(b.ready, w)
+		}
+	}
 }
 
 func (b *batcher) switchTo(f *fiber) {
 	b.running = f
 	f.resume()
+	b.running = nil
 }
 
 func (b *batcher) spareFiber() *fiber {
@@ -111,14 +146,17 @@ func (b *batcher) drain() {
 			}
 			return
 		}
-		if w.chain.unfinished--; w.chain.unfinished == 0 {
-			b.enqueue(w.chain)
-		}
+		b.finish(w)
 	}
 }
 
+var errJumpEvaluated = errors.New("a jump evaluated its target, of which it may use only Peer")
+
 // await suspends the running walker until p has been evaluated.
 func (b *batcher) await(p *framework.Point) error {
+	if b.running == nil {
+		return errJumpEvaluated
+	}
 	b.waiting, b.points = append(b.waiting, b.running), append(b.points, p)
 	if !b.running.yield(struct{}{}) {
 		return errHalted

@@ -79,6 +79,7 @@ func (c *chain) newWalker(owner *worker, temperature int) (*walker, error) {
 		mv.step = framework.Step{Target: &mv.target, Warmup: m.stepsBefore(c.Warmup)}
 		w.movers = append(w.movers, mv)
 	}
+	w.leap = newLeap(w)
 	return w, nil
 }
 

@@ -27,7 +27,7 @@ type ladderDesign struct {
 	swapInterval int
 }
 
-func (d ladderDesign) reachesPrior() bool { return d.betas[len(d.betas)-1] == 0 }
+func (d *ladderDesign) reachesPrior() bool { return d.betas[len(d.betas)-1] == 0 }
 
 func designLadder(l layout, spec framework.Spec) (ladderDesign, error) {
 	// Under an improper prior a hot posterior may be improper too, so the default stays mild.

@@ -12,22 +12,25 @@ import (
 type target struct {
 	walker    *walker
 	move      *move
-	transform *framework.Transform
+	transform framework.Transform
 	whole     bool // the block holds every parameter
+	lumpy     bool // the design's, kept at hand
 
 	// position and logJacobian are always computed from the current point, never carried over from
 	// a candidate, so that a resumed run has the same bits.
 	position    []float64
 	logJacobian float64
 	version     int // the walker's, when they were computed
-	gradient    []float64
+
+	gradient      []float64
+	trialJacobian float64
 }
 
 var _ framework.Target = (*target)(nil)
 
 func newTarget(w *walker, m *move) target {
 	params := w.worker.starter.params // moving bounds belong to the worker's own model
-	t := target{walker: w, move: m, transform: m.newTransform(params), whole: len(m.block) == len(params), version: -1}
+	t := target{walker: w, move: m, transform: *m.newTransform(params), lumpy: w.chain.lumpy, whole: len(m.block) == len(params), version: -1}
 	t.position = make([]float64, len(t.transform.Coordinates()))
 	if m.gradient {
 		t.gradient = make([]float64, params.Size())
@@ -37,6 +40,9 @@ func newTarget(w *walker, m *move) target {
 
 func (t *target) Current() ([]float64, float64) {
 	w := t.walker
+	if x := t.transform.Plain(w.current.X); x != nil {
+		return x, w.tempered(w.current)
+	}
 	if t.version != w.version {
 		t.logJacobian, t.version = t.transform.ToCoordinates(w.current.X, t.position), w.version
 	}
@@ -87,26 +93,41 @@ func (t *target) Try(x, grad []float64) (float64, error) {
 		}
 	}
 	w := t.walker
-	p := w.trial
-	if !t.whole {
-		copy(p.X, w.current.X)
-	}
-	logDensity := t.transform.ToValues(x, p.X)
-	if w.trialValid = false; logDensity > math.Inf(-1) && !w.chain.onEdge(p) {
-		if err := w.evaluate(p, grad != nil); err != nil {
+	if t.prepare(x) {
+		if err := w.evaluate(w.trial, grad != nil); err != nil {
+			w.trialValid = false
 			return 0, err
 		}
-		logDensity += w.tempered(p)
-		w.trialValid = logDensity > math.Inf(-1)
 	}
+	logDensity := t.trialDensity()
 	if !w.trialValid {
 		clear(grad)
-		return math.Inf(-1), nil
-	}
-	if grad != nil {
-		t.pull(p, grad)
+	} else if grad != nil {
+		t.pull(w.trial, grad)
 	}
 	return logDensity, nil
+}
+
+// prepare puts the walker's trial point at x, and reports whether it needs the model.
+func (t *target) prepare(x []float64) bool {
+	w := t.walker
+	if !t.whole {
+		copy(w.trial.X, w.current.X)
+	}
+	t.trialJacobian = t.transform.ToValues(x, w.trial.X)
+	w.trialValid = t.trialJacobian >= -math.MaxFloat64 && !(t.lumpy && w.chain.onEdge(w.trial))
+	return w.trialValid
+}
+
+// trialDensity follows prepare, and the model's answer if that was needed.
+func (t *target) trialDensity() float64 {
+	if w := t.walker; w.trialValid {
+		logDensity := t.trialJacobian + w.tempered(w.trial)
+		if w.trialValid = logDensity >= -math.MaxFloat64; w.trialValid {
+			return logDensity
+		}
+	}
+	return math.Inf(-1)
 }
 
 func (t *target) TryPrior(rng *framework.Stream) (float64, error) {

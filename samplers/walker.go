@@ -16,6 +16,7 @@ type walker struct {
 	peers  []*walker
 	movers []*mover
 	rng    *framework.Stream
+	leap   leap
 
 	current, trial, held  *framework.Point
 	trialValid, heldValid bool
@@ -32,10 +33,11 @@ type walker struct {
 // mover is a walker's instance of a move.
 type mover struct {
 	target
-	proposal         framework.Proposal
-	step             framework.Step
-	warmup, sampling framework.StepCounts
-	stepSizes        []float64
+	proposal          framework.Proposal
+	step              framework.Step
+	warmup, sampling  framework.StepCounts
+	stepSizes         []float64
+	evaluationsBefore int // the walker's, when the step began
 }
 
 // iterationStats is what the history shows of a walker's moves. A value stands until a move
@@ -54,16 +56,30 @@ func (w *walker) tempered(p *framework.Point) float64 {
 	return p.LogPrior + *w.beta*p.LogLike
 }
 
-// evaluate calls the model and makes its answer safe: NaN and +Inf become zero density, and are counted.
+// evaluate calls the model, and vets its answer.
 func (w *walker) evaluate(p *framework.Point, gradient bool) error {
-	p.WantGradient, p.WantDerived = gradient, w.worker.eagerDerived
-	if err := w.worker.evaluate(p); err != nil {
-		return err
+	w.ask(p, gradient)
+	err := w.worker.evaluate(p)
+	if err == nil {
+		w.vet(p)
 	}
+	return err
+}
+
+func (w *walker) ask(p *framework.Point, gradient bool) {
+	p.WantGradient, p.WantDerived = gradient, w.worker.eagerDerived
+}
+
+// vet counts the model's answer and makes it safe: NaN and +Inf become zero density, and are counted.
+func (w *walker) vet(p *framework.Point) {
 	if sum := p.LogPrior + p.LogLike; sum-sum == 0 { //nolint:staticcheck // the cheapest test that both are finite
 		w.evaluations++
-		return nil
+	} else {
+		w.ruleOut(p)
 	}
+}
+
+func (w *walker) ruleOut(p *framework.Point) {
 	if !math.IsInf(p.LogPrior, -1) {
 		w.evaluations++
 		if !(p.LogPrior < math.Inf(1) && p.LogLike < math.Inf(1)) { //nolint:staticcheck // NaN fails too
@@ -81,7 +97,6 @@ func (w *walker) evaluate(p *framework.Point, gradient bool) error {
 	for i := range p.Derived {
 		p.Derived[i] = math.NaN()
 	}
-	return nil
 }
 
 // derive fills the derived values of the current point, and changes nothing else about it.
@@ -121,18 +136,14 @@ func (w *walker) iterate() error {
 	for _, m := range w.movers {
 		s := &m.step
 		for end := m.move.stepsBefore(w.chain.iteration + 1); s.Index < end; s.Index++ {
-			s.Outcome, w.trialValid, w.heldValid = framework.Outcome{}, false, false
-			before := w.evaluations
 			if frozen && !s.Adapting() {
 				continue
 			}
-			if err := m.proposal.Step(s); err != nil {
-				return err
+			w.beginStep(m)
+			if err := m.proposal.Step(s); err != nil || w.misuse != nil {
+				return m.fault(err)
 			}
-			if w.misuse != nil {
-				return fmt.Errorf("proposal %q is at fault: %w", m.move.Name, w.misuse)
-			}
-			m.count(w.evaluations - before)
+			m.count()
 			steps++
 			probability += s.Outcome.Probability
 		}
@@ -145,8 +156,20 @@ func (w *walker) iterate() error {
 	return nil
 }
 
+func (w *walker) beginStep(m *mover) {
+	m.step.Outcome, m.evaluationsBefore, w.trialValid, w.heldValid = framework.Outcome{}, w.evaluations, false, false
+}
+
+// fault is the error of a step that failed, or that misused its target.
+func (m *mover) fault(err error) error {
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("proposal %q is at fault: %w", m.move.Name, m.walker.misuse)
+}
+
 // count adds the step just made to the tally and to the walker's latest statistics.
-func (m *mover) count(evaluations int) {
+func (m *mover) count() {
 	const tracePoints = 100
 	o, latest, counts := &m.step.Outcome, &m.walker.latest, &m.sampling
 	if m.step.Adapting() {
@@ -156,7 +179,7 @@ func (m *mover) count(evaluations int) {
 		}
 	}
 	counts.Steps++
-	counts.Evaluations += evaluations
+	counts.Evaluations += m.walker.evaluations - m.evaluationsBefore
 	if !m.move.gradient {
 		if latest.accepted = o.Accepted; o.Accepted {
 			counts.Acceptance++

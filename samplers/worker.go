@@ -2,6 +2,7 @@ package samplers
 
 import (
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"temper.example/temper/framework"
@@ -34,11 +35,17 @@ func (w *worker) evaluate(p *framework.Point) error {
 	if w.batcher != nil {
 		return w.batcher.await(p)
 	}
-	if w.halt.Load() {
-		return errHalted
-	}
-	if err := w.model.Evaluate(p); err != nil {
-		return framework.FailedAt(w.model, p, err)
+	return w.evaluateEach([]*framework.Point{p})
+}
+
+func (w *worker) evaluateEach(points []*framework.Point) error {
+	for _, p := range points {
+		if w.halt.Load() {
+			return errHalted
+		}
+		if err := w.model.Evaluate(p); err != nil {
+			return framework.FailedAt(w.model, p, err)
+		}
 	}
 	return nil
 }
@@ -59,6 +66,8 @@ func (w *worker) advance(chains []*chain, n int, halt *atomic.Bool) (err error) 
 		}
 		if n -= stretch; pooled || framework.IsBatched(w.model) {
 			err = w.runGathered(chains)
+		} else if len(chains) > 0 && chains[0].leapsAbreast() {
+			err = w.runAbreast(chains)
 		} else {
 			err = w.runDirectly(chains)
 		}
@@ -80,6 +89,17 @@ func (w *worker) runDirectly(chains []*chain) error {
 					return err
 				}
 			}
+		}
+	}
+	return nil
+}
+
+// runAbreast takes a few chains at a time: enough walkers to overlap, and few enough for the nearest cache.
+func (w *worker) runAbreast(chains []*chain) error {
+	const walkers = 8
+	for group := range slices.Chunk(chains, max(1, walkers/len(chains[0].halves[0]))) {
+		if err := (&batcher{halt: w.halt, direct: true}).run(group, w.evaluateEach); err != nil {
+			return err
 		}
 	}
 	return nil

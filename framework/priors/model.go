@@ -84,6 +84,10 @@ func (m *model) logPrior(x []float64) float64 {
 	if m.density == nil {
 		return m.priors.constant
 	}
+	return m.runDensity(x)
+}
+
+func (m *model) runDensity(x []float64) float64 {
 	copy(m.density.Input, x)
 	if logPrior := m.density.Run(0)[0][0]; !math.IsNaN(logPrior) {
 		return logPrior
