@@ -40,6 +40,9 @@ type walk struct {
 }
 
 func (w *walk) Propose(s *framework.Step, from, to []float64) (float64, error) {
+	if normal, ok := w.shape.(normalShape); ok { // the usual shape is spared two calls
+		return normal.propose(&w.width, s.Rand, from, to), nil
+	}
 	return w.shape.propose(&w.width, s.Rand, from, to), nil
 }
 

@@ -135,7 +135,11 @@ func (m *model) ask(p *framework.Point, i int) *framework.Point {
 	}
 	inner := m.points[i]
 	inner.WantGradient, inner.WantDerived, inner.Derived = p.WantGradient, p.WantDerived, p.Derived
-	read(inner.X, p.X, m.runs)
+	if m.direct {
+		inner.X, inner.LikeGradient = p.X, p.LikeGradient
+	} else {
+		read(inner.X, p.X, m.runs)
+	}
 	for k := range m.checks {
 		if !m.checks[k].holds(inner.X) {
 			p.LogLike = math.Inf(-1)
@@ -146,7 +150,7 @@ func (m *model) ask(p *framework.Point, i int) *framework.Point {
 }
 
 func (m *model) answer(p, inner *framework.Point) {
-	if p.LogLike = inner.LogLike; p.WantGradient {
+	if p.LogLike = inner.LogLike; p.WantGradient && !m.direct {
 		clear(p.LikeGradient)
 		for _, r := range m.runs {
 			copy(p.LikeGradient[r.outer:r.outer+r.size], inner.LikeGradient[r.inner:])
