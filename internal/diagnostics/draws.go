@@ -6,7 +6,7 @@ import (
 )
 
 // Draws is a table of draws that may be too large for memory, such as a [store.Run]. A series is a
-// chain, or one walker of a chain.
+// chain, or one walker of a chain. Reading must be safe for concurrent use.
 type Draws interface {
 	Series() int
 	Rows(store.Phase) int

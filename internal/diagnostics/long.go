@@ -1,6 +1,7 @@
 package diagnostics
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -12,6 +13,7 @@ const (
 	totalBatches  = 1 << 14
 	fewestBatches = 256 // in a series
 	pilotDraws    = 4096
+	blockDraws    = 1 << 15 // read at once
 	// The table has 16 cells for each of 64 octaves, on each side of the median.
 	cellShift = 52 - 4
 	sideCells = 16 * 64
@@ -52,7 +54,6 @@ func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
 	b := batching{series: series, size: length / max(totalBatches/series, fewestBatches)}
 	b.size = max(b.size, 2)
 	b.batches = length / b.size
-	const blockDraws = 1 << 15
 	width := min(max(memory*3/4/(8*((sumKinds+1)*series*b.batches+blockDraws)), 1), len(stats))
 	spaces := newWorkspaces(series, b.batches, width, memory/4)
 	held, streams := make([]float64, width*blockDraws), make([]stream, width)
@@ -66,16 +67,33 @@ func describeLong(draws Draws, values Spans, memory int, stats []Stats) error {
 		parallel(len(spaces), len(circles), func(worker, v int) {
 			streams[v].start(b, held[v*blockDraws:][:taken], circles[v], &spaces[worker].sorter)
 		})
-		for s := range series {
-			for from := 0; from < length; from += blockDraws {
-				n := min(blockDraws, length-from)
-				if err := gather(draws, batch, s, from, n, held, blockDraws); err != nil {
-					return err
-				}
-				parallel(len(spaces), len(circles), func(_, v int) { streams[v].add(s, from, held[v*blockDraws:][:n]) })
-			}
+		shares := min(len(spaces), len(circles))
+		errs := make([]error, shares)
+		parallel(shares, shares, func(_, i int) {
+			from, to := i*len(circles)/shares, (i+1)*len(circles)/shares
+			errs[i] = feed(draws, batch.Slice(from, to), streams[from:to], held[from*blockDraws:])
+		})
+		if err := cmp.Or(errs...); err != nil {
+			return err
 		}
 		parallel(len(spaces), len(circles), func(worker, v int) { stats[first+v] = streams[v].finish(spaces[worker]) })
+	}
+	return nil
+}
+
+// feed gives each stream all the draws of its value.
+func feed(draws Draws, spans Spans, streams []stream, held []float64) error {
+	series, length := shape(draws)
+	for s := range series {
+		for from := 0; from < length; from += blockDraws {
+			n := min(blockDraws, length-from)
+			if err := gather(draws, spans, s, from, n, held, blockDraws); err != nil {
+				return err
+			}
+			for v := range streams {
+				streams[v].add(s, from, held[v*blockDraws:][:n])
+			}
+		}
 	}
 	return nil
 }

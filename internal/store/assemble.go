@@ -43,7 +43,7 @@ func (t phaseTable) tiles(series int, rows Range, visit func(tile) bool) {
 }
 
 // write copies a tile from source, whose rows from first on belong to this phase.
-func (t phaseTable) write(p tile, source table, first int, flush *flusher) error {
+func (t phaseTable) write(p tile, source table, first int, d *draft) error {
 	span, height := t.span(p.columns), p.rows.Len()
 	scratch := borrow(span.Len() * height)
 	defer scratchPool.Put(scratch)
@@ -53,14 +53,14 @@ func (t phaseTable) write(p tile, source table, first int, flush *flusher) error
 	for i := p.columns.From; i < p.columns.To; i++ {
 		c := t.columns[i]
 		values := (*scratch)[(c.Offset-span.From)*height:][:c.Size()*height]
-		if err := t.writeColumn(i, p, values); err != nil {
+		if err := t.writeColumn(i, p, values, &d.body); err != nil {
 			return err
 		}
 	}
-	return flush.wrote(t.file, 8*len(*scratch))
+	return d.flush.wrote(t.file, 8*len(*scratch))
 }
 
-func (t phaseTable) writeColumn(i int, p tile, values []float64) error {
+func (t phaseTable) writeColumn(i int, p tile, values []float64, body *jigsaw) error {
 	if size := t.columns[i].Size(); size > 1 {
 		turned := borrow(len(values))
 		defer scratchPool.Put(turned)
@@ -69,17 +69,19 @@ func (t phaseTable) writeColumn(i int, p tile, values []float64) error {
 	}
 	code := encodingOf(t.columns[i])
 	code.encode(values)
-	_, err := t.file.WriteAt(code.stored(values), t.place(i, p.series, p.rows.From, 0))
+	stored, offset := code.stored(values), t.place(i, p.series, p.rows.From, 0)
+	body.add(checksum(0, stored), offset+int64(len(stored)))
+	_, err := t.file.WriteAt(stored, offset)
 	return err
 }
 
-func (t phaseTable) writeBand(ctx context.Context, series int, rows Range, source table, first int, flush *flusher) error {
+func (t phaseTable) writeBand(ctx context.Context, series int, rows Range, source table, first int, d *draft) error {
 	// Writes to one file take turns, so more workers would only take memory.
 	const mostWorkers = 2
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
 	t.tiles(series, rows, func(p tile) bool {
-		group.Go(func() error { return t.write(p, source, first, flush) })
+		group.Go(func() error { return t.write(p, source, first, d) })
 		return groupCtx.Err() == nil
 	})
 	return cmp.Or(group.Wait(), ctx.Err())

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
-	"hash/crc32"
 	"os"
 	"path/filepath"
 
@@ -29,8 +28,6 @@ const (
 	trailerMark = "temper\r\n"
 	trailerSize = 16
 )
-
-func checksum(sum uint32, data []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, data) }
 
 func (x index) encode() ([]byte, error) {
 	x.StateSizes = nil

@@ -314,20 +314,10 @@ func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, 
 	}
 	made := d.draft
 	d.draft = nil
-	err := made.complete(ctx, draws)
-	if err != nil {
+	if err := made.complete(ctx, draws); err != nil {
 		return nil, err
 	}
-	file := made.file
-	entry := fileEntry{Name: strings.TrimSuffix(filepath.Base(file.Name()), tempSuffix), Rows: x.Rows, Phases: made.phases}
-	if entry.Size, entry.Head, err = readHead(file); err == nil {
-		entry.Body, err = checksumRange(ctx, file, headSize, entry.Size)
-	}
-	if err != nil {
-		made.discard()
-		return nil, err
-	}
-	f := newDrawsFile(entry, file, x.Record)
+	f := newDrawsFile(made.entry(), made.file, x.Record)
 	f.verified.Store(true)
 	return f, nil
 }

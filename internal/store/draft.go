@@ -3,8 +3,12 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
+	"slices"
+	"strings"
 )
 
 const (
@@ -21,6 +25,8 @@ type draft struct {
 	file  *os.File
 	rows  int // written so far
 	flush flusher
+	head  uint32
+	body  jigsaw
 }
 
 // suitsDraft reports whether a run is worth drafting in blocks of the given height.
@@ -39,13 +45,50 @@ func newDraft(path string, record Record, warmupRows, keptRows, step int) (d *dr
 		os.Remove(path)
 		return nil, err
 	}
-	for _, labels := range d.labels {
-		if err := labels.write(d.file); err != nil {
-			d.discard()
-			return nil, err
-		}
+	if err := d.frame(); err != nil {
+		d.discard()
+		return nil, err
 	}
 	return d, nil
+}
+
+// frame writes the axes' labels, and takes the checksums of all that is not draws.
+func (d *draft) frame() (err error) {
+	for _, labels := range d.labels {
+		if err := labels.write(d.file); err != nil {
+			return err
+		}
+	}
+	if d.body.size, d.head, err = readHead(d.file); err != nil {
+		return err
+	}
+	holes, series := [][2]int64{{d.body.size, d.body.size}}, d.record.Series()
+	for _, phase := range d.phases {
+		t := phaseTable{d.file, d.record.Columns(), phase}
+		for i, offset := range phase.Offsets {
+			holes = append(holes, [2]int64{offset, t.place(i, series, 0, 0)})
+		}
+	}
+	slices.SortFunc(holes, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	from := int64(headSize)
+	for _, hole := range holes {
+		if hole[0] < headSize && hole[0] < hole[1] {
+			return fmt.Errorf("this HDF5 library puts draws at byte %d, and temper needs them after %d", hole[0], headSize)
+		}
+		if err := d.body.read(d.file, from, hole[0]); err != nil {
+			return err
+		}
+		from = max(from, hole[1])
+	}
+	return nil
+}
+
+// entry describes a complete draft.
+func (d *draft) entry() fileEntry {
+	return fileEntry{
+		Name: strings.TrimSuffix(filepath.Base(d.file.Name()), tempSuffix),
+		Size: d.body.size, Head: d.head, Body: d.body.sum.Load(), Rows: d.rows, Phases: d.phases,
+	}
 }
 
 // room is the number of rows still to be written.
@@ -71,7 +114,7 @@ func (d *draft) fill(ctx context.Context, source table, end int) error {
 		t := phaseTable{d.file, d.record.Columns(), phase}
 		for last := min(end, first+phase.Rows); d.rows < last; {
 			rows := Range{d.rows, min(d.rows+band, last)}
-			if err := t.writeBand(ctx, extent.series, rows.within(first, phase.Rows), source, first, &d.flush); err != nil {
+			if err := t.writeBand(ctx, extent.series, rows.within(first, phase.Rows), source, first, d); err != nil {
 				return err
 			}
 			if s, ok := source.(stack); ok {

@@ -192,10 +192,10 @@ func (w *Writer) appendRows(chains [][]float64, pitch int) error {
 		}
 		b := w.buffer
 		n := min(rows-done, b.capacity-b.rows)
-		for i, values := range chains {
+		inShares(len(chains), n*pitch, func(i int) {
 			// A chain's walkers are consecutive series, so their columns follow one another in b too.
-			transpose(b.from(i*walkers, 0)[b.rows:], b.capacity, values[done*pitch:], pitch, n, pitch)
-		}
+			transpose(b.from(i*walkers, 0)[b.rows:], b.capacity, chains[i][done*pitch:], pitch, n, pitch)
+		})
 		b.rows += n
 		w.rows += n
 		done += n
