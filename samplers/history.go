@@ -93,6 +93,22 @@ func (c *chain) keptIn() *[]float64 {
 	return rows
 }
 
+// reserve makes room for the draws of the next n iterations, which spares the history growing by
+// many small steps. It stops short of a size that a caller who means to cancel would regret.
+func (c *chain) reserve(n int) {
+	const mostValues = 1 << 20
+	values := func(iterations int) int {
+		return min(min(iterations/c.Thin+1, mostValues)*c.walkers*c.columns.Width(), mostValues)
+	}
+	warmup := min(max(c.Warmup-c.iteration, 0), n)
+	if c.KeepWarmup && warmup > 0 {
+		c.history.Warmup = slices.Grow(c.history.Warmup, values(warmup))
+	}
+	if n > warmup {
+		c.history.Draws = slices.Grow(c.history.Draws, values(n-warmup))
+	}
+}
+
 func (c *chain) record() {
 	kept := c.keptIn()
 	if kept == nil {

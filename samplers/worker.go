@@ -54,6 +54,9 @@ func (w *worker) evaluateEach(points []*framework.Point) error {
 func (w *worker) advance(chains []*chain, n int, halt *atomic.Bool) (err error) {
 	w.halt = halt
 	defer func() { w.halt, w.batcher = new(atomic.Bool), nil }()
+	for _, c := range chains {
+		c.reserve(n)
+	}
 	for first := true; err == nil && (first || n > 0); first = false {
 		// A pool is asked again now and then, since gathering calls would slow a cheap model.
 		const poolTrial = 64
