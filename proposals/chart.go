@@ -5,13 +5,15 @@ import (
 	"slices"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
-// chart is the space in which a mixture is fitted: offsets from a centre, straightened by shears. An
-// angle is unrolled onto the period about its centre, and what lies beyond is never proposed.
+// chart is the space in which a mixture is fitted: offsets from a centre, unwound and then straightened.
+// Each map keeps volume. An angle is unrolled onto the period about its centre, and what lies beyond is never proposed.
 type chart struct {
 	coordinates []framework.Coordinate
 	centre      []float64
+	windings    []winding
 	shears      []shear
 }
 
@@ -19,6 +21,9 @@ type chart struct {
 func (c *chart) enter(y, x []float64) {
 	for i := range x {
 		y[i] = c.coordinates[i].Difference(x[i], c.centre[i])
+	}
+	for _, w := range c.windings {
+		w.apply(c, y, -1)
 	}
 	for _, s := range c.shears {
 		s.apply(y, -1)
@@ -34,18 +39,26 @@ func (c *chart) leave(y []float64) bool {
 		if at := &c.coordinates[i]; at.Periodic && math.Abs(y[i]) >= (at.Upper-at.Lower)/2 {
 			return false
 		}
-		y[i] += c.centre[i]
 	}
+	for _, w := range slices.Backward(c.windings) {
+		w.apply(c, y, 1)
+	}
+	vec.Add(y, y, c.centre)
 	return true
 }
 
+// plain reports whether the chart is no more than a shift.
+func (c *chart) plain() bool { return len(c.windings)+len(c.shears) == 0 }
+
 func (c *chart) State(a *framework.Archive) {
 	a.Growing(&c.centre)
-	if count := a.Len(len(c.shears)); a.Loading() {
-		c.shears = nil
-		for range count {
-			c.shears = append(c.shears, shear{})
-		}
+	if windings, shears := a.Len(len(c.windings)), a.Len(len(c.shears)); a.Loading() {
+		c.windings, c.shears = make([]winding, windings), make([]shear, shears)
+	}
+	for i := range c.windings {
+		a.Int(&c.windings[i].angle)
+		a.Growing(&c.windings[i].slopes)
+		a.Float(&c.windings[i].offset)
 	}
 	for i := range c.shears {
 		a.Growing(&c.shears[i].along, &c.shears[i].bend)

@@ -34,6 +34,10 @@ func newSample(on chart, points [][]float64) *sample {
 		}
 		s.columns, s.work = append(s.columns, column), append(s.work, make([]float64, len(points)))
 	}
+	for _, w := range on.windings {
+		s.unwound(&on, w, s.work[0])
+		copy(s.columns[w.angle], s.work[0])
+	}
 	for _, shear := range on.shears {
 		s.straighten(shear)
 	}

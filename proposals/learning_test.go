@@ -115,6 +115,22 @@ func TestNUTSSurvivesFlatAnglesAndOverflow(t *testing.T) {
 	}
 }
 
+func TestMixtureUnwindsAHelix(t *testing.T) {
+	x, _ := run(t, density{framework.Real("x", 2).Within(-10, 10).As(framework.Periodic), false, func(x, _ []float64) float64 {
+		return 100*math.Cos(x[1]*math.Pi/10-6*x[0]) - x[0]*x[0]/2
+	}}, proposals.Mixture, 10000)
+	checkUnitNormal(t, x, 0.65)
+}
+
+func TestNUTSReachesAPosteriorFromWhereRoundingHidesItsSlope(t *testing.T) {
+	x, _ := run(t, density{framework.Real("x", 2), true, func(x, gradient []float64) float64 {
+		z := (x[1] - 1e9) / 1e-3
+		gradient[0], gradient[1] = -x[0], -z/1e-3
+		return -(x[0]*x[0] + z*z) / 2
+	}}, proposals.NUTS, 4000)
+	checkUnitNormal(t, x, 0.5)
+}
+
 func TestMixtureMakesNearlyIndependentDraws(t *testing.T) {
 	for name, c := range map[string]struct {
 		n       int

@@ -42,9 +42,9 @@ func refit(old *studentMixture, trail, recalled [][]float64, maxComponents int, 
 	}
 	all := slices.Concat(c.fitted, c.held)
 	plain := chart{coordinates: old.coordinates, centre: chartCentre(old.coordinates, all)}
-	straight := c.straighten(plain)
+	straight := c.straighten(c.unwind(plain))
 	// Separate modes can pass for a curve, so a fit that still needs several components is tried both ways.
-	if c.grow(straight) > 2 && straight.shears != nil {
+	if c.grow(straight) > 2 && !straight.plain() {
 		c.grow(plain)
 	}
 	switch {
@@ -52,7 +52,7 @@ func refit(old *studentMixture, trail, recalled [][]float64, maxComponents int, 
 		return old
 	case c.bestPull > 0:
 		return c.best.pulledTowards(old, c.bestPull)
-	case len(c.best.components) > 1 || c.best.shears != nil:
+	case len(c.best.components) > 1 || !c.best.plain():
 		// Likelihood fits the bulk, but a chain sticks wherever the fit is too thin. Before the last
 		// round a wider margin also finds the tails for the next fit.
 		margin := 1.0
@@ -62,6 +62,26 @@ func refit(old *studentMixture, trail, recalled [][]float64, maxComponents int, 
 		c.best.widen(1 + margin/math.Sqrt(float64(len(plain.centre)+2)))
 	}
 	return c.best
+}
+
+// unwind adds windings to a chart while they gather its angles.
+func (c *contest) unwind(on chart) chart {
+	const pieces, passes, mostWindings = 12, 12, 3
+	for len(on.windings) < mostWindings && len(on.centre) > 1 {
+		training, local := newSample(on, c.fitted), &studentMixture{chart: on, freedom: lightestTails(len(on.centre))}
+		if spread, _ := training.spreadAngles(&on); spread == nil {
+			break
+		}
+		if training.seed(pieces, c.rng); !training.maximise(local) || !training.improve(local, passes) {
+			break
+		}
+		next, found := training.findWinding(local)
+		if !found {
+			break
+		}
+		on.windings = append(on.windings, next)
+	}
+	return on
 }
 
 // straighten adds shears to a chart while they make the held-out points likelier.
@@ -109,7 +129,7 @@ func (c *contest) grow(on chart) (needed int) {
 		if score-worthwhile*math.Log2(float64(components)) > c.bestScore {
 			c.best, c.bestScore, c.bestPull = m, score-worthwhile*math.Log2(float64(components)), 0
 		}
-		if components == 1 && isFinite(score) && len(c.old.components) == 1 && on.shears == nil && c.old.shears == nil {
+		if components == 1 && isFinite(score) && len(c.old.components) == 1 && on.plain() && c.old.plain() {
 			for _, pull := range []float64{1.0 / 3, 2.0 / 3, 1} {
 				if pulled := testing.expect(m.pulledTowards(c.old, pull)); pulled > c.bestScore {
 					c.best, c.bestScore, c.bestPull = m, pulled, pull

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework"
@@ -126,5 +127,61 @@ func TestNoEvidenceWithoutANormalisedPriorAndAPriorEnd(t *testing.T) {
 		if s.Plan().NoEvidence == "" || s.Chains()[0].Tally().Evidence != nil {
 			t.Errorf("%s: there is evidence, or no reason for its absence", name)
 		}
+	}
+}
+
+// vague has the prior gamma(0.001, 0.001), half of whose mass lies below the smallest float, and the likelihood x³ e⁻ˣ.
+type vague struct{}
+
+const vagueShape = 0.001
+
+func (vague) Spec() framework.Spec {
+	return framework.Spec{Params: framework.Params{framework.Real("x").Above(0)}, Prior: framework.NormalisedPrior}
+}
+
+func (vague) Evaluate(p *framework.Point) error {
+	x, logX := p.X[0], math.Log(p.X[0]*1e300)-math.Log(1e300)
+	p.LogPrior, p.LogLike = (vagueShape-1)*logX-vagueShape*x, 3*logX-x
+	return nil
+}
+
+func (vague) DrawPrior(rng *framework.Stream, x []float64) error {
+	x[0] = max(distuv.Gamma{Alpha: vagueShape + 1, Beta: vagueShape, Src: rng}.Rand()*math.Exp(-rng.ExpFloat64()/vagueShape), math.SmallestNonzeroFloat64)
+	return nil
+}
+
+func TestEvidenceCountsPriorMassThatRoundsOntoABound(t *testing.T) {
+	t.Parallel()
+	posterior, _ := math.Lgamma(vagueShape + 3)
+	prior, _ := math.Lgamma(vagueShape)
+	want := posterior - prior + vagueShape*math.Log(vagueShape) - (vagueShape+3)*math.Log(vagueShape+1)
+	setup := framework.SamplerSetup{Model: use(vague{}), Moves: []framework.Move{move(proposals.Slice)}, Chains: 2, Warmup: 1000}
+	if e := framework.CombineEvidence(tallies(sample(t, samplers.ParallelTempering, setup, 5000))); math.Abs(e.LogZ-want) > 0.15 {
+		t.Errorf("got %+v, want log Z %.3f", e, want)
+	}
+}
+
+func TestDefaultsWeighTwoModesOfUnlikeWidth(t *testing.T) {
+	for _, gradient := range []bool{true, false} {
+		t.Run(fmt.Sprint("gradient ", gradient), func(t *testing.T) {
+			t.Parallel()
+			model := conjugate{n: 4, sd: 1, gradient: gradient, change: func(p *framework.Point) error {
+				low, high := math.Log(0.25), math.Log(0.75)
+				for _, x := range p.X {
+					low, high = low+logNormal(x+1, 0.05), high+logNormal(x-1, 0.1)
+				}
+				p.LogLike = floats.LogSumExp([]float64{low, high})
+				for i := range p.LikeGradient {
+					p.LikeGradient[i] = -math.Exp(low-p.LogLike)*(p.X[i]+1)/(0.05*0.05) - math.Exp(high-p.LogLike)*(p.X[i]-1)/(0.1*0.1)
+				}
+				return nil
+			}}
+			low, high := 0.25*math.Exp(conjugate{n: 4, centre: 1, sd: 0.05}.logZ()), 0.75*math.Exp(conjugate{n: 4, centre: 1, sd: 0.1}.logZ())
+			s := sample(t, samplers.ParallelTempering, framework.SamplerSetup{Model: use(model), Warmup: framework.AutoWarmup}, 5000)
+			weight := float64(floats.Count(func(x float64) bool { return x > 0 }, column(s, framework.GroupPosterior, "first", 0))) / 5000
+			if e := framework.CombineEvidence(tallies(s)); math.Abs(weight-high/(low+high)) > 0.03 || math.Abs(e.LogZ-math.Log(low+high)) > 0.15 {
+				t.Errorf("weight %.3f and log Z %.3f, want %.3f and %.3f", weight, e.LogZ, high/(low+high), math.Log(low+high))
+			}
+		})
 	}
 }
