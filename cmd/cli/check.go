@@ -15,7 +15,7 @@ func checkCommand(registry *framework.Registry) *cobra.Command {
 		Long: `Validate the config and its data, start the plugins, find starting points, test the gradient
 against finite differences, time one evaluation, and print the plan. Nothing is written.`,
 		Example:           `  temper check fit.toml`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) error {
 			ctx, stop := untilSignal(c)

@@ -15,9 +15,9 @@ func compareCommand() *cobra.Command {
 Every run needs the parallel-tempering sampler with a ladder that ends at beta = 0 (the default),
 and normalised priors.`,
 		Example:           `  temper compare line.run curve.run`,
-		Args:              cobra.MinimumNArgs(2),
+		Args:              takes(2, unlimited),
 		ValidArgsFunction: completeDirectories,
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(c *cobra.Command, args []string) error {
 			var runs []*summary.Summary
 			for _, dir := range args {
 				s, err := summarise(dir)
@@ -31,11 +31,11 @@ and normalised priors.`,
 				return err
 			}
 			if asJSON {
-				return comparison.WriteJSON(command.OutOrStdout())
+				return comparison.WriteJSON(c.OutOrStdout())
 			}
-			return comparison.WriteText(command.OutOrStdout())
+			return comparison.WriteText(c.OutOrStdout())
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "write JSON")
+	addJSONFlag(command, &asJSON)
 	return command
 }

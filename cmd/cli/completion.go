@@ -18,8 +18,13 @@ func addCompletion(root *cobra.Command) {
 		switch command.Name() {
 		case "help":
 			command.Example = "  temper help run"
+			command.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
 		case "completion":
 			command.Short, command.Example = "Print a shell's completion script", "  "+loaders["bash"]
+			command.RunE = showHelp
 			for _, shell := range command.Commands() {
 				shell.Example = "  " + loaders[shell.Name()]
 			}

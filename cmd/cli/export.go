@@ -2,15 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/export"
-	"temper.example/temper/internal/store"
 )
 
 func exportCommand() *cobra.Command {
@@ -31,7 +28,7 @@ func exportCommand() *cobra.Command {
   tensorboard  a folder of event files: energies, acceptance and tree depth, by chain`,
 		Example: `  temper export fit.run --format csv -o draws.csv
   temper export fit.run --format getdist -o chains/fit --independent`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			i := slices.Index(names, name)
@@ -50,7 +47,7 @@ func exportCommand() *cobra.Command {
 	flags.StringVar(&name, "format", "", "the `FORMAT`: netcdf, csv, getdist or tensorboard")
 	flags.StringVarP(&path, "output", "o", "", "the `PATH` to write")
 	flags.BoolVar(&independent, "independent", false, "keep one draw in each autocorrelation length")
-	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "format", names)
 	return command
 }
 
@@ -76,15 +73,4 @@ func exportRun(c *cobra.Command, dir string, format export.Format, path string, 
 	}
 	fmt.Fprintf(c.ErrOrStderr(), "Wrote %d × %d draws%s to %s.\n", run.Series(), job.Draws(), spacing, place)
 	return nil
-}
-
-// inputsOf lists a run's config, data and plugins, where the record last saw them.
-func inputsOf(record store.Record) []string {
-	inputs := []string{record.ConfigPath}
-	if c, err := config.Parse(record.ConfigPath, filepath.Dir(record.ConfigPath), record.Config, nil); err == nil {
-		for _, file := range append(c.Files(), c.Data) {
-			inputs = append(inputs, c.Path(file))
-		}
-	}
-	return inputs
 }

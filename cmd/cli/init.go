@@ -39,7 +39,7 @@ func initCommand() *cobra.Command {
 		Long:  help.String(),
 		Example: `  temper init
   temper init python`,
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takes(0, 1),
 		ValidArgs: names,
 		RunE: func(c *cobra.Command, args []string) error {
 			name := append(args, defaultExample)[0]

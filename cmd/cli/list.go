@@ -3,13 +3,14 @@ package cli
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/autodiff/dist"
+	"temper.example/temper/internal/words"
 )
 
 func listCommand(registry *framework.Registry) *cobra.Command {
@@ -19,7 +20,7 @@ func listCommand(registry *framework.Registry) *cobra.Command {
 		Long:  "List what a config can name. With NAME, show that entry's options and their defaults.",
 		Example: `  temper list
   temper list nuts`,
-		Args: cobra.MaximumNArgs(1),
+		Args: takes(0, 1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return entryNames(shelves(registry)), cobra.ShellCompDirectiveNoFileComp
 		},
@@ -68,17 +69,18 @@ func entryNames(all []shelf) []string {
 }
 
 func listAll(out io.Writer, all []shelf) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var page strings.Builder
+	width := len(slices.MaxFunc(entryNames(all), func(a, b string) int { return len(a) - len(b) }))
 	for _, s := range all {
-		fmt.Fprintln(table, s.title())
+		page.WriteString(s.title() + "\n")
 		for _, entry := range s.entries {
 			first, _, _ := strings.Cut(entry.Help, "\n\n")
-			fmt.Fprintf(table, "  %s\t%s\n", entry.Name, strings.Join(strings.Fields(first), " "))
+			words.Paragraph(&page, fmt.Sprintf("  %-*s  ", width, entry.Name), first)
 		}
-		fmt.Fprintln(table)
+		page.WriteString("\n")
 	}
-	fmt.Fprintln(table, "`temper list NAME` shows an entry's options.")
-	return table.Flush()
+	_, err := fmt.Fprintf(out, "%s`temper list NAME` shows an entry's options.\n", &page)
+	return err
 }
 
 // describeEntry shows every entry with the name: "normal" is both a proposal and a distribution.
@@ -100,7 +102,10 @@ func describeEntry(out io.Writer, all []shelf, name string) error {
 
 func entryPage(kind string, entry framework.Info) string {
 	var page strings.Builder
-	fmt.Fprintf(&page, "%s (%s)\n\n%s\n", entry.Name, kind, strings.TrimSpace(entry.Help))
+	fmt.Fprintf(&page, "%s (%s)\n\n", entry.Name, kind)
+	for line := range strings.Lines(strings.TrimSpace(entry.Help)) {
+		words.Paragraph(&page, "", line)
+	}
 	if len(entry.Options) > 0 {
 		page.WriteString("\nOptions\n")
 	}
@@ -109,7 +114,8 @@ func entryPage(kind string, entry framework.Info) string {
 		if option.Default != "" {
 			fmt.Fprintf(&page, "; default %s", option.Default)
 		}
-		fmt.Fprintf(&page, "\n      %s\n", option.Help)
+		page.WriteString("\n")
+		words.Paragraph(&page, "      ", option.Help)
 	}
 	return page.String()
 }

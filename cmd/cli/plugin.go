@@ -20,7 +20,7 @@ func pluginCommand(registry *framework.Registry) *cobra.Command {
 		Example: `  temper plugin new --lang python --kind model my-model
   temper plugin test my-model`,
 		Args: cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+		RunE: showHelp,
 	}
 	command.AddCommand(pluginNewCommand(), pluginTestCommand(registry), pluginServeCommand(registry))
 	return command
@@ -36,7 +36,7 @@ func pluginNewCommand() *cobra.Command {
 with a copy of the SDK, and builds with ` + "`go build`" + ` alone.`,
 		Example: `  temper plugin new --lang go --kind model my-model
   temper plugin new --lang python --kind proposal my-jump`,
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 		RunE: func(c *cobra.Command, args []string) error {
 			if !slices.Contains(languages, language) {
 				return framework.Invalid("", "--lang must be go or python, not %q; any other language can use the protocol directly", language)
@@ -58,8 +58,8 @@ with a copy of the SDK, and builds with ` + "`go build`" + ` alone.`,
 	}
 	command.Flags().StringVar(&language, "lang", "python", "the plugin's `LANGUAGE`: go or python")
 	command.Flags().StringVar(&kind, "kind", "model", "the `KIND` of plugin: model or proposal")
-	_ = command.RegisterFlagCompletionFunc("lang", cobra.FixedCompletions(languages, cobra.ShellCompDirectiveNoFileComp))
-	_ = command.RegisterFlagCompletionFunc("kind", cobra.FixedCompletions(kinds, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(command, "lang", languages)
+	completeFlag(command, "kind", kinds)
 	return command
 }
 

@@ -33,7 +33,7 @@ the default options.`,
   temper plugin test ./my-proposals --name leap
   temper plugin test model.py:Line
   temper plugin test -- node model.js`,
-		Args: cobra.MinimumNArgs(1),
+		Args: takes(1, unlimited),
 		RunE: func(c *cobra.Command, args []string) (err error) {
 			if job.Config, err = configToTest(args); err != nil {
 				return err
@@ -57,7 +57,7 @@ the default options.`,
 	}
 	command.Flags().StringVar(&name, "name", "", "check only the model or proposal with this `NAME`")
 	command.Flags().StringVar(&interpreter, "interpreter", "", "the `PYTHON` for FILE.py:NAME (default: the python3 on PATH)")
-	command.Flags().StringArrayVar(&job.Set, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+	addSetFlag(command, &job.Set)
 	return command
 }
 

@@ -9,7 +9,6 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/predict"
-	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/words"
 )
 
@@ -25,7 +24,7 @@ of a new observation. For classes, a line gives the probability of one class in 
 and data always give the same file.`,
 		Example: `  temper predict fit.run
   temper predict fit.run --data new.csv --interval 0.95 -o predictions.csv`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			switch {
@@ -58,20 +57,4 @@ and data always give the same file.`,
 	flags.Float64Var(&job.Interval, "interval", 0.9, "the `PROBABILITY` inside each interval")
 	flags.IntVar(&job.Draws, "draws", 0, "use about `N` of the draws, evenly spaced (default: up to 4000)")
 	return command
-}
-
-// openWithDraws opens a run that has kept some draws, and shows its notices.
-func openWithDraws(c *cobra.Command, dir string) (*store.Run, error) {
-	run, err := store.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	for _, notice := range run.Notices {
-		fmt.Fprintln(c.ErrOrStderr(), "temper:", notice)
-	}
-	if run.Rows(store.Kept) == 0 {
-		defer run.Close()
-		return nil, framework.Invalid("", "%s has no draws yet; try again once a checkpoint has followed its warm-up", dir)
-	}
-	return run, nil
 }

@@ -28,7 +28,7 @@ needs no network. DIR may be a live run or a folder of shards.
 Figures: ` + strings.Join(report.Figures(), ", ") + ".",
 		Example: `  temper report regression.run
   temper report regression.run --figure corner --param sigma --param 'beta[2]' -o corner.pdf`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			name := "report.html"
@@ -47,7 +47,7 @@ Figures: ` + strings.Join(report.Figures(), ", ") + ".",
 	flags.StringVarP(&output, "output", "o", "", "write to `PATH`; a figure's must end in .svg, .png or .pdf")
 	flags.StringVar(&figure, "figure", "", "write only the figure with this `NAME` (default path: DIR/NAME.svg)")
 	flags.StringArrayVar(&params, "param", nil, "draw the variable or entry with this `NAME`; may be repeated")
-	_ = command.RegisterFlagCompletionFunc("figure", cobra.FixedCompletions(report.Figures(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(command, "figure", report.Figures())
 	return command
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,9 @@ func Run(registry *framework.Registry, args []string, stdout, stderr io.Writer) 
 			code = exitFailed
 		}
 	}()
+	if slices.Equal(args, []string{"--version"}) {
+		args = []string{"version"}
+	}
 	root := rootCommand(registry)
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean the process's arguments
 	root.SetOut(stdout)

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"os"
-	"os/signal"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sys/unix"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/runner"
@@ -29,10 +27,16 @@ After that, or any kill, the same command continues it to the same draws.`,
 		Example: `  temper run fit.toml
   temper run fit.toml -o long.run --set draws=10000 --set proposal.target_acceptance=0.95
   temper run fit.toml --shard 2/4`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) (err error) {
 			job.Config = args[0]
+			if info, err := os.Stat(job.Config); err == nil && info.IsDir() {
+				return framework.Invalid("", "%s is a directory; name a config, or continue a run with `temper resume DIR`", job.Config)
+			}
+			if c.Flags().Changed("output") && job.Dir == "" {
+				return framework.Invalid("", "-o is empty; name a directory, or leave it out for %s", runner.DefaultDir(job.Config))
+			}
 			if c.Flags().Changed("shard") {
 				if job.Shard, err = parseShard(shard); err != nil {
 					return err
@@ -58,7 +62,7 @@ func resumeCommand(registry *framework.Registry) *cobra.Command {
 The config file is not read again, but its data and plugins are.`,
 		Example: `  temper resume fit.run
   temper resume fit.run --set draws=5000`,
-		Args:              cobra.ExactArgs(1),
+		Args:              takes(1, 1),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Dir = args[0]
@@ -70,8 +74,14 @@ The config file is not read again, but its data and plugins are.`,
 }
 
 func addConfigFlags(command *cobra.Command, job *runner.Job) {
-	command.Flags().StringArrayVar(&job.Set, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+	addSetFlag(command, &job.Set)
 	command.Flags().IntVar(&job.Workers, "workers", 0, "use at most `N` workers (default: one for each usable core)")
+	command.PreRunE = func(c *cobra.Command, _ []string) error {
+		if c.Flags().Changed("workers") && job.Workers < 1 {
+			return errors.New("--workers must be at least 1; leave it out to use every core")
+		}
+		return nil
+	}
 }
 
 func addSamplingFlags(command *cobra.Command, job *runner.Job) {
@@ -90,34 +100,9 @@ func parseShard(text string) (runner.Shard, error) {
 }
 
 func sample(c *cobra.Command, job runner.Job, run func(context.Context, runner.Job) (*runner.Result, error)) error {
-	if c.Flags().Changed("workers") && job.Workers == 0 {
-		return framework.Invalid("", "--workers must be at least 1; leave it out to use every core")
-	}
 	ctx, stop := untilSignal(c)
 	defer stop()
 	job.Summary, job.Log = c.OutOrStdout(), c.ErrOrStderr()
 	_, err := run(ctx, job)
 	return err
-}
-
-// untilSignal returns a context that a request to stop ends, with the signal's name as its cause.
-func untilSignal(c *cobra.Command) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(c.Context())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGINT, unix.SIGTERM, unix.SIGUSR1)
-	go func() {
-		select {
-		case received := <-signals:
-			cancel(fmt.Errorf("%s was received", unix.SignalName(received.(unix.Signal))))
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, func() {
-		signal.Stop(signals)
-		cancel(nil)
-	}
-}
-
-func completeConfig(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	return []string{"toml"}, cobra.ShellCompDirectiveFilterFileExt
 }

@@ -23,7 +23,7 @@ func statusCommand() *cobra.Command {
 Several directories, or one that holds shard-I-of-N folders, are taken as the shards of one run.`,
 		Example: `  temper status fit.run
   temper status fit.run --json`,
-		Args:              cobra.MinimumNArgs(1),
+		Args:              takes(1, unlimited),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, dirs []string) error {
 			run, err := store.Open(dirs...)
@@ -41,7 +41,7 @@ Several directories, or one that holds shard-I-of-N folders, are taken as the sh
 			return err
 		},
 	}
-	command.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addJSONFlag(command, &asJSON)
 	return command
 }
 

@@ -36,7 +36,7 @@ Options after -- go to sbatch, for both jobs.`,
 			if dash := c.ArgsLenAtDash(); dash >= 0 {
 				args = args[:dash]
 			}
-			return cobra.ExactArgs(1)(c, args)
+			return takes(1, 1)(c, args)
 		},
 		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) error {
@@ -64,7 +64,7 @@ Options after -- go to sbatch, for both jobs.`,
 	}
 	flags := command.Flags()
 	flags.StringVarP(&job.Dir, "output", "o", "", "the run's `DIR` (default: NAME.run beside the config)")
-	flags.StringArrayVar(&job.Set, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+	addSetFlag(command, &job.Set)
 	flags.IntVar(&job.Shards, "shards", 0, "split the chains into `N` tasks (default: one for each chain)")
 	flags.IntVar(&job.Workers, "workers", 1, "give each task `N` cores")
 	flags.String("time", "", "each task's time `LIMIT`, as sbatch takes it")

@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/spf13/cobra"
+)
+
+const unlimited = math.MaxInt
+
+// takes checks the number of a command's arguments, and shows its form if that is wrong.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(c *cobra.Command, args []string) error {
+		form := c.Parent().CommandPath() + " " + c.Use
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("an argument is missing; write `%s`", form)
+		case len(args) > most:
+			return fmt.Errorf("the argument %q is one too many; write `%s`", args[most], form)
+		}
+		return nil
+	}
+}
+
+func addSetFlag(command *cobra.Command, sets *[]string) {
+	command.Flags().StringArrayVar(sets, "set", nil, "override a config key, as `KEY=VALUE`; may be repeated")
+}
+
+func addJSONFlag(command *cobra.Command, asJSON *bool) {
+	command.Flags().BoolVar(asJSON, "json", false, "write JSON, with every value at full precision")
+}
+
+func completeFlag(command *cobra.Command, flag string, choices []string) {
+	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+func completeConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []string{"toml"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
+func completeDirectories(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}
+
+// showHelp is the work of a command that only holds others. Without one, cobra accepts any argument.
+func showHelp(c *cobra.Command, _ []string) error { return c.Help() }
