@@ -63,8 +63,11 @@ func Suggest(name string, valid []string) string {
 			nearest, least = candidate, d
 		}
 	}
-	if least <= max(1, utf8.RuneCountInString(typed)/2) || len(valid) > mostListed {
+	switch {
+	case least <= max(1, utf8.RuneCountInString(typed)/2):
 		return fmt.Sprintf("did you mean %q?", nearest)
+	case len(valid) > mostListed:
+		return fmt.Sprintf("the nearest of the %d choices is %q", len(valid), nearest)
 	}
 	return "choose from " + strings.Join(valid, ", ")
 }

@@ -174,7 +174,11 @@ func (p *parts) check() (warnings []string, err error) {
 			"the model gives no log likelihoods of single observations; remove pointwise, or use a formula with ~ statements"), "output")
 	}
 	if p.models.priors != nil {
-		if unused := p.models.priors.Unused(first.likelihood.Spec()); len(unused) == 1 {
+		unused := p.models.priors.Unused(first.likelihood.Spec())
+		if err := config.Misplaced(unused); err != nil {
+			return nil, err
+		}
+		if len(unused) == 1 {
 			warnings = append(warnings, fmt.Sprintf("nothing uses the parameter %s; use it in the likelihood, or remove it from [params]", unused[0]))
 		} else if len(unused) > 1 {
 			warnings = append(warnings, fmt.Sprintf("nothing uses the parameters %s; use them in the likelihood, or remove them from [params]", listed(unused)))

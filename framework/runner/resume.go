@@ -19,7 +19,7 @@ func (s *session) refuse(differences ...string) error {
 	if extra := len(differences) - mostShown; extra > 0 {
 		differences = append(differences[:mostShown], fmt.Sprintf("and %d more", extra))
 	}
-	return framework.Invalid("", "%s holds another run, and was left as it is:\n  %s\nUndo the change, or start a new run with -o NEW_DIR (add --init-from %[1]s to start it from this one).",
+	return framework.Invalid("", "%s holds another run, and was left as it is:\n  %s\nUndo the change, or start a new run with `temper run CONFIG -o NEW_DIR` (add --init-from %[1]s to start it from this one).",
 		s.Dir, strings.Join(differences, "\n  "))
 }
 

@@ -120,6 +120,17 @@ func inTable(table string) string {
 	return " in [" + table + "]"
 }
 
+// Misplaced returns an error if a parameter that nothing uses is named like a top-level key. TOML
+// puts a line that is added at the end of the file into the last table.
+func Misplaced(unused []string) error {
+	for _, key := range keyNames(topKeys{}) {
+		if slices.Contains(unused, key) {
+			return framework.Within(framework.Invalid(key, "the model has no parameter %q; %s", key, remedy(key, "params", nil)), "params")
+		}
+	}
+	return nil
+}
+
 // remedy sends a key that stands in the wrong table to the right one.
 func remedy(key, table string, valid []string) string {
 	switch {

@@ -91,6 +91,10 @@ func (id Identity) Differences(old Identity) []string {
 			continue
 		}
 		paramsDiffer = paramsDiffer || strings.HasPrefix(key, "params.")
+		if key == "model.data" && was != "" && is != "" {
+			found = append(found, "model.data was other data: some of its names or values have changed")
+			continue
+		}
 		// Show a long value from near where the two part.
 		const lead = 40
 		same := 0

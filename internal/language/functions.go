@@ -51,7 +51,7 @@ var functions = []function{
 	each("logistic", ad.Logistic), each("inv_logit", ad.Logistic), each("softplus", ad.Softplus),
 	each("logit", func(p ad.Value) ad.Value { return ad.Log(p).Sub(ad.Log1p(p.Neg())) }),
 	each("lgamma", ad.Lgamma), each("erf", ad.Erf), each("Phi", ad.NormalCDF),
-	ofTwo("atan2", ad.Atan2), ofTwo("log_add_exp", ad.LogAddExp), ofThree("where", ad.Where),
+	ofTwo("pow", ad.Value.Pow), ofTwo("atan2", ad.Atan2), ofTwo("log_add_exp", ad.LogAddExp), ofThree("where", ad.Where),
 	summary("sum", ad.Sum), summary("mean", ad.Mean), summary("sd", sd),
 	{name: "min", least: 1, most: 2, summary: ad.Least, of: func(a []ad.Value) ad.Value { return ad.Min(a[0], a[1]) }},
 	{name: "max", least: 1, most: 2, summary: ad.Greatest, of: func(a []ad.Value) ad.Value { return ad.Max(a[0], a[1]) }},

@@ -9,8 +9,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"temper.example/temper/framework"
 	"golang.org/x/text/unicode/norm"
+
+	"temper.example/temper/framework"
 )
 
 // Limits on a formula.
@@ -57,6 +58,16 @@ func Canonical(name string) string { return norm.NFC.String(name) }
 
 var symbols = []string{"**", "<=", ">=", "==", "!=", "+=", "+", "-", "*", "/", "^", "@", "<", ">", "=", "~", "(", ")", "[", "]", ",", ":"}
 
+// habits are the symbols that people bring from Stan, R and Python.
+var habits = []struct{ text, remedy string }{
+	{".*", "* works entry by entry, and @ is the matrix product"},
+	{"./", "/ works entry by entry"},
+	{"%*%", "@ is the matrix product"},
+	{"//", "a comment starts with #, and floor(a / b) divides to a whole number"},
+	{"&", `for "and", multiply the comparisons`},
+	{"|", `put a comma between arguments, as in normal_lpdf(y, mu, sigma); for "or", take the max of the comparisons`},
+}
+
 func scan(source string) ([]token, error) {
 	if len(source) > MaxLength {
 		return nil, errorAt(0, "the formula has %d bytes; the limit is %d, so move its numbers to a data file", len(source), MaxLength)
@@ -90,6 +101,11 @@ func scan(source string) ([]token, error) {
 				add(tokenText, text)
 			}
 		default:
+			for _, habit := range habits {
+				if strings.HasPrefix(rest, habit.text) {
+					return nil, errorAt(at, "%s has no meaning in a formula; %s", habit.text, habit.remedy)
+				}
+			}
 			symbol := symbolAt(rest)
 			if symbol == "" {
 				return nil, errorAt(at, "%q has no meaning in a formula; a name that holds it goes between backquotes", r)

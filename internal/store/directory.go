@@ -82,7 +82,7 @@ func survey(dir string) (contents, error) {
 	case errors.Is(err, fs.ErrNotExist):
 		return c, nil
 	case errors.Is(err, syscall.ENOTDIR):
-		return c, framework.Invalid("", "%s is not a directory; name a run's directory", dir)
+		return c, framework.Invalid("", "%s is not a directory; name a run's directory, which is NAME.run for the config NAME.toml unless -o gave another", dir)
 	case err != nil:
 		return c, err
 	}

@@ -148,7 +148,7 @@ func (s *Summary) judgeLadder() {
 		}
 	}
 	if rate := s.Temperatures[weakest].SwapRate; rate < 0.1 {
-		advice = fmt.Sprintf(`Temperatures %d and %d swap with a chance of only %.2g: add temperatures, or use ladder = "adaptive".`, weakest+1, weakest+2, rate)
+		advice = fmt.Sprintf("Temperatures %d and %d swap with a chance of only %.2g: add temperatures, or leave out the ladder's options and let temper choose.", weakest+1, weakest+2, rate)
 	}
 	switch {
 	case s.RoundTrips == 0:

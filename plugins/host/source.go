@@ -152,7 +152,7 @@ func (s *Source) findPython(set settings) (err error) {
 	name := set.Python[:colon]
 	s.object, s.label = set.Python[colon+1:], set.Python
 	if s.file = findFile(name, append([]string{s.dir}, searchPath()...)); s.file == "" {
-		return framework.Invalid("python", "there is no file %s; a path is relative to the config's folder", resolve(s.dir, name))
+		return framework.Invalid("python", "there is no file %s; a path in a config is relative to the config's folder", resolve(s.dir, name))
 	}
 	if set.Interpreter == nil {
 		set.Interpreter = []string{"python3"}
@@ -171,7 +171,7 @@ func (s *Source) findCommand(key string, command, folders []string) ([]string, e
 	var path, missing string
 	if strings.Contains(name, "/") {
 		path = findFile(name, []string{s.dir})
-		missing = fmt.Sprintf("there is no program %s; build it, or correct the path, which is relative to the config's folder", resolve(s.dir, name))
+		missing = fmt.Sprintf("there is no program %s; build it, or correct the path, which in a config is relative to the config's folder", resolve(s.dir, name))
 	} else {
 		if path = findFile(name, folders); path == "" {
 			path, _ = exec.LookPath(name)
