@@ -540,6 +540,251 @@ func normalCDFPortable(dst, x []float64) {
 	}
 }
 
+func logNormalCDFPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		v2 := choose(40 < v1, 40, v1)
+		v3 := v2 + 5
+		v4 := 1 / v3
+		v5 := v2 - 5
+		v6 := float64(v5 * v4)
+		v7 := math.FMA(-3.8115912168599914e-10, v6, -1.158706706841708e-09)
+		v8 := math.FMA(v7, v6, 2.2231550232580247e-09)
+		v9 := math.FMA(v8, v6, 1.0793477810959656e-08)
+		v10 := math.FMA(v9, v6, -8.56412008240974e-09)
+		v11 := math.FMA(v10, v6, -7.014151855271518e-08)
+		v12 := math.FMA(v11, v6, 4.0188502351482565e-08)
+		v13 := math.FMA(v12, v6, 4.3629597769055444e-07)
+		v14 := math.FMA(v13, v6, -3.345807048082705e-07)
+		v15 := math.FMA(v14, v6, -2.770724172517054e-06)
+		v16 := math.FMA(v15, v6, 3.979807458462373e-06)
+		v17 := math.FMA(v16, v6, 1.668164148733726e-05)
+		v18 := math.FMA(v17, v6, -4.9762456719378356e-05)
+		v19 := math.FMA(v18, v6, -5.937580789806318e-05)
+		v20 := math.FMA(v19, v6, 0.0005448989928207337)
+		v21 := math.FMA(v20, v6, -0.0007978693892060231)
+		v22 := math.FMA(v21, v6, -0.0029933767618711546)
+		v23 := math.FMA(v22, v6, 0.020795066799251923)
+		v24 := math.FMA(v23, v6, -0.06911863870687827)
+		v25 := math.FMA(v24, v6, 0.16502036617040755)
+		v26 := math.FMA(v25, v6, -0.31353315667128745)
+		v27 := math.FMA(v26, v6, 0.4953056159699761)
+		v28 := math.FMA(v27, v6, -0.6653825028900568)
+		v29 := math.FMA(v28, v6, 0.769193049750063)
+		v30 := float64(v29 * v4)
+		v31 := float64(v2 * -0.5)
+		v32 := float64(v31 * v2)
+		v33 := math.FMA(-(v31), v2, v32)
+		v34 := math.FMA(-(v33), v30, v30)
+		v35 := choose(-746 > v32, -746, v32)
+		v36 := math.FMA(v35, 1.4426950408889634, 6.755399441056767e+15)
+		v37 := v36 - 6.755399441056767e+15
+		v38 := math.FMA(-(v37), 0.6931471805599453, v35)
+		v39 := math.FMA(-(v37), 2.3190468138462996e-17, v38)
+		v40 := math.FMA(2.0914686968086876e-09, v39, 2.5105217004720745e-08)
+		v41 := math.FMA(v40, v39, 2.75572736431103e-07)
+		v42 := math.FMA(v41, v39, 2.7557255400206422e-06)
+		v43 := math.FMA(v42, v39, 2.4801587325547743e-05)
+		v44 := math.FMA(v43, v39, 0.00019841269874820627)
+		v45 := math.FMA(v44, v39, 0.0013888888888883748)
+		v46 := math.FMA(v45, v39, 0.008333333333326136)
+		v47 := math.FMA(v46, v39, 0.04166666666666667)
+		v48 := math.FMA(v47, v39, 0.1666666666666667)
+		v49 := math.FMA(v48, v39, 0.5)
+		v50 := math.FMA(v49, v39, 1)
+		v51 := math.FMA(v50, v39, 1)
+		v52 := math.FMA(v37, 0.5, 6.755399441056767e+15)
+		v53 := v52 - 6.755399441056767e+15
+		v54 := v37 - v53
+		v55 := v54 + 6.755399441056767e+15
+		v56 := fromBits(bits(v52) << 52)
+		v57 := float64(v51 * v56)
+		v58 := fromBits(bits(v55) << 52)
+		v59 := float64(v57 * v58)
+		v60 := float64(v59 * v34)
+		v61 := 1 - v60
+		v62 := 1 - v61
+		v63 := v62 - v60
+		v64 := v63 / v61
+		v65 := choose(v0 < 0, v32, v64)
+		v66 := choose(v0 < 0, v34, v61)
+		v67 := fromBits(bits(v66) + bits(fromBits(0x95f619980c433)))
+		v68 := fromBits(bits(v67) >> 52)
+		v69 := fromBits(bits(v68) | bits(4.503599627370496e+15))
+		v70 := v69 - 4.503599627371519e+15
+		v71 := fromBits(bits(v67) & bits(fromBits(0xfffffffffffff)))
+		v72 := fromBits(bits(v71) + bits(0.7071067811865476))
+		v73 := v72 - 1
+		v74 := v72 + 1
+		v75 := v73 / v74
+		v76 := float64(v75 * v75)
+		v77 := math.FMA(v70, 2.3190468138462996e-17, v65)
+		v78 := math.FMA(0.14616585424888623, v76, 0.15331710618210773)
+		v79 := math.FMA(v78, v76, 0.18182889455674947)
+		v80 := math.FMA(v79, v76, 0.22222211130259878)
+		v81 := math.FMA(v80, v76, 0.2857142862600327)
+		v82 := math.FMA(v81, v76, 0.39999999999899444)
+		v83 := math.FMA(v82, v76, 0.666666666666667)
+		v84 := math.FMA(-(v83), v76, v73)
+		v85 := math.FMA(-(v75), v84, v77)
+		v86 := v73 + v85
+		v87 := math.FMA(v70, 0.6931471805599453, v86)
+		dst[i] = v87
+	}
+}
+
+func expm1Portable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := math.FMA(v0, 1.4426950408889634, 6.755399441056767e+15)
+		v2 := v1 - 6.755399441056767e+15
+		v3 := math.FMA(-(v2), 0.6931471805599453, v0)
+		v4 := math.FMA(-(v2), 2.3190468138462996e-17, v3)
+		v5 := math.FMA(2.0914686968086876e-09, v4, 2.5105217004720745e-08)
+		v6 := math.FMA(v5, v4, 2.75572736431103e-07)
+		v7 := math.FMA(v6, v4, 2.7557255400206422e-06)
+		v8 := math.FMA(v7, v4, 2.4801587325547743e-05)
+		v9 := math.FMA(v8, v4, 0.00019841269874820627)
+		v10 := math.FMA(v9, v4, 0.0013888888888883748)
+		v11 := math.FMA(v10, v4, 0.008333333333326136)
+		v12 := math.FMA(v11, v4, 0.04166666666666667)
+		v13 := math.FMA(v12, v4, 0.1666666666666667)
+		v14 := math.FMA(v13, v4, 0.5)
+		v15 := float64(v4 * v4)
+		v16 := math.FMA(v14, v15, v4)
+		v17 := fromBits(bits(v1) << 52)
+		v18 := v17 - 1
+		v19 := math.FMA(v16, v17, v18)
+		v20 := choose(v0 == 0, v0, v19)
+		dst[i] = v20
+	}
+}
+
+func sinhPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		v2 := math.FMA(v1, 1.4426950408889634, 6.755399441056767e+15)
+		v3 := v2 - 6.755399441056767e+15
+		v4 := math.FMA(-(v3), 0.6931471805599453, v1)
+		v5 := math.FMA(-(v3), 2.3190468138462996e-17, v4)
+		v6 := math.FMA(2.0914686968086876e-09, v5, 2.5105217004720745e-08)
+		v7 := math.FMA(v6, v5, 2.75572736431103e-07)
+		v8 := math.FMA(v7, v5, 2.7557255400206422e-06)
+		v9 := math.FMA(v8, v5, 2.4801587325547743e-05)
+		v10 := math.FMA(v9, v5, 0.00019841269874820627)
+		v11 := math.FMA(v10, v5, 0.0013888888888883748)
+		v12 := math.FMA(v11, v5, 0.008333333333326136)
+		v13 := math.FMA(v12, v5, 0.04166666666666667)
+		v14 := math.FMA(v13, v5, 0.1666666666666667)
+		v15 := math.FMA(v14, v5, 0.5)
+		v16 := float64(v5 * v5)
+		v17 := math.FMA(v15, v16, v5)
+		v18 := fromBits(bits(v2) << 52)
+		v19 := v18 - 1
+		v20 := math.FMA(v17, v18, v19)
+		v21 := v20 + 1
+		v22 := v20 / v21
+		v23 := v20 + v22
+		v24 := float64(v23 * 0.5)
+		v25 := fromBits(bits(v0) & bits(fromBits(0x8000000000000000)))
+		v26 := fromBits(bits(v24) | bits(v25))
+		dst[i] = v26
+	}
+}
+
+func coshPortable(dst, x []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) & bits(fromBits(0x7fffffffffffffff)))
+		v2 := choose(-746 > v1, -746, v1)
+		v3 := math.FMA(v2, 1.4426950408889634, 6.755399441056767e+15)
+		v4 := v3 - 6.755399441056767e+15
+		v5 := math.FMA(-(v4), 0.6931471805599453, v2)
+		v6 := math.FMA(-(v4), 2.3190468138462996e-17, v5)
+		v7 := math.FMA(2.0914686968086876e-09, v6, 2.5105217004720745e-08)
+		v8 := math.FMA(v7, v6, 2.75572736431103e-07)
+		v9 := math.FMA(v8, v6, 2.7557255400206422e-06)
+		v10 := math.FMA(v9, v6, 2.4801587325547743e-05)
+		v11 := math.FMA(v10, v6, 0.00019841269874820627)
+		v12 := math.FMA(v11, v6, 0.0013888888888883748)
+		v13 := math.FMA(v12, v6, 0.008333333333326136)
+		v14 := math.FMA(v13, v6, 0.04166666666666667)
+		v15 := math.FMA(v14, v6, 0.1666666666666667)
+		v16 := math.FMA(v15, v6, 0.5)
+		v17 := math.FMA(v16, v6, 1)
+		v18 := math.FMA(v17, v6, 1)
+		v19 := math.FMA(v4, 0.5, 6.755399441056767e+15)
+		v20 := v19 - 6.755399441056767e+15
+		v21 := v4 - v20
+		v22 := v21 + 6.755399441056767e+15
+		v23 := fromBits(bits(v19) << 52)
+		v24 := float64(v18 * v23)
+		v25 := fromBits(bits(v22) << 52)
+		v26 := float64(v24 * v25)
+		v27 := 0.5 / v26
+		v28 := math.FMA(v26, 0.5, v27)
+		dst[i] = v28
+	}
+}
+
+func powPortable(dst, x, y []float64) {
+	for i := range dst {
+		v0 := x[i]
+		v1 := fromBits(bits(v0) + bits(fromBits(0x95f619980c433)))
+		v2 := fromBits(bits(v1) >> 52)
+		v3 := fromBits(bits(v2) | bits(4.503599627370496e+15))
+		v4 := v3 - 4.503599627371519e+15
+		v5 := fromBits(bits(v1) & bits(fromBits(0xfffffffffffff)))
+		v6 := fromBits(bits(v5) + bits(0.7071067811865476))
+		v7 := v6 - 1
+		v8 := v6 + 1
+		v9 := v7 / v8
+		v10 := float64(v9 * v9)
+		v11 := float64(v4 * 2.3190468138462996e-17)
+		v12 := math.FMA(0.14616585424888623, v10, 0.15331710618210773)
+		v13 := math.FMA(v12, v10, 0.18182889455674947)
+		v14 := math.FMA(v13, v10, 0.22222211130259878)
+		v15 := math.FMA(v14, v10, 0.2857142862600327)
+		v16 := math.FMA(v15, v10, 0.39999999999899444)
+		v17 := math.FMA(v16, v10, 0.666666666666667)
+		v18 := math.FMA(-(v17), v10, v7)
+		v19 := math.FMA(-(v9), v18, v11)
+		v20 := v7 + v19
+		v21 := math.FMA(v4, 0.6931471805599453, v20)
+		v22 := y[i]
+		v23 := float64(v21 * v22)
+		v24 := choose(710 < v23, 710, v23)
+		v25 := choose(-746 > v24, -746, v24)
+		v26 := math.FMA(v25, 1.4426950408889634, 6.755399441056767e+15)
+		v27 := v26 - 6.755399441056767e+15
+		v28 := math.FMA(-(v27), 0.6931471805599453, v25)
+		v29 := math.FMA(-(v27), 2.3190468138462996e-17, v28)
+		v30 := math.FMA(2.0914686968086876e-09, v29, 2.5105217004720745e-08)
+		v31 := math.FMA(v30, v29, 2.75572736431103e-07)
+		v32 := math.FMA(v31, v29, 2.7557255400206422e-06)
+		v33 := math.FMA(v32, v29, 2.4801587325547743e-05)
+		v34 := math.FMA(v33, v29, 0.00019841269874820627)
+		v35 := math.FMA(v34, v29, 0.0013888888888883748)
+		v36 := math.FMA(v35, v29, 0.008333333333326136)
+		v37 := math.FMA(v36, v29, 0.04166666666666667)
+		v38 := math.FMA(v37, v29, 0.1666666666666667)
+		v39 := math.FMA(v38, v29, 0.5)
+		v40 := math.FMA(v39, v29, 1)
+		v41 := math.FMA(v40, v29, 1)
+		v42 := math.FMA(v27, 0.5, 6.755399441056767e+15)
+		v43 := v42 - 6.755399441056767e+15
+		v44 := v27 - v43
+		v45 := v44 + 6.755399441056767e+15
+		v46 := fromBits(bits(v42) << 52)
+		v47 := float64(v41 * v46)
+		v48 := fromBits(bits(v45) << 52)
+		v49 := float64(v47 * v48)
+		dst[i] = v49
+	}
+}
+
 func lgammaPortable(dst, x []float64) {
 	for i := range dst {
 		v0 := x[i]

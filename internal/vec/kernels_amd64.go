@@ -90,6 +90,21 @@ func cos(dst, x []float64)
 func normalCDF(dst, x []float64)
 
 //go:noescape
+func logNormalCDF(dst, x []float64)
+
+//go:noescape
+func expm1(dst, x []float64)
+
+//go:noescape
+func sinh(dst, x []float64)
+
+//go:noescape
+func cosh(dst, x []float64)
+
+//go:noescape
+func pow(dst, x, y []float64)
+
+//go:noescape
 func lgamma(dst, x []float64)
 
 //go:noescape

@@ -120,6 +120,26 @@ func normalCDF(dst, x []float64) {
 	normalCDFPortable(dst, x)
 }
 
+func logNormalCDF(dst, x []float64) {
+	logNormalCDFPortable(dst, x)
+}
+
+func expm1(dst, x []float64) {
+	expm1Portable(dst, x)
+}
+
+func sinh(dst, x []float64) {
+	sinhPortable(dst, x)
+}
+
+func cosh(dst, x []float64) {
+	coshPortable(dst, x)
+}
+
+func pow(dst, x, y []float64) {
+	powPortable(dst, x, y)
+}
+
 func lgamma(dst, x []float64) {
 	lgammaPortable(dst, x)
 }

@@ -35,7 +35,7 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 				f.run(out[:len(x)], out)
 				got = append(got, out)
 			}
-			for _, f := range []func(dst, x []float64){Sin, Cos, Lgamma, Digamma, NormalCDF} {
+			for _, f := range []func(dst, x []float64){Sin, Cos, Lgamma, Digamma, NormalCDF, LogNormalCDF, Expm1, Sinh, Cosh, func(dst, x []float64) { Pow(dst, x, x) }} {
 				anywhere, usual := slices.Clone(x), make([]float64, n)
 				Abs(usual, y)
 				f(anywhere, anywhere)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -40,6 +41,11 @@ func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
 			{-37.3, 8.205494844930773e-305}, {-20.1, 3.6896808637213897e-90}, {-5.5, 1.8989562465887718e-08},
 			{-0.7, 0.24196365222307303}, {0.01, 0.5039893563146316}, {3.3, 0.9995165758576162},
 		}},
+		{"LogNormalCDF", LogNormalCDF, 1e-15, [][2]float64{
+			{-100000.0, -5000000012.431864}, {-40.0, -804.6084420137538}, {-39.9, -800.6109420105118},
+			{-5.5, -17.77937635262526}, {-0.7, -1.4189677615315315}, {0.0, -0.6931471805599453},
+			{0.01, -0.6852001295571155}, {3.3, -0.00048354102950672}, {30.1, -2.4226672179857586e-199},
+		}},
 		{"Digamma", Digamma, 1e-14, [][2]float64{
 			{1e-305, -1e+305}, {1e-09, -1000000000.5772156}, {0.3, -3.502524222200133},
 			{1.0, -0.5772156649015329}, {7.9, 2.002238487563571}, {8.0, 2.01564147795561},
@@ -57,10 +63,12 @@ func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
 
 func TestSpecialFunctionsAgreeWithTheStandardLibrary(t *testing.T) {
 	x := arguments(rand.New(rand.NewPCG(8, 8)), 10_000)
-	logs, slopes, shares := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
+	logs, slopes, shares, powers := make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x)), make([]float64, len(x))
 	Lgamma(logs, x)
 	Digamma(slopes, x)
 	NormalCDF(shares, x)
+	exponents := slices.Concat(x[3:], x[:3])
+	Pow(powers, x, exponents)
 	logGamma := func(x float64) float64 { y, _ := math.Lgamma(x); return y }
 	for i, x := range x {
 		if want := logGamma(x); !near(logs[i], want, 1e-14*max(1, math.Abs(want))) {
@@ -68,6 +76,9 @@ func TestSpecialFunctionsAgreeWithTheStandardLibrary(t *testing.T) {
 		}
 		if want := (logGamma(x*(1+1e-6)) - logGamma(x*(1-1e-6))) / (2e-6 * x); x > 1e-300 && x < 1e300 && !near(slopes[i], want, 1e-6*max(1, math.Abs(want))) {
 			t.Errorf("Digamma(%v) = %v; want %v", x, slopes[i], want)
+		}
+		if want := math.Pow(x, exponents[i]); x >= 0x1p-1022 && !near(powers[i], want, 1e-12*want+1e-322) || x <= 0 && !same(powers[i], want) {
+			t.Errorf("Pow(%v, %v) = %v; want %v", x, exponents[i], powers[i], want)
 		}
 		if want := math.Erfc(-x/math.Sqrt2) / 2; !near(shares[i], want, 1e-12*want+1e-322) {
 			t.Errorf("NormalCDF(%v) = %v; want %v", x, shares[i], want)

@@ -282,6 +282,11 @@ var elementary = []struct {
 	{"Cos", Cos, wideWave(0), -30, 30, nil},
 	{"Logistic", Logistic, func(x float64) *big.Float { return ratio(wide(1), plus(wideExp(-x), 1)) },
 		-800, 800, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
+	{"Expm1", Expm1, func(x float64) *big.Float { return wideExpm1(wide(x)) }, -700, 700, math.Expm1},
+	{"Sinh", Sinh, func(x float64) *big.Float {
+		return ratio(wide(0).Sub(wideExpm1(wide(x)), wideExpm1(wide(-x))), wide(2))
+	}, -700, 700, math.Sinh},
+	{"Cosh", Cosh, func(x float64) *big.Float { return ratio(wide(0).Add(wideExp(x), wideExp(-x)), wide(2)) }, -700, 700, math.Cosh},
 	{"Softplus", func(dst, x []float64) { Softplus(dst, make([]float64, len(dst)), x) }, func(x float64) *big.Float {
 		return wideLog1p(wideExp(x), max(x, 0)+math.Log1p(math.Exp(-math.Abs(x))))
 	}, -800, 800, func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }},

@@ -54,13 +54,18 @@ func quotient(a, d, low, inverse *value) *value {
 	return fma(fnma(q, low, fnma(q, d, a)), inverse, q)
 }
 
-// tanh x = E / (E + 2) for x ≥ 0, where E = e²ˣ - 1 = 2ⁿ (eʳ - 1) + (2ⁿ - 1).
-func tanh(x *value) *value {
-	a := atMost(abs(x), 20)
-	_, r, biased := reduce(add(a, a))
+// expm1 is eˣ - 1 = 2ⁿ (eʳ - 1) + (2ⁿ - 1), for |x| < 700.
+func expm1(x *value) *value {
+	_, r, biased := reduce(x)
 	q := fma(polynomial(r, expSeries), mul(r, r), r)
 	power := apply(opUp, biased)
-	e := fma(q, power, sub(power, number(1)))
+	return fma(q, power, sub(power, number(1)))
+}
+
+// tanh x = E / (E + 2) for x ≥ 0, where E = e²ˣ - 1.
+func tanh(x *value) *value {
+	a := atMost(abs(x), 20)
+	e := expm1(add(a, a))
 	d := add(e, number(2))
 	t := quotient(e, d, sub(e, sub(d, number(2))), div(number(1), d))
 	return apply(opOr, t, apply(opAnd, x, pattern(signBit)))

@@ -98,6 +98,13 @@ var kernels = []kernel{
 	unary("sin", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, sine(x, 0)) }),
 	unary("cos", func(x *value, _ bool) *value { return sine(x, 1) }),
 	unary("normalCDF", normalCDF),
+	unary("logNormalCDF", logNormalCDF),
+	unary("expm1", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, expm1(x)) }),
+	unary("sinh", func(x *value, _ bool) *value { return sinh(x) }),
+	unary("cosh", cosh),
+	{"pow", "(dst, x, y []float64)", func(hasScale bool) body {
+		return assign(boundedExp(atMost(mul(normalLog(element("x")), element("y")), 710), hasScale))
+	}},
 	unary("lgamma", func(x *value, _ bool) *value { return lgamma(x) }),
 	unary("digamma", func(x *value, _ bool) *value { return digamma(x) }),
 	{"countOutside", "(x []float64, lower, upper float64) (count float64)", func(bool) body {

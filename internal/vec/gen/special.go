@@ -40,16 +40,42 @@ func sine(x *value, quarters float64) *value {
 	return apply(opPlus, y, apply(opAnd, quadrant, pattern(signBit)))
 }
 
-// normalCDF is Φ(x). The rounding of x² would cost digits in the tail, so it is put back.
-func normalCDF(x *value, hasScale bool) *value {
+// normalTail writes Φ(-|x|) as ratio × exp(exponent). The rounding of x² would cost digits, so it is put back.
+func normalTail(x *value) (ratio, exponent *value) {
 	a := atMost(abs(x), 40)
 	inverse := div(number(1), add(a, number(5)))
-	ratio := mul(polynomial(mul(sub(a, number(5)), inverse), tailSeries), inverse)
+	ratio = mul(polynomial(mul(sub(a, number(5)), inverse), tailSeries), inverse)
 	half := mul(a, number(-0.5))
-	exponent := mul(half, a)
-	ratio = fnma(fnma(half, a, exponent), ratio, ratio)
+	exponent = mul(half, a)
+	return fnma(fnma(half, a, exponent), ratio, ratio), exponent
+}
+
+// normalCDF is Φ(x).
+func normalCDF(x *value, hasScale bool) *value {
+	ratio, exponent := normalTail(x)
 	tail := mul(boundedExp(exponent, hasScale), ratio)
 	return ifLess(x, number(0), tail, sub(number(1), tail))
+}
+
+// logNormalCDF is log Φ(x) for x above -40.
+func logNormalCDF(x *value, hasScale bool) *value {
+	ratio, exponent := normalTail(x)
+	tail := mul(boundedExp(exponent, hasScale), ratio)
+	rest := sub(number(1), tail)
+	small := ifLess(x, number(0), exponent, div(sub(sub(number(1), rest), tail), rest))
+	k, m := split(ifLess(x, number(0), ratio, rest))
+	return logOfParts(k, m, small)
+}
+
+// sinh |x| = (E + E / (E + 1)) / 2, where E = e^|x| - 1, for |x| < 700.
+func sinh(x *value) *value {
+	e := expm1(abs(x))
+	return apply(opOr, mul(add(e, div(e, add(e, number(1)))), number(0.5)), apply(opAnd, x, pattern(signBit)))
+}
+
+func cosh(x *value, hasScale bool) *value {
+	e := boundedExp(abs(x), hasScale)
+	return fma(e, number(0.5), div(number(0.5), e))
 }
 
 // The asymptotic series of log Γ and ψ (DLMF 5.11.1 and 5.11.2) are exact to rounding from 8 on.
