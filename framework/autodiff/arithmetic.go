@@ -1,6 +1,9 @@
 package autodiff
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // Arithmetic on arrays is kept in a normal form, with any scalar factor or term outermost and first:
 // s × array, s + array. So scalars meet each other outside the loops, and leave sums altogether.
@@ -225,12 +228,9 @@ func (v Value) Pow(w Value) Value {
 			return base.graph.Const(1)
 		case power.is(1):
 			return base
-		case power.is(2):
-			return Square(base)
-		case power.is(3):
-			return Square(base).Mul(base)
-		case power.is(4):
-			return Square(Square(base))
+		case power.rank == 0 && !power.varies() && isPosition(power.data[0], 17):
+			half := math.Floor(power.data[0] / 2)
+			return Square(base.Pow(base.graph.Const(half))).Mul(base.Pow(power.Shift(-2 * half)))
 		case power.is(0.5):
 			return Sqrt(base)
 		case power.is(-1):

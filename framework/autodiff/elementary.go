@@ -15,6 +15,9 @@ func Log(v Value) Value {
 		if odds, ok := LogOdds(v); ok {
 			return Softplus(odds.Neg()).Neg()
 		}
+		if v.made(fnNormalCDF) {
+			return LogNormalCDF(v.args[0])
+		}
 		if factor, rest := v.split(); rest != v && factor.bounds().lower > 0 {
 			return Log(factor).Add(Log(rest))
 		}
@@ -113,6 +116,9 @@ func Erf(v Value) Value { return each(fnErf, nil, v) }
 
 // NormalCDF returns the probability that a standard normal is below v.
 func NormalCDF(v Value) Value { return each(fnNormalCDF, nil, v) }
+
+// LogNormalCDF returns the logarithm of [NormalCDF], accurately in both tails.
+func LogNormalCDF(v Value) Value { return each(fnLogNormalCDF, nil, v) }
 
 // Lgamma returns log |Γ(v)|.
 func Lgamma(v Value) Value { return each(fnLgamma, nil, v) }

@@ -46,23 +46,24 @@ var (
 	fnTanh       = &function{eval: func(a, _, _ float64) float64 { return math.Tanh(a) }, kernel: vec.Tanh}
 	fnLogistic   = &function{eval: func(a, _, _ float64) float64 { return 1 / (1 + math.Exp(-a)) }, kernel: vec.Logistic}
 
-	fnExpm1     = &function{eval: func(a, _, _ float64) float64 { return math.Expm1(a) }}
-	fnAbs       = &function{eval: func(a, _, _ float64) float64 { return math.Abs(a) }, kernel: vec.Abs}
-	fnSign      = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }, kernel: vec.Sign}
-	fnFloor     = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }}
-	fnCeil      = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }}
-	fnSin       = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }, kernel: vec.Sin}
-	fnCos       = &function{eval: func(a, _, _ float64) float64 { return math.Cos(a) }, kernel: vec.Cos}
-	fnTan       = &function{eval: func(a, _, _ float64) float64 { return math.Tan(a) }}
-	fnAsin      = &function{eval: func(a, _, _ float64) float64 { return math.Asin(a) }}
-	fnAcos      = &function{eval: func(a, _, _ float64) float64 { return math.Acos(a) }}
-	fnAtan      = &function{eval: func(a, _, _ float64) float64 { return math.Atan(a) }}
-	fnSinh      = &function{eval: func(a, _, _ float64) float64 { return math.Sinh(a) }}
-	fnCosh      = &function{eval: func(a, _, _ float64) float64 { return math.Cosh(a) }}
-	fnErf       = &function{eval: func(a, _, _ float64) float64 { return math.Erf(a) }}
-	fnNormalCDF = &function{eval: func(a, _, _ float64) float64 { return math.Erfc(-a/math.Sqrt2) / 2 }, kernel: vec.NormalCDF}
-	fnLgamma    = &function{eval: func(a, _, _ float64) float64 { y, _ := math.Lgamma(a); return y }, kernel: vec.Lgamma}
-	fnDigamma   = &function{kernel: vec.Digamma}
+	fnExpm1        = &function{eval: func(a, _, _ float64) float64 { return math.Expm1(a) }, kernel: vec.Expm1}
+	fnAbs          = &function{eval: func(a, _, _ float64) float64 { return math.Abs(a) }, kernel: vec.Abs}
+	fnSign         = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }, kernel: vec.Sign}
+	fnFloor        = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }}
+	fnCeil         = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }}
+	fnSin          = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }, kernel: vec.Sin}
+	fnCos          = &function{eval: func(a, _, _ float64) float64 { return math.Cos(a) }, kernel: vec.Cos}
+	fnTan          = &function{eval: func(a, _, _ float64) float64 { return math.Tan(a) }}
+	fnAsin         = &function{eval: func(a, _, _ float64) float64 { return math.Asin(a) }}
+	fnAcos         = &function{eval: func(a, _, _ float64) float64 { return math.Acos(a) }}
+	fnAtan         = &function{eval: func(a, _, _ float64) float64 { return math.Atan(a) }}
+	fnSinh         = &function{eval: func(a, _, _ float64) float64 { return math.Sinh(a) }, kernel: vec.Sinh}
+	fnCosh         = &function{eval: func(a, _, _ float64) float64 { return math.Cosh(a) }, kernel: vec.Cosh}
+	fnErf          = &function{eval: func(a, _, _ float64) float64 { return math.Erf(a) }}
+	fnNormalCDF    = &function{eval: func(a, _, _ float64) float64 { return math.Erfc(-a/math.Sqrt2) / 2 }, kernel: vec.NormalCDF}
+	fnLgamma       = &function{eval: func(a, _, _ float64) float64 { y, _ := math.Lgamma(a); return y }, kernel: vec.Lgamma}
+	fnDigamma      = &function{kernel: vec.Digamma}
+	fnLogNormalCDF = &function{kernel: vec.LogNormalCDF}
 
 	fnPow    = &function{eval: func(a, b, _ float64) float64 { return math.Pow(a, b) }}
 	fnAtan2  = &function{eval: func(a, b, _ float64) float64 { return math.Atan2(a, b) }}
@@ -76,6 +77,7 @@ var (
 	// The compiler puts these in place of others, on arrays; see [fuse].
 	fnMask     = &function{}
 	fnRamp     = &function{kernel: vec.Ramp}
+	fnQuickPow = &function{}
 	fnRampPull = &function{}
 	fnTanhPull = &function{}
 )
@@ -111,6 +113,8 @@ func (f *function) bind(out []float64, in [][]float64) func() {
 	switch f {
 	case fnWhere:
 		return bindSpread(out, a, b, c, vec.Where)
+	case fnQuickPow:
+		return bindSpread(out, a, b, c, func(dst, x, y, _ []float64) { vec.Pow(dst, x, y) })
 	case fnLess:
 		return bindSpread(out, a, b, c, func(dst, x, y, _ []float64) { vec.Less(dst, x, y) })
 	}
@@ -236,6 +240,8 @@ func (f *function) pull(y, adjoint Value, arg int) Value {
 		return adjoint.Scale(2 / math.SqrtPi).Mul(Exp(Square(x).Neg()))
 	case fnNormalCDF:
 		return adjoint.Scale(1 / (math.Sqrt2 * math.SqrtPi)).Mul(Exp(Square(x).Scale(-0.5)))
+	case fnLogNormalCDF:
+		return adjoint.Scale(1 / (math.Sqrt2 * math.SqrtPi)).Mul(Exp(Square(x).Scale(-0.5).Sub(y)))
 	case fnLgamma:
 		return adjoint.Mul(Digamma(x))
 	case fnDigamma:

@@ -21,6 +21,8 @@ func fuse(v Value) step {
 		}
 	}
 	switch {
+	case v.made(fnPow) && v.size() > 1: // data, which is folded before this, keeps exact powers
+		return step{v, fnQuickPow, v.args}
 	case v.made(fnMax) && isArray(v.args[0]) && v.args[1].is(0):
 		return step{v, fnRamp, v.args[:1]}
 	case v.made(fnWhere) && isArray(v.args[0]) && isArray(v.args[1]) && v.args[2].is(0):

@@ -53,6 +53,7 @@ func TestFunctionsOfOneArgument(t *testing.T) {
 		"neg":             {ad.Value.Neg, func(x float64) float64 { return -x }},
 		"logistic":        {ad.Logistic, func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }},
 		"softplus":        {ad.Softplus, func(x float64) float64 { return math.Log1p(math.Exp(x)) }},
+		"log normal cdf":  {ad.LogNormalCDF, func(x float64) float64 { return math.Log(math.Erfc(-x/math.Sqrt2) / 2) }},
 		"normal cdf":      {ad.NormalCDF, func(x float64) float64 { return (1 + math.Erf(x/math.Sqrt2)) / 2 }},
 	}
 	for name, c := range cases {

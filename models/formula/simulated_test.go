@@ -96,6 +96,9 @@ var regressions = []struct {
 	{"beta", 2000, "m = logistic(a + TERMS); share ~ beta(m * nu, (1 - m) * nu)"},
 	{"gamma", 2000, "size ~ gamma(nu, nu / exp(a + TERMS))"},
 	{"survival", 2000, "r = exp(a + TERMS); loglike += where(hit, weibull_lpdf(size, nu, r), weibull_lccdf(size, nu, r))"},
+	{"truncated", 2000, "size ~ normal(a + TERMS, s) T[0, ]"},
+	{"censored", 2000, "m = a + TERMS; loglike += where(y > 0, normal_lpdf(y, m, s), normal_lcdf(0, m, s))"},
+	{"power", 2000, "y ~ normal(a * (b[1] + size) ^ nu + (0.2 * (x1 - a)) ^ 5, s)"},
 	{"zero_inflated", 2000, "p = poisson_log_lpmf(count, a + TERMS) - softplus(s); loglike += where(count == 0, log_add_exp(-softplus(-s), p), p)"},
 	{"gp", 60, "y ~ multi_normal(a, exp_quad_cov(x1, s, nu) + 0.1 * eye(len(y)))"},
 }

@@ -15,6 +15,7 @@ const logRootTwoPi = 0.91893853320467274178
 type standard struct {
 	logDensity func(z ad.Value, a []ad.Value) ad.Value
 	logAbove   func(z float64, a []float64) float64 // for z ≥ 0
+	logBelow   func(z ad.Value) ad.Value            // see [Family]
 	draw       func(rng *framework.Stream, a []float64) float64
 	meanAbs    func(a []float64) float64
 }
@@ -22,6 +23,7 @@ type standard struct {
 var standardNormal = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return ad.Square(z).Scale(-0.5).Shift(-logRootTwoPi) },
 	logAbove:   func(z float64, _ []float64) float64 { return logNormalAbove(z) },
+	logBelow:   ad.LogNormalCDF,
 	draw:       func(rng *framework.Stream, _ []float64) float64 { return rng.NormFloat64() },
 	meanAbs:    func([]float64) float64 { return math.Sqrt2 / math.SqrtPi },
 }
@@ -66,6 +68,7 @@ var standardLaplace = standard{
 var standardLogistic = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return z.Sub(ad.Softplus(z).Scale(2)) },
 	logAbove:   func(z float64, _ []float64) float64 { return -z - math.Log1p(math.Exp(-z)) },
+	logBelow:   func(z ad.Value) ad.Value { return ad.Softplus(z.Neg()).Neg() },
 	draw: func(rng *framework.Stream, _ []float64) float64 {
 		u := open(rng)
 		return math.Log(u / (1 - u))
@@ -88,7 +91,7 @@ func (s *standard) tails(z float64, a []float64) (logBelow, logAbove float64) {
 func (s *standard) centred(name, help string, args ...Arg) *Family {
 	centre, scale := len(args)-2, len(args)-1
 	return &Family{
-		Name: name, Help: help, Args: args, symmetric: true,
+		Name: name, Help: help, Args: args, symmetric: true, logBelow: s.logBelow,
 		logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 			return s.logDensity(x.Sub(a[centre]).Div(a[scale]), a).Sub(ad.Log(a[scale]))
 		},

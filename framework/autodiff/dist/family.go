@@ -35,6 +35,8 @@ type Family struct {
 	logAbove func(x ad.Value, a []ad.Value) ad.Value
 	// symmetric says that the last two arguments are a centre and a scale.
 	symmetric bool
+	// logBelow, if set for such a family, builds log P(Z < z) of its standard form.
+	logBelow func(z ad.Value) ad.Value
 	// vectors replaces mean and draw for a family whose arguments are not read entry by entry.
 	vectors *vectorRules
 }

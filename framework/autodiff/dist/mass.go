@@ -5,6 +5,7 @@ import (
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/internal/vec"
 	"gonum.org/v1/gonum/mathext"
 )
 
@@ -24,9 +25,17 @@ func (f *Family) LogMass(lower, upper ad.Value, args ...ad.Value) ad.Value {
 	case f.logAbove != nil && upper == g.Const(inf) && isPositive(lower):
 		return f.logAbove(lower, args)
 	case f.symmetric:
-		centre := args[len(args)-2]
+		centre, scale := args[len(args)-2], args[len(args)-1]
 		if lower == centre && upper == g.Const(inf) || upper == centre && lower == g.Const(-inf) {
 			return g.Const(-math.Ln2).Broadcast(f.Shape(args...)...)
+		}
+		tail := func(distance ad.Value) ad.Value {
+			return ad.Where(g.Const(0).Less(scale), f.logBelow(distance.Div(scale)), g.Const(math.NaN()))
+		}
+		if f.logBelow != nil && upper == g.Const(inf) && isFinite(lower) {
+			return tail(centre.Sub(lower))
+		} else if f.logBelow != nil && lower == g.Const(-inf) && isFinite(upper) {
+			return tail(upper.Sub(centre))
 		}
 	}
 	mass := &ad.Function{Eval: f.massAt, Partial: f.massPartial}
@@ -36,6 +45,11 @@ func (f *Family) LogMass(lower, upper ad.Value, args ...ad.Value) ad.Value {
 func isPositive(v ad.Value) bool {
 	least, _ := v.Range()
 	return least > 0
+}
+
+func isFinite(v ad.Value) bool {
+	least, most := v.Range()
+	return least > -inf && most < inf
 }
 
 // clip narrows bounds to the support. For an angle, a missing bound is that of the usual turn.
@@ -129,17 +143,10 @@ func logOneLess(x float64) float64 {
 	return math.Log1p(-math.Exp(x))
 }
 
-// logNormalAbove is log P(Z > z) for z ≥ 0. Where erfc would underflow it uses Laplace's continued
-// fraction for the Mills ratio (DLMF 7.9.1).
 func logNormalAbove(z float64) float64 {
-	if z < 30 {
-		return math.Log(math.Erfc(z/math.Sqrt2) / 2)
-	}
-	fraction := z
-	for k := 8.0; k > 0; k-- {
-		fraction = z + k/fraction
-	}
-	return -z*z/2 - logRootTwoPi - math.Log(fraction)
+	y := [1]float64{-z}
+	vec.LogNormalCDF(y[:], y[:])
+	return y[0]
 }
 
 // underflowing is the probability below which a tail is found in logs, from its leading factor and a series.
