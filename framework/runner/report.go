@@ -104,7 +104,7 @@ func (s *session) conclude(ctx context.Context) (*Result, error) {
 	defer s.stopWith(ctx)()
 	var text bytes.Buffer
 	err = s.await(func() error {
-		whole, err := summary.Of(run, diagnostics.Brisk)
+		whole, err := summary.FromStats(run, diagnostics.Brisk, s.finalStats)
 		if err != nil {
 			return err
 		}

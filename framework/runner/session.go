@@ -10,6 +10,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/progress"
 	"temper.example/temper/internal/store"
@@ -49,6 +50,8 @@ type session struct {
 	// suspectChecked says that this was a whole check and not only a screen.
 	suspect        int
 	suspectChecked bool
+	// finalStats is what the check that ended the run found, if one did.
+	finalStats []diagnostics.Stats
 	// board is nil unless the run writes TensorBoard events.
 	board *export.Board
 }

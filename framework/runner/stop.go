@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
+	"temper.example/temper/framework"
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/words"
@@ -32,21 +34,9 @@ func (s *session) verdict() (reason string, err error) {
 	if rule.ESS == 0 || !last && done != s.iterationOf(nextCheck(kept)) {
 		return reason, nil
 	}
-	draws, err := s.view()
-	if err != nil {
-		return "", err
-	}
-	target, columns := diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}, s.record.Columns()
-	standing, err := target.Screen(draws, columns, s.suspect)
-	if err != nil {
-		return "", err
-	}
-	if !s.suspectChecked {
-		s.suspect = standing.Worst
-	}
+	standing, err := s.measure(diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}, last)
 	if standing.Met || last {
-		standing, err = target.Check(draws, columns, s.suspect)
-		s.suspect, s.suspectChecked = standing.Worst, true
+		s.finalStats = standing.Stats
 	}
 	s.checkedRate = standing.ESS / float64(kept)
 	switch {
@@ -58,6 +48,33 @@ func (s *session) verdict() (reason string, err error) {
 		reason += fmt.Sprintf(" without reaching the target of ESS %g and R-hat %g", rule.ESS, rule.RHat)
 	}
 	return reason, nil
+}
+
+// measure says how the run stands. The target is met if the screen and the whole check both say so,
+// and cheaper tests that would fail one of them come first. The last check is always whole.
+func (s *session) measure(target diagnostics.Target, last bool) (standing diagnostics.Standing, err error) {
+	draws, err := s.view()
+	if err != nil {
+		return standing, err
+	}
+	columns := s.record.Columns()
+	if !last {
+		tests := []func(diagnostics.Draws, framework.Columns, int) (diagnostics.Standing, error){target.Screen, target.Probe}
+		if s.suspectChecked {
+			slices.Reverse(tests) // the suspect has failed before, and is likely to again
+		}
+		for i, test := range tests {
+			if standing, err = test(draws, columns, s.suspect); !s.suspectChecked {
+				s.suspect, s.suspectChecked = standing.Worst, i > 0
+			}
+			if err != nil || !standing.Met {
+				return standing, err
+			}
+		}
+	}
+	standing, err = target.Check(draws, columns)
+	s.suspect, s.suspectChecked = standing.Worst, true
+	return standing, err
 }
 
 // view returns the draws so far, whose reading fails once the session has halted.

@@ -22,7 +22,7 @@ func TestScreenAgreesWithTheCheck(t *testing.T) {
 	}
 	draws, columns := table(values)
 	columns[1].Derived = true
-	exact, err := Target{}.Check(draws, columns, 0)
+	exact, err := Target{}.Check(draws, columns)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -43,19 +43,20 @@ type Standing struct {
 	// ESS and RHat are the worst of the values examined. They are 0 and +Inf if a series is stuck
 	// or the draws are too few.
 	ESS, RHat float64
+	// Stats describes the values examined, within [Brisk]. It is nil if the draws are too few.
+	Stats []Stats
 }
 
-// Check tests every parameter and derived value against the target. It first tries the one
-// numbered suspect, which should be the last check's Worst, and goes no further if that fails. Met
-// does not depend on suspect.
-func (t Target) Check(draws Draws, columns framework.Columns, suspect int) (Standing, error) {
-	values := Posterior(columns)
-	standing, judged, err := t.examine(draws, values.Slice(suspect, suspect+1))
-	if err != nil || judged && !standing.Met {
-		standing.Worst = suspect
-		return standing, err
-	}
-	standing, _, err = t.examine(draws, values)
+// Check tests every parameter and derived value against the target.
+func (t Target) Check(draws Draws, columns framework.Columns) (Standing, error) {
+	standing, _, err := t.examine(draws, Posterior(columns))
+	return standing, err
+}
+
+// Probe tests only the value numbered suspect. If that is not Met, neither is a [Target.Check].
+func (t Target) Probe(draws Draws, columns framework.Columns, suspect int) (Standing, error) {
+	standing, judged, err := t.examine(draws, Posterior(columns).Slice(suspect, suspect+1))
+	standing.Met, standing.Worst = standing.Met || !judged, suspect
 	return standing, err
 }
 
@@ -69,7 +70,7 @@ func (t Target) examine(draws Draws, values Spans) (standing Standing, judged bo
 	if err != nil {
 		return hopeless, false, err
 	}
-	standing.ESS = math.Inf(1)
+	standing.ESS, standing.Stats, hopeless.Stats = math.Inf(1), stats, stats
 	v, farthest := -1, math.Inf(-1)
 	for _, span := range values {
 		for range span.Width {

@@ -33,9 +33,12 @@ func TestTarget(t *testing.T) {
 		if c.kind != nil {
 			c.kind(&columns[1])
 		}
-		for suspect := range 3 {
-			got, err := Target{ESS: 1000, RHat: 1.01}.Check(rows, columns, suspect)
-			if err != nil || got.Met != c.met || !c.met && got.Worst != 1 {
+		target := Target{ESS: 1000, RHat: 1.01}
+		if got, err := target.Check(rows, columns); err != nil || got.Met != c.met || !c.met && got.Worst != 1 {
+			t.Errorf("%s: %+v, %v", name, got, err)
+		}
+		for suspect, want := range []bool{true, c.met} {
+			if got, err := target.Probe(rows, columns, suspect); err != nil || got.Met != want {
 				t.Errorf("%s, suspect %d: %+v, %v", name, suspect, got, err)
 			}
 		}
@@ -43,7 +46,7 @@ func TestTarget(t *testing.T) {
 	count := scalar
 	integer(&count)
 	for name, series := range map[string][][]float64{"nothing moves": constant, "three draws": {{1, 2, 3}}} {
-		if got, _ := (Target{ESS: 1}).Check(rowsOf(series), framework.Columns{count}, 0); got.Met {
+		if got, _ := (Target{ESS: 1}).Check(rowsOf(series), framework.Columns{count}); got.Met {
 			t.Errorf("%s meets the target", name)
 		}
 	}

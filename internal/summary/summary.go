@@ -39,6 +39,11 @@ type Summary struct {
 
 // Of summarises a run, live or not. The run's own closing summary uses [diagnostics.Brisk].
 func Of(run *store.Run, limits diagnostics.Limits) (*Summary, error) {
+	return FromStats(run, limits, nil)
+}
+
+// FromStats is [Of] for a run whose values may have been described already, within the same limits.
+func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.Stats) (*Summary, error) {
 	s := &Summary{
 		Dir: run.Dir, Record: run.Record, Status: run.Status, Draws: run.Rows(store.Kept),
 		Sampling: addUp(run.Tallies), values: diagnostics.Posterior(run.Columns()),
@@ -46,8 +51,10 @@ func Of(run *store.Run, limits diagnostics.Limits) (*Summary, error) {
 	s.Estimated = limits.Estimated(run, s.values)
 	s.Evaluations += run.PilotEvaluations
 	var err error
-	if s.stats, err = diagnostics.Describe(run, s.values, limits); err != nil {
-		return nil, err
+	if s.stats = stats; stats == nil {
+		if s.stats, err = diagnostics.Describe(run, s.values, limits); err != nil {
+			return nil, err
+		}
 	}
 	if run.Series() < 2 {
 		for i := range s.stats {
