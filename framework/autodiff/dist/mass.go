@@ -5,7 +5,6 @@ import (
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
-	"temper.example/temper/internal/vec"
 	"gonum.org/v1/gonum/mathext"
 )
 
@@ -143,10 +142,17 @@ func logOneLess(x float64) float64 {
 	return math.Log1p(-math.Exp(x))
 }
 
+// logNormalAbove is log P(Z > z) for z ≥ 0. Where erfc would underflow it uses Laplace's continued
+// fraction for the Mills ratio (DLMF 7.9.1).
 func logNormalAbove(z float64) float64 {
-	y := [1]float64{-z}
-	vec.LogNormalCDF(y[:], y[:])
-	return y[0]
+	if z < 30 {
+		return math.Log(math.Erfc(z/math.Sqrt2) / 2)
+	}
+	fraction := z
+	for k := 8.0; k > 0; k-- {
+		fraction = z + k/fraction
+	}
+	return -z*z/2 - logRootTwoPi - math.Log(fraction)
 }
 
 // underflowing is the probability below which a tail is found in logs, from its leading factor and a series.
