@@ -39,10 +39,11 @@ type Display struct {
 	quiet, terminal bool
 	now             func() time.Time
 
-	mutex sync.Mutex
-	due   time.Time
-	pace  pace
-	bar   *bar
+	mutex   sync.Mutex
+	due     time.Time
+	started time.Time
+	pace    pace
+	bar     *bar
 }
 
 // New returns a display on out, which is normally standard error. A quiet one shows no progress.
@@ -52,9 +53,9 @@ func New(out io.Writer, quiet bool) *Display {
 }
 
 func newDisplay(out io.Writer, quiet, terminal bool, now func() time.Time) *Display {
-	d := &Display{out: out, quiet: quiet, terminal: terminal, now: now, pace: pace{started: now()}}
-	if d.due = d.pace.started.Add(firstLine); terminal {
-		d.due = d.pace.started.Add(firstBar)
+	d := &Display{out: out, quiet: quiet, terminal: terminal, now: now, started: now()}
+	if d.due = d.started.Add(firstLine); terminal {
+		d.due = d.started.Add(firstBar)
 	}
 	return d
 }
@@ -78,7 +79,7 @@ func (d *Display) Show(state State) {
 	}
 	v := d.pace.view(state, now)
 	if !d.terminal {
-		elapsed := now.Sub(d.pace.started)
+		elapsed := now.Sub(d.started)
 		fmt.Fprintln(d.out, v.line(elapsed))
 		d.due = now.Add(min(max(elapsed/2, firstLine), longestLineInterval))
 		return

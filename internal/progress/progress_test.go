@@ -53,12 +53,12 @@ func TestRedirectedLinesArePlainAndThinOut(t *testing.T) {
 
 func TestForecastTakesTheFirstEnd(t *testing.T) {
 	c := newClock()
-	p := pace{started: c.Add(-30 * time.Second), phase: "sampling", done: 100, since: c.Add(-10 * time.Second)}
+	p := pace{phase: "sampling", done: 100, since: c.Add(-10 * time.Second)}
 	for want, state := range map[string]State{
 		"20%, 1m20s left":             {Total: 1000},
 		"25%, 30s left, ESS 100/400":  {Total: 1000, ESS: 100, TargetESS: 400},
 		"20%, 1m20s left, ESS 10/400": {Total: 1000, ESS: 10, TargetESS: 400},
-		"75%, 10s left":               {Total: 1000, Deadline: c.Add(10 * time.Second)},
+		"20%, 10s left":               {Total: 1000, Deadline: c.Add(10 * time.Second)},
 		"iteration 200":               {Total: 1e12 + 100, TargetESS: 400},
 	} {
 		state.Phase, state.Done, state.Acceptance = "sampling", 200, math.NaN()

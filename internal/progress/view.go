@@ -7,17 +7,16 @@ import (
 	"time"
 )
 
-// pace remembers when the run started, and where its current phase was first seen.
+// pace remembers where the run's current phase was first seen.
 type pace struct {
-	started time.Time
-	phase   string
-	done    int
-	since   time.Time
+	phase string
+	done  int
+	since time.Time
 }
 
 func (p *pace) note(state State, now time.Time) {
 	if p.since.IsZero() || state.Phase != p.phase || state.Done < p.done {
-		*p = pace{p.started, state.Phase, state.Done, now}
+		*p = pace{state.Phase, state.Done, now}
 	}
 }
 
@@ -49,8 +48,8 @@ func (p *pace) view(state State, now time.Time) view {
 		consider(state.ESS/state.TargetESS, spent*(state.TargetESS/state.ESS-1))
 	}
 	if !state.Deadline.IsZero() {
-		left := max(state.Deadline.Sub(now).Seconds(), 0)
-		consider(1-left/state.Deadline.Sub(p.started).Seconds(), left)
+		// A time limit ends the command sooner, but does none of the run's work.
+		v.left = min(v.left, max(state.Deadline.Sub(now).Seconds(), 0))
 	}
 	if math.IsInf(v.left, 0) {
 		v.left = math.NaN()
