@@ -21,7 +21,7 @@ cos, sin = (PRIOR_SD * wave(2 * np.pi * np.outer(frequency, day)) for wave in (n
 
 
 def add_planet(covariance: Floats) -> Floats:
-    """log normal(velocity | 0, covariance + cos cos' + sin sin') + log_mass at each frequency, by Woodbury's identity."""
+    """log normal(velocity | 0, covariance + cos cos' + sin sin') + log_mass at each frequency (Woodbury)."""
     whiten = np.linalg.inv(np.linalg.cholesky(covariance))
     y, c, s = whiten @ velocity, cos @ whiten.T, sin @ whiten.T
     cc, ss, cs, cy, sy = 1 + (c * c).sum(axis=1), 1 + (s * s).sum(axis=1), (c * s).sum(axis=1), c @ y, s @ y
