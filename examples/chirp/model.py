@@ -60,7 +60,7 @@ def strain(
     # frequency, so that phase and arrival belong there. At the merger they would wind round with the masses.
     eta = ratio / (1 + ratio) ** 2
     v = np.cbrt(np.pi * SUN * mass / eta**0.6 * REFERENCE)
-    terms = {-5: 1, -3: 3715 / 756 + 55 / 9 * eta, -2: (113 - 76 * eta) / 3 * spin - 16 * np.pi}
+    terms = {-5: np.ones_like(eta), -3: 3715 / 756 + 55 / 9 * eta, -2: (113 - 76 * eta) / 3 * spin - 16 * np.pi}
     x = frequency / REFERENCE
     orbit = sum((3 / 128 / eta * c * v**n)[:, None] * (x ** (n / 3) - 1 - n / 3 * (x - 1)) for n, c in terms.items())
     lag = 2 * np.pi * ((arrival - EPOCH)[:, None, None] * (frequency - REFERENCE) + delay[:, :, None] * frequency)

@@ -6,7 +6,7 @@ import (
 )
 
 func TestBothProposalsRecoverTheTrueProbabilities(t *testing.T) {
-	j := job{rows: 200, hidden: 6, chains: 3, warmup: 150, draws: 150}
+	j := job{rows: 200, hidden: 6, chains: 3, warmup: 200, draws: 300}
 	points, truth := simulate(2, 300)
 	guess := distance(slices.Repeat([]float64{1. / 3}, len(truth)), truth)
 	var pooled [][]float64
