@@ -24,7 +24,8 @@ type Transform struct {
 type part struct {
 	Param
 	free           bool
-	at, first, dim int // offset in x; offset in the coordinates, and their number
+	unbounded      bool // it may be any real numbers
+	at, first, dim int  // offset in x; offset in the coordinates, and their number
 	lower, upper   []float64
 	dLower, dUpper []float64 // only with moving bounds
 }
@@ -83,6 +84,7 @@ func newPart(param Param, free bool, at, first int) part {
 		bounded = bounded || !math.IsInf(p.lower[k], 0) || !math.IsInf(p.upper[k], 0)
 	}
 	p.free = free && bounded && p.Kind != Integer && p.Kind != Periodic
+	p.unbounded = !bounded && p.Kind == Continuous
 	if p.Kind == Simplex {
 		p.dim--
 	}
@@ -147,6 +149,14 @@ func (t *Transform) partsToValues(u, x []float64) (logJacobian float64) {
 func (p *part) toValues(u, v []float64) (logJacobian float64) {
 	if p.Kind == Simplex {
 		return p.toSimplex(u, v)
+	}
+	if p.unbounded { // most of a large model
+		for k, value := range u {
+			if v[k] = value; math.IsNaN(value - value) {
+				return math.Inf(-1)
+			}
+		}
+		return 0
 	}
 	for k, value := range u {
 		lower, upper := p.interval(v, k)
