@@ -1,7 +1,9 @@
 package proposals_test
 
 import (
+	"errors"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -115,11 +117,40 @@ func TestNUTSSurvivesFlatAnglesAndOverflow(t *testing.T) {
 	}
 }
 
+var helix = density{framework.Real("x", 2).Within(-10, 10).As(framework.Periodic), false, func(x, _ []float64) float64 {
+	return 100*math.Cos(x[1]*math.Pi/10-6*x[0]) - x[0]*x[0]/2
+}}
+
 func TestMixtureUnwindsAHelix(t *testing.T) {
-	x, _ := run(t, density{framework.Real("x", 2).Within(-10, 10).As(framework.Periodic), false, func(x, _ []float64) float64 {
-		return 100*math.Cos(x[1]*math.Pi/10-6*x[0]) - x[0]*x[0]/2
-	}}, proposals.Mixture, 10000)
+	x, _ := run(t, helix, proposals.Mixture, 10000)
 	checkUnitNormal(t, x, 0.65)
+}
+
+// The small targets of CheckProposal reach neither a winding nor a metric fitted in a subspace.
+func TestLearnedStateResumesThroughAWholeWarmup(t *testing.T) {
+	for _, c := range []struct {
+		model  density
+		stride int
+	}{{helix, 301}, {density{framework.Real("x", 40), true, tied(0)}, 7}} {
+		newSampler := func() framework.Sampler {
+			s, err := samplers.Independent.New(framework.SamplerSetup{Model: func(int) (framework.Model, error) { return c.model, nil }, Warmup: framework.AutoWarmup})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return s
+		}
+		whole, resumed := newSampler(), newSampler()
+		for whole.Chains()[0].Iteration() < whole.Plan().Warmup+c.stride {
+			state, err := framework.Save(resumed.Chains()[0])
+			resumed = newSampler()
+			if err := errors.Join(err, framework.Load(resumed.Chains()[0], state), resumed.Advance(t.Context(), c.stride), whole.Advance(t.Context(), c.stride)); err != nil {
+				t.Fatal(err)
+			}
+			if !slices.Equal(resumed.Chains()[0].Point(0, 0).X, whole.Chains()[0].Point(0, 0).X) {
+				t.Fatalf("%s: the chains part by iteration %d", whole.Plan().Moves[0].Name, whole.Chains()[0].Iteration())
+			}
+		}
+	}
 }
 
 func TestNUTSReachesAPosteriorFromWhereRoundingHidesItsSlope(t *testing.T) {
