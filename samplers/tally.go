@@ -62,9 +62,10 @@ func finite(x float64) float64 {
 	return max(-huge, min(x, huge))
 }
 
-func finiteCopy(values []float64) (copied []float64) {
-	for _, x := range values {
-		copied = append(copied, finite(x))
+func finiteCopy(values []float64) []float64 {
+	copied := append([]float64(nil), values...)
+	for i, x := range copied {
+		copied[i] = finite(x)
 	}
 	return copied
 }
