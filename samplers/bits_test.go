@@ -2,6 +2,7 @@ package samplers_test
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -22,7 +23,8 @@ func save(t *testing.T, s framework.Stateful) []byte {
 
 func checkSame(t *testing.T, what string, got, want framework.Chain) {
 	t.Helper()
-	if !bytes.Equal(save(t, got), save(t, want)) || !slices.Equal(got.History().Draws, want.History().Draws) {
+	sameBits := func(a, b float64) bool { return math.Float64bits(a) == math.Float64bits(b) }
+	if !bytes.Equal(save(t, got), save(t, want)) || !slices.EqualFunc(got.History().Draws, want.History().Draws, sameBits) {
 		t.Errorf("%s: the state or the draws differ", what)
 	}
 }
@@ -63,6 +65,31 @@ func TestDrawsDoNotDependOnHowTheWorkIsShared(t *testing.T) {
 	shard := busySetup(busyModel)
 	shard.Chains, shard.FirstChain = 1, 2
 	checkSame(t, "shard", sample(t, samplers.ParallelTempering, shard, draws).Chains()[0], want[2])
+}
+
+func TestLeapsGiveTheDrawsOfWholeSteps(t *testing.T) {
+	whole := proposals.AdaptiveNormal
+	whole.New = func(s framework.ProposalSetup) (framework.Proposal, error) {
+		p, err := proposals.AdaptiveNormal.New(s)
+		return struct{ framework.Proposal }{p}, err // which hides its halves
+	}
+	run := func(model framework.Model, proposal framework.ProposalEntry) []framework.Chain {
+		setup := busySetup(model)
+		setup.Moves = []framework.Move{{Proposal: proposal}}
+		return sample(t, samplers.ParallelTempering, setup, 100).Chains()
+	}
+	holed := conjugate{n: 3, centre: 1, sd: 0.3, change: func(p *framework.Point) error {
+		if p.X[0] < 0.5 {
+			p.LogLike = math.NaN()
+		}
+		return nil
+	}}
+	want := run(holed, whole)
+	for _, model := range []framework.Model{holed, batched{holed}} {
+		for i, chain := range run(model, proposals.AdaptiveNormal) {
+			checkSame(t, "leaps", chain, want[i])
+		}
+	}
 }
 
 func TestResumeAtEveryIteration(t *testing.T) {

@@ -75,6 +75,22 @@ func TestDraftGivesTheSameRunHoweverItEnds(t *testing.T) {
 	}
 }
 
+func TestNoCheckpointFollowsALostDraft(t *testing.T) {
+	r := recordOf(2, 2, 400, 1200)
+	w := begin(t, t.TempDir(), r)
+	w.Brief, w.blockValues = true, 301*shapeOf(r).values()
+	must(t, advance(w, r, r.plannedRows(), never))
+	must(t, w.Flush())
+	must(t, w.disk.draft.file.Close()) // so that the last write fails
+	c := checkpointAt(r, r.plannedRows())
+	if w.Finish(t.Context(), c) == nil || w.Checkpoint(c) == nil || w.Close() == nil {
+		t.Error("the failure went unreported")
+	}
+	w = resume(t, w.dir)
+	must(t, errors.Join(finish(w, r, never), w.Close()))
+	checkFinished(t, w.dir, r)
+}
+
 func TestAnyRangeReadsRight(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func(n int) Range {
