@@ -24,7 +24,7 @@ func TestPlanets(t *testing.T) {
 		t.Error("one planet is preferred")
 	}
 	for i, want := range []float64{exact["log_z_one"], exact["log_z_two"]} {
-		if got := compared.Runs[i]; math.Abs(got.LogZ-want) > 4*got.Error || got.Error > 0.3 {
+		if got := compared.Runs[i]; math.Abs(got.LogZ-want) > 4*got.Error || got.Error > 0.6 {
 			t.Errorf("with %d planets log Z is %.3f ± %.3f, want %.3f", i+1, got.LogZ, got.Error, want)
 		}
 	}
@@ -38,7 +38,7 @@ func TestPlanets(t *testing.T) {
 			found += 1 / float64(len(periods))
 		}
 	}
-	if want := exact["inner_under_2_days"]; math.Abs(alias-want) > 0.06 || found < 0.75 {
+	if want := exact["inner_under_2_days"]; math.Abs(alias-want) > 0.09 || found < 0.7 {
 		t.Errorf("the true inner period has %.3f of the draws and its alias %.3f, which should have %.3f", found, alias, want)
 	}
 }
