@@ -110,8 +110,8 @@ func broadcast(values []float64, i int, absent float64) float64 {
 }
 
 func (v Variable) validate() error {
-	if v.Name == "" || v.Name == "." || strings.ContainsAny(v.Name, "/\x00") {
-		return fmt.Errorf("the name %q cannot be stored; use one that is not empty and has no slash", v.Name)
+	if v.Name == "" || v.Name == "." || strings.Contains(v.Name, "\x00") {
+		return fmt.Errorf("the name %q cannot be stored; use one with a letter in it and no NUL character", v.Name)
 	}
 	size := 1
 	for _, n := range v.Shape {

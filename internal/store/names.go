@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"temper.example/temper/framework"
 )
@@ -27,7 +28,8 @@ func (n namespace) claim(name string) string {
 }
 
 // datasetNames returns the name of each column's dataset, and the names in use in each group. A
-// column keeps its own unless a shared axis or an earlier column has it.
+// column keeps its own unless a shared axis or an earlier column has it, or it holds a slash, which
+// HDF5 takes for a path.
 func datasetNames(columns framework.Columns) ([]string, map[string]namespace) {
 	names := make([]string, len(columns))
 	groups := make(map[string]namespace)
@@ -35,13 +37,13 @@ func datasetNames(columns framework.Columns) ([]string, map[string]namespace) {
 		if groups[c.Group] == nil {
 			groups[c.Group] = namespace{chainAxis: true, drawAxis: true, temperatureAxis: c.Group == framework.GroupTempered}
 		}
-		if !groups[c.Group][c.Name] {
+		if !groups[c.Group][c.Name] && !strings.Contains(c.Name, "/") {
 			names[i] = groups[c.Group].claim(c.Name)
 		}
 	}
 	for i, c := range columns {
 		if names[i] == "" {
-			names[i] = groups[c.Group].claim(c.Name)
+			names[i] = groups[c.Group].claim(strings.ReplaceAll(c.Name, "/", "_"))
 		}
 	}
 	return names, groups
@@ -56,7 +58,7 @@ func (r Record) completed() Record {
 		if names[i] == c.Name {
 			continue
 		}
-		warning := fmt.Sprintf("%s stores %q as %q in the group %s, where that name is taken", PosteriorName, c.Name, names[i], c.Group)
+		warning := fmt.Sprintf("%s stores %q as %q in the group %s, which cannot have that name", PosteriorName, c.Name, names[i], c.Group)
 		if !slices.Contains(r.Warnings, warning) {
 			r.Warnings = append(slices.Clip(r.Warnings), warning)
 		}
