@@ -8,7 +8,7 @@ import (
 )
 
 type ruleOptions struct {
-	Target   float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance rate to tune for. Absent: 0.44 in one dimension, falling to 0.234 in many."`
+	Target   float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance rate to tune for. Where it has no default: 0.44 in one dimension, falling to 0.234 in many."`
 	Duration int     `option:"duration" min:"2" help:"Steps over which to tune, if fewer than the warm-up's."`
 }
 

@@ -25,7 +25,8 @@ A finished run is left as it is, unless the config now asks for more draws or a 
 On SIGTERM, SIGINT, SIGUSR1 or the config's stop.time, the run saves a checkpoint and exits 85.
 After that, or any kill, the same command continues it to the same draws.`,
 		Example: `  temper run fit.toml
-  temper run fit.toml -o long.run --set draws=10000 --set proposal.target_acceptance=0.95
+  temper run fit.toml -o long.run --set draws=10000
+  temper run fit.toml -o careful.run --set proposal.name=nuts --set proposal.target_acceptance=0.95
   temper run fit.toml --shard 2/4`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeConfig,

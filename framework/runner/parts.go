@@ -12,6 +12,7 @@ import (
 	"temper.example/temper/framework/priors"
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/data"
+	"temper.example/temper/internal/words"
 	"temper.example/temper/plugins/host"
 )
 
@@ -95,7 +96,7 @@ func findEntry[E interface{ About() framework.Info }](c *config.Config, kind str
 			known = append(known, builtin.About().Options...)
 		}
 		if err = config.UnknownKey(kind, options, known...); err == nil {
-			err = framework.Invalid("", "the %s has no name; set plugin to a program that serves it, or name to a built-in: %s", kind, framework.Suggest("", builtins.Names()))
+			err = framework.Invalid("", "the %s has no name; set plugin to a program that serves it, or name to one of %s", kind, words.List(builtins.Names(), 20))
 		}
 	}
 	return entry, options, source, err

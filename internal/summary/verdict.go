@@ -179,7 +179,7 @@ func (s *Summary) judgeTrajectories() {
 		for i := range s.Findings {
 			s.Findings[i].Advice = ""
 		}
-		s.Findings = slices.Insert(s.Findings, 0, Finding{problem + ", so the chains miss part of the posterior.", advice + ", or raise the proposal's target_acceptance.", true})
+		s.Findings = slices.Insert(s.Findings, 0, Finding{problem + ", so the chains miss part of the posterior.", advice + `, or raise target_acceptance (as to 0.95) in a [[proposal]] with name = "nuts".`, true})
 		advice = ""
 	case s.troubled():
 		s.note(false, "If they persist, reparameterise or raise the proposal's target_acceptance.", "%s.", problem)

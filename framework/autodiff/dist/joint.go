@@ -4,9 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
-	"gonum.org/v1/gonum/floats"
 )
 
 // vectorRules describe a family whose first argument is a vector, or a matrix with a row for each outcome.
@@ -132,9 +133,13 @@ var CategoricalLogit = categorical("categorical_logit", "categorical(softmax(log
 	func(x ad.Value, a []ad.Value) ad.Value { return chosen(a[0], x).Sub(ad.LogSumExp(a[0])) })
 
 func categorical(name, help string, arg Arg, probabilities func(ad.Value) ad.Value, logDensity func(ad.Value, []ad.Value) ad.Value) *Family {
+	constraint := ""
+	if arg.Domain == Probability {
+		constraint = "the probabilities must sum to 1"
+	}
 	return &Family{
 		Name: name, Help: help, Args: []Arg{arg}, Kind: framework.Integer, logDensity: logDensity,
-		Constraint: "the probabilities must sum to 1",
+		Constraint: constraint,
 		natural:    func(a []ad.Value) []ad.Value { return []ad.Value{probabilities(a[0])} },
 		vectors: &vectorRules{
 			accepts: acceptsRows,
