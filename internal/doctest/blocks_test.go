@@ -44,6 +44,7 @@ func TestRottenBlocksAreCaught(t *testing.T) {
 		{language: "sh", text: "temper run fit.toml --jobs 2", marks: fragment},
 		{language: "sh", text: "temper plugin old", marks: fragment},
 		{language: "sh", text: "make nothing", marks: fragment},
+		{language: "sh", text: "temper run examples/absent.toml", marks: fragment},
 		{language: "text", text: "never printed", marks: map[string]string{"output": ""}},
 		{language: "text", marks: map[string]string{"outptu": ""}},
 		{language: "python", text: "def f(:", marks: fragment},

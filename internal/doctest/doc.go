@@ -19,6 +19,6 @@
 //	json     is parsed.
 //	text     is left alone.
 //
-// Every `temper ...` or `make ...` in the prose must name real commands, flags and targets, and every
-// relative link and anchor must resolve.
+// Every `temper ...` or `make ...` in the prose must name real commands, flags, targets and example
+// files, and every relative link and anchor must resolve.
 package doctest

@@ -17,12 +17,18 @@ import (
 )
 
 var (
-	call = regexp.MustCompile(`(?m)(?:^|&& |\| )(?:bin/)?(temper|make) ([^#|&>\n]*)`)
-	flag = regexp.MustCompile(`(?:^|[ \[])(--?[a-z][a-z-]*)`)
+	call        = regexp.MustCompile(`(?m)(?:^|&& |\| )(?:bin/)?(temper|make) ([^#|&>\n]*)`)
+	flag        = regexp.MustCompile(`(?:^|[ \[])(--?[a-z][a-z-]*)`)
+	exampleFile = regexp.MustCompile(`\bexamples/[\w/-]+\.(toml|py|csv)`)
 )
 
 // checkCommands checks the names in commands without running them.
 func checkCommands(script string) error {
+	for _, path := range exampleFile.FindAllString(script, -1) {
+		if _, err := os.Stat(filepath.Join(testenv.Root(), path)); err != nil {
+			return err
+		}
+	}
 	for _, match := range call.FindAllStringSubmatch(strings.ReplaceAll(script, "\\\n", " "), -1) {
 		check := checkTemper
 		if match[1] == "make" {
