@@ -19,17 +19,17 @@ type batcher struct {
 	ready, leapers []*walker
 	head           int
 	// waiting need the first of the points, and leaps the rest.
-	waiting []*fiber
+	waiting []*fibre
 	points  []*framework.Point
 
-	running    *fiber
-	all, spare []*fiber
+	running    *fibre
+	all, spare []*fibre
 	err        error
 }
 
-// fiber is a coroutine that takes one ready walker after another. Not tying it to a walker saves a
+// fibre is a coroutine that takes one ready walker after another. Not tying it to a walker saves a
 // switch on every step.
-type fiber struct {
+type fibre struct {
 	resume func() (struct{}, bool)
 	yield  func(struct{}) bool
 	stop   func()
@@ -45,14 +45,14 @@ func (b *batcher) run(chains []*chain, evaluate func([]*framework.Point) error) 
 	for _, c := range chains {
 		b.enqueue(c)
 	}
-	var answered []*fiber
+	var answered []*fibre
 	var leaping []*walker
 	for {
 		for b.head < len(b.ready) && b.err == nil {
 			if b.direct {
 				b.drain()
 			} else {
-				b.switchTo(b.spareFiber())
+				b.switchTo(b.spareFibre())
 			}
 		}
 		if b.err != nil || len(b.waiting)+len(b.leapers) == 0 {
@@ -106,19 +106,19 @@ func (b *batcher) enqueue(c *chain) {
 	}
 }
 
-func (b *batcher) switchTo(f *fiber) {
+func (b *batcher) switchTo(f *fibre) {
 	b.running = f
 	f.resume()
 	b.running = nil
 }
 
-func (b *batcher) spareFiber() *fiber {
+func (b *batcher) spareFibre() *fibre {
 	if last := len(b.spare) - 1; last >= 0 {
 		f := b.spare[last]
 		b.spare = b.spare[:last]
 		return f
 	}
-	f := &fiber{}
+	f := &fibre{}
 	f.resume, f.stop = iter.Pull(func(yield func(struct{}) bool) {
 		for f.yield = yield; ; {
 			b.drain()

@@ -115,7 +115,7 @@ func (t *target) prepare(x []float64) bool {
 		copy(w.trial.X, w.current.X)
 	}
 	t.trialJacobian = t.transform.ToValues(x, w.trial.X)
-	w.trialValid = t.trialJacobian >= -math.MaxFloat64 && !(t.lumpy && w.chain.onEdge(w.trial))
+	w.trialValid = t.trialJacobian >= -math.MaxFloat64 && (!t.lumpy || !w.chain.onEdge(w.trial))
 	return w.trialValid
 }
 
