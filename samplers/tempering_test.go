@@ -97,7 +97,7 @@ func TestEvidenceWhereTheLikelihoodIsZeroOnMostOfThePrior(t *testing.T) {
 		}}
 		variance := 1 / (1 + 1/(0.2*0.2))
 		want := model.logZ() + math.Log(distuv.Normal{Mu: 1 - variance, Sigma: math.Sqrt(variance)}.Survival(wall))
-		s := sample(t, samplers.ParallelTempering, framework.SamplerSetup{Model: use(model), Chains: 2, Warmup: 2000}, 8000)
+		s := sample(t, samplers.ParallelTempering, framework.SamplerSetup{Model: use(model), Chains: 2, Warmup: 2000}, 16000)
 		e := framework.CombineEvidence(tallies(s))
 		if e == nil || math.Abs(e.LogZ-want) > 3*e.Error || e.Error > 0.05 || math.Abs(e.Thermodynamic-want) > 0.2 {
 			t.Errorf("with %g for zero: got %+v, want log Z %.3f", zero, e, want)
