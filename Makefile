@@ -7,6 +7,7 @@ COMMIT := $(shell test -e .git && git describe --always --abbrev=12 --exclude='*
 STAMP := -X temper.example/temper/internal/version.commit=$(COMMIT)
 
 MODULES := $(dir $(wildcard go.mod examples/*/go.mod internal/vec/gen/go.mod))
+PYTHON_EXAMPLES := $(sort $(dir $(wildcard examples/*/*.py cmd/cli/examples/*/*.py internal/scaffold/templates/*/*.py)))
 
 .PHONY: build install run test bench example-plugins tools lint dist test-dist test-slurm hdf5 python-tools clean
 
@@ -40,6 +41,8 @@ lint: hdf5 python-tools $(GOLANGCI_LINT)
 	GOARCH=arm64 go vet ./internal/vec
 	"$(PYTHON_BIN)/ruff" check .
 	cd plugins/python && "$(PYTHON_BIN)/mypy"
+	for folder in $(PYTHON_EXAMPLES); do MYPYPATH=plugins/python "$(PYTHON_BIN)/mypy" --disallow-untyped-defs \
+		--ignore-missing-imports --follow-imports=silent $$folder || exit; done
 
 dist: hdf5 python-tools $(NFPM)
 	STAMP="$(STAMP)" NFPM="$(NFPM)" PYTHON="$(PYTHON_BIN)/python" scripts/dist

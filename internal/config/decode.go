@@ -2,17 +2,15 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/BurntSushi/toml"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/words"
 )
 
 // MaxDraws is the most draws that a chain may keep.
@@ -294,15 +292,9 @@ func (c *Config) decodeCheckpoint() (err error) {
 // duration reads a time as Go writes it, which a number of days may lead: "90s", "1h30m", "2d 12h".
 func duration(key string, value any, alternative string) (time.Duration, error) {
 	text, _ := value.(string)
-	text = strings.ReplaceAll(text, " ", "")
-	if match := regexp.MustCompile(`^([0-9.]+)d(.*)$`).FindStringSubmatch(text); match != nil {
-		if days, err := strconv.ParseFloat(match[1], 64); err == nil {
-			text = fmt.Sprintf("%fh%s", 24*days, match[2])
-		}
-	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return 0, framework.Invalid(key, `%s must be %sa time above zero with its unit, such as "90s", "30m", "23h" or "2d", not %s`, key, alternative, brief(value))
+	d, ok := words.ParseDuration(text)
+	if !ok {
+		return 0, framework.Invalid(key, "%s must be %s%s, not %s", key, alternative, words.DurationForm, brief(value))
 	}
 	return d, nil
 }

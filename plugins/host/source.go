@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/words"
 )
 
 // settings are the keys of a [model] or [[proposal]] table that say where a plugin is and how to run it.
@@ -113,9 +114,9 @@ func duration(key string, value any) (time.Duration, error) {
 	if !isText {
 		text = fmt.Sprint(value, "s")
 	}
-	d, err := time.ParseDuration(text)
-	if err != nil || d <= 0 {
-		return 0, framework.Invalid(key, `%s must be a time above zero, such as "30s" or "5m", not %v`, key, value)
+	d, ok := words.ParseDuration(text)
+	if !ok {
+		return 0, framework.Invalid(key, "%s must be %s, not %v", key, words.DurationForm, value)
 	}
 	return d, nil
 }
