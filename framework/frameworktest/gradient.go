@@ -89,9 +89,9 @@ func (s *slopes) at(k int, u float64) ([2]float64, error) {
 // one of them. A width at which rounding would hide a wrong gradient does not count, but if there
 // is no better one the gradient passes.
 func (s *slopes) measure(k int, claimed [2]float64) (measured [2]float64, agree [2]bool, err error) {
-	const tolerance, rounding, resolvable = 1e-4, 1e-14, 0.01
+	const tolerance, rounding, resolvable, coarse = 1e-4, 1e-14, 0.01, 0.1
 	var judged [2]bool
-	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-1, 1e-11} {
+	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-11, coarse} {
 		right, left := s.u[k]+width, s.u[k]-width
 		ahead, err := s.at(k, right)
 		if err != nil {
@@ -107,7 +107,8 @@ func (s *slopes) measure(k int, claimed [2]float64) (measured [2]float64, agree 
 			size := math.Abs(slope) + math.Abs(claimed[part])
 			switch {
 			case math.IsNaN(slope) || math.IsInf(slope, 0) || noise > resolvable*size:
-			case math.Abs(slope-claimed[part]) <= tolerance*size+noise:
+			case width == coarse && judged[part]: // a last resort, since curvature blurs it
+			case math.Abs(slope-claimed[part]) <= (tolerance+width*width)*size+noise:
 				agree[part] = true
 			case !judged[part]:
 				measured[part], judged[part] = slope, true
