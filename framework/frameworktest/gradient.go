@@ -85,33 +85,44 @@ func (s *slopes) at(k int, u float64) ([2]float64, error) {
 	return [2]float64{s.point.LogPrior, s.point.LogLike}, err
 }
 
-// measure tries several widths, since the posterior's scale is unknown: a right gradient agrees with
-// one of them. A width at which rounding would hide a wrong gradient does not count, but if there
-// is no better one the gradient passes.
+// difference returns the central differences of both parts over a width, and the size of what was differenced.
+func (s *slopes) difference(k int, width float64) (slope, size [2]float64, err error) {
+	right, left := s.u[k]+width, s.u[k]-width
+	ahead, err := s.at(k, right)
+	if err != nil {
+		return slope, size, err
+	}
+	behind, err := s.at(k, left)
+	for part := range slope {
+		slope[part], size[part] = (ahead[part]-behind[part])/(right-left), 1+math.Abs(ahead[part])
+	}
+	return slope, size, err
+}
+
+// measure tries several widths, since the posterior's scale is unknown. A width counts only if
+// rounding and curvature, which shows as a change when it is halved, leave its slope sharp. A right
+// gradient agrees with one that counts; if none does, the gradient passes.
 func (s *slopes) measure(k int, claimed [2]float64) (measured [2]float64, agree [2]bool, err error) {
-	const tolerance, rounding, resolvable, coarse = 1e-4, 1e-14, 0.01, 0.1
+	const tolerance, rounding, sharp = 1e-4, 1e-14, 0.002
 	var judged [2]bool
-	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-11, coarse} {
-		right, left := s.u[k]+width, s.u[k]-width
-		ahead, err := s.at(k, right)
+	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-1, 1e-11} {
+		wide, _, err := s.difference(k, 2*width)
 		if err != nil {
 			return measured, agree, err
 		}
-		behind, err := s.at(k, left)
+		slope, differenced, err := s.difference(k, width)
 		if err != nil {
 			return measured, agree, err
 		}
 		for part := range agree {
-			slope := (ahead[part] - behind[part]) / (right - left)
-			noise := rounding * (1 + math.Abs(ahead[part])) / width
-			size := math.Abs(slope) + math.Abs(claimed[part])
-			switch {
-			case math.IsNaN(slope) || math.IsInf(slope, 0) || noise > resolvable*size:
-			case width == coarse && judged[part]: // a last resort, since curvature blurs it
-			case math.Abs(slope-claimed[part]) <= (tolerance+width*width)*size+noise:
+			blur := rounding*differenced[part]/width + math.Abs(slope[part]-wide[part])
+			size := math.Abs(slope[part]) + math.Abs(claimed[part])
+			switch counts := blur <= sharp*size && !math.IsInf(size, 0); {
+			case !counts:
+			case math.Abs(slope[part]-claimed[part]) <= tolerance*size+blur:
 				agree[part] = true
 			case !judged[part]:
-				measured[part], judged[part] = slope, true
+				measured[part], judged[part] = slope[part], true
 			}
 		}
 		if (agree[0] || !judged[0] && claimed[0] == 0) && (agree[1] || !judged[1] && claimed[1] == 0) {
