@@ -117,6 +117,9 @@ func (d *design) suitableWarmup() int {
 			iterations = max(iterations, float64(steps)*float64(m.Every)/m.Weight)
 		}
 	}
+	if d.ladder.adaptive && !d.gradient {
+		iterations *= 2 // a narrow mode must first walk down the ladder, and only then can be learned
+	}
 	return int(math.Ceil(min(iterations, math.MaxInt32)))
 }
 
