@@ -13,8 +13,9 @@ import (
 )
 
 // guardScript waits for the end of its input, which is the end of temper however that comes. It then
-// kills the process group that it was told of, and removes the folders that are its arguments.
-const guardScript = `trap '' HUP INT TERM USR1 USR2; read -r group; read -r _; [ -z "$group" ] || kill -s KILL -- "-$group"; command -p rm -rf -- "$@"`
+// removes the folders that are its arguments, and kills its own process group. A plugin is born into
+// that group, so there is no moment at which it runs unguarded.
+const guardScript = `trap '' HUP INT TERM USR1 USR2; read -r _; command -p rm -rf -- "$@"; kill -s KILL 0`
 
 // guard cleans up after a plugin if temper is killed. The kernel's parent-death signal alone would
 // miss the plugin's children, a plugin behind a wrapper script, and the socket.
@@ -57,7 +58,7 @@ func newGuard() (*guard, error) {
 	return nil, fmt.Errorf("there is no folder for its socket; set TMPDIR to a short path that you can write to: %w", failures)
 }
 
-func (g *guard) watch(group int) { _, _ = fmt.Fprintln(g.input, group) }
+func (g *guard) group() int { return g.shell.Process.Pid }
 
 func (g *guard) removeFolder() { _ = os.RemoveAll(g.folder) }
 

@@ -22,7 +22,7 @@ import (
 	"temper.example/temper/plugins/internal/wire"
 )
 
-// process is a plugin's program, in a process group of its own so that Ctrl-C reaches temper alone.
+// process is a plugin's program, in its guard's process group so that Ctrl-C reaches temper alone.
 // It is go-plugin's runner.Runner: it shows go-plugin the handshake, and logs all other output.
 type process struct {
 	command *exec.Cmd
@@ -64,7 +64,7 @@ func (p *process) Start(context.Context) error {
 	}
 	defer printed.Close()
 	p.command.Stdout, p.command.Stderr = printed, printed
-	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.guard.group(), Pdeathsig: syscall.SIGKILL}
 	started := make(chan error)
 	go p.run(started, output)
 	if err := <-started; err != nil {
@@ -86,7 +86,6 @@ func (p *process) run(started chan<- error, output *os.File) {
 	if started <- err; err != nil {
 		return
 	}
-	p.guard.watch(p.command.Process.Pid)
 	_ = p.command.Wait()
 	p.kill() // its children
 	p.mu.Lock()
@@ -101,7 +100,8 @@ func (p *process) kill() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.command.Process != nil && !p.reaped {
-		_ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL)
+		p.guard.removeFolder() // the guard dies with the group
+		_ = syscall.Kill(-p.guard.group(), syscall.SIGKILL)
 		_ = p.command.Process.Kill() // in case it has moved to another group
 	}
 }

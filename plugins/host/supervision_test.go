@@ -190,7 +190,7 @@ func TestBadKeys(t *testing.T) {
 		{framework.Options{"plugin": 3}, "plugin", "must be"},
 		{framework.Options{"plugin": "sh", "python": "plain.py:f"}, "python", "keep one"},
 		{framework.Options{"plugin": "sh", "vectorized": true}, "vectorized", "goes with the key python"},
-		{framework.Options{"plugin": "sh", "timeout": "soon"}, "timeout", `such as "30s"`},
+		{framework.Options{"plugin": "sh", "timeout": "soon"}, "timeout", `such as "90s"`},
 		{framework.Options{"plugin": "sh", "recycle": -1}, "recycle", "at least 0"},
 		{framework.Options{"python": "plain.py"}, "python", "model.py:loglike"},
 		{framework.Options{"python": "absent.py:f"}, "python", "there is no file"},
