@@ -43,7 +43,7 @@ type session struct {
 	previous *store.Checkpoint
 	// latest is the state at the last barrier, which goes with the rows that the writer has.
 	latest store.Checkpoint
-	// working is set once this session has begun to change the directory.
+	// working is set once the directory has begun to change.
 	working bool
 	pace    pace
 	// suspect numbers the value that was farthest from the stop target at the last check, and
