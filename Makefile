@@ -7,9 +7,9 @@ COMMIT := $(shell test -e .git && git describe --always --abbrev=12 --exclude='*
 STAMP := -X temper.example/temper/internal/version.commit=$(COMMIT)
 
 MODULES := $(dir $(wildcard go.mod examples/*/go.mod internal/vec/gen/go.mod))
-PYTHON_EXAMPLES := $(sort $(dir $(wildcard examples/*/*.py cmd/cli/examples/*/*.py internal/scaffold/templates/*/*.py)))
+PYTHON_EXAMPLES := $(sort $(dir $(wildcard examples/*/*.py cmd/bench/*.py cmd/cli/examples/*/*.py internal/scaffold/templates/*/*.py)))
 
-.PHONY: build install run test bench example-plugins tools lint dist test-dist test-slurm hdf5 python-tools clean
+.PHONY: build install run test bench bench-growth example-plugins tools lint dist test-dist test-slurm hdf5 python-tools clean
 
 build: hdf5
 	go build -ldflags "$(STAMP)" -o bin/temper ./cmd/temper
@@ -31,6 +31,12 @@ test: hdf5 python-tools examples/node/node_modules
 CONFIGS ?= cmd/cli/examples/regression cmd/cli/examples/hierarchy examples/garch.toml examples/hmm.toml
 bench: build example-plugins
 	go run ./cmd/bench -temper bin/temper $(CONFIGS)
+
+# ONLY is a pattern for the cells to measure, such as 'run/python' or 'export.*/draws'.
+ONLY ?= .
+bench-growth: build python-tools
+	go build -o bin/bench-model ./cmd/bench/model
+	PATH="$(PYTHON_BIN):$$PATH" go run ./cmd/bench -temper bin/temper -model bin/bench-model -growth '$(ONLY)'
 
 example-plugins:
 	CGO_ENABLED=0 go build -C examples/garch

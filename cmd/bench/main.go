@@ -1,114 +1,37 @@
-// Bench prints temper's effective draws a second, and for each model call, on folders of configs.
-//
-// Each run is a whole process on one core, from start to closing summary. The figure is the smallest
-// bulk ESS over everything in the posterior, as the median over seeds.
+// Bench times temper: its effective draws a second on folders of configs, or how the time and memory of
+// each command grow with the job. Every command is a whole process on one core.
 package main
 
 import (
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"math"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strings"
-	"text/tabwriter"
-	"time"
 )
 
+const usage = `usage: bench [-temper PROGRAM] [-seeds N] FOLDER|CONFIG...
+       bench [-temper PROGRAM] [-model PROGRAM] [-factor N] -growth PATTERN
+A folder stands for its *.toml and */*.toml.`
+
 func main() {
-	temper := flag.String("temper", "temper", "the program to time")
+	var g growth
+	flag.StringVar(&g.temper, "temper", "temper", "the program to time")
+	flag.StringVar(&g.model, "model", "bench-model", "the program built from cmd/bench/model")
+	flag.IntVar(&g.factor, "factor", 10, "how many times larger a grown job is")
+	pattern := flag.String("growth", "", "measure the cells whose name, COMMAND/WAY/SIZE, matches this regular expression")
 	seeds := flag.Int("seeds", 3, "runs of each config")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: bench [-temper PROGRAM] [-seeds N] FOLDER|CONFIG...\nA folder stands for its *.toml and */*.toml.")
+		fmt.Fprintln(os.Stderr, usage)
 		flag.PrintDefaults()
 	}
 	flag.Parse()
-	if err := bench(*temper, *seeds, findConfigs(flag.Args())); err != nil {
+	err := pinToOneCore()
+	if err == nil && *pattern != "" {
+		err = g.print(*pattern)
+	} else if err == nil {
+		err = speed(g.temper, *seeds, findConfigs(flag.Args()))
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
-}
-
-func findConfigs(paths []string) (configs []string) {
-	for _, path := range paths {
-		if strings.HasSuffix(path, ".toml") {
-			configs = append(configs, path)
-		}
-		for _, pattern := range []string{"*.toml", "*/*.toml"} {
-			found, _ := filepath.Glob(filepath.Join(path, pattern))
-			configs = append(configs, found...)
-		}
-	}
-	return configs
-}
-
-func bench(temper string, seeds int, configs []string) error {
-	if len(configs) == 0 || seeds < 1 {
-		return errors.New("name at least one config, or a folder of them, and at least one seed")
-	}
-	if err := pinToOneCore(); err != nil {
-		return err
-	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "config\tseconds\tESS\tESS/s\tESS/1000 calls\tconverged\t")
-	for _, config := range configs {
-		var seconds, ess, perSecond, perCall []float64
-		converged := 0
-		for seed := 1; seed <= seeds; seed++ {
-			r, err := measure(temper, config, seed)
-			if err != nil {
-				return errors.Join(table.Flush(), fmt.Errorf("%s: %w", config, err))
-			}
-			seconds, ess = append(seconds, r.seconds), append(ess, r.ess)
-			perSecond, perCall = append(perSecond, r.ess/r.seconds), append(perCall, 1000*r.ess/r.Evaluations)
-			if r.Converged {
-				converged++
-			}
-		}
-		fmt.Fprintf(table, "%s\t%.3f\t%.0f\t%.0f\t%.1f\t%d of %d\t\n", config, median(seconds), median(ess), median(perSecond), median(perCall), converged, seeds)
-	}
-	return table.Flush()
-}
-
-// result is a run's time and what `temper summary --json` says of it.
-type result struct {
-	Params map[string]struct {
-		ESS *float64 `json:"ess_bulk"`
-	}
-	Evaluations  float64
-	Converged    bool
-	seconds, ess float64
-}
-
-func measure(temper, config string, seed int) (r result, err error) {
-	scratch, err := os.MkdirTemp("", "temper-bench")
-	if err != nil {
-		return r, err
-	}
-	defer os.RemoveAll(scratch)
-	began := time.Now()
-	output, err := exec.Command(temper, "run", config, "-o", scratch, "--workers", "1", "--set", fmt.Sprint("seed=", seed)).CombinedOutput()
-	if r.seconds = time.Since(began).Seconds(); err != nil {
-		return r, fmt.Errorf("%w\n%s", err, output)
-	}
-	if output, err = exec.Command(temper, "summary", scratch, "--json").Output(); err != nil {
-		return r, err
-	}
-	err = json.Unmarshal(output, &r)
-	r.ess = math.Inf(1)
-	for _, p := range r.Params {
-		if p.ESS != nil {
-			r.ess = min(r.ess, *p.ESS)
-		}
-	}
-	return r, err
-}
-
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
 }
