@@ -62,6 +62,9 @@ type Spec struct {
 	Derived []Variable
 	// Pointwise are the log likelihoods of single observations. They follow Derived in Point.Derived.
 	Pointwise []Variable
+	// IndexedBy names, for each axis of a parameter or derived value, the data's column of text whose
+	// categories its entries stand for, or "". Summaries then show the categories.
+	IndexedBy map[string][]string
 	// DeferDerived asks for derived values only at stored draws, at the price of one more call for each.
 	DeferDerived bool
 	// Gradient says that Evaluate honours Point.WantGradient.

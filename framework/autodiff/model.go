@@ -77,6 +77,14 @@ func (m *Model) KeepPointwise(name string, v Value) {
 	m.spec.Pointwise, m.pointwise = append(m.spec.Pointwise, framework.Variable{Name: name, Shape: v.Shape()}), append(m.pointwise, v)
 }
 
+// IndexBy says which column of text indexes each axis of a stored value, as in [framework.Spec].
+func (m *Model) IndexBy(name string, columns ...string) {
+	if m.spec.IndexedBy == nil {
+		m.spec.IndexedBy = map[string][]string{}
+	}
+	m.spec.IndexedBy[name] = columns
+}
+
 // Compiled is a compiled [Model]. It never changes, so all workers can share it and its data.
 type Compiled struct {
 	spec framework.Spec

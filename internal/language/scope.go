@@ -19,6 +19,7 @@ type Scope struct {
 	params      map[string]ad.Value
 	definitions map[string]*definition
 	summaries   map[*Expr]float64 // of data, such as mean(x)
+	built       map[*Expr]operand
 	training    *Scope
 	guarded     int // how many calls of where enclose the expression in hand
 }
@@ -45,7 +46,7 @@ type operand struct {
 func NewScope(g *ad.Graph, data *framework.Data) *Scope {
 	return &Scope{
 		Graph: g, data: data,
-		params: map[string]ad.Value{}, definitions: map[string]*definition{}, summaries: map[*Expr]float64{},
+		params: map[string]ad.Value{}, definitions: map[string]*definition{}, summaries: map[*Expr]float64{}, built: map[*Expr]operand{},
 	}
 }
 
@@ -158,7 +159,7 @@ func (s *Scope) eval(e *Expr) (o operand, err error) {
 		err = e.Errorf("a quoted text can only be compared with a column of text; a name with spaces goes between backquotes")
 	}
 	if err == nil {
-		err = s.blame(e)
+		s.built[e], err = o, s.blame(e)
 	}
 	return o, err
 }

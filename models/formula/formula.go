@@ -90,6 +90,15 @@ func build(o options, setup framework.ModelSetup) (*formula, error) {
 			f.model.Keep(name, v)
 		}
 	}
+	axes, err := f.scope.Axes(statements)
+	if err != nil {
+		return nil, framework.Within(err, "likelihood")
+	}
+	for _, name := range slices.Concat(params.Names(), o.Keep) {
+		if columns := axes.IndexedBy(name); columns != nil {
+			f.model.IndexBy(name, columns...)
+		}
+	}
 	return f, nil
 }
 
