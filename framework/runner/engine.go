@@ -51,7 +51,7 @@ func (s *session) newEngine() (*engine, error) {
 	if e.record, err = s.newRecord(p); err != nil {
 		return nil, err
 	}
-	e.record.Warnings = warnings
+	e.record.Warnings, e.record.Labels = warnings, store.NewLabels(p.models.instance(0).model.Spec(), p.data)
 	if e.record.Hashes, err = hashes(); err != nil {
 		return nil, err
 	}

@@ -104,9 +104,15 @@ func (l *posteriorLayout) phase(prefix string, rows int) phaseEntry {
 	return phase
 }
 
-func (l *posteriorLayout) axis(group *hdf5.Group, name string, first, step, count int) *scale {
+// axis adds a dimension, whose entries may also have names.
+func (l *posteriorLayout) axis(group *hdf5.Group, name string, first, step, count int, names ...string) *scale {
 	s := new(scale)
-	offset := l.dataset(group, name, hdf5.T_STD_I64LE, []int{count}, func(d *hdf5.Dataset) { s = l.makeScale(d, name) })
+	offset := l.dataset(group, name, hdf5.T_STD_I64LE, []int{count}, func(d *hdf5.Dataset) {
+		if s = l.makeScale(d, name); names != nil {
+			text, _ := json.Marshal(names) // strings always have an encoding
+			l.text(d, "labels", string(text))
+		}
+	})
 	l.labels = append(l.labels, axisLabels{offset, first, step, count})
 	return s
 }
@@ -115,7 +121,7 @@ func (l *posteriorLayout) variable(group *hdf5.Group, name string, c framework.C
 	extent := append([]int{l.record.Series(), rows}, c.Shape...)
 	scales := append([]*scale(nil), shared...)
 	for axis, n := range extent[len(shared):] {
-		scales = append(scales, l.axis(group, taken.claim(fmt.Sprintf("%s_dim_%d", name, axis)), 1, 1, n))
+		scales = append(scales, l.axis(group, taken.claim(fmt.Sprintf("%s_dim_%d", name, axis)), 1, 1, n, l.record.Labels.along(c, axis)...))
 	}
 	offset := l.dataset(group, name, encodingOf(c).kind, extent, func(d *hdf5.Dataset) {
 		l.attach(d, scales)

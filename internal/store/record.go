@@ -49,6 +49,7 @@ type Record struct {
 	// Plan is nil until a pilot has ended.
 	Plan     *framework.Plan `json:"plan,omitempty"`
 	Warnings []string        `json:"warnings,omitempty"`
+	Labels   Labels          `json:"labels,omitzero"`
 }
 
 // Sharded reports whether the directory holds only some of the run's chains.
