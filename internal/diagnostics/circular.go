@@ -1,6 +1,10 @@
 package diagnostics
 
-import "math"
+import (
+	"cmp"
+	"math"
+	"slices"
+)
 
 // circle gathers the circular moments of a periodic value about a centre near their mean.
 type circle struct {
@@ -54,4 +58,8 @@ func (c *circle) revise(stats *Stats) {
 	for i, q := range stats.Quantiles {
 		stats.Quantiles[i] = c.wrap(q)
 	}
+	for i, mode := range stats.Modes {
+		stats.Modes[i].Median = c.wrap(mode.Median)
+	}
+	slices.SortFunc(stats.Modes, func(a, b Mode) int { return cmp.Compare(a.Median, b.Median) })
 }

@@ -26,6 +26,8 @@ type Stats struct {
 	RHat float64
 	// Length is the autocorrelation length, in draws.
 	Length float64
+	// Modes is nil unless the draws fall in several groups that lie well apart.
+	Modes []Mode
 	// Constant is set if all draws are equal, and Stuck if all those of any one series are.
 	Constant, Stuck bool
 	// NotFinite is set if a draw is NaN or infinite. Nothing else is then known.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -237,7 +238,7 @@ func TestMemoryAndLayoutChangeNothing(t *testing.T) {
 	for _, limits := range []Limits{Thorough, {Exact: 1 << 20, Memory: 1}, {Exact: 1 << 20, Memory: 1 << 20}, {Exact: 1, Memory: 4 << 20}} {
 		stats, _ := Describe(rows, Posterior(columns), limits)
 		for v, got := range stats {
-			if want := describeOne(t, values[v], scalar, Limits{Exact: limits.Exact, Memory: 1 << 30}); got != want {
+			if want := describeOne(t, values[v], scalar, Limits{Exact: limits.Exact, Memory: 1 << 30}); !reflect.DeepEqual(got, want) {
 				t.Errorf("%v, value %d: %+v, want %+v", limits, v, got, want)
 			}
 		}

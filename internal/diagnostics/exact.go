@@ -20,16 +20,17 @@ type workspace struct {
 // describe takes the series laid end to end, and may change them.
 func (w *workspace) describe(x []float64, bounds [2]float64) Stats {
 	if bounds[0] == bounds[1] {
-		return w.describeLine(x)
+		return w.describeLine(x, 0)
 	}
 	angles := newCircle(bounds, x)
 	angles.unwrap(x)
-	stats := w.describeLine(x)
+	stats := w.describeLine(x, angles.period)
 	angles.revise(&stats)
 	return stats
 }
 
-func (w *workspace) describeLine(x []float64) Stats {
+// describeLine takes the period of angles that have been unwrapped, or 0.
+func (w *workspace) describeLine(x []float64, period float64) Stats {
 	stats := unknown()
 	if stats.NotFinite = !w.sort(x); stats.NotFinite {
 		return stats
@@ -50,6 +51,7 @@ func (w *workspace) describeLine(x []float64) Stats {
 	if enough {
 		stats.Stuck = anyConstant(x, w.length)
 		stats.TailESS = min(w.quantileESS(x, stats.Quantiles[0]), w.quantileESS(x, stats.Quantiles[2]))
+		stats.Modes = findModes(w.sorted, stats.TailESS, period)
 		stats.BulkESS, stats.RHat = w.ranked()
 	}
 

@@ -234,6 +234,11 @@ func (s *stream) finish(w *workspace) Stats {
 	low, high := s.below[0]/n, s.below[2]/n
 	stats.TailESS = min(ess(sumBelowLow, low*(1-low)), ess(sumBelowHigh, high*(1-high)))
 	stats.Stuck = anyConstant(s.thinned, s.batches)
+	period := 0.0
+	if s.angles != nil {
+		period = s.angles.period
+	}
+	stats.Modes = findModes(w.sorted, stats.TailESS, period)
 	_, rhat := w.ranked()
 	stats.RHat = max(rhat, 1)
 	if s.angles != nil {
