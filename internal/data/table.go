@@ -132,11 +132,7 @@ func (t *table) data() *framework.Data {
 		marks.note(&c)
 	}
 	for i := range t.columns {
-		name := tidy(strings.ToValidUTF8(unquote(string(t.header.cells[i])), "\ufffd"))
-		if i == 0 {
-			name = strings.TrimPrefix(name, "# ") // as NumPy writes a header
-		}
-		if name != "" {
+		if name := t.heading(i); name != "" {
 			a := &framework.Array{Variable: framework.Variable{Name: name, Shape: []int{len(t.lines)}}}
 			t.columns[i].finish(d, a, marks)
 			d.Arrays = append(d.Arrays, a)
@@ -144,6 +140,15 @@ func (t *table) data() *framework.Data {
 	}
 	refuseRepeats(d)
 	return d
+}
+
+// heading is the name of a column, or "" if it has none.
+func (l layout) heading(i int) string {
+	name := tidy(strings.ToValidUTF8(unquote(string(l.header.cells[i])), "\ufffd"))
+	if i == 0 {
+		return strings.TrimPrefix(name, "# ") // as NumPy writes a header
+	}
+	return name
 }
 
 func unquote(text string) string { return strings.ReplaceAll(text, `""`, `"`) }
