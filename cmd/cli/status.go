@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -85,11 +84,7 @@ func (s runStatus) headline() string {
 	if s.Iterations != nil {
 		line += fmt.Sprintf(" of %d (%d%%)", *s.Iterations, 100*s.Iteration / *s.Iterations)
 	}
-	precision := time.Second
-	if s.Elapsed < time.Minute.Seconds() {
-		precision = time.Millisecond
-	}
-	return fmt.Sprintf("%s, after %v", line, time.Duration(s.Elapsed*float64(time.Second)).Round(precision))
+	return line + ", after " + words.Elapsed(s.Elapsed)
 }
 
 func (s runStatus) text() string {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"temper.example/temper/internal/words"
 )
 
 // pace remembers where the run's current phase was first seen.
@@ -69,7 +71,7 @@ func (v view) position() string {
 func (v view) figures(alert func(string) string) []string {
 	var figures []string
 	if !math.IsNaN(v.left) {
-		figures = append(figures, Duration(v.left)+" left")
+		figures = append(figures, words.Duration(v.left)+" left")
 	}
 	switch {
 	case v.ESS > 0 && v.TargetESS > 0:
@@ -89,20 +91,6 @@ func (v view) figures(alert func(string) string) []string {
 func unmarked(text string) string { return text }
 
 func (v view) line(elapsed time.Duration) string {
-	head := fmt.Sprintf("[%s] %s %s", Duration(elapsed.Seconds()), v.Phase, v.position())
+	head := fmt.Sprintf("[%s] %s %s", words.Duration(elapsed.Seconds()), v.Phase, v.position())
 	return strings.Join(append([]string{head}, v.figures(unmarked)...), ", ")
-}
-
-// Duration shows a number of seconds in at most two units.
-func Duration(seconds float64) string {
-	s := int(math.Round(min(seconds, 1e15)))
-	switch {
-	case s < 60:
-		return fmt.Sprintf("%ds", s)
-	case s < 3600:
-		return fmt.Sprintf("%dm%02ds", s/60, s%60)
-	case s < 48*3600:
-		return fmt.Sprintf("%dh%02dm", s/3600, s/60%60)
-	}
-	return fmt.Sprintf("%dd%02dh", s/86400, s/3600%24)
 }

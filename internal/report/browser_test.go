@@ -43,7 +43,7 @@ onload = async () => {
 
 func TestInChromium(t *testing.T) {
 	browser := testenv.Program(t, "chromium")
-	page := pageOf(t, open(t, complete(4, 300, testrun.Normal("x", 2))))
+	page := pageOf(t, withEnergy(t, open(t, complete(4, 300, testrun.Normal("x", 2)))))
 	posted := make(chan []byte, 1)
 	var loads atomic.Int32
 	routes := http.NewServeMux()

@@ -19,16 +19,19 @@ func place(v summary.Value) int { return v.Column.Offset + v.Entry }
 
 func drawable(v summary.Value) bool { return !v.NotFinite && !math.IsNaN(v.Mean) }
 
-// chooseValues picks values to draw, the most telling first: the worst mixed of all, the worst of
-// each variable, and then the first entries.
+// chooseValues picks values to draw, the most telling first: the worst mixed of all, the first with
+// several modes, the worst of each variable, and then the first entries.
 func chooseValues(s *summary.Summary) []summary.Value {
-	var worst, first []summary.Value
+	var worst, first, modal []summary.Value
 	for v := range s.Values() {
 		if !drawable(v) || v.Constant && v.Column.Derived {
 			continue
 		}
 		if len(first) < usualValues {
 			first = append(first, v)
+		}
+		if modal == nil && v.Modes != nil {
+			modal = append(modal, v)
 		}
 		if last := len(worst) - 1; last < 0 || worst[last].Column != v.Column {
 			worst = append(worst, v)
@@ -42,7 +45,7 @@ func chooseValues(s *summary.Summary) []summary.Value {
 			chosen = []summary.Value{v}
 		}
 	}
-	for _, v := range slices.Concat(worst, first) {
+	for _, v := range slices.Concat(modal, worst, first) {
 		if len(chosen) < usualValues && !slices.Contains(chosen, v) {
 			chosen = append(chosen, v)
 		}
@@ -60,7 +63,7 @@ func findValues(s *summary.Summary, names []string) ([]summary.Value, error) {
 			if v.Entry == 0 {
 				known = append(known, v.Column.Name)
 			}
-			if !strings.HasPrefix(name, v.Column.Name) || name != v.Column.Name && strings.ReplaceAll(name, ", ", ",") != v.Name() {
+			if !strings.HasPrefix(name, v.Column.Name) || name != v.Column.Name && name != panelTitle(v) && strings.ReplaceAll(name, ", ", ",") != v.Name() {
 				continue
 			}
 			if found = true; drawable(v) && !slices.Contains(chosen, v) {

@@ -157,7 +157,7 @@ func (r *Report) autocorrelations() figure {
 }
 
 func (r *Report) energies() figure {
-	if r.energy == nil {
+	if r.energy == nil || r.BFMI == nil {
 		return figure{}
 	}
 	var panels []*plot.Plot

@@ -41,6 +41,15 @@ func pageOf(t *testing.T, r *Report) string {
 	return page.String()
 }
 
+// withEnergy adds the one figure that a tempered run lacks, so that a single report has them all.
+func withEnergy(t *testing.T, r *Report) *Report {
+	if len(r.energies().panels) > 0 {
+		t.Error("a tempered run shows its energy")
+	}
+	r.BFMI = slices.Repeat([]float64{1}, r.Record.Series())
+	return r
+}
+
 // complete has something for every figure, and markup wherever a user's text can stand.
 func complete(chains, draws int, variables ...testrun.Variable) testrun.Run {
 	diverging := testrun.Normal("diverging").Stat().As(func(_, _ int, x float64) float64 { return math.Floor(min(max(x/2, 0), 1)) })
@@ -48,6 +57,7 @@ func complete(chains, draws int, variables ...testrun.Variable) testrun.Run {
 	return testrun.Run{Chains: chains, Draws: draws, Variables: variables, Edit: func(c *store.Checkpoint) {
 		c.Record.Config += "# </pre>" + markup
 		c.Record.Warnings, c.Reason, c.Record.Plan.Warmup = []string{markup}, markup, 3
+		c.Record.Labels = store.Labels{IndexedBy: map[string][]string{"x": {"site"}}, Categories: map[string][]string{"site": {markup, "Kent"}}}
 		for _, chain := range c.Tallies {
 			move := &chain.Temperatures[0].Moves[0]
 			move.Name, move.StepSizes, move.Sampling.Divergences = markup, []float64{1, 0.1, 0.3}, draws/44
@@ -57,7 +67,7 @@ func complete(chains, draws int, variables ...testrun.Variable) testrun.Run {
 }
 
 func TestFiguresInEveryFormat(t *testing.T) {
-	r := open(t, complete(2, 100, testrun.Normal("x")))
+	r := withEnergy(t, open(t, complete(2, 100, testrun.Normal("x"))))
 	for _, name := range Figures() {
 		for _, format := range []string{"svg", "png", "pdf"} {
 			var file bytes.Buffer
@@ -95,7 +105,7 @@ func TestAwkwardRunsAreDrawn(t *testing.T) {
 	broken := regexp.MustCompile(`(d|x|y)="[^"]*(NaN|Inf)`)
 	for _, shape := range [][2]int{{4, 0}, {1, 1}, {4, 3}, {1, 5}, {3, 500}} {
 		for _, names := range [][]string{nil, {"huge", "decades", "rare", "precise", "tiny", "count"}} {
-			page := pageOf(t, open(t, complete(shape[0], shape[1], awkward...), names...))
+			page := pageOf(t, withEnergy(t, open(t, complete(shape[0], shape[1], awkward...), names...)))
 			if broken.MatchString(page) || strings.Contains(page, `id="traces"`) != (shape[1] > 0) {
 				t.Errorf("%v: a figure is broken or missing: %s", shape, broken.FindString(page))
 			}
@@ -144,6 +154,13 @@ func TestChoiceOfValues(t *testing.T) {
 		if _, err := New(run.Open(t), []string{name}); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s gave %v", name, err)
 		}
+	}
+}
+
+func TestCategoriesNameTheirEntries(t *testing.T) {
+	r := open(t, complete(2, 100, testrun.Normal("x", 2)), "x[Kent]")
+	if page := pageOf(t, r); len(r.values) != 1 || !strings.Contains(page, ">x[Kent]<") || !strings.Contains(page, ">x[2] (Kent)<") || strings.Contains(page, "<img") {
+		t.Error(page)
 	}
 }
 

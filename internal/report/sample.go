@@ -65,7 +65,7 @@ func takeSample(run *store.Run, chosen []summary.Value) (*sample, error) {
 		return s, nil
 	}
 	for _, v := range chosen {
-		s.values = append(s.values, &value{label: v.Name(), place: place(v), integer: v.Column.Type != framework.FloatValues, length: v.Length})
+		s.values = append(s.values, &value{label: panelTitle(v), place: place(v), integer: v.Column.Type != framework.FloatValues, length: v.Length})
 	}
 	all := slices.Clone(s.values)
 	for _, stat := range []struct {
@@ -207,6 +207,14 @@ func (v *value) apply(f func(float64) float64) {
 			x[i] = f(x[i])
 		}
 	}
+}
+
+// panelTitle puts a category, where there is one, in place of its number: a panel has no room for both.
+func panelTitle(v summary.Value) string {
+	if label := v.Label(); label != "" {
+		return v.Column.Name + "[" + label + "]"
+	}
+	return v.Name()
 }
 
 // shorten fits a user's name to a panel, on one line.

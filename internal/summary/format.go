@@ -70,11 +70,20 @@ func significant(x float64) string {
 }
 
 // whole shows a count with commas between its thousands.
-func whole(x float64) string { return words.Thousands(fixed(x, 0)) }
+func whole[N int | float64](n N) string { return words.Thousands(fixed(float64(n), 0)) }
 
 func percent(rate float64) string {
 	if rate < 0.1 {
 		return strconv.FormatFloat(100*rate, 'g', 2, 64) + "%"
 	}
 	return fixed(100*rate, 0) + "%"
+}
+
+// inWords joins a list as a sentence does.
+func inWords(items []string) string {
+	last := len(items) - 1
+	if last == 0 {
+		return items[0]
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/store"
@@ -131,16 +132,9 @@ func (s *Summary) WriteJSON(out io.Writer) error {
 	}
 	const flushAt = 1 << 16
 	text = append(text[:len(text)-len("\n}")], ",\n  \"params\": {"...)
-	keys := [...]string{"mean", "sd", "q5", "median", "q95", "mcse_mean", "ess_bulk", "ess_tail", "rhat", "autocorrelation_length"}
 	separator := "\n    "
 	for v := range s.Values() {
-		name, _ := json.Marshal(v.Name()) // a string always has an encoding
-		text = append(append(append(text, separator...), name...), ": {"...)
-		for i, x := range [len(keys)]float64{v.Mean, v.SD, v.Quantiles[0], v.Quantiles[1], v.Quantiles[2], v.MCSE, v.BulkESS, v.TailESS, v.RHat, v.Length} {
-			text = append(appendNumber(append(strconv.AppendQuote(text, keys[i]), ": "...), x), ", "...)
-		}
-		text = fmt.Appendf(text, `"derived": %t, "circular": %t}`, v.Column.Derived, v.Column.Circle != nil)
-		separator = ",\n    "
+		text, separator = v.appendJSON(append(text, separator...)), ",\n    "
 		if len(text) > flushAt {
 			if _, err := out.Write(text); err != nil {
 				return err
@@ -150,4 +144,28 @@ func (s *Summary) WriteJSON(out io.Writer) error {
 	}
 	_, err = out.Write(append(text, "\n  }\n}\n"...))
 	return err
+}
+
+func (v Value) appendJSON(text []byte) []byte {
+	text = append(appendString(text, v.Name()), ": {"...)
+	if label := v.Label(); label != "" {
+		text = append(appendString(append(text, `"label": `...), label), ", "...)
+	}
+	keys := [...]string{"mean", "sd", "q5", "median", "q95", "mcse_mean", "ess_bulk", "ess_tail", "rhat", "autocorrelation_length"}
+	for i, x := range [len(keys)]float64{v.Mean, v.SD, v.Quantiles[0], v.Quantiles[1], v.Quantiles[2], v.MCSE, v.BulkESS, v.TailESS, v.RHat, v.Length} {
+		text = append(appendNumber(append(strconv.AppendQuote(text, keys[i]), ": "...), x), ", "...)
+	}
+	if v.Modes != nil {
+		var modes []string
+		for _, mode := range v.Modes {
+			modes = append(modes, fmt.Sprintf(`{"median": %v, "share": %v}`, mode.Median, mode.Share))
+		}
+		text = fmt.Appendf(text, `"modes": [%s], `, strings.Join(modes, ", "))
+	}
+	return fmt.Appendf(text, `"derived": %t, "circular": %t}`, v.Column.Derived, v.Column.Circle != nil)
+}
+
+func appendString(text []byte, s string) []byte {
+	quoted, _ := json.Marshal(s) // a string always has an encoding
+	return append(text, quoted...)
 }

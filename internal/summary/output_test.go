@@ -69,6 +69,24 @@ func TestLongVectorsAreAbridged(t *testing.T) {
 	}
 }
 
+func TestCategoriesStandBesideTheIndex(t *testing.T) {
+	s := summarise(t, edited(usual(testrun.Normal("u", 2), testrun.Normal("w", 3, 2), testrun.Normal("long", 3)), func(c *store.Checkpoint) {
+		c.Record.Labels = store.Labels{
+			IndexedBy:  map[string][]string{"u": {"site"}, "w": {"", "site"}, "long": {"site"}},
+			Categories: map[string][]string{"site": {"\x1b[2J", `"Kent"`}},
+		}
+	}))
+	text, params := textOf(t, s, false), jsonOf(t, s)["params"]
+	for _, want := range []string{`u[1] ("\x1b[2J") `, `u[2] ("Kent") `, `w[3,2] (3, "Kent") `, "long[1]  "} {
+		if !strings.Contains(text, want) {
+			t.Errorf("there is no %s in\n%s", want, text)
+		}
+	}
+	if dig(params, "u[2]", "label") != `"Kent"` || dig(params, "mu", "label") != "label" {
+		t.Error(params)
+	}
+}
+
 func tempered(logZ float64, data string) testrun.Run {
 	return edited(usual(testrun.Normal(`"β"`, 2)), func(c *store.Checkpoint) {
 		testrun.Ladder(c, 0.75, 3, 1, 0.1, 0)

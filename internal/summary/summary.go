@@ -10,6 +10,7 @@ import (
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/internal/words"
 )
 
 // Summary is what is known about a run. Figures that are not known are NaN.
@@ -23,7 +24,8 @@ type Summary struct {
 	Estimated bool
 
 	Sampling
-	// BFMI has an entry for each series, or none if no move has an energy.
+	// BFMI has an entry for each series. It has none if no move has an energy, or on a ladder, where
+	// swaps change the energy too.
 	BFMI []float64
 	// Evidence is nil if there is none, and NoEvidence then says why.
 	Evidence   *framework.Evidence
@@ -56,12 +58,16 @@ func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.St
 			return nil, err
 		}
 	}
-	if run.Series() < 2 {
-		for i := range s.stats {
-			s.stats[i].RHat = math.NaN()
+	for v := range s.Values() {
+		if run.Series() < 2 {
+			v.RHat = math.NaN()
+		}
+		// The gaps between whole numbers, or between chains that disagree, say nothing of the posterior.
+		if v.Column.Type != framework.FloatValues || v.RHat > worstRHat {
+			v.Modes = nil
 		}
 	}
-	if energy, ok := run.Columns().Find(framework.GroupStats, "energy"); ok {
+	if energy, ok := run.Columns().Find(framework.GroupStats, "energy"); ok && !s.Tempered() {
 		if s.BFMI, err = diagnostics.BFMI(run, energy); err != nil {
 			return nil, err
 		}
@@ -84,10 +90,23 @@ type Value struct {
 	Column *framework.Column
 	Entry  int
 	*diagnostics.Stats
+
+	labels *store.Labels
 }
 
 // Name is the value's name as users see it, such as "beta[2]".
 func (v Value) Name() string { return v.Column.Label(v.Entry) }
+
+// Label is the category that the value stands for, or "".
+func (v Value) Label() string { return v.labels.Of(*v.Column, v.Entry) }
+
+// Title is the name with any label, fit for a terminal.
+func (v Value) Title() string {
+	if label := v.Label(); label != "" {
+		return words.Printable(v.Name()) + " (" + words.Printable(label) + ")"
+	}
+	return words.Printable(v.Name())
+}
 
 // Role is the part that the value plays in the verdict.
 func (v Value) Role() diagnostics.Role { return diagnostics.RoleOf(*v.Column, v.Stats) }
@@ -98,7 +117,7 @@ func (s *Summary) Values() iter.Seq[Value] {
 		stats := s.stats
 		for i := range s.values {
 			for entry := range s.values[i].Width {
-				if !yield(Value{&s.values[i].Column, entry, &stats[entry]}) {
+				if !yield(Value{&s.values[i].Column, entry, &stats[entry], &s.Record.Labels}) {
 					return
 				}
 			}

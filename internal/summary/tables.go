@@ -10,7 +10,6 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/diagnostics"
-	"temper.example/temper/internal/progress"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/words"
 )
@@ -40,7 +39,7 @@ func (s *Summary) Estimates(limit Abridgement) Table {
 			table.Rows = append(table.Rows, worst.cells())
 		}
 		if hidden > 1 {
-			table.Rows = append(table.Rows, []string{"... and " + whole(float64(hidden-1)) + " more, none with a smaller ESS than " + words.Printable(worst.Name())})
+			table.Rows = append(table.Rows, []string{"... and " + whole(hidden-1) + " more, none with a smaller ESS than " + words.Printable(worst.Name())})
 		}
 		hidden = 0
 	}
@@ -62,9 +61,12 @@ func (s *Summary) Estimates(limit Abridgement) Table {
 }
 
 func (v Value) cells() []string {
-	name := words.Printable(v.Name())
+	name := v.Title()
 	if v.Column.Circle != nil {
 		name += " (circular)"
+	}
+	if v.Modes != nil {
+		name += " (" + words.Count(len(v.Modes), "mode") + ")"
 	}
 	if v.Constant {
 		value := strconv.FormatFloat(v.Mean, 'g', 12, 64)
@@ -98,7 +100,7 @@ func (s *Summary) Proposals() Table {
 	}
 	for m, move := range s.Temperatures[0].Moves {
 		table.Rows = append(table.Rows, []string{
-			words.Printable(move.Name), words.List(s.movedBy(0, m), 4), move.tuning(), fixed(Acceptance(move.Counts), 3), whole(float64(move.Evaluations)),
+			words.Printable(move.Name), words.List(s.movedBy(0, m), 4), move.tuning(), fixed(Acceptance(move.Counts), 3), whole(move.Evaluations),
 		})
 	}
 	return table
@@ -152,7 +154,7 @@ func (s *Summary) Ladder() Table {
 		for _, move := range t.Moves {
 			calls += move.Evaluations
 		}
-		row := []string{strconv.Itoa(i + 1), significant(t.Beta), fixed(t.SwapRate, 3), fixed(Acceptance(t.Counts), 3), whole(float64(calls))}
+		row := []string{strconv.Itoa(i + 1), significant(t.Beta), fixed(t.SwapRate, 3), fixed(Acceptance(t.Counts), 3), whole(calls)}
 		for m := 0; len(row) < len(table.Header); m++ {
 			if row = append(row, unknown); len(t.Moves) == len(moves) {
 				row[len(row)-1] = fixed(Acceptance(t.Moves[m].Counts), 3)
@@ -174,13 +176,9 @@ func (s *Summary) Outline() string {
 		text += fmt.Sprintf(" (thinned by %d)", s.Record.Thin)
 	}
 	if plan := s.Record.Plan; plan != nil {
-		text += ", after a warm-up of " + whole(float64(plan.Warmup))
+		text += ", after a warm-up of " + whole(plan.Warmup)
 	}
-	elapsed := progress.Duration(s.Status.Elapsed)
-	if s.Status.Elapsed < 10 {
-		elapsed = strconv.FormatFloat(max(s.Status.Elapsed, 0.001), 'g', 2, 64) + "s"
-	}
-	text += fmt.Sprintf("; %s in %s. ", words.Count(s.Evaluations, "model call"), elapsed)
+	text += fmt.Sprintf("; %s in %s. ", words.Count(s.Evaluations, "model call"), words.Elapsed(s.Status.Elapsed))
 	text += map[store.State]string{store.Running: "Still running", store.Stopped: "Stopped", store.Failed: "Failed", store.Finished: "Finished"}[s.Status.State]
 	if reason, _, _ := strings.Cut(s.Status.Message, "\n"); reason != "" {
 		text += ": " + strings.TrimSuffix(reason, ".")
@@ -194,10 +192,12 @@ type Fact struct{ Name, Text string }
 // Facts lists the figures that apply to this run.
 func (s *Summary) Facts() []Fact {
 	var facts []Fact
-	if s.BFMI != nil && s.Draws > 0 {
-		cold := s.Cold()
-		facts = append(facts, Fact{"Trajectories", fmt.Sprintf("%s divergent, %s at the depth limit; smallest E-BFMI %s",
-			whole(float64(cold.Divergences)), whole(float64(cold.Saturated)), fixed(s.leastBFMI(), 2))})
+	if _, hamiltonian := s.Record.Columns().Find(framework.GroupStats, "energy"); hamiltonian && s.Draws > 0 {
+		text := whole(s.Cold().Divergences) + " divergent, " + whole(s.Cold().Saturated) + " at the depth limit"
+		if s.BFMI != nil {
+			text += "; smallest E-BFMI " + fixed(s.leastBFMI(), 2)
+		}
+		facts = append(facts, Fact{"Trajectories", text})
 	}
 	if s.Tempered() {
 		facts = append(facts, Fact{"Ladder", fmt.Sprintf("barrier %s; %s", fixed(s.Barrier, 2), words.Count(s.RoundTrips, "round trip"))})

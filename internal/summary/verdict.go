@@ -61,6 +61,7 @@ func (s *Summary) judge(notices []string) {
 		s.judgeLadder()
 		s.judgeValues()
 		s.judgeTrajectories()
+		s.judgeModes()
 	}
 	if judged && s.Record.Series() == 1 {
 		judged = false
@@ -158,7 +159,7 @@ func (s *Summary) judgeLadder() {
 	}
 }
 
-// judgeTrajectories comes last, since what it says of divergences depends on the other findings.
+// judgeTrajectories follows the other faults, since what it says of divergences depends on them.
 func (s *Summary) judgeTrajectories() {
 	var steps float64
 	if len(s.Temperatures) > 0 {
@@ -171,7 +172,7 @@ func (s *Summary) judgeTrajectories() {
 	cold, bfmi := s.Cold(), s.leastBFMI()
 	advice := "Reparameterise (write a hierarchical term as mu + tau * z, with z ~ normal(0, 1))"
 	rate := float64(cold.Divergences) / steps
-	problem := fmt.Sprintf("%s of %s trajectories (%s) ended in a divergence", whole(float64(cold.Divergences)), whole(steps), percent(rate))
+	problem := fmt.Sprintf("%s of %s trajectories (%s) ended in a divergence", whole(cold.Divergences), whole(steps), percent(rate))
 	switch {
 	case cold.Divergences == 0:
 	case rate > strayDivergences && cold.Divergences > 1 || bfmi < funnelBFMI:

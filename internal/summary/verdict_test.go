@@ -45,6 +45,7 @@ func TestVerdict(t *testing.T) {
 	x, derived, integer := testrun.Normal("x"), testrun.Normal("d"), testrun.Normal("k")
 	derived.Derived, integer.Type = true, framework.IntValues
 	three := func(int, int, float64) float64 { return 3 }
+	split := func(_, _ int, x float64) float64 { return x + math.Copysign(10, x) }
 	energy := func(bfmi float64) testrun.Variable { return correlated(testrun.Normal("energy").Stat(), 1-bfmi/2) }
 	diverge := func(n int) func(*store.Checkpoint) {
 		return func(c *store.Checkpoint) { c.Tallies[1].Temperatures[0].Moves[0].Sampling.Divergences = n }
@@ -79,6 +80,9 @@ func TestVerdict(t *testing.T) {
 		"NaNs":             {edited(usual(), func(c *store.Checkpoint) { c.Tallies[2].NaNs, c.Tallies[2].NaNPoint = 7, "mu = -1" }), Converged, "7 times, first at mu = -1"},
 		"round trips":      {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.5, 9, 1, 0.1, 0) }), Converged, ""},
 		"no round trips":   {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.001, 0, 1, 0.1, 0) }), NotConverged, "no round trips"},
+		"tempered energy":  {edited(usual(energy(0.1)), func(c *store.Checkpoint) { testrun.Ladder(c, 0.5, 9, 1, 0.1, 0) }), Converged, ""},
+		"mixed modes":      {usual(x.As(split), derived.As(split)), Converged, "x fall in separate modes: 50% near -10.67 and 50% near 10.66. So do those of d."},
+		"whole numbers":    {usual(integer.As(func(_, _ int, x float64) float64 { return math.Round(1000 * split(0, 0, x)) })), Converged, ""},
 		"one chain":        {testrun.Run{Chains: 1, Draws: 2000, Variables: []testrun.Variable{x}}, NotKnown, "One chain"},
 		"three draws":      {testrun.Run{Chains: 4, Draws: 3, Variables: []testrun.Variable{x}}, NotKnown, "only 3 draws"},
 		"no draws":         {testrun.Run{Chains: 4, Variables: []testrun.Variable{x}}, NotKnown, "no draws yet"},

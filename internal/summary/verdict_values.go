@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
@@ -38,16 +37,12 @@ func (c *culprits) add(v Value, badness float64) {
 func (c *culprits) String() string {
 	var names []string
 	for _, v := range c.worst {
-		names = append(names, words.Printable(v.Name()))
+		names = append(names, v.Title())
 	}
 	if more := c.count - len(names); more > 0 {
 		names = append(names, words.Count(more, "other"))
 	}
-	last := len(names) - 1
-	if last == 0 {
-		return names[0]
-	}
-	return strings.Join(names[:last], ", ") + " and " + names[last]
+	return inWords(names)
 }
 
 // chanceRHat is the R-hat that chance alone gives one of many well-mixed values in about one run of
@@ -118,6 +113,40 @@ func (s *Summary) judgeValues() {
 	if notFinite.count > 0 {
 		s.note(false, "", "Some draws of %v are NaN or infinite, so there is no estimate.", &notFinite)
 	}
+}
+
+// judgeModes describes the first value that has several modes, and names the others.
+func (s *Summary) judgeModes() {
+	var first Value
+	var others culprits
+	for v := range s.Values() {
+		if v.Modes != nil && first.Stats == nil {
+			first = v
+		} else if v.Modes != nil {
+			others.add(v, 0)
+		}
+	}
+	if first.Stats == nil {
+		return
+	}
+	const mostShown = 6
+	closest := math.Inf(1)
+	for i, mode := range first.Modes[1:] {
+		closest = min(closest, mode.Median-first.Modes[i].Median)
+	}
+	var places []string
+	for _, mode := range first.Modes[:min(len(first.Modes), mostShown)] {
+		places = append(places, percent(mode.Share)+" near "+toError(mode.Median, closest/100))
+	}
+	if len(first.Modes) > mostShown {
+		places = append(places, "the rest above those")
+	}
+	also := ""
+	if others.count > 0 {
+		also = fmt.Sprintf(" So do those of %v.", &others)
+	}
+	s.note(false, "A mean or an interval that spans modes misleads: see the marginals in `temper report`.",
+		"The draws of %s fall in separate modes: %s.%s", first.Title(), inWords(places), also)
 }
 
 // judgeTarget holds a run to its own standard.
