@@ -26,6 +26,8 @@ type SamplerSetup struct {
 	Warmup int
 	// Workers is the most goroutines, and model instances, to use (default 1).
 	Workers int
+	// Idle, if set, is called by each worker that ends its share of an Advance before another has.
+	Idle func()
 
 	// Thin keeps every Thin-th iteration in the history (default 1).
 	Thin int

@@ -98,10 +98,14 @@ func (s *sampler) Advance(ctx context.Context, n int, chains ...int) error {
 	}
 	halt := new(atomic.Bool)
 	defer context.AfterFunc(ctx, func() { halt.Store(true) })()
+	var ended atomic.Int64
 	err := inParallel(len(shares), func(i int) error {
 		finished := false
 		defer func() { halt.CompareAndSwap(false, !finished) }() // also after a panic
 		err := s.workers[i].advance(shares[i], n, halt)
+		if ended.Add(1) < int64(len(shares)) && s.Idle != nil {
+			s.Idle()
+		}
 		if finished = err == nil; err == errHalted { //nolint:errorlint // advance returns it bare
 			return nil // the cause is another worker's, or the context's
 		}
