@@ -57,6 +57,7 @@ func (s *session) newEngine() (*engine, error) {
 	}
 	e.setup = p.setup(e.record.Seed, s.own, s.Workers)
 	e.setup.Logger, e.setup.LogEvery = s.logger, s.config.Output.LogEvery
+	e.setup.Idle = s.pace.lulls.Signal
 
 	if e.origin, err = s.findOrigin(&e.record); err != nil {
 		return nil, err

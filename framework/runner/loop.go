@@ -164,6 +164,7 @@ func (s *session) epoch() error {
 	}); err != nil {
 		return err
 	}
+	s.writer.Lulls = s.pace.lulls
 	// Once so, always so: changing course would cost the store a copy.
 	s.writer.Brief = s.writer.Brief || s.config.Stop.ESS == 0 &&
 		s.pace.endsFirst(s.iterationOf(s.record.Draws), s.latest.Iteration, advancing/time.Duration(n), time.Now())

@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"runtime"
 	"time"
 
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/store"
 )
 
 // pace sizes epochs, the stretches between barriers, and says when a checkpoint is due. It reads
@@ -16,6 +18,17 @@ type pace struct {
 	// The last epoch's length, its time for one iteration, and the time spent at its barrier.
 	length            int
 	iteration, burden time.Duration
+
+	// lulls is nil unless the workers leave the store no core of its own.
+	lulls store.Lulls
+}
+
+func newPace(every config.Interval, workers int) pace {
+	p := pace{every: every, lastSaved: time.Now()}
+	if workers >= max(runtime.GOMAXPROCS(0), 2) {
+		p.lulls = make(store.Lulls)
+	}
+	return p
 }
 
 const (

@@ -91,7 +91,7 @@ func (s *session) run(ctx context.Context, read describe) (*Result, error) {
 	if s.config, s.own, err = read(record); err != nil {
 		return nil, err
 	}
-	s.pace = pace{every: s.config.Checkpoint, lastSaved: time.Now()}
+	s.pace = newPace(s.config.Checkpoint, min(s.Workers, s.own.count))
 	limited := ctx
 	if limit := s.config.Stop.Time; limit > 0 {
 		var cancel context.CancelFunc

@@ -1,12 +1,7 @@
 package store
 
 import (
-	"cmp"
-	"context"
 	"os"
-	"runtime"
-
-	"golang.org/x/sync/errgroup"
 
 	"temper.example/temper/internal/raw"
 )
@@ -24,7 +19,7 @@ func (t phaseTable) span(columns Range) Range {
 }
 
 // tiles covers some rows with pieces that are long both to read from a segment and to write.
-func (t phaseTable) tiles(series int, rows Range, visit func(tile) bool) {
+func (t phaseTable) tiles(series int, rows Range) (tiles []tile) {
 	const tileValues, tileWidth = 128 << 10, 128
 	for from, to := 0, 0; from < len(t.columns); from = to {
 		for to = from + 1; to < len(t.columns) && t.span(Range{from, to + 1}).Len() <= tileWidth; {
@@ -34,12 +29,11 @@ func (t phaseTable) tiles(series int, rows Range, visit func(tile) bool) {
 		height := max(tileValues/width, min(32, blockValues/2/width), 1)
 		for row := rows.From; row < rows.To; row += height {
 			for s := range series {
-				if !visit(tile{s, Range{row, min(row+height, rows.To)}, Range{from, to}}) {
-					return
-				}
+				tiles = append(tiles, tile{s, Range{row, min(row+height, rows.To)}, Range{from, to}})
 			}
 		}
 	}
+	return tiles
 }
 
 // write copies a tile from source, whose rows from first on belong to this phase.
@@ -73,18 +67,6 @@ func (t phaseTable) writeColumn(i int, p tile, values []float64, body *jigsaw) e
 	body.add(checksum(0, stored), offset+int64(len(stored)))
 	_, err := t.file.WriteAt(stored, offset)
 	return err
-}
-
-func (t phaseTable) writeBand(ctx context.Context, series int, rows Range, source table, first int, d *draft) error {
-	// Writes to one file take turns, so more workers would only take memory.
-	const mostWorkers = 2
-	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
-	t.tiles(series, rows, func(p tile) bool {
-		group.Go(func() error { return t.write(p, source, first, d) })
-		return groupCtx.Err() == nil
-	})
-	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // uncache lets the system reuse the memory that caches the blocks of segments that end among the rows.

@@ -4,5 +4,8 @@ package store
 
 import "os"
 
-// dropCache is only a hint, which other systems do without.
+// These are only hints, which other systems do without.
+
 func dropCache(*os.File, int64, int64) {}
+func startWriteBack(*os.File)          {}
+func reserve(*os.File, int64)          {}

@@ -110,7 +110,7 @@ func copyToSegment(ctx context.Context, dir string, serial int, record Record, s
 				return nil, err
 			}
 		}
-		if err := out.write(b); err != nil {
+		if err := out.write(b, inOrder); err != nil {
 			return nil, err
 		}
 		if err := ctx.Err(); err != nil {

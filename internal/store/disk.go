@@ -20,6 +20,8 @@ type disk struct {
 	draft  *draft         // in place of files and open, in a run that is expected to need no checkpoint
 	merge  *compaction
 	serial int // of the newest segment
+	// schedule is that of the job in hand.
+	schedule schedule
 
 	// source names the last good checkpoint, if there is one, and covered lists its files.
 	source  string
@@ -146,7 +148,7 @@ func (d *disk) spill(rows *block, record Record) error {
 			return err
 		}
 	}
-	return d.open.write(rows)
+	return d.open.write(rows, d.schedule)
 }
 
 // spillToDraft empties a block into the draft if the run can have one, and else into the open segment.
@@ -164,7 +166,7 @@ func (d *disk) spillToDraft(rows *block, record Record) error {
 	}
 	source, end := stack{d.draft.layer(), {rows, rows.rows}}, d.draft.rows+rows.rows
 	rows.rows = 0
-	return d.draft.fill(d.ctx, source, end)
+	return d.draft.fill(d.ctx, source, end, d.schedule)
 }
 
 // checkpoint seals the open segment with the given rows, and commits x.

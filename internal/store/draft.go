@@ -54,13 +54,16 @@ func newDraft(path string, record Record, warmupRows, keptRows, step int) (d *dr
 
 // frame writes the axes' labels, and takes the checksums of all that is not draws.
 func (d *draft) frame() (err error) {
+	if d.body.size, d.head, err = readHead(d.file); err != nil {
+		return err
+	}
+	if d.body.size >= sendBytes {
+		reserve(d.file, d.body.size)
+	}
 	for _, labels := range d.labels {
 		if err := labels.write(d.file); err != nil {
 			return err
 		}
-	}
-	if d.body.size, d.head, err = readHead(d.file); err != nil {
-		return err
 	}
 	holes, series := [][2]int64{{d.body.size, d.body.size}}, d.record.Series()
 	for _, phase := range d.phases {
@@ -105,7 +108,7 @@ func (d *draft) layer() layer {
 }
 
 // fill writes the rows of source that the draft does not have yet, up to the given one.
-func (d *draft) fill(ctx context.Context, source table, end int) error {
+func (d *draft) fill(ctx context.Context, source table, end int, run schedule) error {
 	// A band of rows is done with before the next is begun, so the cache holds the draws only once.
 	const bandValues, fewestRows = 2 << 20, 256
 	extent := shapeOf(d.record)
@@ -114,7 +117,8 @@ func (d *draft) fill(ctx context.Context, source table, end int) error {
 		t := phaseTable{d.file, d.record.Columns(), phase}
 		for last := min(end, first+phase.Rows); d.rows < last; {
 			rows := Range{d.rows, min(d.rows+band, last)}
-			if err := t.writeBand(ctx, extent.series, rows.within(first, phase.Rows), source, first, d); err != nil {
+			tiles := t.tiles(extent.series, rows.within(first, phase.Rows))
+			if err := run(len(tiles), func(i int) error { return cmp.Or(t.write(tiles[i], source, first, d), ctx.Err()) }); err != nil {
 				return err
 			}
 			if s, ok := source.(stack); ok {
@@ -130,7 +134,7 @@ func (d *draft) fill(ctx context.Context, source table, end int) error {
 // complete writes the rest of the rows, and leaves the file open but not yet synced. After an error
 // the file is gone.
 func (d *draft) complete(ctx context.Context, source table) error {
-	err := cmp.Or(d.fill(ctx, source, d.rows+d.room()), d.flush.wait())
+	err := cmp.Or(d.fill(ctx, source, d.rows+d.room(), twoAtOnce), d.flush.wait())
 	if err != nil {
 		d.discard()
 	}

@@ -79,19 +79,25 @@ func newSegmentWriter(dir string, serial int, record Record) (*segmentWriter, er
 	return &segmentWriter{fileEntry: fileEntry{Name: name, Size: headSize}, record: record, file: file}, nil
 }
 
-// write empties a block into the file. Only the last may have fewer rows than the first.
-func (s *segmentWriter) write(b *block) error {
+// write empties a block into the file. Only the last may have fewer rows than the first. The
+// schedule must keep the order.
+func (s *segmentWriter) write(b *block, run schedule) error {
 	if s.Rows == 0 {
 		s.BlockRows = b.rows
 	}
 	s.Rows += b.rows
 	data := raw.Bytes(b.pack())
-	if _, err := s.file.WriteAt(data, s.Size); err != nil {
-		return err
-	}
+	start := s.Size
 	s.Size += int64(len(data))
-	s.Body = checksum(s.Body, data)
-	return s.flush.wrote(s.file, len(data))
+	half := len(data) / 2
+	return run(2, func(i int) error {
+		piece := data[i*half:][:half]
+		if _, err := s.file.WriteAt(piece, start+int64(i*half)); err != nil {
+			return err
+		}
+		s.Body = checksum(s.Body, piece)
+		return s.flush.wrote(s.file, half)
+	})
 }
 
 // layer reads what has been written so far.

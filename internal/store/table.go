@@ -1,9 +1,6 @@
 package store
 
-import (
-	"runtime"
-	"sync"
-)
+import "sync"
 
 // Range is the indices from From up to, but not including, To.
 type Range struct{ From, To int }
@@ -102,22 +99,6 @@ func transpose(dst []float64, dstStride int, src []float64, srcStride, m, n int)
 			}
 		}
 	}
-}
-
-// inShares runs n jobs of so many values each, on as many cores as that is worth.
-func inShares(n, values int, job func(i int)) {
-	shares := max(1, min(runtime.GOMAXPROCS(0), n, n*values/(2*scratchValues)))
-	run := func(share int) {
-		for i := share; i < n; i += shares {
-			job(i)
-		}
-	}
-	var group sync.WaitGroup
-	for share := 1; share < shares; share++ {
-		group.Go(func() { run(share) })
-	}
-	run(0)
-	group.Wait()
 }
 
 // scratchValues is the size of a buffer that stays in a core's cache.

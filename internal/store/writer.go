@@ -28,6 +28,8 @@ type Writer struct {
 	// Brief says that the run is expected to take all its planned draws before its first checkpoint,
 	// so that they may go straight to their places in posterior.nc. If it is wrong, it costs only time.
 	Brief bool
+	// Lulls, if set, tells when to write draws that no checkpoint is waiting for.
+	Lulls Lulls
 
 	dir     string
 	lock    *flock.Flock
@@ -192,9 +194,10 @@ func (w *Writer) appendRows(chains [][]float64, pitch int) error {
 		}
 		b := w.buffer
 		n := min(rows-done, b.capacity-b.rows)
-		inShares(len(chains), n*pitch, func(i int) {
+		_ = inShares(len(chains)*n*pitch/(2*scratchValues), len(chains), func(i int) error {
 			// A chain's walkers are consecutive series, so their columns follow one another in b too.
 			transpose(b.from(i*walkers, 0)[b.rows:], b.capacity, chains[i][done*pitch:], pitch, n, pitch)
+			return nil
 		})
 		b.rows += n
 		w.rows += n
@@ -210,7 +213,7 @@ func (w *Writer) makeRoom(waiting int) error {
 		if w.Brief {
 			spill = w.disk.spillToDraft
 		}
-		if err := w.handOver(spill); err != nil {
+		if err := w.handOver(w.Lulls, spill); err != nil {
 			return err
 		}
 	}
@@ -227,7 +230,7 @@ func (w *Writer) makeRoom(waiting int) error {
 }
 
 // handOver gives the buffered rows, if there are any, to a job in the background.
-func (w *Writer) handOver(work func(rows *block, record Record) error) error {
+func (w *Writer) handOver(lulls Lulls, work func(rows *block, record Record) error) error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
@@ -236,7 +239,8 @@ func (w *Writer) handOver(work func(rows *block, record Record) error) error {
 		rows, w.buffer, w.spare = w.buffer, w.spare, w.buffer
 	}
 	record := w.record
-	w.job = start(func() error {
+	w.job = startInLulls(lulls, func(run schedule) error {
+		w.disk.schedule = run
 		err := work(rows, record)
 		if err != nil {
 			w.disk.dropUncovered() // at once, so that a full disk has room to record the failure
@@ -256,7 +260,7 @@ func (w *Writer) Checkpoint(c Checkpoint) error {
 	if !w.reported {
 		w.reported = removeFile(w.disk.path(statusName)) == nil
 	}
-	err = w.handOver(func(rows *block, _ Record) error { return w.disk.checkpoint(x, rows) })
+	err = w.handOver(nil, func(rows *block, _ Record) error { return w.disk.checkpoint(x, rows) })
 	if err == nil {
 		w.last = x.Checkpoint
 	}

@@ -75,6 +75,20 @@ func TestDraftGivesTheSameRunHoweverItEnds(t *testing.T) {
 	}
 }
 
+func TestLullsChangeNothing(t *testing.T) {
+	for _, brief := range []bool{false, true} {
+		r := recordOf(2, 2, 400, 1200)
+		w := begin(t, t.TempDir(), r)
+		w.Brief, w.Lulls, w.blockValues = brief, make(Lulls), 301*shapeOf(r).values()
+		must(t, advance(w, r, 350, never))
+		// The first block waits for two lulls, and the others are written without any.
+		w.Lulls <- struct{}{}
+		w.Lulls <- struct{}{}
+		must(t, errors.Join(finish(w, r, never), w.Close()))
+		checkFinished(t, w.dir, r)
+	}
+}
+
 func TestNoCheckpointFollowsALostDraft(t *testing.T) {
 	r := recordOf(2, 2, 400, 1200)
 	w := begin(t, t.TempDir(), r)
