@@ -4,8 +4,9 @@ package temper
 
 import "embed"
 
-// SDK is the part of this module that plugins and their tests import. It needs no cgo.
+// SDK is the part of this module that plugins and their tests import. It needs no cgo. A plugin
+// carries it too, to prove that its samplers are temper's own.
 //
-//go:embed go.mod go.sum framework/*.go framework/autodiff framework/frameworktest internal/raw internal/vec
-//go:embed plugins/*.go plugins/internal plugins/protocol proposals samplers
+//go:embed go.mod go.sum sdk.go framework/*.go framework/autodiff framework/frameworktest framework/priors
+//go:embed internal/language internal/raw internal/vec plugins/*.go plugins/internal plugins/protocol proposals samplers
 var SDK embed.FS

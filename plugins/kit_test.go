@@ -56,6 +56,9 @@ func TestScaffoldsRunAsTheyAre(t *testing.T) {
 						t.Fatalf("%v\n%s", err, output)
 					}
 					contains(t, p.run(0, "plugin", "test", "new one/new-one"), "checks passed")
+					if kind == "model" {
+						contains(t, p.run(0, "check", "new one/run.toml"), "runs the chains itself")
+					}
 				}
 				contains(t, p.run(0, "plugin", "test", "new one"), "checks passed")
 				p.run(0, "run", "new one/run.toml", "--set", "chains=1", "-o", "out")

@@ -47,9 +47,13 @@ func (s *session) dispatch(r *protocol.Request) (reply *protocol.Reply, err erro
 		return &protocol.Reply{Description: &protocol.Description{
 			Models:    wire.Map(s.registry.Models, func(e framework.ModelEntry) *protocol.Entry { return wire.EncodeInfo(e.Info) }),
 			Proposals: wire.Map(s.registry.Proposals, wire.EncodeProposalEntry),
+			Engine:    wire.Engine(),
 		}}, nil
 	case r.OpenModel != nil:
 		return s.openModel(r.OpenModel)
+	case r.Advance != nil:
+		advanced, err := s.models[int(r.Advance.Id)].advance(r.Advance)
+		return &protocol.Reply{Advanced: advanced}, err
 	case r.CloseModel != nil:
 		return &protocol.Reply{}, s.closeModel(int(r.CloseModel.Id))
 	case r.OpenProposal != nil:

@@ -114,7 +114,11 @@ func (e *engine) newPilot(previous *store.Checkpoint) (err error) {
 		e.pilot = nil
 		return err
 	}
-	if e.pilot != nil && previous != nil && len(previous.Pilot) > 0 {
+	if e.pilot == nil {
+		return nil
+	}
+	e.pilot = e.recipe(e.setup).DelegatePilot(e.pilot)
+	if previous != nil && len(previous.Pilot) > 0 {
 		if err := framework.Load(e.pilot, previous.Pilot); err != nil {
 			return framework.Invalid("model", "the stored pilot does not fit the model, which must have changed: %v; undo the change, or start a new run in another directory", err)
 		}
@@ -145,6 +149,7 @@ func (e *engine) newSampler() error {
 	if err != nil {
 		return e.explain(err)
 	}
+	sampler = e.recipe(setup).Delegate(sampler)
 	plan := sampler.Plan()
 	e.running, e.chains, e.record.Plan = sampler, sampler.Chains(), &plan
 	return nil

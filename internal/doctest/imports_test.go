@@ -76,7 +76,8 @@ func TestImportsPointOneWay(t *testing.T) {
 		{"the parts and the SDK know nothing of runs and their files", sdk, named("./framework/runner", "./internal/config", "./internal/store"), ""},
 		// frameworktest samples with the built-ins, as its measuring instruments.
 		{"the runner knows the parts only through the registry", []string{"./framework/runner"}, named(parts...), "./framework/frameworktest"},
-		{"plugins know the parts only through the registry", []string{"./plugins/"}, named(parts...), ""},
+		{"the host knows the parts only through the registry", []string{"./plugins/host"}, named(parts...), ""},
+		{"the SDK knows no model", []string{"./plugins/"}, named("./models/"), ""},
 		{"models know nothing of sampling", []string{"./models/"}, named("./proposals/", "./samplers/"), ""},
 		{"proposals know neither samplers nor models", []string{"./proposals/"}, named("./samplers/", "./models/"), ""},
 		{"samplers know no model", []string{"./samplers/"}, named("./models/"), ""},

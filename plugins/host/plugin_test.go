@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	fmt.Print("before the handshake\nand with no newline 7")
-	entries := []plugins.Entry{skyEntry, fragile(proposals.NUTS), fragile(proposals.AdaptiveNormal), flawedEntry}
+	entries := []plugins.Entry{skyEntry, carelessEntry, fragile(proposals.NUTS), fragile(proposals.AdaptiveNormal), flawedEntry}
 	registry := builtins()
 	for _, e := range registry.Models {
 		entries = append(entries, e)
@@ -48,7 +48,8 @@ func builtins() *framework.Registry {
 type faults struct {
 	// Fault is crash, hang, error, panic, slow, gradient or shape.
 	Fault string `option:"fault"`
-	// Every brings the fault at that call of each process, and Above wherever the azimuth exceeds it.
+	// At brings the fault at that call of each process, Every at its multiples, and Above wherever the azimuth exceeds it.
+	At    int     `option:"at"`
 	Every int     `option:"every"`
 	Above float64 `option:"above"`
 }
@@ -57,7 +58,7 @@ var calls atomic.Int64
 
 func (f faults) strike(x float64) error {
 	call := int(calls.Add(1))
-	if (f.Every == 0 || call%f.Every != 0) && (f.Above == 0 || x <= f.Above) {
+	if call != f.At && (f.Every == 0 || call%f.Every != 0) && (f.Above == 0 || x <= f.Above) {
 		return nil
 	}
 	switch f.Fault {
@@ -227,9 +228,13 @@ type run struct {
 	resumeAt int
 }
 
+func needPeers(moves []framework.Move) bool {
+	return slices.ContainsFunc(moves, func(m framework.Move) bool { return m.Proposal.Needs.Peers })
+}
+
 func (r run) sampler() (framework.Sampler, error) {
 	options := framework.Options{"betas": []float64{1, 0.3}}
-	if slices.ContainsFunc(r.moves, func(m framework.Move) bool { return m.Proposal.Needs.Peers }) {
+	if needPeers(r.moves) {
 		options["walkers"] = 6
 	}
 	return samplers.ParallelTempering.New(framework.SamplerSetup{

@@ -338,6 +338,7 @@ type Request struct {
 	Save          *Instance              `protobuf:"bytes,8,opt,name=save,proto3" json:"save,omitempty"`                                     // answered by state
 	Tuning        *Instance              `protobuf:"bytes,9,opt,name=tuning,proto3" json:"tuning,omitempty"`                                 // answered by tuning
 	SetStepSize   *SetStepSize           `protobuf:"bytes,10,opt,name=set_step_size,json=setStepSize,proto3" json:"set_step_size,omitempty"` // answered by an empty reply
+	Advance       *Advance               `protobuf:"bytes,11,opt,name=advance,proto3" json:"advance,omitempty"`                              // answered by advanced
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -442,6 +443,13 @@ func (x *Request) GetSetStepSize() *SetStepSize {
 	return nil
 }
 
+func (x *Request) GetAdvance() *Advance {
+	if x != nil {
+		return x.Advance
+	}
+	return nil
+}
+
 // At most one field is set. A failure may answer any request.
 type Reply struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -453,6 +461,7 @@ type Reply struct {
 	Traits        *Traits                `protobuf:"bytes,6,opt,name=traits,proto3" json:"traits,omitempty"`
 	State         *State                 `protobuf:"bytes,7,opt,name=state,proto3" json:"state,omitempty"`
 	Tuning        *Tuning                `protobuf:"bytes,8,opt,name=tuning,proto3" json:"tuning,omitempty"`
+	Advanced      *Advanced              `protobuf:"bytes,9,opt,name=advanced,proto3" json:"advanced,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -539,6 +548,13 @@ func (x *Reply) GetState() *State {
 func (x *Reply) GetTuning() *Tuning {
 	if x != nil {
 		return x.Tuning
+	}
+	return nil
+}
+
+func (x *Reply) GetAdvanced() *Advanced {
+	if x != nil {
+		return x.Advanced
 	}
 	return nil
 }
@@ -840,7 +856,9 @@ type Description struct {
 	Proposals []*Entry               `protobuf:"bytes,2,rep,name=proposals,proto3" json:"proposals,omitempty"`
 	// A hash of any code that the plugin has loaded besides its own file. The host records it, and
 	// will not go on with a process that gives another.
-	Imports       string `protobuf:"bytes,3,opt,name=imports,proto3" json:"imports,omitempty"`
+	Imports string `protobuf:"bytes,3,opt,name=imports,proto3" json:"imports,omitempty"`
+	// Identifies the plugin's own copy of temper's samplers. Only the Go SDK has one; leave it empty.
+	Engine        string `protobuf:"bytes,4,opt,name=engine,proto3" json:"engine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -892,6 +910,13 @@ func (x *Description) GetProposals() []*Entry {
 func (x *Description) GetImports() string {
 	if x != nil {
 		return x.Imports
+	}
+	return ""
+}
+
+func (x *Description) GetEngine() string {
+	if x != nil {
+		return x.Engine
 	}
 	return ""
 }
@@ -2346,11 +2371,378 @@ func (x *SetStepSize) GetSize() float64 {
 	return 0
 }
 
+// Runs chains beside a model, in the plugin's process.
+type Advance struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Id    uint32                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	// If set, the chains to build, in place of any that the model has.
+	Recipe *Recipe `protobuf:"bytes,2,opt,name=recipe,proto3" json:"recipe,omitempty"`
+	// Where each chain stands, or the pilot.
+	States        [][]byte `protobuf:"bytes,3,rep,name=states,proto3" json:"states,omitempty"`
+	Iterations    int64    `protobuf:"varint,4,opt,name=iterations,proto3" json:"iterations,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Advance) Reset() {
+	*x = Advance{}
+	mi := &file_temper_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Advance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Advance) ProtoMessage() {}
+
+func (x *Advance) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Advance.ProtoReflect.Descriptor instead.
+func (*Advance) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *Advance) GetId() uint32 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Advance) GetRecipe() *Recipe {
+	if x != nil {
+		return x.Recipe
+	}
+	return nil
+}
+
+func (x *Advance) GetStates() [][]byte {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+func (x *Advance) GetIterations() int64 {
+	if x != nil {
+		return x.Iterations
+	}
+	return 0
+}
+
+type Recipe struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The config's [params], in order.
+	PriorNames []string      `protobuf:"bytes,1,rep,name=prior_names,json=priorNames,proto3" json:"prior_names,omitempty"`
+	Priors     *Table        `protobuf:"bytes,2,opt,name=priors,proto3" json:"priors,omitempty"`
+	Sampler    string        `protobuf:"bytes,3,opt,name=sampler,proto3" json:"sampler,omitempty"`
+	Options    *Table        `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
+	Moves      []*RecipeMove `protobuf:"bytes,5,rep,name=moves,proto3" json:"moves,omitempty"`
+	// Build the sampler's pilot instead.
+	Pilot         bool   `protobuf:"varint,6,opt,name=pilot,proto3" json:"pilot,omitempty"`
+	Seed          uint64 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
+	FirstChain    int64  `protobuf:"varint,8,opt,name=first_chain,json=firstChain,proto3" json:"first_chain,omitempty"`
+	Chains        int64  `protobuf:"varint,9,opt,name=chains,proto3" json:"chains,omitempty"`
+	Warmup        int64  `protobuf:"varint,10,opt,name=warmup,proto3" json:"warmup,omitempty"`
+	Thin          int64  `protobuf:"varint,11,opt,name=thin,proto3" json:"thin,omitempty"`
+	KeepWarmup    bool   `protobuf:"varint,12,opt,name=keep_warmup,json=keepWarmup,proto3" json:"keep_warmup,omitempty"`
+	KeepHot       bool   `protobuf:"varint,13,opt,name=keep_hot,json=keepHot,proto3" json:"keep_hot,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Recipe) Reset() {
+	*x = Recipe{}
+	mi := &file_temper_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Recipe) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Recipe) ProtoMessage() {}
+
+func (x *Recipe) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Recipe.ProtoReflect.Descriptor instead.
+func (*Recipe) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *Recipe) GetPriorNames() []string {
+	if x != nil {
+		return x.PriorNames
+	}
+	return nil
+}
+
+func (x *Recipe) GetPriors() *Table {
+	if x != nil {
+		return x.Priors
+	}
+	return nil
+}
+
+func (x *Recipe) GetSampler() string {
+	if x != nil {
+		return x.Sampler
+	}
+	return ""
+}
+
+func (x *Recipe) GetOptions() *Table {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *Recipe) GetMoves() []*RecipeMove {
+	if x != nil {
+		return x.Moves
+	}
+	return nil
+}
+
+func (x *Recipe) GetPilot() bool {
+	if x != nil {
+		return x.Pilot
+	}
+	return false
+}
+
+func (x *Recipe) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *Recipe) GetFirstChain() int64 {
+	if x != nil {
+		return x.FirstChain
+	}
+	return 0
+}
+
+func (x *Recipe) GetChains() int64 {
+	if x != nil {
+		return x.Chains
+	}
+	return 0
+}
+
+func (x *Recipe) GetWarmup() int64 {
+	if x != nil {
+		return x.Warmup
+	}
+	return 0
+}
+
+func (x *Recipe) GetThin() int64 {
+	if x != nil {
+		return x.Thin
+	}
+	return 0
+}
+
+func (x *Recipe) GetKeepWarmup() bool {
+	if x != nil {
+		return x.KeepWarmup
+	}
+	return false
+}
+
+func (x *Recipe) GetKeepHot() bool {
+	if x != nil {
+		return x.KeepHot
+	}
+	return false
+}
+
+type RecipeMove struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Proposal      string                 `protobuf:"bytes,1,opt,name=proposal,proto3" json:"proposal,omitempty"`
+	Options       *Table                 `protobuf:"bytes,2,opt,name=options,proto3" json:"options,omitempty"`
+	Params        []string               `protobuf:"bytes,3,rep,name=params,proto3" json:"params,omitempty"`
+	Weight        float64                `protobuf:"fixed64,4,opt,name=weight,proto3" json:"weight,omitempty"`
+	Every         int64                  `protobuf:"varint,5,opt,name=every,proto3" json:"every,omitempty"`
+	Joint         string                 `protobuf:"bytes,6,opt,name=joint,proto3" json:"joint,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RecipeMove) Reset() {
+	*x = RecipeMove{}
+	mi := &file_temper_proto_msgTypes[30]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RecipeMove) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RecipeMove) ProtoMessage() {}
+
+func (x *RecipeMove) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[30]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RecipeMove.ProtoReflect.Descriptor instead.
+func (*RecipeMove) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{30}
+}
+
+func (x *RecipeMove) GetProposal() string {
+	if x != nil {
+		return x.Proposal
+	}
+	return ""
+}
+
+func (x *RecipeMove) GetOptions() *Table {
+	if x != nil {
+		return x.Options
+	}
+	return nil
+}
+
+func (x *RecipeMove) GetParams() []string {
+	if x != nil {
+		return x.Params
+	}
+	return nil
+}
+
+func (x *RecipeMove) GetWeight() float64 {
+	if x != nil {
+		return x.Weight
+	}
+	return 0
+}
+
+func (x *RecipeMove) GetEvery() int64 {
+	if x != nil {
+		return x.Every
+	}
+	return 0
+}
+
+func (x *RecipeMove) GetJoint() string {
+	if x != nil {
+		return x.Joint
+	}
+	return ""
+}
+
+type Advanced struct {
+	state  protoimpl.MessageState `protogen:"open.v1"`
+	States [][]byte               `protobuf:"bytes,1,rep,name=states,proto3" json:"states,omitempty"`
+	// Each chain's new rows.
+	Warmup []*Frame `protobuf:"bytes,2,rep,name=warmup,proto3" json:"warmup,omitempty"`
+	Draws  []*Frame `protobuf:"bytes,3,rep,name=draws,proto3" json:"draws,omitempty"`
+	// The pilot has made its choice.
+	Done          bool `protobuf:"varint,4,opt,name=done,proto3" json:"done,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Advanced) Reset() {
+	*x = Advanced{}
+	mi := &file_temper_proto_msgTypes[31]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Advanced) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Advanced) ProtoMessage() {}
+
+func (x *Advanced) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[31]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Advanced.ProtoReflect.Descriptor instead.
+func (*Advanced) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{31}
+}
+
+func (x *Advanced) GetStates() [][]byte {
+	if x != nil {
+		return x.States
+	}
+	return nil
+}
+
+func (x *Advanced) GetWarmup() []*Frame {
+	if x != nil {
+		return x.Warmup
+	}
+	return nil
+}
+
+func (x *Advanced) GetDraws() []*Frame {
+	if x != nil {
+		return x.Draws
+	}
+	return nil
+}
+
+func (x *Advanced) GetDone() bool {
+	if x != nil {
+		return x.Done
+	}
+	return false
+}
+
 var File_temper_proto protoreflect.FileDescriptor
 
 const file_temper_proto_rawDesc = "" +
 	"\n" +
-	"\ftemper.proto\x12\ttemper.v1\"\xf4\x03\n" +
+	"\ftemper.proto\x12\ttemper.v1\"\xa2\x04\n" +
 	"\aRequest\x12&\n" +
 	"\x05frame\x18\x01 \x01(\v2\x10.temper.v1.FrameR\x05frame\x12,\n" +
 	"\bdescribe\x18\x02 \x01(\v2\x10.temper.v1.EmptyR\bdescribe\x120\n" +
@@ -2364,7 +2756,8 @@ const file_temper_proto_rawDesc = "" +
 	"\x04save\x18\b \x01(\v2\x13.temper.v1.InstanceR\x04save\x12+\n" +
 	"\x06tuning\x18\t \x01(\v2\x13.temper.v1.InstanceR\x06tuning\x12:\n" +
 	"\rset_step_size\x18\n" +
-	" \x01(\v2\x16.temper.v1.SetStepSizeR\vsetStepSize\"\xea\x02\n" +
+	" \x01(\v2\x16.temper.v1.SetStepSizeR\vsetStepSize\x12,\n" +
+	"\aadvance\x18\v \x01(\v2\x12.temper.v1.AdvanceR\aadvance\"\x9b\x03\n" +
 	"\x05Reply\x12&\n" +
 	"\x05frame\x18\x01 \x01(\v2\x10.temper.v1.FrameR\x05frame\x12,\n" +
 	"\afailure\x18\x02 \x01(\v2\x12.temper.v1.FailureR\afailure\x128\n" +
@@ -2373,7 +2766,8 @@ const file_temper_proto_rawDesc = "" +
 	"\aderived\x18\x05 \x01(\v2\x14.temper.v1.VariablesR\aderived\x12)\n" +
 	"\x06traits\x18\x06 \x01(\v2\x11.temper.v1.TraitsR\x06traits\x12&\n" +
 	"\x05state\x18\a \x01(\v2\x10.temper.v1.StateR\x05state\x12)\n" +
-	"\x06tuning\x18\b \x01(\v2\x11.temper.v1.TuningR\x06tuning\"\a\n" +
+	"\x06tuning\x18\b \x01(\v2\x11.temper.v1.TuningR\x06tuning\x12/\n" +
+	"\badvanced\x18\t \x01(\v2\x13.temper.v1.AdvancedR\badvanced\"\a\n" +
 	"\x05Empty\"\x1a\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\"\x9b\x01\n" +
@@ -2391,11 +2785,12 @@ const file_temper_proto_rawDesc = "" +
 	"\vplugin_bell\x18\x02 \x01(\tR\n" +
 	"pluginBell\x12\x1b\n" +
 	"\thost_bell\x18\x03 \x01(\tR\bhostBell\x12\x14\n" +
-	"\x05token\x18\x04 \x01(\x06R\x05token\"\x81\x01\n" +
+	"\x05token\x18\x04 \x01(\x06R\x05token\"\x99\x01\n" +
 	"\vDescription\x12(\n" +
 	"\x06models\x18\x01 \x03(\v2\x10.temper.v1.EntryR\x06models\x12.\n" +
 	"\tproposals\x18\x02 \x03(\v2\x10.temper.v1.EntryR\tproposals\x12\x18\n" +
-	"\aimports\x18\x03 \x01(\tR\aimports\"\xd0\x01\n" +
+	"\aimports\x18\x03 \x01(\tR\aimports\x12\x16\n" +
+	"\x06engine\x18\x04 \x01(\tR\x06engine\"\xd0\x01\n" +
 	"\x05Entry\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x12\n" +
 	"\x04help\x18\x02 \x01(\tR\x04help\x12+\n" +
@@ -2525,7 +2920,45 @@ const file_temper_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\v2\x10.temper.v1.FrameR\x05value:\x028\x01\"1\n" +
 	"\vSetStepSize\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
-	"\x04size\x18\x02 \x01(\x01R\x04size*\x8f\x01\n" +
+	"\x04size\x18\x02 \x01(\x01R\x04size\"|\n" +
+	"\aAdvance\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\rR\x02id\x12)\n" +
+	"\x06recipe\x18\x02 \x01(\v2\x11.temper.v1.RecipeR\x06recipe\x12\x16\n" +
+	"\x06states\x18\x03 \x03(\fR\x06states\x12\x1e\n" +
+	"\n" +
+	"iterations\x18\x04 \x01(\x03R\n" +
+	"iterations\"\x91\x03\n" +
+	"\x06Recipe\x12\x1f\n" +
+	"\vprior_names\x18\x01 \x03(\tR\n" +
+	"priorNames\x12(\n" +
+	"\x06priors\x18\x02 \x01(\v2\x10.temper.v1.TableR\x06priors\x12\x18\n" +
+	"\asampler\x18\x03 \x01(\tR\asampler\x12*\n" +
+	"\aoptions\x18\x04 \x01(\v2\x10.temper.v1.TableR\aoptions\x12+\n" +
+	"\x05moves\x18\x05 \x03(\v2\x15.temper.v1.RecipeMoveR\x05moves\x12\x14\n" +
+	"\x05pilot\x18\x06 \x01(\bR\x05pilot\x12\x12\n" +
+	"\x04seed\x18\a \x01(\x04R\x04seed\x12\x1f\n" +
+	"\vfirst_chain\x18\b \x01(\x03R\n" +
+	"firstChain\x12\x16\n" +
+	"\x06chains\x18\t \x01(\x03R\x06chains\x12\x16\n" +
+	"\x06warmup\x18\n" +
+	" \x01(\x03R\x06warmup\x12\x12\n" +
+	"\x04thin\x18\v \x01(\x03R\x04thin\x12\x1f\n" +
+	"\vkeep_warmup\x18\f \x01(\bR\n" +
+	"keepWarmup\x12\x19\n" +
+	"\bkeep_hot\x18\r \x01(\bR\akeepHot\"\xb0\x01\n" +
+	"\n" +
+	"RecipeMove\x12\x1a\n" +
+	"\bproposal\x18\x01 \x01(\tR\bproposal\x12*\n" +
+	"\aoptions\x18\x02 \x01(\v2\x10.temper.v1.TableR\aoptions\x12\x16\n" +
+	"\x06params\x18\x03 \x03(\tR\x06params\x12\x16\n" +
+	"\x06weight\x18\x04 \x01(\x01R\x06weight\x12\x14\n" +
+	"\x05every\x18\x05 \x01(\x03R\x05every\x12\x14\n" +
+	"\x05joint\x18\x06 \x01(\tR\x05joint\"\x88\x01\n" +
+	"\bAdvanced\x12\x16\n" +
+	"\x06states\x18\x01 \x03(\fR\x06states\x12(\n" +
+	"\x06warmup\x18\x02 \x03(\v2\x10.temper.v1.FrameR\x06warmup\x12&\n" +
+	"\x05draws\x18\x03 \x03(\v2\x10.temper.v1.FrameR\x05draws\x12\x12\n" +
+	"\x04done\x18\x04 \x01(\bR\x04done*\x8f\x01\n" +
 	"\tOperation\x12\x19\n" +
 	"\x15OPERATION_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bEVALUATE\x10\x01\x12\t\n" +
@@ -2566,7 +2999,7 @@ func file_temper_proto_rawDescGZIP() []byte {
 }
 
 var file_temper_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
+var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_temper_proto_goTypes = []any{
 	(Operation)(0),       // 0: temper.v1.Operation
 	(Call)(0),            // 1: temper.v1.Call
@@ -2601,8 +3034,12 @@ var file_temper_proto_goTypes = []any{
 	(*State)(nil),        // 30: temper.v1.State
 	(*Tuning)(nil),       // 31: temper.v1.Tuning
 	(*SetStepSize)(nil),  // 32: temper.v1.SetStepSize
-	nil,                  // 33: temper.v1.Table.EntriesEntry
-	nil,                  // 34: temper.v1.Tuning.ValuesEntry
+	(*Advance)(nil),      // 33: temper.v1.Advance
+	(*Recipe)(nil),       // 34: temper.v1.Recipe
+	(*RecipeMove)(nil),   // 35: temper.v1.RecipeMove
+	(*Advanced)(nil),     // 36: temper.v1.Advanced
+	nil,                  // 37: temper.v1.Table.EntriesEntry
+	nil,                  // 38: temper.v1.Tuning.ValuesEntry
 }
 var file_temper_proto_depIdxs = []int32{
 	10, // 0: temper.v1.Request.frame:type_name -> temper.v1.Frame
@@ -2615,48 +3052,57 @@ var file_temper_proto_depIdxs = []int32{
 	8,  // 7: temper.v1.Request.save:type_name -> temper.v1.Instance
 	8,  // 8: temper.v1.Request.tuning:type_name -> temper.v1.Instance
 	32, // 9: temper.v1.Request.set_step_size:type_name -> temper.v1.SetStepSize
-	10, // 10: temper.v1.Reply.frame:type_name -> temper.v1.Frame
-	9,  // 11: temper.v1.Reply.failure:type_name -> temper.v1.Failure
-	12, // 12: temper.v1.Reply.description:type_name -> temper.v1.Description
-	25, // 13: temper.v1.Reply.spec:type_name -> temper.v1.Spec
-	20, // 14: temper.v1.Reply.derived:type_name -> temper.v1.Variables
-	29, // 15: temper.v1.Reply.traits:type_name -> temper.v1.Traits
-	30, // 16: temper.v1.Reply.state:type_name -> temper.v1.State
-	31, // 17: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
-	13, // 18: temper.v1.Description.models:type_name -> temper.v1.Entry
-	13, // 19: temper.v1.Description.proposals:type_name -> temper.v1.Entry
-	14, // 20: temper.v1.Entry.options:type_name -> temper.v1.Option
-	15, // 21: temper.v1.Entry.needs:type_name -> temper.v1.Needs
-	17, // 22: temper.v1.Value.list:type_name -> temper.v1.List
-	18, // 23: temper.v1.Value.table:type_name -> temper.v1.Table
-	16, // 24: temper.v1.List.items:type_name -> temper.v1.Value
-	33, // 25: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
-	19, // 26: temper.v1.Variables.variables:type_name -> temper.v1.Variable
-	19, // 27: temper.v1.Param.variable:type_name -> temper.v1.Variable
-	3,  // 28: temper.v1.Param.kind:type_name -> temper.v1.Param.Kind
-	23, // 29: temper.v1.Data.arrays:type_name -> temper.v1.Array
-	19, // 30: temper.v1.Array.variable:type_name -> temper.v1.Variable
-	18, // 31: temper.v1.OpenModel.options:type_name -> temper.v1.Table
-	21, // 32: temper.v1.OpenModel.params:type_name -> temper.v1.Param
-	22, // 33: temper.v1.OpenModel.data:type_name -> temper.v1.Data
-	20, // 34: temper.v1.OpenModel.derived:type_name -> temper.v1.Variables
-	21, // 35: temper.v1.Spec.params:type_name -> temper.v1.Param
-	19, // 36: temper.v1.Spec.derived:type_name -> temper.v1.Variable
-	19, // 37: temper.v1.Spec.pointwise:type_name -> temper.v1.Variable
-	4,  // 38: temper.v1.Spec.prior:type_name -> temper.v1.Spec.Prior
-	18, // 39: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
-	28, // 40: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
-	30, // 41: temper.v1.OpenProposal.state:type_name -> temper.v1.State
-	34, // 42: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
-	16, // 43: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
-	10, // 44: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
-	5,  // 45: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
-	6,  // 46: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
-	46, // [46:47] is the sub-list for method output_type
-	45, // [45:46] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	33, // 10: temper.v1.Request.advance:type_name -> temper.v1.Advance
+	10, // 11: temper.v1.Reply.frame:type_name -> temper.v1.Frame
+	9,  // 12: temper.v1.Reply.failure:type_name -> temper.v1.Failure
+	12, // 13: temper.v1.Reply.description:type_name -> temper.v1.Description
+	25, // 14: temper.v1.Reply.spec:type_name -> temper.v1.Spec
+	20, // 15: temper.v1.Reply.derived:type_name -> temper.v1.Variables
+	29, // 16: temper.v1.Reply.traits:type_name -> temper.v1.Traits
+	30, // 17: temper.v1.Reply.state:type_name -> temper.v1.State
+	31, // 18: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
+	36, // 19: temper.v1.Reply.advanced:type_name -> temper.v1.Advanced
+	13, // 20: temper.v1.Description.models:type_name -> temper.v1.Entry
+	13, // 21: temper.v1.Description.proposals:type_name -> temper.v1.Entry
+	14, // 22: temper.v1.Entry.options:type_name -> temper.v1.Option
+	15, // 23: temper.v1.Entry.needs:type_name -> temper.v1.Needs
+	17, // 24: temper.v1.Value.list:type_name -> temper.v1.List
+	18, // 25: temper.v1.Value.table:type_name -> temper.v1.Table
+	16, // 26: temper.v1.List.items:type_name -> temper.v1.Value
+	37, // 27: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
+	19, // 28: temper.v1.Variables.variables:type_name -> temper.v1.Variable
+	19, // 29: temper.v1.Param.variable:type_name -> temper.v1.Variable
+	3,  // 30: temper.v1.Param.kind:type_name -> temper.v1.Param.Kind
+	23, // 31: temper.v1.Data.arrays:type_name -> temper.v1.Array
+	19, // 32: temper.v1.Array.variable:type_name -> temper.v1.Variable
+	18, // 33: temper.v1.OpenModel.options:type_name -> temper.v1.Table
+	21, // 34: temper.v1.OpenModel.params:type_name -> temper.v1.Param
+	22, // 35: temper.v1.OpenModel.data:type_name -> temper.v1.Data
+	20, // 36: temper.v1.OpenModel.derived:type_name -> temper.v1.Variables
+	21, // 37: temper.v1.Spec.params:type_name -> temper.v1.Param
+	19, // 38: temper.v1.Spec.derived:type_name -> temper.v1.Variable
+	19, // 39: temper.v1.Spec.pointwise:type_name -> temper.v1.Variable
+	4,  // 40: temper.v1.Spec.prior:type_name -> temper.v1.Spec.Prior
+	18, // 41: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
+	28, // 42: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
+	30, // 43: temper.v1.OpenProposal.state:type_name -> temper.v1.State
+	38, // 44: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
+	34, // 45: temper.v1.Advance.recipe:type_name -> temper.v1.Recipe
+	18, // 46: temper.v1.Recipe.priors:type_name -> temper.v1.Table
+	18, // 47: temper.v1.Recipe.options:type_name -> temper.v1.Table
+	35, // 48: temper.v1.Recipe.moves:type_name -> temper.v1.RecipeMove
+	18, // 49: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
+	10, // 50: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
+	10, // 51: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
+	16, // 52: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
+	10, // 53: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
+	5,  // 54: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
+	6,  // 55: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
+	55, // [55:56] is the sub-list for method output_type
+	54, // [54:55] is the sub-list for method input_type
+	54, // [54:54] is the sub-list for extension type_name
+	54, // [54:54] is the sub-list for extension extendee
+	0,  // [0:54] is the sub-list for field type_name
 }
 
 func init() { file_temper_proto_init() }
@@ -2678,7 +3124,7 @@ func file_temper_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_temper_proto_rawDesc), len(file_temper_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   30,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

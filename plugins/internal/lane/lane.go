@@ -152,7 +152,7 @@ func (l *Lane) remap(length uint64) error {
 	if info.Size() < headerSize || length > uint64(info.Size()-headerSize) {
 		return fmt.Errorf("a message of %d bytes does not fit the lane's %d", length, info.Size())
 	}
-	memory, err := unix.Mmap(int(l.file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	memory, err := unix.Mmap(int(l.file.Fd()), 0, int(info.Size()), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|unix.MAP_POPULATE)
 	if err != nil {
 		return os.NewSyscallError("mmap", err)
 	}
@@ -168,16 +168,20 @@ func (l *Lane) unmap() {
 	l.memory, l.header = nil, nil
 }
 
-// Send hands a message, and the turn, to the other side.
-func (l *Lane) Send(kind Kind, message []byte) error {
-	if need := headerSize + len(message); need > len(l.memory) {
-		if err := l.grow(need + need/4); err != nil {
-			return err
+// Room returns the place to write a message of the given length. It needs the turn.
+func (l *Lane) Room(length int) ([]byte, error) {
+	if need := headerSize + length; need > len(l.memory) {
+		if err := l.grow(need + need/16); err != nil {
+			return nil, err
 		}
 	}
-	copy(l.memory[headerSize:], message)
+	return l.memory[headerSize:][:length:length], nil
+}
+
+// Send hands the message in Room, and the turn, to the other side.
+func (l *Lane) Send(kind Kind, length int) error {
 	h := l.header
-	h.length, h.kind = uint64(len(message)), kind
+	h.length, h.kind = uint64(length), kind
 	l.sent++
 	h.sent.Store(l.sent)
 	if h.asleep[1-l.side].Load() == 0 {
@@ -189,7 +193,7 @@ func (l *Lane) Send(kind Kind, message []byte) error {
 	return nil
 }
 
-// Receive waits for the other side's message, which holds until the next Send. It returns io.EOF
+// Receive waits for the other side's message, which holds until the next Room. It returns io.EOF
 // once either side has hung up.
 func (l *Lane) Receive() (Kind, []byte, error) {
 	l.sent++

@@ -50,13 +50,20 @@ type Message interface {
 // Send puts a message on a lane: a frame as its bare words, and anything else as protobuf.
 func Send(l *lane.Lane, m Message) error {
 	if frame := m.GetFrame(); frame != nil {
-		return l.Send(lane.Words, raw.Bytes(frame.Words))
+		room, err := l.Room(8 * len(frame.Words))
+		if err != nil {
+			return err
+		}
+		return l.Send(lane.Words, copy(room, raw.Bytes(frame.Words)))
 	}
-	encoded, err := proto.Marshal(m)
+	room, err := l.Room(proto.Size(m))
+	if err == nil {
+		_, err = proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(room[:0], m)
+	}
 	if err != nil {
 		return err
 	}
-	return l.Send(lane.Protobuf, encoded)
+	return l.Send(lane.Protobuf, len(room))
 }
 
 // Receive takes the next message from a lane. To spare an allocation, a frame is returned in framed,

@@ -24,6 +24,30 @@ STEP: Operation
 TRY: Call
 TRY_PRIOR: Call
 
+class Advance(_message.Message):
+    __slots__ = ["id", "iterations", "recipe", "states"]
+    ID_FIELD_NUMBER: _ClassVar[int]
+    ITERATIONS_FIELD_NUMBER: _ClassVar[int]
+    RECIPE_FIELD_NUMBER: _ClassVar[int]
+    STATES_FIELD_NUMBER: _ClassVar[int]
+    id: int
+    iterations: int
+    recipe: Recipe
+    states: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, id: _Optional[int] = ..., recipe: _Optional[_Union[Recipe, _Mapping]] = ..., states: _Optional[_Iterable[bytes]] = ..., iterations: _Optional[int] = ...) -> None: ...
+
+class Advanced(_message.Message):
+    __slots__ = ["done", "draws", "states", "warmup"]
+    DONE_FIELD_NUMBER: _ClassVar[int]
+    DRAWS_FIELD_NUMBER: _ClassVar[int]
+    STATES_FIELD_NUMBER: _ClassVar[int]
+    WARMUP_FIELD_NUMBER: _ClassVar[int]
+    done: bool
+    draws: _containers.RepeatedCompositeFieldContainer[Frame]
+    states: _containers.RepeatedScalarFieldContainer[bytes]
+    warmup: _containers.RepeatedCompositeFieldContainer[Frame]
+    def __init__(self, states: _Optional[_Iterable[bytes]] = ..., warmup: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., draws: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., done: bool = ...) -> None: ...
+
 class Array(_message.Message):
     __slots__ = ["levels", "not_categories", "not_numbers", "values", "variable"]
     LEVELS_FIELD_NUMBER: _ClassVar[int]
@@ -65,14 +89,16 @@ class Data(_message.Message):
     def __init__(self, source: _Optional[str] = ..., arrays: _Optional[_Iterable[_Union[Array, _Mapping]]] = ..., lines: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Description(_message.Message):
-    __slots__ = ["imports", "models", "proposals"]
+    __slots__ = ["engine", "imports", "models", "proposals"]
+    ENGINE_FIELD_NUMBER: _ClassVar[int]
     IMPORTS_FIELD_NUMBER: _ClassVar[int]
     MODELS_FIELD_NUMBER: _ClassVar[int]
     PROPOSALS_FIELD_NUMBER: _ClassVar[int]
+    engine: str
     imports: str
     models: _containers.RepeatedCompositeFieldContainer[Entry]
     proposals: _containers.RepeatedCompositeFieldContainer[Entry]
-    def __init__(self, models: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., proposals: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., imports: _Optional[str] = ...) -> None: ...
+    def __init__(self, models: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., proposals: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., imports: _Optional[str] = ..., engine: _Optional[str] = ...) -> None: ...
 
 class Empty(_message.Message):
     __slots__ = []
@@ -233,8 +259,55 @@ class Probe(_message.Message):
     x: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, id: _Optional[int] = ..., x: _Optional[_Iterable[float]] = ...) -> None: ...
 
+class Recipe(_message.Message):
+    __slots__ = ["chains", "first_chain", "keep_hot", "keep_warmup", "moves", "options", "pilot", "prior_names", "priors", "sampler", "seed", "thin", "warmup"]
+    CHAINS_FIELD_NUMBER: _ClassVar[int]
+    FIRST_CHAIN_FIELD_NUMBER: _ClassVar[int]
+    KEEP_HOT_FIELD_NUMBER: _ClassVar[int]
+    KEEP_WARMUP_FIELD_NUMBER: _ClassVar[int]
+    MOVES_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PILOT_FIELD_NUMBER: _ClassVar[int]
+    PRIORS_FIELD_NUMBER: _ClassVar[int]
+    PRIOR_NAMES_FIELD_NUMBER: _ClassVar[int]
+    SAMPLER_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    THIN_FIELD_NUMBER: _ClassVar[int]
+    WARMUP_FIELD_NUMBER: _ClassVar[int]
+    chains: int
+    first_chain: int
+    keep_hot: bool
+    keep_warmup: bool
+    moves: _containers.RepeatedCompositeFieldContainer[RecipeMove]
+    options: Table
+    pilot: bool
+    prior_names: _containers.RepeatedScalarFieldContainer[str]
+    priors: Table
+    sampler: str
+    seed: int
+    thin: int
+    warmup: int
+    def __init__(self, prior_names: _Optional[_Iterable[str]] = ..., priors: _Optional[_Union[Table, _Mapping]] = ..., sampler: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., moves: _Optional[_Iterable[_Union[RecipeMove, _Mapping]]] = ..., pilot: bool = ..., seed: _Optional[int] = ..., first_chain: _Optional[int] = ..., chains: _Optional[int] = ..., warmup: _Optional[int] = ..., thin: _Optional[int] = ..., keep_warmup: bool = ..., keep_hot: bool = ...) -> None: ...
+
+class RecipeMove(_message.Message):
+    __slots__ = ["every", "joint", "options", "params", "proposal", "weight"]
+    EVERY_FIELD_NUMBER: _ClassVar[int]
+    JOINT_FIELD_NUMBER: _ClassVar[int]
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    PARAMS_FIELD_NUMBER: _ClassVar[int]
+    PROPOSAL_FIELD_NUMBER: _ClassVar[int]
+    WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    every: int
+    joint: str
+    options: Table
+    params: _containers.RepeatedScalarFieldContainer[str]
+    proposal: str
+    weight: float
+    def __init__(self, proposal: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., params: _Optional[_Iterable[str]] = ..., weight: _Optional[float] = ..., every: _Optional[int] = ..., joint: _Optional[str] = ...) -> None: ...
+
 class Reply(_message.Message):
-    __slots__ = ["derived", "description", "failure", "frame", "spec", "state", "traits", "tuning"]
+    __slots__ = ["advanced", "derived", "description", "failure", "frame", "spec", "state", "traits", "tuning"]
+    ADVANCED_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
     DESCRIPTION_FIELD_NUMBER: _ClassVar[int]
     FAILURE_FIELD_NUMBER: _ClassVar[int]
@@ -243,6 +316,7 @@ class Reply(_message.Message):
     STATE_FIELD_NUMBER: _ClassVar[int]
     TRAITS_FIELD_NUMBER: _ClassVar[int]
     TUNING_FIELD_NUMBER: _ClassVar[int]
+    advanced: Advanced
     derived: Variables
     description: Description
     failure: Failure
@@ -251,10 +325,11 @@ class Reply(_message.Message):
     state: State
     traits: Traits
     tuning: Tuning
-    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., spec: _Optional[_Union[Spec, _Mapping]] = ..., derived: _Optional[_Union[Variables, _Mapping]] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ..., state: _Optional[_Union[State, _Mapping]] = ..., tuning: _Optional[_Union[Tuning, _Mapping]] = ...) -> None: ...
+    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ..., description: _Optional[_Union[Description, _Mapping]] = ..., spec: _Optional[_Union[Spec, _Mapping]] = ..., derived: _Optional[_Union[Variables, _Mapping]] = ..., traits: _Optional[_Union[Traits, _Mapping]] = ..., state: _Optional[_Union[State, _Mapping]] = ..., tuning: _Optional[_Union[Tuning, _Mapping]] = ..., advanced: _Optional[_Union[Advanced, _Mapping]] = ...) -> None: ...
 
 class Request(_message.Message):
-    __slots__ = ["close_model", "describe", "frame", "open_lane", "open_model", "open_proposal", "probe", "save", "set_step_size", "tuning"]
+    __slots__ = ["advance", "close_model", "describe", "frame", "open_lane", "open_model", "open_proposal", "probe", "save", "set_step_size", "tuning"]
+    ADVANCE_FIELD_NUMBER: _ClassVar[int]
     CLOSE_MODEL_FIELD_NUMBER: _ClassVar[int]
     DESCRIBE_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
@@ -265,6 +340,7 @@ class Request(_message.Message):
     SAVE_FIELD_NUMBER: _ClassVar[int]
     SET_STEP_SIZE_FIELD_NUMBER: _ClassVar[int]
     TUNING_FIELD_NUMBER: _ClassVar[int]
+    advance: Advance
     close_model: Instance
     describe: Empty
     frame: Frame
@@ -275,7 +351,7 @@ class Request(_message.Message):
     save: Instance
     set_step_size: SetStepSize
     tuning: Instance
-    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., describe: _Optional[_Union[Empty, _Mapping]] = ..., open_lane: _Optional[_Union[OpenLane, _Mapping]] = ..., open_model: _Optional[_Union[OpenModel, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., close_model: _Optional[_Union[Instance, _Mapping]] = ..., open_proposal: _Optional[_Union[OpenProposal, _Mapping]] = ..., save: _Optional[_Union[Instance, _Mapping]] = ..., tuning: _Optional[_Union[Instance, _Mapping]] = ..., set_step_size: _Optional[_Union[SetStepSize, _Mapping]] = ...) -> None: ...
+    def __init__(self, frame: _Optional[_Union[Frame, _Mapping]] = ..., describe: _Optional[_Union[Empty, _Mapping]] = ..., open_lane: _Optional[_Union[OpenLane, _Mapping]] = ..., open_model: _Optional[_Union[OpenModel, _Mapping]] = ..., probe: _Optional[_Union[Probe, _Mapping]] = ..., close_model: _Optional[_Union[Instance, _Mapping]] = ..., open_proposal: _Optional[_Union[OpenProposal, _Mapping]] = ..., save: _Optional[_Union[Instance, _Mapping]] = ..., tuning: _Optional[_Union[Instance, _Mapping]] = ..., set_step_size: _Optional[_Union[SetStepSize, _Mapping]] = ..., advance: _Optional[_Union[Advance, _Mapping]] = ...) -> None: ...
 
 class SetStepSize(_message.Message):
     __slots__ = ["id", "size"]

@@ -1,0 +1,119 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/plugins/internal/wire"
+	"temper.example/temper/plugins/protocol"
+)
+
+// work is a sampler or a pilot, in this process.
+type work interface {
+	advance(ctx context.Context, n int) (done bool, err error)
+	evaluations() int
+	// adopt takes what a plugin made, besides the states, for the parts that start at from.
+	adopt(from int, reply *protocol.Advanced)
+}
+
+// delegate advances work in a plugin's processes. The true state stays here, and goes out and back
+// with each request. Whatever goes wrong over there, the same iterations are made here call by call,
+// where faults are placed and survived. So the clock may choose the side: both give the same bits.
+type delegate struct {
+	local  work
+	parts  []framework.Stateful
+	shares []share
+	// slowCall is the time for an evaluation above which the work stays here.
+	slowCall time.Duration
+
+	// quick says that the last evaluations were not slow; built, that the processes hold chains;
+	// and refused, that they cannot.
+	quick, built, refused bool
+}
+
+// share is the parts that one process advances.
+type share struct {
+	model    *remoteModel
+	recipe   *protocol.Recipe
+	from, to int
+}
+
+func (d *delegate) advance(ctx context.Context, n int) (done bool, err error) {
+	began, before, there := time.Now(), d.local.evaluations(), false
+	if d.quick && !d.refused {
+		there, done, err = d.advanceThere(ctx, n)
+	}
+	if d.built = there; !there && err == nil {
+		done, err = d.local.advance(ctx, n)
+	}
+	if err == nil {
+		calls := d.local.evaluations() - before
+		d.quick = calls > 0 && time.Since(began)*time.Duration(len(d.shares))/time.Duration(calls) < d.slowCall
+	}
+	return done, err
+}
+
+// advanceThere changes nothing if a process dies or refuses.
+func (d *delegate) advanceThere(ctx context.Context, n int) (advanced, done bool, err error) {
+	replies, err := d.ask(ctx, n)
+	if replies == nil {
+		return false, false, err
+	}
+	for i, s := range d.shares {
+		if err := wire.LoadAll(d.parts[s.from:s.to], replies[i].States); err != nil {
+			return false, false, err
+		}
+		d.local.adopt(s.from, replies[i])
+	}
+	return true, replies[0].Done, nil
+}
+
+// ask returns each share's reply, or none if a process died or refused.
+func (d *delegate) ask(ctx context.Context, n int) ([]*protocol.Advanced, error) {
+	states, err := wire.SaveAll(d.parts)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	replies, faults := make([]*protocol.Advanced, len(d.shares)), make([]error, len(d.shares))
+	var asking sync.WaitGroup
+	for i, s := range d.shares {
+		request := &protocol.Advance{Id: s.model.id, States: states[s.from:s.to], Iterations: int64(n)}
+		if !d.built {
+			request.Recipe = s.recipe
+		}
+		asking.Go(func() { replies[i], faults[i] = s.model.advance(request) })
+	}
+	asking.Wait()
+	if errors.Join(faults...) == nil {
+		return replies, nil
+	}
+	var failure error
+	for i, fault := range faults {
+		if lost, ok := errors.AsType[*lostCall](fault); ok {
+			d.shares[i].model.worker.reportRestart(lost)
+		} else if errors.Is(fault, errors.ErrUnsupported) {
+			d.refused = true
+		} else {
+			failure = cmp.Or(failure, fault)
+		}
+	}
+	if failure != nil {
+		// An error stops the run even if it does not come again, but here it is told better.
+		_, err = d.local.advance(ctx, n)
+	}
+	return nil, cmp.Or(err, failure)
+}
+
+func (m *remoteModel) advance(request *protocol.Advance) (*protocol.Advanced, error) {
+	m.worker.mu.Lock()
+	defer m.worker.mu.Unlock()
+	reply, err := m.worker.attempt(&m.instance, &protocol.Request{Advance: request}, 0)
+	if err == nil && reply.Advanced == nil {
+		err = m.worker.misshapen(errors.New("no chains when asked to advance them"))
+	}
+	return reply.GetAdvanced(), err
+}
