@@ -19,14 +19,7 @@ func (m *insulated) Spec() framework.Spec { return m.spec }
 func (m *insulated) Batched() bool { return m.served.batched }
 
 func (m *insulated) Evaluate(p *framework.Point) error {
-	if m.served.batched {
-		return m.EvaluateBatch([]*framework.Point{p})
-	}
-	own := m.served.room(1)[0]
-	ask(own, p.X, p.WantGradient, p.WantDerived)
-	err := m.served.model.Evaluate(own)
-	m.answer(p, own)
-	return err
+	return m.EvaluateBatch([]*framework.Point{p})
 }
 
 func (m *insulated) EvaluateBatch(points []*framework.Point) error {
@@ -34,7 +27,7 @@ func (m *insulated) EvaluateBatch(points []*framework.Point) error {
 	for i, p := range points {
 		ask(own[i], p.X, p.WantGradient, p.WantDerived)
 	}
-	err := framework.EvaluateAll(m.served.model, own)
+	_, err := m.served.run(own)
 	for i, p := range points {
 		m.answer(p, own[i])
 	}
