@@ -121,7 +121,7 @@ func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
 		}
 	}
 	for _, chain := range sampler.Chains() {
-		fmt.Fprintln(&text, chain.History(), must(framework.Save(chain)))
+		fmt.Fprintf(&text, "%v %x\n", chain.History(), must(framework.Save(chain)))
 	}
 	return outcome{text.String(), crossed.Load()}, nil
 }
