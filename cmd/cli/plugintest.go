@@ -43,7 +43,7 @@ the default options.`,
 			case job.Config != "" && name+interpreter != "":
 				return framework.Invalid("", "--name and --interpreter go with a plugin; with a config, use --set")
 			case job.Config != "":
-				err = runner.Examine(job, v.report)
+				err = runner.Inspect(job, func(parts runner.Parts) { testParts(parts, v) })
 			case job.Set != nil:
 				return framework.Invalid("", "--set goes with a config; write one that names the plugin, and test that")
 			default:
@@ -80,6 +80,25 @@ func configToTest(args []string) (string, error) {
 		return "", framework.Invalid("", "%s holds %d configs; name the config, or the plugin, to check", args[0], len(configs))
 	}
 	return configs[0], nil
+}
+
+// withoutPriorDraws hides the draws from [params]. They are not the plugin's, and checking them would
+// call its likelihood thousands of times.
+type withoutPriorDraws interface {
+	framework.Model
+	framework.Batcher
+	framework.Starter
+	framework.BlockPriorSampler
+}
+
+func testParts(parts runner.Parts, v *verdicts) {
+	if wrapped, ok := parts.Model.(withoutPriorDraws); ok && parts.HasPriors {
+		parts.Model = struct{ withoutPriorDraws }{wrapped}
+	}
+	v.report("model "+parts.ModelName, frameworktest.CheckModel(parts.Model))
+	for _, move := range parts.PluginMoves {
+		v.report("proposal "+move.Proposal.Name, frameworktest.CheckProposal(move.Proposal, move.Options))
+	}
 }
 
 func pluginOptions(args []string, interpreter string) framework.Options {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/slopes"
 	"temper.example/temper/proposals"
 	"temper.example/temper/samplers"
 )
@@ -75,6 +76,12 @@ func SamplePoints(model framework.Model, n int) ([][]float64, error) {
 		points = append(points, chain.Point(0, 0).X)
 	}
 	return points, nil
+}
+
+// CheckGradient compares a model's gradients with central differences at the given positions, such
+// as those of [SamplePoints]. Of a large model it tries a random choice of coordinates.
+func CheckGradient(model framework.Model, positions ...[]float64) error {
+	return slopes.Check(withPrior(model), positions...)
 }
 
 // checkRepeatable also gives the model dirty buffers, and points that it must not write to.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/framework/frameworktest"
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/slopes"
 	"temper.example/temper/internal/words"
 )
 
@@ -58,21 +58,6 @@ func Check(ctx context.Context, job Job, out io.Writer) error {
 	return gradientErr
 }
 
-// newInspection returns a session that has a config and no directory.
-func newInspection(job Job) (*session, error) {
-	job, err := job.withDefaults()
-	if err != nil {
-		return nil, err
-	}
-	c, err := config.Read(job.Config, job.Set)
-	if err != nil {
-		return nil, err
-	}
-	s := newSession(job, time.Now())
-	s.config, s.own = c, share{0, c.Chains}
-	return s, nil
-}
-
 // startUnpiloted finds starting points with a pilot's first guess, since a whole one may take hours.
 func (e *engine) startUnpiloted(ctx context.Context) error {
 	if e.pilot != nil {
@@ -96,7 +81,7 @@ func (e *engine) testGradient() (verdict string, err error) {
 	for _, chain := range e.chains[:min(len(e.chains), mostPoints)] {
 		positions = append(positions, chain.Point(0, 0).X)
 	}
-	if err := frameworktest.CheckGradient(model, positions...); err != nil {
+	if err := slopes.Check(model, positions...); err != nil {
 		return "failed its test", fmt.Errorf("the gradient test failed: %w", err)
 	}
 	return "agrees with finite differences at " + words.Count(len(positions), "starting point"), nil

@@ -68,21 +68,18 @@ func TestImportsPointOneWay(t *testing.T) {
 		says     string
 		packages []string
 		banned   func(goPackage) bool
-		// through names a package whose own imports do not count.
-		through string
 	}{
-		{"framework imports nothing of ours", []string{"./framework"}, named("./"), ""},
-		{"a plugin's author needs no cgo", sdk, usesCgo, ""},
-		{"the parts and the SDK know nothing of runs and their files", sdk, named("./framework/runner", "./internal/config", "./internal/store"), ""},
-		// frameworktest samples with the built-ins, as its measuring instruments.
-		{"the runner knows the parts only through the registry", []string{"./framework/runner"}, named(parts...), "./framework/frameworktest"},
-		{"the host knows the parts only through the registry", []string{"./plugins/host"}, named(parts...), ""},
-		{"the SDK knows no model", []string{"./plugins/"}, named("./models/"), ""},
-		{"models know nothing of sampling", []string{"./models/"}, named("./proposals/", "./samplers/"), ""},
-		{"proposals know neither samplers nor models", []string{"./proposals/"}, named("./samplers/", "./models/"), ""},
-		{"samplers know no model", []string{"./samplers/"}, named("./models/"), ""},
-		{"the store knows nothing of what runs", []string{"./internal/store"}, named(append(parts, "./framework/runner", "./plugins/", "./internal/config")...), ""},
-		{"no library imports a command", append(sdk, "./framework/", "./internal/"), named("./cmd/"), ""},
+		{"framework imports nothing of ours", []string{"./framework"}, named("./")},
+		{"a plugin's author needs no cgo", sdk, usesCgo},
+		{"the parts and the SDK know nothing of runs and their files", sdk, named("./framework/runner", "./internal/config", "./internal/store")},
+		{"the runner knows the parts only through the registry", []string{"./framework/runner"}, named(parts...)},
+		{"the host knows the parts only through the registry", []string{"./plugins/host"}, named(parts...)},
+		{"the SDK knows no model", []string{"./plugins/"}, named("./models/")},
+		{"models know nothing of sampling", []string{"./models/"}, named("./proposals/", "./samplers/")},
+		{"proposals know neither samplers nor models", []string{"./proposals/"}, named("./samplers/", "./models/")},
+		{"samplers know no model", []string{"./samplers/"}, named("./models/")},
+		{"the store knows nothing of what runs", []string{"./internal/store"}, named(append(parts, "./framework/runner", "./plugins/", "./internal/config")...)},
+		{"no library imports a command", append(sdk, "./framework/", "./internal/"), named("./cmd/")},
 	} {
 		checked := 0
 		for name := range graph {
@@ -90,7 +87,7 @@ func TestImportsPointOneWay(t *testing.T) {
 				continue
 			}
 			checked++
-			if route := graph.route(name, rule.banned, map[string]bool{rule.through: true}); route != nil {
+			if route := graph.route(name, rule.banned, map[string]bool{}); route != nil {
 				t.Errorf("%s, but: %s", rule.says, strings.Join(route, " imports "))
 			}
 		}

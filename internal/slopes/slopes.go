@@ -1,4 +1,5 @@
-package frameworktest
+// Package slopes tests a model's gradient against differences.
+package slopes
 
 import (
 	"fmt"
@@ -8,12 +9,11 @@ import (
 	"temper.example/temper/framework"
 )
 
-// CheckGradient compares a model's gradients with central differences at the given positions, such
-// as those of [SamplePoints]. It works in free coordinates, and so stays inside the support. Of a
-// large model it tries a random choice of coordinates.
-func CheckGradient(model framework.Model, positions ...[]float64) error {
+// Check compares the gradients of a model that has a prior with central differences at the given
+// positions. It works in free coordinates, and so stays inside the support. Of a large model it
+// tries a random choice of coordinates.
+func Check(model framework.Model, positions ...[]float64) error {
 	const mostCoordinates = 64
-	model = withPrior(model)
 	params := model.Spec().Params
 	var block []int
 	for i, p := range params {
@@ -24,7 +24,7 @@ func CheckGradient(model framework.Model, positions ...[]float64) error {
 	transform := framework.NewTransform(params, block, func(int) bool { return true })
 	coordinates, rng := transform.Coordinates(), framework.NewStream(1)
 	for _, x := range positions {
-		s := &slopes{model: model, transform: transform, point: framework.NewPoint(model.Spec()), x: x, u: make([]float64, len(coordinates))}
+		s := &probe{model: model, transform: transform, point: framework.NewPoint(model.Spec()), x: x, u: make([]float64, len(coordinates))}
 		claimed, err := s.claimed()
 		if err != nil {
 			return err
@@ -45,8 +45,8 @@ func CheckGradient(model framework.Model, positions ...[]float64) error {
 	return nil
 }
 
-// slopes probes the log prior and the log likelihood around one position.
-type slopes struct {
+// probe measures the log prior and the log likelihood around one position.
+type probe struct {
 	model     framework.Model
 	transform *framework.Transform
 	point     *framework.Point
@@ -54,7 +54,7 @@ type slopes struct {
 }
 
 // claimed returns the model's two gradients in the coordinates, without the Jacobian's.
-func (s *slopes) claimed() (gradients [2][]float64, err error) {
+func (s *probe) claimed() (gradients [2][]float64, err error) {
 	p := s.point
 	copy(p.X, s.x)
 	p.WantGradient = true
@@ -75,7 +75,7 @@ func (s *slopes) claimed() (gradients [2][]float64, err error) {
 	return gradients, nil
 }
 
-func (s *slopes) at(k int, u float64) ([2]float64, error) {
+func (s *probe) at(k int, u float64) ([2]float64, error) {
 	shifted := slices.Clone(s.u)
 	shifted[k] = u
 	if math.IsInf(s.transform.ToValues(shifted, s.point.X), -1) {
@@ -86,7 +86,7 @@ func (s *slopes) at(k int, u float64) ([2]float64, error) {
 }
 
 // difference returns the central differences of both parts over a width, and the size of what was differenced.
-func (s *slopes) difference(k int, width float64) (slope, size [2]float64, err error) {
+func (s *probe) difference(k int, width float64) (slope, size [2]float64, err error) {
 	right, left := s.u[k]+width, s.u[k]-width
 	ahead, err := s.at(k, right)
 	if err != nil {
@@ -102,7 +102,7 @@ func (s *slopes) difference(k int, width float64) (slope, size [2]float64, err e
 // measure tries several widths, since the posterior's scale is unknown. A width counts only if
 // rounding and curvature, which shows as a change when it is halved, leave its slope sharp. A right
 // gradient agrees with one that counts; if none does, the gradient passes.
-func (s *slopes) measure(k int, claimed [2]float64) (measured [2]float64, agree [2]bool, err error) {
+func (s *probe) measure(k int, claimed [2]float64) (measured [2]float64, agree [2]bool, err error) {
 	const tolerance, rounding, sharp = 1e-4, 1e-14, 0.002
 	var judged [2]bool
 	for _, width := range []float64{1e-5, 1e-3, 1e-7, 1e-9, 1e-1, 1e-11} {
