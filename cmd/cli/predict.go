@@ -20,8 +20,8 @@ func predictCommand(registry *framework.Registry) *cobra.Command {
 		Long: `Write posterior predictions as CSV, for the run's own data or for the rows of another file.
 
 Each line gives the mean, sd and central interval of an observation's expected value, and then those
-of a new observation. For classes, a line gives the probability of one class in one row. The same run
-and data always give the same file.`,
+of a new observation. For classes, a line gives the probability of one class in one row. The row's own
+cells follow. The same run and data always give the same file.`,
 		Example: `  temper predict fit.run
   temper predict fit.run --data new.csv --interval 0.95 -o predictions.csv`,
 		Args:              takes(1, 1),
@@ -40,7 +40,6 @@ and data always give the same file.`,
 				return err
 			}
 			defer run.Close()
-			job.Dir = args[0]
 			job.Out = export.Job{Run: run, Path: path, Inputs: append(inputsOf(run.Record), job.Data), Stdout: c.OutOrStdout()}
 			ctx, stop := untilSignal(c)
 			defer stop()

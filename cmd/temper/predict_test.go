@@ -142,6 +142,18 @@ level = { prior = "flat", size = 2 }`, "group,y", 8, func(*framework.Stream) str
 			}
 		}
 	}
+	p.write("new.csv", "Plots\n\nid;group;mean;sown;;note\n007;b;1,5;2026-03-01;;=1+1\n\n008;a;-2,5;NA;;\"a;\nb\"\n")
+	lines := p.predictions("--data new.csv", 2)
+	for i, want := range []prediction{
+		{"id": "007", "group": "b", "mean_": "1.5", "sown": "2026-03-01", "note": "'=1+1"},
+		{"id": "008", "group": "a", "mean_": "-2.5", "sown": "NA", "note": "a;\nb"},
+	} {
+		for column, cell := range want {
+			if lines[i][column] != cell || math.Abs(lines[i].number("mean")-6.5+4*float64(i)) > 0.2 {
+				t.Errorf("got %q; want %s to be %q", lines[i], column, cell)
+			}
+		}
+	}
 	p.write("new.csv", "group\nc\n")
 	p.expect(2, "predict fit --data new.csv", "new.csv:2")
 }
@@ -154,10 +166,42 @@ func TestFormulaPredictsClasses(t *testing.T) {
 			row++
 			return []string{"cat", "dog"}[row/4]
 		})
-	if line := p.predictions("", 8)[1]; line["class"] != "dog" || math.Abs(line.number("mean")-1.0/3) > 0.03 {
+	if line := p.predictions("", 8)[1]; line["class"] != "dog" || line["kind"] != "cat" ||
+		math.Abs(line.number("mean")-1.0/3) > 0.02 || math.Abs(line.number("sd")-math.Sqrt(2.0/63)) > 0.02 {
 		t.Errorf("got %v", line)
 	}
 	p.expect(0, "init shells")
 	p.expect(0, "run shells.toml --set draws=10")
-	p.expect(2, "predict shells.run", "only the built-in formula and network")
+	p.expect(2, "predict shells.run", "only the formula and network")
+}
+
+func TestRowsStandOnlyBesideTheirOwnPredictions(t *testing.T) {
+	row := 0
+	p := fit(t, `[model]
+name = "formula"
+data = "data.csv"
+likelihood = "y[[3, 2, 1]] ~ normal(mu, 1); y ~ normal(mu, 1); columns(y, z) ~ normal(mu, 1)"
+[params]
+mu = "flat"`, "y,z", 3, func(*framework.Stream) string {
+		row++
+		return fmt.Sprint(row, ",0")
+	})
+	var got []string
+	for _, line := range p.predictions("", 12) {
+		got = append(got, line["y"])
+	}
+	if want := ",,,1,2,3,1,1,2,2,3,3"; strings.Join(got, ",") != want {
+		t.Errorf("got %q; want %s", got, want)
+	}
+}
+
+func TestAServedFormulaPredictsAsOneInProcess(t *testing.T) {
+	p := fit(t, "[model]\nname = 'formula'\ndata = 'data.csv'\nlikelihood = 'y ~ normal(mu, 1)'\n[params]\nmu = 'flat'",
+		"y", 3, func(rng *framework.Stream) string { return fmt.Sprint(rng.NormFloat64()) })
+	want := p.predictions("", 3)
+	p.must(os.RemoveAll(p.path("fit")))
+	p.expect(0, "run fit.toml -o fit --set model.plugin=['"+p.binary+"','plugin','serve']")
+	if got := p.predictions("", 3); fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("got %v; want %v", got, want)
+	}
 }

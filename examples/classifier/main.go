@@ -9,11 +9,11 @@ import (
 	"fmt"
 	"log"
 	"runtime"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/models"
 	"temper.example/temper/models/network"
 	"temper.example/temper/proposals"
 	"temper.example/temper/samplers"
@@ -64,34 +64,22 @@ func (j job) fit(move framework.Move, points *framework.Data) (*result, error) {
 	if err := sampler.Advance(context.Background(), j.warmup+j.draws); err != nil {
 		return nil, err
 	}
-	predictor, err := network.NewPredictor(model, points)
+	predictor, err := models.NewPredictor(models.Fit{Model: network.Entry, Setup: model, Columns: sampler.Plan().Columns}, points)
 	if err != nil {
 		return nil, err
 	}
-	return predict(sampler, predictor)
-}
-
-// predict averages the network's probabilities over the draws.
-func predict(sampler framework.Sampler, predictor *network.Predictor) (*result, error) {
-	forward, err := predictor.Rows(0, predictor.Output.Shape[0])
-	if err != nil {
-		return nil, err
-	}
-	size, columns, chains := predictor.Output.Size(), sampler.Plan().Columns, sampler.Chains()
-	first, _ := columns.Find(framework.GroupPosterior, predictor.Params[0].Name)
-	r, p := &result{pooled: make([]float64, size)}, make([]float64, size)
-	for _, chain := range chains {
-		mean, rows := make([]float64, size), chain.History().Draws
-		for row := range slices.Chunk(rows, columns.Width()) {
-			forward(nil, row[first.Offset:][:predictor.Params.Size()], p, nil)
-			floats.AddScaled(mean, float64(columns.Width())/float64(len(rows)), p)
+	r := new(result)
+	for _, chain := range sampler.Chains() {
+		own, err := predictor.Mean(chain)
+		if err != nil {
+			return nil, err
 		}
-		r.chains = append(r.chains, mean)
-		floats.AddScaled(r.pooled, 1/float64(len(chains)), mean)
+		r.chains = append(r.chains, own)
 		r.gradients += chain.Tally().Evaluations
 		r.divergences += chain.Tally().Temperatures[0].Counts().Divergences
 	}
-	return r, nil
+	r.pooled, err = predictor.Mean(sampler.Chains()...)
+	return r, err
 }
 
 // disagreement is the greatest distance between one chain's predictions and those of all.

@@ -109,6 +109,15 @@ func (s *Scope) UsesData(e *Expr) bool {
 	return err == nil && o.origin != nil && o.Shape() != nil
 }
 
+// InPlace reports whether e, which has been built, is computed row by row from data and keeps its order.
+func (s *Scope) InPlace(e *Expr) bool {
+	o := s.built[e]
+	if e.kind == exprCall && o.columns != nil {
+		return !slices.ContainsFunc(e.args, func(column *Expr) bool { return !s.InPlace(column) })
+	}
+	return o.origin != nil && o.row == nil
+}
+
 // categories builds an expression that may also be a column of text.
 func (s *Scope) categories(e *Expr) (operand, error) {
 	o, err := s.eval(e)

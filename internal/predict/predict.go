@@ -6,7 +6,9 @@ package predict
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"temper.example/temper/internal/data"
 	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/store"
+	"temper.example/temper/models"
 )
 
 // MaxDraws is the most draws that predictions can be asked to use.
@@ -32,14 +35,13 @@ const (
 // Job is one prediction.
 type Job struct {
 	Registry *framework.Registry
-	Dir      string
 	// Data is the file to predict for; if it is empty, that is the run's own.
 	Data string
 	// Interval is the probability between the bounds.
 	Interval float64
 	// Draws is about the most to use; 0 leaves the choice open.
 	Draws int
-	// Out holds the run that is in Dir, and says where to write.
+	// Out holds the run, and says where to write.
 	Out export.Job
 }
 
@@ -51,110 +53,75 @@ type Result struct {
 
 // Write writes the predictions as CSV.
 func Write(ctx context.Context, job Job) (Result, error) {
-	fitted, err := runner.FindFitted(runner.Job{Registry: job.Registry, Dir: job.Dir})
+	p, in, err := prepare(job)
 	if err != nil {
 		return Result{}, err
 	}
-	var other *framework.Data
-	if job.Data != "" {
-		if other, err = data.Read(job.Data); err != nil {
-			return Result{}, err
-		}
-	}
-	m, err := newModel(fitted, other)
-	if err != nil {
-		return Result{}, err
-	}
+	defer in.close()
 	run, draws := job.Out.Run, job.Draws
 	if draws == 0 {
-		draws = min(max(scratchBytes/(2*8*m.parts[0].size), fewestDraws), usualDraws)
+		draws = min(max(scratchBytes/(2*8*p.Parts[0].Size), fewestDraws), usualDraws)
 	}
 	job.Out.Step = max(1, (run.Series()*run.Rows(store.Kept)+draws-1)/draws)
-	source, err := newDrawSource(job.Out, fitted, m.params)
-	if err != nil {
-		return Result{}, err
-	}
-	result := Result{Draws: run.Series() * job.Out.Draws()}
-	result.Place, err = job.Out.WriteText(func(out *bufio.Writer) error {
-		t := newTable(out, m.outputs, job.Interval)
-		for i, p := range m.parts {
-			if err := writePart(ctx, p, source, framework.NewStream(run.Record.Seed, streamPath, uint64(i)), t); err != nil {
+	place, err := job.Out.WriteText(func(out *bufio.Writer) error {
+		t, err := newTable(out, p.Outputs, in, job.Interval)
+		if err != nil {
+			return err
+		}
+		for i, part := range p.Parts {
+			if err := writePart(ctx, part, job.Out, framework.NewStream(run.Record.Seed, streamPath, uint64(i)), t); err != nil {
 				return err
 			}
 		}
-		result.Lines = t.lines
 		return t.flush()
 	})
-	return result, err
+	return Result{place, p.Size(), run.Series() * job.Out.Draws()}, err
 }
 
-func writePart(ctx context.Context, p part, source *drawSource, rng *framework.Stream, t *table) error {
-	predict, err := p.build()
+func prepare(job Job) (*models.Predictor, *inputs, error) {
+	fitted, err := runner.FindFitted(runner.Job{Registry: job.Registry, Dir: job.Out.Run.Dir})
+	if err != nil {
+		return nil, nil, err
+	}
+	in := &inputs{path: fitted.DataPath, data: fitted.Setup.Data}
+	if job.Data != "" {
+		in.path = job.Data
+		if in.data, err = data.Read(job.Data); err != nil {
+			return nil, nil, err
+		}
+	}
+	p, err := models.NewPredictor(models.Fit{Model: fitted.Model, Setup: fitted.Setup, Priors: fitted.Priors, Columns: job.Out.Run.Columns()}, in.data)
+	if fault, ok := errors.AsType[*framework.InputError](err); ok && slices.Contains(fault.Key, "likelihood") {
+		err = fitted.Explain(framework.Within(err, "model")) // to show the place in the formula
+	}
+	return p, in, err
+}
+
+func writePart(ctx context.Context, part models.Part, draws export.Job, rng *framework.Stream, t *table) error {
+	predict, err := part.New()
 	if err != nil {
 		return err
 	}
-	s, err := newScratch(p.size)
+	s, err := newScratch(part.Size)
 	if err != nil {
 		return err
 	}
 	defer s.file.Close()
-	mean, draw := make([]float64, p.size), make([]float64, p.size)
-	err = source.each(ctx, func(x []float64) error {
-		predict(rng, x, mean, draw)
-		if err := s.add(mean, draw); err != nil {
-			return fmt.Errorf("keeping the draws in %s: %w; ask for fewer with --draws, or set TMPDIR to a larger disk", os.TempDir(), err)
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return err
-	}
-	return s.each(func(means, draws []float64) error {
-		if err := t.add(means, draws); err != nil {
-			return err
-		}
-		return ctx.Err()
-	})
-}
-
-// drawSource gives each draw as the model takes it, with fixed parameters in their places.
-type drawSource struct {
-	out     export.Job
-	columns framework.Columns
-	places  []int // of each column in x
-	x       []float64
-}
-
-func newDrawSource(out export.Job, fitted runner.Fitted, params framework.Params) (*drawSource, error) {
-	s := &drawSource{out: out}
-	for _, p := range params {
-		var values []float64
-		if fitted.Priors != nil {
-			values = fitted.Priors.Fixed(p.Name)
-		}
-		if values == nil {
-			column, found := out.Run.Columns().Find(framework.GroupPosterior, p.Name)
-			if !found || column.Size() != p.Size() {
-				return nil, fmt.Errorf("the run holds no draws of %s that fit its model", p.Name)
+	columns := draws.Run.Columns()
+	// The parameters begin each row.
+	params := columns[:slices.IndexFunc(columns, func(c framework.Column) bool { return c.Derived || c.Group != framework.GroupPosterior })]
+	means, outcomes := make([]float64, part.Size), make([]float64, part.Size)
+	for series := range draws.Run.Series() {
+		err := draws.EachDraw(ctx, series, params, func(_ int, row []float64) error {
+			predict(rng, row, means, outcomes)
+			if err := s.add(means, outcomes); err != nil {
+				return fmt.Errorf("keeping the draws in %s: %w; ask for fewer with --draws, or set TMPDIR to a larger disk", os.TempDir(), err)
 			}
-			s.columns, s.places, values = append(s.columns, column), append(s.places, len(s.x)), []float64{0}
-		}
-		s.x = append(s.x, slices.Repeat(values, p.Size()/len(values))...)
-	}
-	return s, nil
-}
-
-func (s *drawSource) each(ctx context.Context, visit func(x []float64) error) error {
-	for series := range s.out.Run.Series() {
-		err := s.out.EachDraw(ctx, series, s.columns, func(_ int, values []float64) error {
-			for i, column := range s.columns {
-				values = values[copy(s.x[s.places[i]:][:column.Size()], values):]
-			}
-			return visit(s.x)
+			return ctx.Err()
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return s.each(func(means, outcomes []float64) error { return cmp.Or(t.add(means, outcomes), ctx.Err()) })
 }

@@ -24,9 +24,9 @@ func newScratch(size int) (*scratch, error) {
 	return &scratch{file: file, pairs: make([]float64, 2*size)}, os.Remove(file.Name())
 }
 
-func (s *scratch) add(mean, draw []float64) error {
-	for i := range mean {
-		s.pairs[2*i], s.pairs[2*i+1] = mean[i], draw[i]
+func (s *scratch) add(means, outcomes []float64) error {
+	for i := range means {
+		s.pairs[2*i], s.pairs[2*i+1] = means[i], outcomes[i]
 	}
 	s.draws++
 	_, err := s.file.Write(raw.Bytes(s.pairs))
@@ -34,7 +34,7 @@ func (s *scratch) add(mean, draw []float64) error {
 }
 
 // each visits the predictions in order, with all their draws, which visit may reorder.
-func (s *scratch) each(visit func(means, draws []float64) error) error {
+func (s *scratch) each(visit func(means, outcomes []float64) error) error {
 	size := len(s.pairs) / 2
 	width := min(size, max(1, blockValues/(2*s.draws)))
 	block := make([]float64, 2*width*s.draws)

@@ -146,13 +146,13 @@ func (f *formula) addStatements(pointwise bool) error {
 			continue
 		case language.Observation:
 			if term, err = f.scope.Observe(s); pointwise && err == nil {
-				f.model.KeepPointwise(stored.add(s), term)
+				f.model.KeepPointwise(storable(stored.add(s)), term)
 			}
 		case language.Increment:
 			// Beside observations such a term is a penalty. Without them it is how the data comes in.
 			summand := s.Right.Summand()
 			if term, err = f.scope.Eval(summand); pointwise && err == nil && !observes && f.scope.UsesData(summand) {
-				f.model.KeepPointwise(stored.add(s), term)
+				f.model.KeepPointwise(storable(stored.add(s)), term)
 			}
 		}
 		if err != nil {
@@ -166,18 +166,21 @@ func (f *formula) addStatements(pointwise bool) error {
 	return nil
 }
 
-// names gives each observation the name of its data, made storable and distinct.
+// storable takes out the slash, which HDF5 reads as a path.
+func storable(name string) string { return strings.ReplaceAll(name, "/", "_") }
+
+// names gives each observation the name of its data, made distinct.
 type names []string
 
 func (n *names) add(s language.Statement) string {
 	base := "observed"
 	if mentioned := s.Left.Names(); len(mentioned) > 0 {
-		base = strings.ReplaceAll(mentioned[0].Name(), "/", "_")
+		base = mentioned[0].Name()
 	}
 	name := base
-	for i := 2; slices.Contains(*n, name); i++ {
+	for i := 2; slices.Contains(*n, storable(name)); i++ {
 		name = fmt.Sprintf("%s_%d", base, i)
 	}
-	*n = append(*n, name)
+	*n = append(*n, storable(name))
 	return name
 }

@@ -178,16 +178,16 @@ func TestPredictionFollowsTraining(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !slices.Equal(predictor.Params.Names(), []string{"a", "beta", "u", "two"}) || !slices.Equal(predictor.Levels[2], []string{"east", "north"}) {
+	if !slices.Equal(predictor.Params.Names(), []string{"a", "beta", "u", "two"}) || !slices.Equal(predictor.Observations[2].Classes, []string{"east", "north"}) {
 		t.Fatalf("the predictor is %+v", predictor)
 	}
-	rng, mean, draw := framework.NewStream(1), make([]float64, 6), make([]float64, 6)
+	rng, mean, draw := framework.NewStream(1), make([]float64, 8), make([]float64, 8)
 	var second []float64
 	for range 4000 {
 		predictor.Predict(rng, []float64{0.5, 3, 7, 7 + math.Log(3), 2}, mean, draw)
 		second = append(second, draw[1]-mean[1])
 	}
-	want := []float64{7 + math.Log(3), 12 + math.Log(3), 3, 3, 1.75, 1.75}
+	want := []float64{7 + math.Log(3), 12 + math.Log(3), 3, 3, 0.25, 0.75, 0.25, 0.75}
 	if centre, sd := stat.MeanStdDev(second, nil); math.Abs(centre) > 0.15 || math.Abs(sd-2) > 0.1 ||
 		!slices.EqualFunc(mean, want, func(a, b float64) bool { return gradcheck.Close(a, b, 1e-14) }) {
 		t.Errorf("the means are %v, and the noise has mean %v and sd %v", mean, centre, sd)

@@ -38,7 +38,10 @@ func survive(t *testing.T, p problem, likelihood, prior, lower string) bool {
 	}
 	compiled, setup, _ := p.setup()
 	if predictor, err := formula.NewPredictor(setup, nil); err == nil {
-		size := framework.Spec{Derived: predictor.Observations}.DerivedSize()
+		size := 0
+		for _, o := range predictor.Observations {
+			size += o.Size()
+		}
 		predictor.Predict(rng, slices.Repeat([]float64{0.5}, compiled.Params().Size()), make([]float64, size), make([]float64, size))
 	}
 	return true

@@ -1,0 +1,60 @@
+package predict
+
+import (
+	"temper.example/temper/framework"
+	"temper.example/temper/internal/data"
+	"temper.example/temper/models"
+)
+
+// inputs repeats a table's rows beside their predictions. A JSON file has no rows, and so gives none.
+type inputs struct {
+	path string
+	data *framework.Data
+
+	cells *data.Cells // nil unless the output in hand goes by rows
+	row   []string
+}
+
+func (in *inputs) fit(o models.Output) bool {
+	return o.ByRow && in.data != nil && len(o.Shape) > 0 && o.Shape[0] == len(in.data.Lines)
+}
+
+// appendHeadings adds the table's columns, with underscores after a name that is taken.
+func (in *inputs) appendHeadings(headings []string) []string {
+	taken := map[string]bool{}
+	for _, name := range headings {
+		taken[name] = true
+	}
+	for _, name := range in.data.Names() {
+		for name = asText(name); taken[name]; {
+			name += "_"
+		}
+		headings, taken[name] = append(headings, name), true
+	}
+	return headings
+}
+
+// begin goes back to before the first row, for another output.
+func (in *inputs) begin(o models.Output) (err error) {
+	if in.close(); in.fit(o) {
+		in.cells, err = data.OpenCells(in.path, in.data)
+	}
+	return err
+}
+
+func (in *inputs) next() (err error) {
+	if in.cells != nil {
+		in.row, err = in.cells.Next()
+	}
+	for i, cell := range in.row {
+		in.row[i] = asText(cell)
+	}
+	return err
+}
+
+func (in *inputs) close() {
+	if in.cells != nil {
+		in.cells.Close()
+	}
+	in.cells, in.row = nil, nil
+}
