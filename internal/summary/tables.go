@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -114,11 +115,12 @@ func (s *Summary) movedBy(temperature, m int) []string {
 	return nil
 }
 
-// tuning shows the settings that are short enough for a table, as medians over the chains.
+// tuning shows the shortest settings, as medians over the chains.
 func (m Move) tuning() string {
 	const mostSettings, mostValues = 2, 3
 	var shown []string
-	for _, name := range slices.Sorted(maps.Keys(m.Tuning)) {
+	byLength := func(a, b string) int { return cmp.Or(len(m.Tuning[a][0])-len(m.Tuning[b][0]), cmp.Compare(a, b)) }
+	for _, name := range slices.SortedFunc(maps.Keys(m.Tuning), byLength) {
 		chains := m.Tuning[name]
 		if len(chains[0]) == 0 || len(chains[0]) > mostValues || len(shown) == mostSettings {
 			continue
