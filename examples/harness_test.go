@@ -60,7 +60,10 @@ func decode[T any](t *testing.T, text []byte) (value T) {
 }
 
 type summary struct {
-	Params     map[string]struct{ SD, Median float64 }
+	Params map[string]struct {
+		SD, Median float64
+		Modes      []struct{ Median, Share float64 }
+	}
 	StopReason string `json:"stop_reason"`
 }
 

@@ -14,14 +14,14 @@ func TestHierarchy(t *testing.T) {
 	})
 
 	temper(t, "report", run)
-	if !bytes.Contains(read(t, run, "report.html"), []byte("farm_base[")) {
+	if !bytes.Contains(read(t, run, "report.html"), []byte("farm_base[2] (Ash Vale, farm 10)")) {
 		t.Error("the report shows no farm")
 	}
 
 	// The farms come in another order than temper numbers them, so this also checks their matching by name.
 	predicted := temper(t, "predict", run, "--data", "hierarchy/planned.csv")
 	lower, upper, covered := column(t, predicted, "lower"), column(t, predicted, "upper"), 0
-	for i, want := range column(t, read(t, "hierarchy/planned.csv"), "Expected") {
+	for i, want := range column(t, predicted, "Expected") {
 		if lower[i] < want && want < upper[i] {
 			covered++
 		}
@@ -31,6 +31,10 @@ func TestHierarchy(t *testing.T) {
 	}
 
 	python := testenv.Python(t, "arviz")
+	const secondFarm = `import arviz, json, sys; print(json.loads(arviz.from_netcdf(sys.argv[1] + "/posterior.nc").posterior.z_dim_0.labels)[1])`
+	if got := string(execute(t, 0, python, "-c", secondFarm, run)); got != "Ash Vale, farm 10\n" {
+		t.Errorf("to ArviZ the second farm is %q", got)
+	}
 	oneSlope := fit(t, "hierarchy/run.toml", set("draws=400 params.gain_sd=0")...)
 	loo := decode[map[string]struct{ ELPD, Parameters float64 }](t, execute(t, 0, python, "hierarchy/loo.py", run, oneSlope))
 	if loo[run].ELPD < loo[oneSlope].ELPD+30 || loo[run].Parameters < 150 || loo[run].Parameters > 306 {

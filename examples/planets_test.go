@@ -29,16 +29,8 @@ func TestPlanets(t *testing.T) {
 		}
 	}
 
-	var found, alias float64
-	periods := column(t, temper(t, "export", two, "--format=csv", "-o", "-"), "period[1]")
-	for _, period := range periods {
-		if period < 2 {
-			alias += 1 / float64(len(periods))
-		} else if math.Abs(period-3.7) < 0.1 {
-			found += 1 / float64(len(periods))
-		}
-	}
-	if want := exact["inner_under_2_days"]; math.Abs(alias-want) > 0.09 || found < 0.7 {
-		t.Errorf("the true inner period has %.3f of the draws and its alias %.3f, which should have %.3f", found, alias, want)
+	modes := summarise(t, two).Params["period[1]"].Modes
+	if want := exact["inner_under_2_days"]; len(modes) != 2 || modes[0].Median > 2 || math.Abs(modes[0].Share-want) > 0.09 || math.Abs(modes[1].Median-3.7) > 0.1 {
+		t.Errorf("the inner period has the modes %+v; want 3.7, and an alias with %.3f of the draws", modes, want)
 	}
 }
