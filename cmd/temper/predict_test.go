@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/testenv"
 )
 
 // prediction is one line of predict's output, by column.
@@ -195,13 +196,17 @@ mu = "flat"`, "y,z", 3, func(*framework.Stream) string {
 	}
 }
 
-func TestAServedFormulaPredictsAsOneInProcess(t *testing.T) {
-	p := fit(t, "[model]\nname = 'formula'\ndata = 'data.csv'\nlikelihood = 'y ~ normal(mu, 1)'\n[params]\nmu = 'flat'",
-		"y", 3, func(rng *framework.Stream) string { return fmt.Sprint(rng.NormFloat64()) })
+func TestAServedFormulaIsNamedAndPredictsAsOneInProcess(t *testing.T) {
+	p := fit(t, "[model]\nname = 'formula'\ndata = 'data.csv'\nlikelihood = 'y ~ normal(mu[site], 1)'\n[params]\nmu = { prior = 'normal(0, 1)', size = 1 }",
+		"site,y", 3, func(rng *framework.Stream) string { return fmt.Sprint("Kent,", rng.NormFloat64()) })
 	want := p.predictions("", 3)
 	p.must(os.RemoveAll(p.path("fit")))
-	p.expect(0, "run fit.toml -o fit --set model.plugin=['"+p.binary+"','plugin','serve']")
+	p.expect(0, "run fit.toml -o fit --set model.plugin=['"+p.binary+"','plugin','serve']", "mu[1] (Kent)")
 	if got := p.predictions("", 3); fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v; want %v", got, want)
 	}
+
+	p.write("other.py", "def formula(mu, likelihood):\n    return -mu @ mu\n")
+	p.expect(0, "run fit.toml -o other --set warmup=50 --set draws=5 --set model.python=other.py:formula --set model.interpreter="+testenv.Python(t, "numpy", "grpc"))
+	p.expect(2, "predict other", "is not temper's own")
 }

@@ -1823,7 +1823,9 @@ type Spec struct {
 	DrawsPrior   bool `protobuf:"varint,10,opt,name=draws_prior,json=drawsPrior,proto3" json:"draws_prior,omitempty"`
 	RedrawsPrior bool `protobuf:"varint,11,opt,name=redraws_prior,json=redrawsPrior,proto3" json:"redraws_prior,omitempty"`
 	// The model learns its derived values by being called, and asks for probes until it has.
-	WantsProbe    bool `protobuf:"varint,12,opt,name=wants_probe,json=wantsProbe,proto3" json:"wants_probe,omitempty"`
+	WantsProbe bool `protobuf:"varint,12,opt,name=wants_probe,json=wantsProbe,proto3" json:"wants_probe,omitempty"`
+	// By parameter or derived value. Summaries then show the categories that its entries stand for.
+	IndexedBy     map[string]*Indexing `protobuf:"bytes,13,rep,name=indexed_by,json=indexedBy,proto3" json:"indexed_by,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1942,6 +1944,58 @@ func (x *Spec) GetWantsProbe() bool {
 	return false
 }
 
+func (x *Spec) GetIndexedBy() map[string]*Indexing {
+	if x != nil {
+		return x.IndexedBy
+	}
+	return nil
+}
+
+type Indexing struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// For each axis, the data's column of text that indexes it, or "".
+	Columns       []string `protobuf:"bytes,1,rep,name=columns,proto3" json:"columns,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Indexing) Reset() {
+	*x = Indexing{}
+	mi := &file_temper_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Indexing) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Indexing) ProtoMessage() {}
+
+func (x *Indexing) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Indexing.ProtoReflect.Descriptor instead.
+func (*Indexing) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Indexing) GetColumns() []string {
+	if x != nil {
+		return x.Columns
+	}
+	return nil
+}
+
 // A point inside the prior, at which a model can find out what derived values it has.
 type Probe struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1953,7 +2007,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_temper_proto_msgTypes[21]
+	mi := &file_temper_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1965,7 +2019,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[21]
+	mi := &file_temper_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1978,7 +2032,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{21}
+	return file_temper_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Probe) GetId() uint32 {
@@ -2013,7 +2067,7 @@ type OpenProposal struct {
 
 func (x *OpenProposal) Reset() {
 	*x = OpenProposal{}
-	mi := &file_temper_proto_msgTypes[22]
+	mi := &file_temper_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2025,7 +2079,7 @@ func (x *OpenProposal) String() string {
 func (*OpenProposal) ProtoMessage() {}
 
 func (x *OpenProposal) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[22]
+	mi := &file_temper_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2038,7 +2092,7 @@ func (x *OpenProposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenProposal.ProtoReflect.Descriptor instead.
 func (*OpenProposal) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{22}
+	return file_temper_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *OpenProposal) GetId() uint32 {
@@ -2105,7 +2159,7 @@ type Coordinate struct {
 
 func (x *Coordinate) Reset() {
 	*x = Coordinate{}
-	mi := &file_temper_proto_msgTypes[23]
+	mi := &file_temper_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2117,7 +2171,7 @@ func (x *Coordinate) String() string {
 func (*Coordinate) ProtoMessage() {}
 
 func (x *Coordinate) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[23]
+	mi := &file_temper_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2130,7 +2184,7 @@ func (x *Coordinate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coordinate.ProtoReflect.Descriptor instead.
 func (*Coordinate) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{23}
+	return file_temper_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Coordinate) GetName() string {
@@ -2187,7 +2241,7 @@ type Traits struct {
 
 func (x *Traits) Reset() {
 	*x = Traits{}
-	mi := &file_temper_proto_msgTypes[24]
+	mi := &file_temper_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2199,7 +2253,7 @@ func (x *Traits) String() string {
 func (*Traits) ProtoMessage() {}
 
 func (x *Traits) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[24]
+	mi := &file_temper_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2212,7 +2266,7 @@ func (x *Traits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traits.ProtoReflect.Descriptor instead.
 func (*Traits) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{24}
+	return file_temper_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Traits) GetJump() bool {
@@ -2239,7 +2293,7 @@ type State struct {
 
 func (x *State) Reset() {
 	*x = State{}
-	mi := &file_temper_proto_msgTypes[25]
+	mi := &file_temper_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2251,7 +2305,7 @@ func (x *State) String() string {
 func (*State) ProtoMessage() {}
 
 func (x *State) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[25]
+	mi := &file_temper_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2264,7 +2318,7 @@ func (x *State) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use State.ProtoReflect.Descriptor instead.
 func (*State) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{25}
+	return file_temper_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *State) GetContent() []byte {
@@ -2284,7 +2338,7 @@ type Tuning struct {
 
 func (x *Tuning) Reset() {
 	*x = Tuning{}
-	mi := &file_temper_proto_msgTypes[26]
+	mi := &file_temper_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2296,7 +2350,7 @@ func (x *Tuning) String() string {
 func (*Tuning) ProtoMessage() {}
 
 func (x *Tuning) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[26]
+	mi := &file_temper_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2309,7 +2363,7 @@ func (x *Tuning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tuning.ProtoReflect.Descriptor instead.
 func (*Tuning) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{26}
+	return file_temper_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Tuning) GetValues() map[string]*Frame {
@@ -2329,7 +2383,7 @@ type SetStepSize struct {
 
 func (x *SetStepSize) Reset() {
 	*x = SetStepSize{}
-	mi := &file_temper_proto_msgTypes[27]
+	mi := &file_temper_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2341,7 +2395,7 @@ func (x *SetStepSize) String() string {
 func (*SetStepSize) ProtoMessage() {}
 
 func (x *SetStepSize) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[27]
+	mi := &file_temper_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2354,7 +2408,7 @@ func (x *SetStepSize) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetStepSize.ProtoReflect.Descriptor instead.
 func (*SetStepSize) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{27}
+	return file_temper_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *SetStepSize) GetId() uint32 {
@@ -2386,7 +2440,7 @@ type Advance struct {
 
 func (x *Advance) Reset() {
 	*x = Advance{}
-	mi := &file_temper_proto_msgTypes[28]
+	mi := &file_temper_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2398,7 +2452,7 @@ func (x *Advance) String() string {
 func (*Advance) ProtoMessage() {}
 
 func (x *Advance) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[28]
+	mi := &file_temper_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2411,7 +2465,7 @@ func (x *Advance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advance.ProtoReflect.Descriptor instead.
 func (*Advance) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{28}
+	return file_temper_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Advance) GetId() uint32 {
@@ -2465,7 +2519,7 @@ type Recipe struct {
 
 func (x *Recipe) Reset() {
 	*x = Recipe{}
-	mi := &file_temper_proto_msgTypes[29]
+	mi := &file_temper_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2477,7 +2531,7 @@ func (x *Recipe) String() string {
 func (*Recipe) ProtoMessage() {}
 
 func (x *Recipe) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[29]
+	mi := &file_temper_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2490,7 +2544,7 @@ func (x *Recipe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recipe.ProtoReflect.Descriptor instead.
 func (*Recipe) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{29}
+	return file_temper_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Recipe) GetPriorNames() []string {
@@ -2598,7 +2652,7 @@ type RecipeMove struct {
 
 func (x *RecipeMove) Reset() {
 	*x = RecipeMove{}
-	mi := &file_temper_proto_msgTypes[30]
+	mi := &file_temper_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2610,7 +2664,7 @@ func (x *RecipeMove) String() string {
 func (*RecipeMove) ProtoMessage() {}
 
 func (x *RecipeMove) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[30]
+	mi := &file_temper_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2623,7 +2677,7 @@ func (x *RecipeMove) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RecipeMove.ProtoReflect.Descriptor instead.
 func (*RecipeMove) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{30}
+	return file_temper_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *RecipeMove) GetProposal() string {
@@ -2682,7 +2736,7 @@ type Advanced struct {
 
 func (x *Advanced) Reset() {
 	*x = Advanced{}
-	mi := &file_temper_proto_msgTypes[31]
+	mi := &file_temper_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2694,7 +2748,7 @@ func (x *Advanced) String() string {
 func (*Advanced) ProtoMessage() {}
 
 func (x *Advanced) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[31]
+	mi := &file_temper_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2707,7 +2761,7 @@ func (x *Advanced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advanced.ProtoReflect.Descriptor instead.
 func (*Advanced) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{31}
+	return file_temper_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Advanced) GetStates() [][]byte {
@@ -2863,7 +2917,7 @@ const file_temper_proto_rawDesc = "" +
 	"\x03dir\x18\x06 \x01(\tR\x03dir\x12\x1c\n" +
 	"\tpointwise\x18\a \x01(\bR\tpointwise\x12\x16\n" +
 	"\x06worker\x18\b \x01(\rR\x06worker\x12.\n" +
-	"\aderived\x18\t \x01(\v2\x14.temper.v1.VariablesR\aderived\"\x85\x04\n" +
+	"\aderived\x18\t \x01(\v2\x14.temper.v1.VariablesR\aderived\"\x97\x05\n" +
 	"\x04Spec\x12(\n" +
 	"\x06params\x18\x01 \x03(\v2\x10.temper.v1.ParamR\x06params\x12-\n" +
 	"\aderived\x18\x02 \x03(\v2\x13.temper.v1.VariableR\aderived\x121\n" +
@@ -2882,13 +2936,20 @@ const file_temper_proto_rawDesc = "" +
 	"drawsPrior\x12#\n" +
 	"\rredraws_prior\x18\v \x01(\bR\fredrawsPrior\x12\x1f\n" +
 	"\vwants_probe\x18\f \x01(\bR\n" +
-	"wantsProbe\"E\n" +
+	"wantsProbe\x12=\n" +
+	"\n" +
+	"indexed_by\x18\r \x03(\v2\x1e.temper.v1.Spec.IndexedByEntryR\tindexedBy\x1aQ\n" +
+	"\x0eIndexedByEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12)\n" +
+	"\x05value\x18\x02 \x01(\v2\x13.temper.v1.IndexingR\x05value:\x028\x01\"E\n" +
 	"\x05Prior\x12\f\n" +
 	"\bNO_PRIOR\x10\x00\x12\f\n" +
 	"\bIMPROPER\x10\x01\x12\x10\n" +
 	"\fUNNORMALISED\x10\x02\x12\x0e\n" +
 	"\n" +
-	"NORMALISED\x10\x03\"%\n" +
+	"NORMALISED\x10\x03\"$\n" +
+	"\bIndexing\x12\x18\n" +
+	"\acolumns\x18\x01 \x03(\tR\acolumns\"%\n" +
 	"\x05Probe\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\f\n" +
 	"\x01x\x18\x02 \x03(\x01R\x01x\"\xed\x01\n" +
@@ -2999,7 +3060,7 @@ func file_temper_proto_rawDescGZIP() []byte {
 }
 
 var file_temper_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
+var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 36)
 var file_temper_proto_goTypes = []any{
 	(Operation)(0),       // 0: temper.v1.Operation
 	(Call)(0),            // 1: temper.v1.Call
@@ -3027,41 +3088,43 @@ var file_temper_proto_goTypes = []any{
 	(*Array)(nil),        // 23: temper.v1.Array
 	(*OpenModel)(nil),    // 24: temper.v1.OpenModel
 	(*Spec)(nil),         // 25: temper.v1.Spec
-	(*Probe)(nil),        // 26: temper.v1.Probe
-	(*OpenProposal)(nil), // 27: temper.v1.OpenProposal
-	(*Coordinate)(nil),   // 28: temper.v1.Coordinate
-	(*Traits)(nil),       // 29: temper.v1.Traits
-	(*State)(nil),        // 30: temper.v1.State
-	(*Tuning)(nil),       // 31: temper.v1.Tuning
-	(*SetStepSize)(nil),  // 32: temper.v1.SetStepSize
-	(*Advance)(nil),      // 33: temper.v1.Advance
-	(*Recipe)(nil),       // 34: temper.v1.Recipe
-	(*RecipeMove)(nil),   // 35: temper.v1.RecipeMove
-	(*Advanced)(nil),     // 36: temper.v1.Advanced
-	nil,                  // 37: temper.v1.Table.EntriesEntry
-	nil,                  // 38: temper.v1.Tuning.ValuesEntry
+	(*Indexing)(nil),     // 26: temper.v1.Indexing
+	(*Probe)(nil),        // 27: temper.v1.Probe
+	(*OpenProposal)(nil), // 28: temper.v1.OpenProposal
+	(*Coordinate)(nil),   // 29: temper.v1.Coordinate
+	(*Traits)(nil),       // 30: temper.v1.Traits
+	(*State)(nil),        // 31: temper.v1.State
+	(*Tuning)(nil),       // 32: temper.v1.Tuning
+	(*SetStepSize)(nil),  // 33: temper.v1.SetStepSize
+	(*Advance)(nil),      // 34: temper.v1.Advance
+	(*Recipe)(nil),       // 35: temper.v1.Recipe
+	(*RecipeMove)(nil),   // 36: temper.v1.RecipeMove
+	(*Advanced)(nil),     // 37: temper.v1.Advanced
+	nil,                  // 38: temper.v1.Table.EntriesEntry
+	nil,                  // 39: temper.v1.Spec.IndexedByEntry
+	nil,                  // 40: temper.v1.Tuning.ValuesEntry
 }
 var file_temper_proto_depIdxs = []int32{
 	10, // 0: temper.v1.Request.frame:type_name -> temper.v1.Frame
 	7,  // 1: temper.v1.Request.describe:type_name -> temper.v1.Empty
 	11, // 2: temper.v1.Request.open_lane:type_name -> temper.v1.OpenLane
 	24, // 3: temper.v1.Request.open_model:type_name -> temper.v1.OpenModel
-	26, // 4: temper.v1.Request.probe:type_name -> temper.v1.Probe
+	27, // 4: temper.v1.Request.probe:type_name -> temper.v1.Probe
 	8,  // 5: temper.v1.Request.close_model:type_name -> temper.v1.Instance
-	27, // 6: temper.v1.Request.open_proposal:type_name -> temper.v1.OpenProposal
+	28, // 6: temper.v1.Request.open_proposal:type_name -> temper.v1.OpenProposal
 	8,  // 7: temper.v1.Request.save:type_name -> temper.v1.Instance
 	8,  // 8: temper.v1.Request.tuning:type_name -> temper.v1.Instance
-	32, // 9: temper.v1.Request.set_step_size:type_name -> temper.v1.SetStepSize
-	33, // 10: temper.v1.Request.advance:type_name -> temper.v1.Advance
+	33, // 9: temper.v1.Request.set_step_size:type_name -> temper.v1.SetStepSize
+	34, // 10: temper.v1.Request.advance:type_name -> temper.v1.Advance
 	10, // 11: temper.v1.Reply.frame:type_name -> temper.v1.Frame
 	9,  // 12: temper.v1.Reply.failure:type_name -> temper.v1.Failure
 	12, // 13: temper.v1.Reply.description:type_name -> temper.v1.Description
 	25, // 14: temper.v1.Reply.spec:type_name -> temper.v1.Spec
 	20, // 15: temper.v1.Reply.derived:type_name -> temper.v1.Variables
-	29, // 16: temper.v1.Reply.traits:type_name -> temper.v1.Traits
-	30, // 17: temper.v1.Reply.state:type_name -> temper.v1.State
-	31, // 18: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
-	36, // 19: temper.v1.Reply.advanced:type_name -> temper.v1.Advanced
+	30, // 16: temper.v1.Reply.traits:type_name -> temper.v1.Traits
+	31, // 17: temper.v1.Reply.state:type_name -> temper.v1.State
+	32, // 18: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
+	37, // 19: temper.v1.Reply.advanced:type_name -> temper.v1.Advanced
 	13, // 20: temper.v1.Description.models:type_name -> temper.v1.Entry
 	13, // 21: temper.v1.Description.proposals:type_name -> temper.v1.Entry
 	14, // 22: temper.v1.Entry.options:type_name -> temper.v1.Option
@@ -3069,7 +3132,7 @@ var file_temper_proto_depIdxs = []int32{
 	17, // 24: temper.v1.Value.list:type_name -> temper.v1.List
 	18, // 25: temper.v1.Value.table:type_name -> temper.v1.Table
 	16, // 26: temper.v1.List.items:type_name -> temper.v1.Value
-	37, // 27: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
+	38, // 27: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
 	19, // 28: temper.v1.Variables.variables:type_name -> temper.v1.Variable
 	19, // 29: temper.v1.Param.variable:type_name -> temper.v1.Variable
 	3,  // 30: temper.v1.Param.kind:type_name -> temper.v1.Param.Kind
@@ -3083,26 +3146,28 @@ var file_temper_proto_depIdxs = []int32{
 	19, // 38: temper.v1.Spec.derived:type_name -> temper.v1.Variable
 	19, // 39: temper.v1.Spec.pointwise:type_name -> temper.v1.Variable
 	4,  // 40: temper.v1.Spec.prior:type_name -> temper.v1.Spec.Prior
-	18, // 41: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
-	28, // 42: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
-	30, // 43: temper.v1.OpenProposal.state:type_name -> temper.v1.State
-	38, // 44: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
-	34, // 45: temper.v1.Advance.recipe:type_name -> temper.v1.Recipe
-	18, // 46: temper.v1.Recipe.priors:type_name -> temper.v1.Table
-	18, // 47: temper.v1.Recipe.options:type_name -> temper.v1.Table
-	35, // 48: temper.v1.Recipe.moves:type_name -> temper.v1.RecipeMove
-	18, // 49: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
-	10, // 50: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
-	10, // 51: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
-	16, // 52: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
-	10, // 53: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
-	5,  // 54: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
-	6,  // 55: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
-	55, // [55:56] is the sub-list for method output_type
-	54, // [54:55] is the sub-list for method input_type
-	54, // [54:54] is the sub-list for extension type_name
-	54, // [54:54] is the sub-list for extension extendee
-	0,  // [0:54] is the sub-list for field type_name
+	39, // 41: temper.v1.Spec.indexed_by:type_name -> temper.v1.Spec.IndexedByEntry
+	18, // 42: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
+	29, // 43: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
+	31, // 44: temper.v1.OpenProposal.state:type_name -> temper.v1.State
+	40, // 45: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
+	35, // 46: temper.v1.Advance.recipe:type_name -> temper.v1.Recipe
+	18, // 47: temper.v1.Recipe.priors:type_name -> temper.v1.Table
+	18, // 48: temper.v1.Recipe.options:type_name -> temper.v1.Table
+	36, // 49: temper.v1.Recipe.moves:type_name -> temper.v1.RecipeMove
+	18, // 50: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
+	10, // 51: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
+	10, // 52: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
+	16, // 53: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
+	26, // 54: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
+	10, // 55: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
+	5,  // 56: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
+	6,  // 57: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
+	57, // [57:58] is the sub-list for method output_type
+	56, // [56:57] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_temper_proto_init() }
@@ -3124,7 +3189,7 @@ func file_temper_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_temper_proto_rawDesc), len(file_temper_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   34,
+			NumMessages:   36,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

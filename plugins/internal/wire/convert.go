@@ -120,17 +120,25 @@ func decodeParam(p *protocol.Param) framework.Param {
 
 // EncodeSpec converts a spec.
 func EncodeSpec(s framework.Spec) *protocol.Spec {
+	indexedBy := map[string]*protocol.Indexing{}
+	for name, columns := range s.IndexedBy {
+		indexedBy[text(name)] = &protocol.Indexing{Columns: Map(columns, text)}
+	}
 	return &protocol.Spec{
 		Params: Map(s.Params, encodeParam), Derived: Map(s.Derived, encodeVariable), Pointwise: Map(s.Pointwise, encodeVariable),
-		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: protocol.Spec_Prior(s.Prior), PriorNote: text(s.PriorNote),
+		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: protocol.Spec_Prior(s.Prior), PriorNote: text(s.PriorNote), IndexedBy: indexedBy,
 	}
 }
 
 // DecodeSpec converts a spec.
 func DecodeSpec(s *protocol.Spec) framework.Spec {
+	indexedBy := map[string][]string{}
+	for name, indexing := range s.IndexedBy {
+		indexedBy[name] = indexing.GetColumns()
+	}
 	return framework.Spec{
 		Params: Map(s.Params, decodeParam), Derived: Map(s.Derived, decodeVariable), Pointwise: Map(s.Pointwise, decodeVariable),
-		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: framework.PriorKind(s.Prior), PriorNote: s.PriorNote,
+		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: framework.PriorKind(s.Prior), PriorNote: s.PriorNote, IndexedBy: indexedBy,
 	}
 }
 

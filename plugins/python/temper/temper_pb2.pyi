@@ -142,6 +142,12 @@ class Frame(_message.Message):
     words: _containers.RepeatedScalarFieldContainer[float]
     def __init__(self, words: _Optional[_Iterable[float]] = ...) -> None: ...
 
+class Indexing(_message.Message):
+    __slots__ = ["columns"]
+    COLUMNS_FIELD_NUMBER: _ClassVar[int]
+    columns: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, columns: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class Instance(_message.Message):
     __slots__ = ["id"]
     ID_FIELD_NUMBER: _ClassVar[int]
@@ -362,14 +368,22 @@ class SetStepSize(_message.Message):
     def __init__(self, id: _Optional[int] = ..., size: _Optional[float] = ...) -> None: ...
 
 class Spec(_message.Message):
-    __slots__ = ["defer_derived", "derived", "draws_prior", "gradient", "params", "pointwise", "prior", "prior_note", "redraws_prior", "starts", "vectorized", "wants_probe"]
+    __slots__ = ["defer_derived", "derived", "draws_prior", "gradient", "indexed_by", "params", "pointwise", "prior", "prior_note", "redraws_prior", "starts", "vectorized", "wants_probe"]
     class Prior(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
+    class IndexedByEntry(_message.Message):
+        __slots__ = ["key", "value"]
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Indexing
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Indexing, _Mapping]] = ...) -> None: ...
     DEFER_DERIVED_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
     DRAWS_PRIOR_FIELD_NUMBER: _ClassVar[int]
     GRADIENT_FIELD_NUMBER: _ClassVar[int]
     IMPROPER: Spec.Prior
+    INDEXED_BY_FIELD_NUMBER: _ClassVar[int]
     NORMALISED: Spec.Prior
     NO_PRIOR: Spec.Prior
     PARAMS_FIELD_NUMBER: _ClassVar[int]
@@ -385,6 +399,7 @@ class Spec(_message.Message):
     derived: _containers.RepeatedCompositeFieldContainer[Variable]
     draws_prior: bool
     gradient: bool
+    indexed_by: _containers.MessageMap[str, Indexing]
     params: _containers.RepeatedCompositeFieldContainer[Param]
     pointwise: _containers.RepeatedCompositeFieldContainer[Variable]
     prior: Spec.Prior
@@ -393,7 +408,7 @@ class Spec(_message.Message):
     starts: bool
     vectorized: bool
     wants_probe: bool
-    def __init__(self, params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., pointwise: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., defer_derived: bool = ..., gradient: bool = ..., prior: _Optional[_Union[Spec.Prior, str]] = ..., prior_note: _Optional[str] = ..., vectorized: bool = ..., starts: bool = ..., draws_prior: bool = ..., redraws_prior: bool = ..., wants_probe: bool = ...) -> None: ...
+    def __init__(self, params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., pointwise: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., defer_derived: bool = ..., gradient: bool = ..., prior: _Optional[_Union[Spec.Prior, str]] = ..., prior_note: _Optional[str] = ..., vectorized: bool = ..., starts: bool = ..., draws_prior: bool = ..., redraws_prior: bool = ..., wants_probe: bool = ..., indexed_by: _Optional[_Mapping[str, Indexing]] = ...) -> None: ...
 
 class State(_message.Message):
     __slots__ = ["content"]
