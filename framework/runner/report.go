@@ -63,7 +63,7 @@ func (s *session) report(done int) error {
 		Phase: s.phase(), Done: done, Acceptance: summary.Acceptance(cold), TargetESS: s.config.Stop.ESS, Deadline: s.pace.deadline,
 	}
 	if s.latest.Record.Plan != nil {
-		state.Total = s.iterationOf(s.record.Draws)
+		state.Total, state.Warmup = s.iterationOf(s.record.Draws), s.iterationOf(0)
 		if s.kept() > 0 {
 			if err := s.refreshESS(); err != nil {
 				return err

@@ -59,6 +59,7 @@ func TestForecastTakesTheFirstEnd(t *testing.T) {
 		"25%, 30s left, ESS 100/400":  {Total: 1000, ESS: 100, TargetESS: 400},
 		"20%, 1m20s left, ESS 10/400": {Total: 1000, ESS: 10, TargetESS: 400},
 		"20%, 10s left":               {Total: 1000, Deadline: c.Add(10 * time.Second)},
+		"50%, over 20s left":          {Total: 1e12 + 400, Warmup: 400, TargetESS: 400},
 		"iteration 200":               {Total: 1e12 + 100, TargetESS: 400},
 	} {
 		state.Phase, state.Done, state.Acceptance = "sampling", 200, math.NaN()
@@ -93,7 +94,7 @@ func TestBar(t *testing.T) {
 }
 
 func TestBarFitsAnyWidth(t *testing.T) {
-	v := view{State{Phase: "sampling", Acceptance: 0.8, Divergences: 12, ESS: 12345, TargetESS: 20000}, 0.6, 4000}
+	v := view{State: State{Phase: "sampling", Acceptance: 0.8, Divergences: 12, ESS: 12345, TargetESS: 20000}, fraction: 0.6, left: 4000}
 	for width := 1; width < 130; width++ {
 		var line strings.Builder
 		if err := v.draw(&line, mpb.BarStyle().Build(), width); err != nil || utf8.RuneCountInString(escape.ReplaceAllString(line.String(), "")) >= width {

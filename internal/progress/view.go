@@ -27,6 +27,8 @@ type view struct {
 	State
 	// fraction is how much of the run is done, and left the seconds to go. Either may be NaN.
 	fraction, left float64
+	// atLeast is set if those cover only the warm-up, since nothing yet tells when the run will end.
+	atLeast bool
 }
 
 // view forecasts the end by whichever comes first: the last draw, the target or the time limit.
@@ -49,9 +51,12 @@ func (p *pace) view(state State, now time.Time) view {
 	if state.TargetESS > 0 && state.ESS > 0 && state.Done > p.done {
 		consider(state.ESS/state.TargetESS, spent*(state.TargetESS/state.ESS-1))
 	}
-	if !state.Deadline.IsZero() {
-		// A time limit ends the command sooner, but does none of the run's work.
-		v.left = min(v.left, max(state.Deadline.Sub(now).Seconds(), 0))
+	if v.atLeast = math.IsNaN(v.fraction) && state.Done < state.Warmup; v.atLeast {
+		consider(float64(state.Done)/float64(state.Warmup), perIteration*float64(state.Warmup-state.Done))
+	}
+	// A time limit ends the command sooner, but does none of the run's work.
+	if limit := max(state.Deadline.Sub(now).Seconds(), 0); !state.Deadline.IsZero() && limit < v.left {
+		v.left, v.atLeast = limit, false
 	}
 	if math.IsInf(v.left, 0) {
 		v.left = math.NaN()
@@ -70,7 +75,11 @@ func (v view) position() string {
 // figures lists what is known, most useful first. alert marks bad news.
 func (v view) figures(alert func(string) string) []string {
 	var figures []string
-	if !math.IsNaN(v.left) {
+	switch {
+	case math.IsNaN(v.left):
+	case v.atLeast:
+		figures = append(figures, "over "+words.Duration(v.left)+" left")
+	default:
 		figures = append(figures, words.Duration(v.left)+" left")
 	}
 	switch {

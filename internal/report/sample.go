@@ -210,8 +210,9 @@ func (v *value) apply(f func(float64) float64) {
 }
 
 // panelTitle puts a category, where there is one, in place of its number: a panel has no room for both.
+// One that could pass for a number is not used.
 func panelTitle(v summary.Value) string {
-	if label := v.Label(); label != "" {
+	if label := v.Label(); strings.Trim(label, "0123456789, ") != "" {
 		return v.Column.Name + "[" + label + "]"
 	}
 	return v.Name()

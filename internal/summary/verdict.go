@@ -61,7 +61,6 @@ func (s *Summary) judge(notices []string) {
 		s.judgeLadder()
 		s.judgeValues()
 		s.judgeTrajectories()
-		s.judgeModes()
 	}
 	if judged && s.Record.Series() == 1 {
 		judged = false
@@ -71,6 +70,7 @@ func (s *Summary) judge(notices []string) {
 		}
 		s.note(false, advice, "One chain cannot show whether others would agree with it, so R-hat is not known.")
 	}
+	s.judgeModes()
 	if s.NaNs > 0 {
 		s.note(false, "If the density is not truly zero there, mend the model or bound the parameters.",
 			"The model gave NaN or +Inf %s, first at %s; such points were rejected.", words.Count(s.NaNs, "time"), s.NaNPoint)
@@ -159,7 +159,7 @@ func (s *Summary) judgeLadder() {
 	}
 }
 
-// judgeTrajectories follows the other faults, since what it says of divergences depends on them.
+// judgeTrajectories comes last, since what it says of divergences depends on the other findings.
 func (s *Summary) judgeTrajectories() {
 	var steps float64
 	if len(s.Temperatures) > 0 {
