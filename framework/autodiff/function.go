@@ -174,9 +174,9 @@ func (f *function) bindArithmetic(out, a, b, c []float64) func() {
 	case f == fnMask:
 		return func() { vec.Mask(out, a, b) }
 	case f == fnTanhPull:
-		return func() { vec.TanhPull(out, a, b) }
+		return func() { vec.TanhPull(out, 1, a, b) }
 	case f == fnRampPull:
-		return func() { vec.RampPull(out, a, b) }
+		return func() { vec.RampPull(out, 1, a, b) }
 	}
 	return nil
 }

@@ -14,16 +14,8 @@ type index struct {
 	levels int
 	covers bool // every level is picked
 
-	once   sync.Once // workers bind at the same time; see [index.prepare]
-	runs   []stretch
-	order  []int32
-	starts []int
-}
-
-// stretch is a run of rows whose level stays the same, or rises by one at each.
-type stretch struct {
-	from, to, level int32
-	rises           bool
+	once sync.Once // workers bind at the same time
+	plan *vec.Index
 }
 
 type indexKey struct {
@@ -104,28 +96,10 @@ func (ix *index) sorted(rows int) (order []int32, starts []int) {
 	return order, starts
 }
 
-// prepare finds the runs, if they are long, as in sorted data; or else sorts the rows by level, if
-// the levels have enough of them to be worked on one by one.
-func (ix *index) prepare() {
-	const shortestRuns, fewestRows = 8, 16 // on average
-	ix.once.Do(func() {
-		for from, n := 0, len(ix.at); from < n; {
-			if len(ix.runs) >= n/shortestRuns {
-				if ix.runs = nil; n >= fewestRows*ix.levels {
-					ix.order, ix.starts = ix.sorted(n)
-				}
-				return
-			}
-			to, step := from+1, int32(0)
-			if to+1 < n && ix.at[to] == ix.at[from]+1 && ix.at[to+1] != ix.at[to] {
-				step = 1
-			}
-			for to < n && ix.at[to] == ix.at[to-1]+step {
-				to++
-			}
-			ix.runs, from = append(ix.runs, stretch{int32(from), int32(to), ix.at[from], step == 1}), to
-		}
-	})
+// planned returns the index as the kernels take it.
+func (ix *index) planned() *vec.Index {
+	ix.once.Do(func() { ix.plan = vec.NewIndex(ix.at, ix.levels) })
+	return ix.plan
 }
 
 // Gather returns the entries of a vector, or the rows of a matrix, at the given positions.
@@ -166,19 +140,7 @@ func (v Value) pick(ix *index) Value {
 }
 
 func (op gather) bind(out []float64, in [][]float64) func() {
-	x, at := in[0], op.at
-	if op.prepare(); op.runs == nil {
-		return func() { vec.Gather(out, x, at) }
-	}
-	return func() {
-		for _, r := range op.runs {
-			if r.rises {
-				copy(out[r.from:r.to], x[r.level:])
-			} else {
-				vec.Fill(out[r.from:r.to], x[r.level])
-			}
-		}
-	}
+	return op.planned().Gather(out, in[0])
 }
 
 func (op gather) pull(v, adjoint Value, _ int) Value {
@@ -202,7 +164,7 @@ type scatter struct {
 }
 
 func (op scatter) bind(out []float64, in [][]float64) func() {
-	add := op.bindAdding(out, in[0])
+	add := op.planned().ScatterAdd(out, in[0])
 	return func() {
 		if len(in) == 1 {
 			clear(out)
@@ -210,37 +172,6 @@ func (op scatter) bind(out []float64, in [][]float64) func() {
 			copy(out, in[1])
 		}
 		add()
-	}
-}
-
-func (op scatter) bindAdding(out, x []float64) func() {
-	if op.prepare(); op.runs != nil {
-		return func() {
-			for _, r := range op.runs {
-				if rows := x[r.from:r.to]; r.rises {
-					vec.Add(out[r.level:][:len(rows)], out[r.level:], rows)
-				} else {
-					out[r.level] += vec.Sum(rows)
-				}
-			}
-		}
-	}
-	if op.order == nil {
-		return func() { vec.ScatterAdd(out, x, op.at) }
-	}
-	// Adding to one place in memory again and again would wait for each store.
-	order, starts := op.order, op.starts
-	return func() {
-		for level := range out {
-			rows, a, b := order[starts[level]:starts[level+1]], 0.0, 0.0
-			for ; len(rows) >= 4; rows = rows[4:] {
-				a, b = a+(x[rows[0]]+x[rows[1]]), b+(x[rows[2]]+x[rows[3]])
-			}
-			for _, row := range rows {
-				a += x[row]
-			}
-			out[level] += a + b
-		}
 	}
 }
 

@@ -111,7 +111,7 @@ func (op *perceptron) split(parameters []float64) (layers [][]float64) {
 func (op *perceptron) bind(out []float64, in [][]float64) func() {
 	weights, saved := op.split(in[0]), out[op.outputs()*op.rows:]
 	h, result := make([][]float64, len(weights)), make([]float64, op.outputs()*blockRows)
-	activate := [...]func(dst, x []float64){vec.QuickTanh, vec.Ramp, vec.Logistic}[op.activation]
+	activate := [...]func(dst, x []float64){vec.Tanh, vec.Ramp, vec.Logistic}[op.activation]
 	forward := func(first, count, stride int) {
 		op.layers(h, saved, first, stride)
 		for l, w := range weights {
@@ -147,7 +147,7 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 	weights, gradients, saved, adjoint := op.split(in[0]), op.split(out), in[1], in[2]
 	room := slices.Max(op.widths[1:]) * blockRows
 	h, delta, earlier := make([][]float64, len(weights)), make([]float64, room), make([]float64, room)
-	pullUnits := [...]func(dst, adjoint, y []float64){vec.TanhPull, vec.RampPull, logisticPull}[op.activation]
+	pullUnits := [...]func(dst []float64, a float64, x, y []float64){vec.TanhPull, vec.RampPull, vec.LogisticPull}[op.activation]
 	backward := func(first, count, stride int) {
 		op.layers(h, saved, first, stride)
 		for k := range op.outputs() {
@@ -158,21 +158,21 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 			from, to := op.widths[l], op.widths[l+1]
 			d := vec.NewMatrix(to, stride, delta)
 			vec.MatMulAdd(vec.NewMatrix(from+1, to, gradients[l]), vec.NewMatrix(from+1, stride, h[l]), d.T())
-			if l > 0 {
+			switch {
+			case l == 0:
+			case to == 1: // the product only scales one row, which the pull can do as it goes
+				for j := range from {
+					pullUnits(earlier[j*stride:][:stride], w[j], delta, h[l][j*stride:])
+				}
+			default:
 				vec.MatMul(vec.NewMatrix(from, stride, earlier), vec.NewMatrix(from, to, w), d)
-				pullUnits(earlier[:from*stride], earlier, h[l])
-				delta, earlier = earlier, delta
+				pullUnits(earlier[:from*stride], 1, earlier, h[l])
 			}
+			delta, earlier = earlier, delta
 		}
 	}
 	return func() {
 		clear(out)
 		op.eachBlock(backward)
-	}
-}
-
-func logisticPull(dst, adjoint, y []float64) {
-	for i := range dst {
-		dst[i] = adjoint[i] * y[i] * (1 - y[i])
 	}
 }

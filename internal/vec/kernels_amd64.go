@@ -21,10 +21,19 @@ func div(dst, x, y []float64)
 func larger(dst, x, y []float64)
 
 //go:noescape
+func smaller(dst, x, y []float64)
+
+//go:noescape
 func mask(dst, x, y []float64)
 
 //go:noescape
 func less(dst, x, y []float64)
+
+//go:noescape
+func atMost(dst, x, y []float64)
+
+//go:noescape
+func equal(dst, x, y []float64)
 
 //go:noescape
 func where(dst, x, yes, no []float64)
@@ -33,10 +42,13 @@ func where(dst, x, yes, no []float64)
 func mulAdd(dst, x, y []float64)
 
 //go:noescape
-func tanhPull(dst, x, y []float64)
+func tanhPull(dst []float64, a float64, x, y []float64)
 
 //go:noescape
-func rampPull(dst, x, y []float64)
+func logisticPull(dst []float64, a float64, x, y []float64)
+
+//go:noescape
+func rampPull(dst []float64, a float64, x, y []float64)
 
 //go:noescape
 func scale(dst []float64, a float64, x []float64)
@@ -60,6 +72,12 @@ func abs(dst, x []float64)
 func sign(dst, x []float64)
 
 //go:noescape
+func floor(dst, x []float64)
+
+//go:noescape
+func ceil(dst, x []float64)
+
+//go:noescape
 func ramp(dst, x []float64)
 
 //go:noescape
@@ -75,7 +93,7 @@ func log1p(dst, x []float64)
 func tanh(dst, x []float64)
 
 //go:noescape
-func quickTanh(dst, x []float64)
+func logOneLess(dst, x []float64)
 
 //go:noescape
 func logistic(dst, x []float64)
@@ -85,6 +103,33 @@ func sin(dst, x []float64)
 
 //go:noescape
 func cos(dst, x []float64)
+
+//go:noescape
+func tan(dst, x []float64)
+
+//go:noescape
+func asin(dst, x []float64)
+
+//go:noescape
+func acos(dst, x []float64)
+
+//go:noescape
+func atan(dst, x []float64)
+
+//go:noescape
+func atan2(dst, x, y []float64)
+
+//go:noescape
+func logBessel(dst, x []float64)
+
+//go:noescape
+func besselRatio(dst, x []float64)
+
+//go:noescape
+func erf(dst, x []float64)
+
+//go:noescape
+func logNormalCDFSlope(dst, x, y []float64)
 
 //go:noescape
 func normalCDF(dst, x []float64)
@@ -109,6 +154,18 @@ func lgamma(dst, x []float64)
 
 //go:noescape
 func digamma(dst, x []float64)
+
+//go:noescape
+func logRising(dst, x, y []float64)
+
+//go:noescape
+func logRisingSlope(dst, x, y []float64)
+
+//go:noescape
+func fractionStart(sum, g, a, b, x, y []float64)
+
+//go:noescape
+func fractionSteps(sum, d, w, g, a, b, x, y []float64, m float64)
 
 //go:noescape
 func countOutside(x []float64, lower, upper float64) (count float64)
@@ -145,3 +202,12 @@ func combine(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bS
 
 //go:noescape
 func inners(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bStep int, accumulate bool)
+
+//go:noescape
+func gather(dst, x []float64, at []int32)
+
+//go:noescape
+func scatterRows(dst, x []float64, at []int32)
+
+//go:noescape
+func scatterBundles(dst, x []float64, bundles []int32)

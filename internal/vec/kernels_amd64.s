@@ -750,66 +750,82 @@ TEXT ·larger(SB), NOSPLIT, $0-72
 	JL   avx512_done67
 
 avx512_loop66:
-	VMOVUPD (DX)(SI*1), Z0
-	VMOVUPD 64(DX)(SI*1), Z1
-	VMOVUPD 128(DX)(SI*1), Z2
-	VMOVUPD 192(DX)(SI*1), Z3
-	VMOVUPD (BX)(SI*1), Z4
-	VMOVUPD 64(BX)(SI*1), Z5
-	VMOVUPD 128(BX)(SI*1), Z6
-	VMOVUPD 192(BX)(SI*1), Z7
-	VMAXPD  Z4, Z0, Z0
-	VMAXPD  Z5, Z1, Z1
-	VMAXPD  Z6, Z2, Z2
-	VMAXPD  Z7, Z3, Z3
-	VMOVUPD Z0, (CX)(SI*1)
-	VMOVUPD Z1, 64(CX)(SI*1)
-	VMOVUPD Z2, 128(CX)(SI*1)
-	VMOVUPD Z3, 192(CX)(SI*1)
-	ADDQ    $0x00000100, SI
-	SUBQ    $0x20, AX
-	CMPQ    AX, $0x20
-	JGE     avx512_loop66
+	VMOVUPD   (DX)(SI*1), Z0
+	VMOVUPD   64(DX)(SI*1), Z1
+	VMOVUPD   128(DX)(SI*1), Z2
+	VMOVUPD   192(DX)(SI*1), Z3
+	VMOVUPD   (BX)(SI*1), Z4
+	VMOVUPD   64(BX)(SI*1), Z5
+	VMOVUPD   128(BX)(SI*1), Z6
+	VMOVUPD   192(BX)(SI*1), Z7
+	VMAXPD    Z4, Z0, Z4
+	VMAXPD    Z5, Z1, Z5
+	VMAXPD    Z6, Z2, Z6
+	VMAXPD    Z7, Z3, Z7
+	VCMPPD    $0x00, Z0, Z0, K1
+	VBLENDMPD Z4, Z0, K1, Z0
+	VCMPPD    $0x00, Z1, Z1, K1
+	VBLENDMPD Z5, Z1, K1, Z1
+	VCMPPD    $0x00, Z2, Z2, K1
+	VBLENDMPD Z6, Z2, K1, Z2
+	VCMPPD    $0x00, Z3, Z3, K1
+	VBLENDMPD Z7, Z3, K1, Z3
+	VMOVUPD   Z0, (CX)(SI*1)
+	VMOVUPD   Z1, 64(CX)(SI*1)
+	VMOVUPD   Z2, 128(CX)(SI*1)
+	VMOVUPD   Z3, 192(CX)(SI*1)
+	ADDQ      $0x00000100, SI
+	SUBQ      $0x20, AX
+	CMPQ      AX, $0x20
+	JGE       avx512_loop66
 
 avx512_done67:
 	CMPQ AX, $0x08
 	JL   avx512_done69
 
 avx512_loop68:
-	VMOVUPD (DX)(SI*1), Z0
-	VMOVUPD (BX)(SI*1), Z1
-	VMAXPD  Z1, Z0, Z0
-	VMOVUPD Z0, (CX)(SI*1)
-	ADDQ    $0x00000040, SI
-	SUBQ    $0x08, AX
-	CMPQ    AX, $0x08
-	JGE     avx512_loop68
+	VMOVUPD   (DX)(SI*1), Z0
+	VMOVUPD   (BX)(SI*1), Z1
+	VMAXPD    Z1, Z0, Z1
+	VCMPPD    $0x00, Z0, Z0, K1
+	VBLENDMPD Z1, Z0, K1, Z0
+	VMOVUPD   Z0, (CX)(SI*1)
+	ADDQ      $0x00000040, SI
+	SUBQ      $0x08, AX
+	CMPQ      AX, $0x08
+	JGE       avx512_loop68
 
 avx512_done69:
-	TESTQ   $0x00000004, AX
-	JZ      avx512_skip70
-	VMOVUPD (DX)(SI*1), Y0
-	VMOVUPD (BX)(SI*1), Y1
-	VMAXPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)(SI*1)
-	ADDQ    $0x20, SI
+	TESTQ     $0x00000004, AX
+	JZ        avx512_skip70
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   (BX)(SI*1), Y1
+	VMAXPD    Y1, Y0, Y1
+	VCMPPD    $0x00, Y0, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   Y0, (CX)(SI*1)
+	ADDQ      $0x20, SI
 
 avx512_skip70:
-	TESTQ   $0x00000002, AX
-	JZ      avx512_skip71
-	VMOVUPD (DX)(SI*1), X0
-	VMOVUPD (BX)(SI*1), X1
-	VMAXPD  X1, X0, X0
-	VMOVUPD X0, (CX)(SI*1)
-	ADDQ    $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip71
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMAXPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx512_skip71:
-	TESTQ  $0x00000001, AX
-	JZ     avx512_skip72
-	VMOVSD (DX)(SI*1), X0
-	VMOVSD (BX)(SI*1), X1
-	VMAXPD X1, X0, X0
-	VMOVSD X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip72
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMAXPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx512_skip72:
 	VZEROUPPER
@@ -830,57 +846,71 @@ avx2:
 	JL   avx2_done74
 
 avx2_loop73:
-	VMOVUPD (DX)(SI*1), Y0
-	VMOVUPD 32(DX)(SI*1), Y1
-	VMOVUPD 64(DX)(SI*1), Y2
-	VMOVUPD 96(DX)(SI*1), Y3
-	VMOVUPD (BX)(SI*1), Y4
-	VMOVUPD 32(BX)(SI*1), Y5
-	VMOVUPD 64(BX)(SI*1), Y6
-	VMOVUPD 96(BX)(SI*1), Y7
-	VMAXPD  Y4, Y0, Y0
-	VMAXPD  Y5, Y1, Y1
-	VMAXPD  Y6, Y2, Y2
-	VMAXPD  Y7, Y3, Y3
-	VMOVUPD Y0, (CX)(SI*1)
-	VMOVUPD Y1, 32(CX)(SI*1)
-	VMOVUPD Y2, 64(CX)(SI*1)
-	VMOVUPD Y3, 96(CX)(SI*1)
-	ADDQ    $0x00000080, SI
-	SUBQ    $0x10, AX
-	CMPQ    AX, $0x10
-	JGE     avx2_loop73
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   32(DX)(SI*1), Y1
+	VMOVUPD   64(DX)(SI*1), Y2
+	VMOVUPD   96(DX)(SI*1), Y3
+	VMOVUPD   (BX)(SI*1), Y4
+	VMOVUPD   32(BX)(SI*1), Y5
+	VMOVUPD   64(BX)(SI*1), Y6
+	VMOVUPD   96(BX)(SI*1), Y7
+	VMAXPD    Y4, Y0, Y4
+	VMAXPD    Y5, Y1, Y5
+	VMAXPD    Y6, Y2, Y6
+	VMAXPD    Y7, Y3, Y7
+	VCMPPD    $0x00, Y0, Y0, Y8
+	VBLENDVPD Y8, Y4, Y0, Y0
+	VCMPPD    $0x00, Y1, Y1, Y4
+	VBLENDVPD Y4, Y5, Y1, Y1
+	VCMPPD    $0x00, Y2, Y2, Y4
+	VBLENDVPD Y4, Y6, Y2, Y2
+	VCMPPD    $0x00, Y3, Y3, Y4
+	VBLENDVPD Y4, Y7, Y3, Y3
+	VMOVUPD   Y0, (CX)(SI*1)
+	VMOVUPD   Y1, 32(CX)(SI*1)
+	VMOVUPD   Y2, 64(CX)(SI*1)
+	VMOVUPD   Y3, 96(CX)(SI*1)
+	ADDQ      $0x00000080, SI
+	SUBQ      $0x10, AX
+	CMPQ      AX, $0x10
+	JGE       avx2_loop73
 
 avx2_done74:
 	CMPQ AX, $0x04
 	JL   avx2_done76
 
 avx2_loop75:
-	VMOVUPD (DX)(SI*1), Y0
-	VMOVUPD (BX)(SI*1), Y1
-	VMAXPD  Y1, Y0, Y0
-	VMOVUPD Y0, (CX)(SI*1)
-	ADDQ    $0x00000020, SI
-	SUBQ    $0x04, AX
-	CMPQ    AX, $0x04
-	JGE     avx2_loop75
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   (BX)(SI*1), Y1
+	VMAXPD    Y1, Y0, Y1
+	VCMPPD    $0x00, Y0, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   Y0, (CX)(SI*1)
+	ADDQ      $0x00000020, SI
+	SUBQ      $0x04, AX
+	CMPQ      AX, $0x04
+	JGE       avx2_loop75
 
 avx2_done76:
-	TESTQ   $0x00000002, AX
-	JZ      avx2_skip77
-	VMOVUPD (DX)(SI*1), X0
-	VMOVUPD (BX)(SI*1), X1
-	VMAXPD  X1, X0, X0
-	VMOVUPD X0, (CX)(SI*1)
-	ADDQ    $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip77
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMAXPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx2_skip77:
-	TESTQ  $0x00000001, AX
-	JZ     avx2_skip78
-	VMOVSD (DX)(SI*1), X0
-	VMOVSD (BX)(SI*1), X1
-	VMAXPD X1, X0, X0
-	VMOVSD X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip78
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMAXPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx2_skip78:
 	VZEROUPPER
@@ -888,6 +918,193 @@ avx2_skip78:
 
 portable:
 	JMP ·largerPortable+0(SB)
+
+// func smaller(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·smaller(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done80
+
+avx512_loop79:
+	VMOVUPD   (DX)(SI*1), Z0
+	VMOVUPD   64(DX)(SI*1), Z1
+	VMOVUPD   128(DX)(SI*1), Z2
+	VMOVUPD   192(DX)(SI*1), Z3
+	VMOVUPD   (BX)(SI*1), Z4
+	VMOVUPD   64(BX)(SI*1), Z5
+	VMOVUPD   128(BX)(SI*1), Z6
+	VMOVUPD   192(BX)(SI*1), Z7
+	VMINPD    Z4, Z0, Z4
+	VMINPD    Z5, Z1, Z5
+	VMINPD    Z6, Z2, Z6
+	VMINPD    Z7, Z3, Z7
+	VCMPPD    $0x00, Z0, Z0, K1
+	VBLENDMPD Z4, Z0, K1, Z0
+	VCMPPD    $0x00, Z1, Z1, K1
+	VBLENDMPD Z5, Z1, K1, Z1
+	VCMPPD    $0x00, Z2, Z2, K1
+	VBLENDMPD Z6, Z2, K1, Z2
+	VCMPPD    $0x00, Z3, Z3, K1
+	VBLENDMPD Z7, Z3, K1, Z3
+	VMOVUPD   Z0, (CX)(SI*1)
+	VMOVUPD   Z1, 64(CX)(SI*1)
+	VMOVUPD   Z2, 128(CX)(SI*1)
+	VMOVUPD   Z3, 192(CX)(SI*1)
+	ADDQ      $0x00000100, SI
+	SUBQ      $0x20, AX
+	CMPQ      AX, $0x20
+	JGE       avx512_loop79
+
+avx512_done80:
+	CMPQ AX, $0x08
+	JL   avx512_done82
+
+avx512_loop81:
+	VMOVUPD   (DX)(SI*1), Z0
+	VMOVUPD   (BX)(SI*1), Z1
+	VMINPD    Z1, Z0, Z1
+	VCMPPD    $0x00, Z0, Z0, K1
+	VBLENDMPD Z1, Z0, K1, Z0
+	VMOVUPD   Z0, (CX)(SI*1)
+	ADDQ      $0x00000040, SI
+	SUBQ      $0x08, AX
+	CMPQ      AX, $0x08
+	JGE       avx512_loop81
+
+avx512_done82:
+	TESTQ     $0x00000004, AX
+	JZ        avx512_skip83
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   (BX)(SI*1), Y1
+	VMINPD    Y1, Y0, Y1
+	VCMPPD    $0x00, Y0, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   Y0, (CX)(SI*1)
+	ADDQ      $0x20, SI
+
+avx512_skip83:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip84
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMINPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx512_skip84:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip85
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMINPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx512_skip85:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx2_done87
+
+avx2_loop86:
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   32(DX)(SI*1), Y1
+	VMOVUPD   64(DX)(SI*1), Y2
+	VMOVUPD   96(DX)(SI*1), Y3
+	VMOVUPD   (BX)(SI*1), Y4
+	VMOVUPD   32(BX)(SI*1), Y5
+	VMOVUPD   64(BX)(SI*1), Y6
+	VMOVUPD   96(BX)(SI*1), Y7
+	VMINPD    Y4, Y0, Y4
+	VMINPD    Y5, Y1, Y5
+	VMINPD    Y6, Y2, Y6
+	VMINPD    Y7, Y3, Y7
+	VCMPPD    $0x00, Y0, Y0, Y8
+	VBLENDVPD Y8, Y4, Y0, Y0
+	VCMPPD    $0x00, Y1, Y1, Y4
+	VBLENDVPD Y4, Y5, Y1, Y1
+	VCMPPD    $0x00, Y2, Y2, Y4
+	VBLENDVPD Y4, Y6, Y2, Y2
+	VCMPPD    $0x00, Y3, Y3, Y4
+	VBLENDVPD Y4, Y7, Y3, Y3
+	VMOVUPD   Y0, (CX)(SI*1)
+	VMOVUPD   Y1, 32(CX)(SI*1)
+	VMOVUPD   Y2, 64(CX)(SI*1)
+	VMOVUPD   Y3, 96(CX)(SI*1)
+	ADDQ      $0x00000080, SI
+	SUBQ      $0x10, AX
+	CMPQ      AX, $0x10
+	JGE       avx2_loop86
+
+avx2_done87:
+	CMPQ AX, $0x04
+	JL   avx2_done89
+
+avx2_loop88:
+	VMOVUPD   (DX)(SI*1), Y0
+	VMOVUPD   (BX)(SI*1), Y1
+	VMINPD    Y1, Y0, Y1
+	VCMPPD    $0x00, Y0, Y0, Y2
+	VBLENDVPD Y2, Y1, Y0, Y0
+	VMOVUPD   Y0, (CX)(SI*1)
+	ADDQ      $0x00000020, SI
+	SUBQ      $0x04, AX
+	CMPQ      AX, $0x04
+	JGE       avx2_loop88
+
+avx2_done89:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip90
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMINPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx2_skip90:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip91
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMINPD    X1, X0, X1
+	VCMPPD    $0x00, X0, X0, X2
+	VBLENDVPD X2, X1, X0, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx2_skip91:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·smallerPortable+0(SB)
 
 // func mask(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
@@ -904,9 +1121,9 @@ TEXT ·mask(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done80
+	JL   avx512_done93
 
-avx512_loop79:
+avx512_loop92:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      64(DX)(SI*1), Z1
 	VMOVUPD      128(DX)(SI*1), Z2
@@ -932,199 +1149,6 @@ avx512_loop79:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop79
-
-avx512_done80:
-	CMPQ AX, $0x08
-	JL   avx512_done82
-
-avx512_loop81:
-	VMOVUPD      (DX)(SI*1), Z0
-	VMOVUPD      (BX)(SI*1), Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z2, Z0, K1
-	VBLENDMPD    Z3, Z1, K1, Z0
-	VMOVUPD      Z0, (CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop81
-
-avx512_done82:
-	TESTQ        $0x00000004, AX
-	JZ           avx512_skip83
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VBLENDVPD    Y0, Y3, Y1, Y0
-	VMOVUPD      Y0, (CX)(SI*1)
-	ADDQ         $0x20, SI
-
-avx512_skip83:
-	TESTQ     $0x00000002, AX
-	JZ        avx512_skip84
-	VMOVUPD   (DX)(SI*1), X0
-	VMOVUPD   (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X2, X0, X0
-	VBLENDVPD X0, X3, X1, X0
-	VMOVUPD   X0, (CX)(SI*1)
-	ADDQ      $0x10, SI
-
-avx512_skip84:
-	TESTQ     $0x00000001, AX
-	JZ        avx512_skip85
-	VMOVSD    (DX)(SI*1), X0
-	VMOVSD    (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X2, X0, X0
-	VBLENDVPD X0, X3, X1, X0
-	VMOVSD    X0, (CX)(SI*1)
-
-avx512_skip85:
-	VZEROUPPER
-	RET
-
-avx2:
-	JL   portable
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	MOVQ y_base+48(FP), BX
-	CMPQ y_len+56(FP), AX
-	JL   portable
-	XORL SI, SI
-	CMPQ AX, $0x10
-	JL   avx2_done87
-
-avx2_loop86:
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      32(DX)(SI*1), Y1
-	VMOVUPD      64(DX)(SI*1), Y2
-	VMOVUPD      96(DX)(SI*1), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VMOVUPD      32(BX)(SI*1), Y5
-	VMOVUPD      64(BX)(SI*1), Y6
-	VMOVUPD      96(BX)(SI*1), Y7
-	VBROADCASTSD c0000000000000000<>+0(SB), Y8
-	VBROADCASTSD c0000000000000000<>+0(SB), Y9
-	VCMPPD       $0x00, Y8, Y0, Y0
-	VBLENDVPD    Y0, Y9, Y4, Y0
-	VCMPPD       $0x00, Y8, Y1, Y1
-	VBLENDVPD    Y1, Y9, Y5, Y1
-	VCMPPD       $0x00, Y8, Y2, Y2
-	VBLENDVPD    Y2, Y9, Y6, Y2
-	VCMPPD       $0x00, Y8, Y3, Y3
-	VBLENDVPD    Y3, Y9, Y7, Y3
-	VMOVUPD      Y0, (CX)(SI*1)
-	VMOVUPD      Y1, 32(CX)(SI*1)
-	VMOVUPD      Y2, 64(CX)(SI*1)
-	VMOVUPD      Y3, 96(CX)(SI*1)
-	ADDQ         $0x00000080, SI
-	SUBQ         $0x10, AX
-	CMPQ         AX, $0x10
-	JGE          avx2_loop86
-
-avx2_done87:
-	CMPQ AX, $0x04
-	JL   avx2_done89
-
-avx2_loop88:
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y2, Y0, Y0
-	VBLENDVPD    Y0, Y3, Y1, Y0
-	VMOVUPD      Y0, (CX)(SI*1)
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop88
-
-avx2_done89:
-	TESTQ     $0x00000002, AX
-	JZ        avx2_skip90
-	VMOVUPD   (DX)(SI*1), X0
-	VMOVUPD   (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X2, X0, X0
-	VBLENDVPD X0, X3, X1, X0
-	VMOVUPD   X0, (CX)(SI*1)
-	ADDQ      $0x10, SI
-
-avx2_skip90:
-	TESTQ     $0x00000001, AX
-	JZ        avx2_skip91
-	VMOVSD    (DX)(SI*1), X0
-	VMOVSD    (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X2, X0, X0
-	VBLENDVPD X0, X3, X1, X0
-	VMOVSD    X0, (CX)(SI*1)
-
-avx2_skip91:
-	VZEROUPPER
-	RET
-
-portable:
-	JMP ·maskPortable+0(SB)
-
-DATA c0000000000000000<>+0(SB)/8, $0x0000000000000000
-GLOBL c0000000000000000<>(SB), RODATA|NOPTR, $8
-
-// func less(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F
-TEXT ·less(SB), NOSPLIT, $0-72
-	CMPB ·level+0(SB), $0x01
-	JLE  avx2
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	MOVQ y_base+48(FP), BX
-	CMPQ y_len+56(FP), AX
-	JL   portable
-	XORL SI, SI
-	CMPQ AX, $0x20
-	JL   avx512_done93
-
-avx512_loop92:
-	VMOVUPD      (DX)(SI*1), Z0
-	VMOVUPD      64(DX)(SI*1), Z1
-	VMOVUPD      128(DX)(SI*1), Z2
-	VMOVUPD      192(DX)(SI*1), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VMOVUPD      64(BX)(SI*1), Z5
-	VMOVUPD      128(BX)(SI*1), Z6
-	VMOVUPD      192(BX)(SI*1), Z7
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
-	VBROADCASTSD c0000000000000000<>+0(SB), Z9
-	VCMPPD       $0x11, Z4, Z0, K1
-	VBLENDMPD    Z8, Z9, K1, Z0
-	VCMPPD       $0x11, Z5, Z1, K1
-	VBLENDMPD    Z8, Z9, K1, Z1
-	VCMPPD       $0x11, Z6, Z2, K1
-	VBLENDMPD    Z8, Z9, K1, Z2
-	VCMPPD       $0x11, Z7, Z3, K1
-	VBLENDMPD    Z8, Z9, K1, Z3
-	VMOVUPD      Z0, (CX)(SI*1)
-	VMOVUPD      Z1, 64(CX)(SI*1)
-	VMOVUPD      Z2, 128(CX)(SI*1)
-	VMOVUPD      Z3, 192(CX)(SI*1)
-	ADDQ         $0x00000100, SI
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
 	JGE          avx512_loop92
 
 avx512_done93:
@@ -1134,10 +1158,10 @@ avx512_done93:
 avx512_loop94:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
 	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z1, Z0, K1
-	VBLENDMPD    Z2, Z3, K1, Z0
+	VCMPPD       $0x00, Z2, Z0, K1
+	VBLENDMPD    Z3, Z1, K1, Z0
 	VMOVUPD      Z0, (CX)(SI*1)
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
@@ -1149,10 +1173,10 @@ avx512_done95:
 	JZ           avx512_skip96
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y1, Y0, Y0
-	VBLENDVPD    Y0, Y2, Y3, Y0
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
@@ -1161,10 +1185,10 @@ avx512_skip96:
 	JZ        avx512_skip97
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
-	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
 	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X0, X0
-	VBLENDVPD X0, X2, X3, X0
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
@@ -1173,10 +1197,10 @@ avx512_skip97:
 	JZ        avx512_skip98
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
-	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
 	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X0, X0
-	VBLENDVPD X0, X2, X3, X0
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
 	VMOVSD    X0, (CX)(SI*1)
 
 avx512_skip98:
@@ -1206,6 +1230,199 @@ avx2_loop99:
 	VMOVUPD      32(BX)(SI*1), Y5
 	VMOVUPD      64(BX)(SI*1), Y6
 	VMOVUPD      96(BX)(SI*1), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y8, Y0, Y0
+	VBLENDVPD    Y0, Y9, Y4, Y0
+	VCMPPD       $0x00, Y8, Y1, Y1
+	VBLENDVPD    Y1, Y9, Y5, Y1
+	VCMPPD       $0x00, Y8, Y2, Y2
+	VBLENDVPD    Y2, Y9, Y6, Y2
+	VCMPPD       $0x00, Y8, Y3, Y3
+	VBLENDVPD    Y3, Y9, Y7, Y3
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y1, 32(CX)(SI*1)
+	VMOVUPD      Y2, 64(CX)(SI*1)
+	VMOVUPD      Y3, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop99
+
+avx2_done100:
+	CMPQ AX, $0x04
+	JL   avx2_done102
+
+avx2_loop101:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop101
+
+avx2_done102:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip103
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx2_skip103:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip104
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c0000000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X2, X0, X0
+	VBLENDVPD X0, X3, X1, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx2_skip104:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·maskPortable+0(SB)
+
+DATA c0000000000000000<>+0(SB)/8, $0x0000000000000000
+GLOBL c0000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func less(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·less(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done106
+
+avx512_loop105:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      192(DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      64(BX)(SI*1), Z5
+	VMOVUPD      128(BX)(SI*1), Z6
+	VMOVUPD      192(BX)(SI*1), Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z4, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z0
+	VCMPPD       $0x11, Z5, Z1, K1
+	VBLENDMPD    Z8, Z9, K1, Z1
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z8, Z9, K1, Z2
+	VCMPPD       $0x11, Z7, Z3, K1
+	VBLENDMPD    Z8, Z9, K1, Z3
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	VMOVUPD      Z3, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop105
+
+avx512_done106:
+	CMPQ AX, $0x08
+	JL   avx512_done108
+
+avx512_loop107:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z1, Z0, K1
+	VBLENDMPD    Z2, Z3, K1, Z0
+	VMOVUPD      Z0, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop107
+
+avx512_done108:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip109
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+
+avx512_skip109:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip110
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
+
+avx512_skip110:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip111
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x11, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
+
+avx512_skip111:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx2_done113
+
+avx2_loop112:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      32(DX)(SI*1), Y1
+	VMOVUPD      64(DX)(SI*1), Y2
+	VMOVUPD      96(DX)(SI*1), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      32(BX)(SI*1), Y5
+	VMOVUPD      64(BX)(SI*1), Y6
+	VMOVUPD      96(BX)(SI*1), Y7
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
 	VBROADCASTSD c0000000000000000<>+0(SB), Y9
 	VCMPPD       $0x11, Y4, Y0, Y0
@@ -1223,13 +1440,13 @@ avx2_loop99:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop99
+	JGE          avx2_loop112
 
-avx2_done100:
+avx2_done113:
 	CMPQ AX, $0x04
-	JL   avx2_done102
+	JL   avx2_done115
 
-avx2_loop101:
+avx2_loop114:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -1240,11 +1457,11 @@ avx2_loop101:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop101
+	JGE          avx2_loop114
 
-avx2_done102:
+avx2_done115:
 	TESTQ     $0x00000002, AX
-	JZ        avx2_skip103
+	JZ        avx2_skip116
 	VMOVUPD   (DX)(SI*1), X0
 	VMOVUPD   (BX)(SI*1), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -1254,9 +1471,9 @@ avx2_done102:
 	VMOVUPD   X0, (CX)(SI*1)
 	ADDQ      $0x10, SI
 
-avx2_skip103:
+avx2_skip116:
 	TESTQ     $0x00000001, AX
-	JZ        avx2_skip104
+	JZ        avx2_skip117
 	VMOVSD    (DX)(SI*1), X0
 	VMOVSD    (BX)(SI*1), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -1265,7 +1482,7 @@ avx2_skip103:
 	VBLENDVPD X0, X2, X3, X0
 	VMOVSD    X0, (CX)(SI*1)
 
-avx2_skip104:
+avx2_skip117:
 	VZEROUPPER
 	RET
 
@@ -1275,211 +1492,9 @@ portable:
 DATA c3ff0000000000000<>+0(SB)/8, $0x3ff0000000000000
 GLOBL c3ff0000000000000<>(SB), RODATA|NOPTR, $8
 
-// func where(dst []float64, x []float64, yes []float64, no []float64)
+// func atMost(dst []float64, x []float64, y []float64)
 // Requires: AVX, AVX512F
-TEXT ·where(SB), NOSPLIT, $0-96
-	CMPB ·level+0(SB), $0x01
-	JLE  avx2
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	MOVQ yes_base+48(FP), BX
-	CMPQ yes_len+56(FP), AX
-	JL   portable
-	MOVQ no_base+72(FP), SI
-	CMPQ no_len+80(FP), AX
-	JL   portable
-	XORL DI, DI
-	CMPQ AX, $0x20
-	JL   avx512_done106
-
-avx512_loop105:
-	VMOVUPD      (DX)(DI*1), Z0
-	VMOVUPD      64(DX)(DI*1), Z1
-	VMOVUPD      128(DX)(DI*1), Z2
-	VMOVUPD      192(DX)(DI*1), Z3
-	VMOVUPD      (SI)(DI*1), Z4
-	VMOVUPD      64(SI)(DI*1), Z5
-	VMOVUPD      128(SI)(DI*1), Z6
-	VMOVUPD      192(SI)(DI*1), Z7
-	VMOVUPD      (BX)(DI*1), Z8
-	VMOVUPD      64(BX)(DI*1), Z9
-	VMOVUPD      128(BX)(DI*1), Z10
-	VMOVUPD      192(BX)(DI*1), Z11
-	VBROADCASTSD c0000000000000000<>+0(SB), Z12
-	VCMPPD       $0x00, Z12, Z0, K1
-	VBLENDMPD    Z4, Z8, K1, Z0
-	VCMPPD       $0x00, Z12, Z1, K1
-	VBLENDMPD    Z5, Z9, K1, Z1
-	VCMPPD       $0x00, Z12, Z2, K1
-	VBLENDMPD    Z6, Z10, K1, Z2
-	VCMPPD       $0x00, Z12, Z3, K1
-	VBLENDMPD    Z7, Z11, K1, Z3
-	VMOVUPD      Z0, (CX)(DI*1)
-	VMOVUPD      Z1, 64(CX)(DI*1)
-	VMOVUPD      Z2, 128(CX)(DI*1)
-	VMOVUPD      Z3, 192(CX)(DI*1)
-	ADDQ         $0x00000100, DI
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          avx512_loop105
-
-avx512_done106:
-	CMPQ AX, $0x08
-	JL   avx512_done108
-
-avx512_loop107:
-	VMOVUPD      (DX)(DI*1), Z0
-	VMOVUPD      (SI)(DI*1), Z1
-	VMOVUPD      (BX)(DI*1), Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VCMPPD       $0x00, Z3, Z0, K1
-	VBLENDMPD    Z1, Z2, K1, Z0
-	VMOVUPD      Z0, (CX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop107
-
-avx512_done108:
-	TESTQ        $0x00000004, AX
-	JZ           avx512_skip109
-	VMOVUPD      (DX)(DI*1), Y0
-	VMOVUPD      (SI)(DI*1), Y1
-	VMOVUPD      (BX)(DI*1), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y0, Y0
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DI*1)
-	ADDQ         $0x20, DI
-
-avx512_skip109:
-	TESTQ     $0x00000002, AX
-	JZ        avx512_skip110
-	VMOVUPD   (DX)(DI*1), X0
-	VMOVUPD   (SI)(DI*1), X1
-	VMOVUPD   (BX)(DI*1), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X3, X0, X0
-	VBLENDVPD X0, X1, X2, X0
-	VMOVUPD   X0, (CX)(DI*1)
-	ADDQ      $0x10, DI
-
-avx512_skip110:
-	TESTQ     $0x00000001, AX
-	JZ        avx512_skip111
-	VMOVSD    (DX)(DI*1), X0
-	VMOVSD    (SI)(DI*1), X1
-	VMOVSD    (BX)(DI*1), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X3, X0, X0
-	VBLENDVPD X0, X1, X2, X0
-	VMOVSD    X0, (CX)(DI*1)
-
-avx512_skip111:
-	VZEROUPPER
-	RET
-
-avx2:
-	JL   portable
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	MOVQ yes_base+48(FP), BX
-	CMPQ yes_len+56(FP), AX
-	JL   portable
-	MOVQ no_base+72(FP), SI
-	CMPQ no_len+80(FP), AX
-	JL   portable
-	XORL DI, DI
-	CMPQ AX, $0x10
-	JL   avx2_done113
-
-avx2_loop112:
-	VMOVUPD      (DX)(DI*1), Y0
-	VMOVUPD      32(DX)(DI*1), Y1
-	VMOVUPD      64(DX)(DI*1), Y2
-	VMOVUPD      96(DX)(DI*1), Y3
-	VMOVUPD      (SI)(DI*1), Y4
-	VMOVUPD      32(SI)(DI*1), Y5
-	VMOVUPD      64(SI)(DI*1), Y6
-	VMOVUPD      96(SI)(DI*1), Y7
-	VMOVUPD      (BX)(DI*1), Y8
-	VMOVUPD      32(BX)(DI*1), Y9
-	VMOVUPD      64(BX)(DI*1), Y10
-	VMOVUPD      96(BX)(DI*1), Y11
-	VBROADCASTSD c0000000000000000<>+0(SB), Y12
-	VCMPPD       $0x00, Y12, Y0, Y0
-	VBLENDVPD    Y0, Y4, Y8, Y0
-	VCMPPD       $0x00, Y12, Y1, Y1
-	VBLENDVPD    Y1, Y5, Y9, Y1
-	VCMPPD       $0x00, Y12, Y2, Y2
-	VBLENDVPD    Y2, Y6, Y10, Y2
-	VCMPPD       $0x00, Y12, Y3, Y3
-	VBLENDVPD    Y3, Y7, Y11, Y3
-	VMOVUPD      Y0, (CX)(DI*1)
-	VMOVUPD      Y1, 32(CX)(DI*1)
-	VMOVUPD      Y2, 64(CX)(DI*1)
-	VMOVUPD      Y3, 96(CX)(DI*1)
-	ADDQ         $0x00000080, DI
-	SUBQ         $0x10, AX
-	CMPQ         AX, $0x10
-	JGE          avx2_loop112
-
-avx2_done113:
-	CMPQ AX, $0x04
-	JL   avx2_done115
-
-avx2_loop114:
-	VMOVUPD      (DX)(DI*1), Y0
-	VMOVUPD      (SI)(DI*1), Y1
-	VMOVUPD      (BX)(DI*1), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y0, Y0
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(DI*1)
-	ADDQ         $0x00000020, DI
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop114
-
-avx2_done115:
-	TESTQ     $0x00000002, AX
-	JZ        avx2_skip116
-	VMOVUPD   (DX)(DI*1), X0
-	VMOVUPD   (SI)(DI*1), X1
-	VMOVUPD   (BX)(DI*1), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X3, X0, X0
-	VBLENDVPD X0, X1, X2, X0
-	VMOVUPD   X0, (CX)(DI*1)
-	ADDQ      $0x10, DI
-
-avx2_skip116:
-	TESTQ     $0x00000001, AX
-	JZ        avx2_skip117
-	VMOVSD    (DX)(DI*1), X0
-	VMOVSD    (SI)(DI*1), X1
-	VMOVSD    (BX)(DI*1), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x00, X3, X0, X0
-	VBLENDVPD X0, X1, X2, X0
-	VMOVSD    X0, (CX)(DI*1)
-
-avx2_skip117:
-	VZEROUPPER
-	RET
-
-portable:
-	JMP ·wherePortable+0(SB)
-
-// func mulAdd(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·mulAdd(SB), NOSPLIT, $0-72
+TEXT ·atMost(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -1495,74 +1510,84 @@ TEXT ·mulAdd(SB), NOSPLIT, $0-72
 	JL   avx512_done119
 
 avx512_loop118:
-	VMOVUPD     (DX)(SI*1), Z0
-	VMOVUPD     64(DX)(SI*1), Z1
-	VMOVUPD     128(DX)(SI*1), Z2
-	VMOVUPD     192(DX)(SI*1), Z3
-	VMOVUPD     (BX)(SI*1), Z4
-	VMOVUPD     64(BX)(SI*1), Z5
-	VMOVUPD     128(BX)(SI*1), Z6
-	VMOVUPD     192(BX)(SI*1), Z7
-	VMOVUPD     (CX)(SI*1), Z8
-	VMOVUPD     64(CX)(SI*1), Z9
-	VMOVUPD     128(CX)(SI*1), Z10
-	VMOVUPD     192(CX)(SI*1), Z11
-	VFMADD213PD Z8, Z4, Z0
-	VFMADD213PD Z9, Z5, Z1
-	VFMADD213PD Z10, Z6, Z2
-	VFMADD213PD Z11, Z7, Z3
-	VMOVUPD     Z0, (CX)(SI*1)
-	VMOVUPD     Z1, 64(CX)(SI*1)
-	VMOVUPD     Z2, 128(CX)(SI*1)
-	VMOVUPD     Z3, 192(CX)(SI*1)
-	ADDQ        $0x00000100, SI
-	SUBQ        $0x20, AX
-	CMPQ        AX, $0x20
-	JGE         avx512_loop118
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      192(DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      64(BX)(SI*1), Z5
+	VMOVUPD      128(BX)(SI*1), Z6
+	VMOVUPD      192(BX)(SI*1), Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x12, Z4, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z0
+	VCMPPD       $0x12, Z5, Z1, K1
+	VBLENDMPD    Z8, Z9, K1, Z1
+	VCMPPD       $0x12, Z6, Z2, K1
+	VBLENDMPD    Z8, Z9, K1, Z2
+	VCMPPD       $0x12, Z7, Z3, K1
+	VBLENDMPD    Z8, Z9, K1, Z3
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	VMOVUPD      Z3, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop118
 
 avx512_done119:
 	CMPQ AX, $0x08
 	JL   avx512_done121
 
 avx512_loop120:
-	VMOVUPD     (DX)(SI*1), Z0
-	VMOVUPD     (BX)(SI*1), Z1
-	VMOVUPD     (CX)(SI*1), Z2
-	VFMADD213PD Z2, Z1, Z0
-	VMOVUPD     Z0, (CX)(SI*1)
-	ADDQ        $0x00000040, SI
-	SUBQ        $0x08, AX
-	CMPQ        AX, $0x08
-	JGE         avx512_loop120
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x12, Z1, Z0, K1
+	VBLENDMPD    Z2, Z3, K1, Z0
+	VMOVUPD      Z0, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop120
 
 avx512_done121:
-	TESTQ       $0x00000004, AX
-	JZ          avx512_skip122
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     (BX)(SI*1), Y1
-	VMOVUPD     (CX)(SI*1), Y2
-	VFMADD213PD Y2, Y1, Y0
-	VMOVUPD     Y0, (CX)(SI*1)
-	ADDQ        $0x20, SI
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip122
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
 
 avx512_skip122:
-	TESTQ       $0x00000002, AX
-	JZ          avx512_skip123
-	VMOVUPD     (DX)(SI*1), X0
-	VMOVUPD     (BX)(SI*1), X1
-	VMOVUPD     (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVUPD     X0, (CX)(SI*1)
-	ADDQ        $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip123
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x12, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx512_skip123:
-	TESTQ       $0x00000001, AX
-	JZ          avx512_skip124
-	VMOVSD      (DX)(SI*1), X0
-	VMOVSD      (BX)(SI*1), X1
-	VMOVSD      (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVSD      X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip124
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x12, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx512_skip124:
 	VZEROUPPER
@@ -1583,75 +1608,83 @@ avx2:
 	JL   avx2_done126
 
 avx2_loop125:
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     32(DX)(SI*1), Y1
-	VMOVUPD     64(DX)(SI*1), Y2
-	VMOVUPD     96(DX)(SI*1), Y3
-	VMOVUPD     (BX)(SI*1), Y4
-	VMOVUPD     32(BX)(SI*1), Y5
-	VMOVUPD     64(BX)(SI*1), Y6
-	VMOVUPD     96(BX)(SI*1), Y7
-	VMOVUPD     (CX)(SI*1), Y8
-	VMOVUPD     32(CX)(SI*1), Y9
-	VMOVUPD     64(CX)(SI*1), Y10
-	VMOVUPD     96(CX)(SI*1), Y11
-	VFMADD213PD Y8, Y4, Y0
-	VFMADD213PD Y9, Y5, Y1
-	VFMADD213PD Y10, Y6, Y2
-	VFMADD213PD Y11, Y7, Y3
-	VMOVUPD     Y0, (CX)(SI*1)
-	VMOVUPD     Y1, 32(CX)(SI*1)
-	VMOVUPD     Y2, 64(CX)(SI*1)
-	VMOVUPD     Y3, 96(CX)(SI*1)
-	ADDQ        $0x00000080, SI
-	SUBQ        $0x10, AX
-	CMPQ        AX, $0x10
-	JGE         avx2_loop125
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      32(DX)(SI*1), Y1
+	VMOVUPD      64(DX)(SI*1), Y2
+	VMOVUPD      96(DX)(SI*1), Y3
+	VMOVUPD      (BX)(SI*1), Y4
+	VMOVUPD      32(BX)(SI*1), Y5
+	VMOVUPD      64(BX)(SI*1), Y6
+	VMOVUPD      96(BX)(SI*1), Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x12, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y8, Y9, Y0
+	VCMPPD       $0x12, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y8, Y9, Y1
+	VCMPPD       $0x12, Y6, Y2, Y2
+	VBLENDVPD    Y2, Y8, Y9, Y2
+	VCMPPD       $0x12, Y7, Y3, Y3
+	VBLENDVPD    Y3, Y8, Y9, Y3
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y1, 32(CX)(SI*1)
+	VMOVUPD      Y2, 64(CX)(SI*1)
+	VMOVUPD      Y3, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop125
 
 avx2_done126:
 	CMPQ AX, $0x04
 	JL   avx2_done128
 
 avx2_loop127:
-	VMOVUPD     (DX)(SI*1), Y0
-	VMOVUPD     (BX)(SI*1), Y1
-	VMOVUPD     (CX)(SI*1), Y2
-	VFMADD213PD Y2, Y1, Y0
-	VMOVUPD     Y0, (CX)(SI*1)
-	ADDQ        $0x00000020, SI
-	SUBQ        $0x04, AX
-	CMPQ        AX, $0x04
-	JGE         avx2_loop127
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x12, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop127
 
 avx2_done128:
-	TESTQ       $0x00000002, AX
-	JZ          avx2_skip129
-	VMOVUPD     (DX)(SI*1), X0
-	VMOVUPD     (BX)(SI*1), X1
-	VMOVUPD     (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVUPD     X0, (CX)(SI*1)
-	ADDQ        $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip129
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x12, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx2_skip129:
-	TESTQ       $0x00000001, AX
-	JZ          avx2_skip130
-	VMOVSD      (DX)(SI*1), X0
-	VMOVSD      (BX)(SI*1), X1
-	VMOVSD      (CX)(SI*1), X2
-	VFMADD213PD X2, X1, X0
-	VMOVSD      X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip130
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x12, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx2_skip130:
 	VZEROUPPER
 	RET
 
 portable:
-	JMP ·mulAddPortable+0(SB)
+	JMP ·atMostPortable+0(SB)
 
-// func tanhPull(dst []float64, x []float64, y []float64)
-// Requires: AVX, AVX512F, FMA3
-TEXT ·tanhPull(SB), NOSPLIT, $0-72
+// func equal(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F
+TEXT ·equal(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -1676,14 +1709,15 @@ avx512_loop131:
 	VMOVUPD      128(BX)(SI*1), Z6
 	VMOVUPD      192(BX)(SI*1), Z7
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
-	VFNMADD213PD Z8, Z4, Z4
-	VFNMADD213PD Z8, Z5, Z5
-	VFNMADD213PD Z8, Z6, Z6
-	VFNMADD213PD Z8, Z7, Z7
-	VMULPD       Z4, Z0, Z0
-	VMULPD       Z5, Z1, Z1
-	VMULPD       Z6, Z2, Z2
-	VMULPD       Z7, Z3, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VCMPPD       $0x00, Z4, Z0, K1
+	VBLENDMPD    Z8, Z9, K1, Z0
+	VCMPPD       $0x00, Z5, Z1, K1
+	VBLENDMPD    Z8, Z9, K1, Z1
+	VCMPPD       $0x00, Z6, Z2, K1
+	VBLENDMPD    Z8, Z9, K1, Z2
+	VCMPPD       $0x00, Z7, Z3, K1
+	VBLENDMPD    Z8, Z9, K1, Z3
 	VMOVUPD      Z0, (CX)(SI*1)
 	VMOVUPD      Z1, 64(CX)(SI*1)
 	VMOVUPD      Z2, 128(CX)(SI*1)
@@ -1701,8 +1735,9 @@ avx512_loop133:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      (BX)(SI*1), Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VFNMADD213PD Z2, Z1, Z1
-	VMULPD       Z1, Z0, Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z1, Z0, K1
+	VBLENDMPD    Z2, Z3, K1, Z0
 	VMOVUPD      Z0, (CX)(SI*1)
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
@@ -1715,31 +1750,34 @@ avx512_done134:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFNMADD213PD Y2, Y1, Y1
-	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x20, SI
 
 avx512_skip135:
-	TESTQ        $0x00000002, AX
-	JZ           avx512_skip136
-	VMOVUPD      (DX)(SI*1), X0
-	VMOVUPD      (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVUPD      X0, (CX)(SI*1)
-	ADDQ         $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip136
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx512_skip136:
-	TESTQ        $0x00000001, AX
-	JZ           avx512_skip137
-	VMOVSD       (DX)(SI*1), X0
-	VMOVSD       (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVSD       X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip137
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx512_skip137:
 	VZEROUPPER
@@ -1769,14 +1807,15 @@ avx2_loop138:
 	VMOVUPD      64(BX)(SI*1), Y6
 	VMOVUPD      96(BX)(SI*1), Y7
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
-	VFNMADD213PD Y8, Y4, Y4
-	VFNMADD213PD Y8, Y5, Y5
-	VFNMADD213PD Y8, Y6, Y6
-	VFNMADD213PD Y8, Y7, Y7
-	VMULPD       Y4, Y0, Y0
-	VMULPD       Y5, Y1, Y1
-	VMULPD       Y6, Y2, Y2
-	VMULPD       Y7, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y8, Y9, Y0
+	VCMPPD       $0x00, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y8, Y9, Y1
+	VCMPPD       $0x00, Y6, Y2, Y2
+	VBLENDVPD    Y2, Y8, Y9, Y2
+	VCMPPD       $0x00, Y7, Y3, Y3
+	VBLENDVPD    Y3, Y8, Y9, Y3
 	VMOVUPD      Y0, (CX)(SI*1)
 	VMOVUPD      Y1, 32(CX)(SI*1)
 	VMOVUPD      Y2, 64(CX)(SI*1)
@@ -1794,8 +1833,9 @@ avx2_loop140:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      (BX)(SI*1), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFNMADD213PD Y2, Y1, Y1
-	VMULPD       Y1, Y0, Y0
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y1, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y3, Y0
 	VMOVUPD      Y0, (CX)(SI*1)
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
@@ -1803,36 +1843,240 @@ avx2_loop140:
 	JGE          avx2_loop140
 
 avx2_done141:
-	TESTQ        $0x00000002, AX
-	JZ           avx2_skip142
-	VMOVUPD      (DX)(SI*1), X0
-	VMOVUPD      (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVUPD      X0, (CX)(SI*1)
-	ADDQ         $0x10, SI
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip142
+	VMOVUPD   (DX)(SI*1), X0
+	VMOVUPD   (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVUPD   X0, (CX)(SI*1)
+	ADDQ      $0x10, SI
 
 avx2_skip142:
-	TESTQ        $0x00000001, AX
-	JZ           avx2_skip143
-	VMOVSD       (DX)(SI*1), X0
-	VMOVSD       (BX)(SI*1), X1
-	VMOVDDUP     c3ff0000000000000<>+0(SB), X2
-	VFNMADD213PD X2, X1, X1
-	VMULPD       X1, X0, X0
-	VMOVSD       X0, (CX)(SI*1)
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip143
+	VMOVSD    (DX)(SI*1), X0
+	VMOVSD    (BX)(SI*1), X1
+	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X1, X0, X0
+	VBLENDVPD X0, X2, X3, X0
+	VMOVSD    X0, (CX)(SI*1)
 
 avx2_skip143:
 	VZEROUPPER
 	RET
 
 portable:
-	JMP ·tanhPullPortable+0(SB)
+	JMP ·equalPortable+0(SB)
 
-// func rampPull(dst []float64, x []float64, y []float64)
+// func where(dst []float64, x []float64, yes []float64, no []float64)
 // Requires: AVX, AVX512F
-TEXT ·rampPull(SB), NOSPLIT, $0-72
+TEXT ·where(SB), NOSPLIT, $0-96
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ yes_base+48(FP), BX
+	CMPQ yes_len+56(FP), AX
+	JL   portable
+	MOVQ no_base+72(FP), SI
+	CMPQ no_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x20
+	JL   avx512_done145
+
+avx512_loop144:
+	VMOVUPD      (DX)(DI*1), Z0
+	VMOVUPD      64(DX)(DI*1), Z1
+	VMOVUPD      128(DX)(DI*1), Z2
+	VMOVUPD      192(DX)(DI*1), Z3
+	VMOVUPD      (SI)(DI*1), Z4
+	VMOVUPD      64(SI)(DI*1), Z5
+	VMOVUPD      128(SI)(DI*1), Z6
+	VMOVUPD      192(SI)(DI*1), Z7
+	VMOVUPD      (BX)(DI*1), Z8
+	VMOVUPD      64(BX)(DI*1), Z9
+	VMOVUPD      128(BX)(DI*1), Z10
+	VMOVUPD      192(BX)(DI*1), Z11
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x00, Z12, Z0, K1
+	VBLENDMPD    Z4, Z8, K1, Z0
+	VCMPPD       $0x00, Z12, Z1, K1
+	VBLENDMPD    Z5, Z9, K1, Z1
+	VCMPPD       $0x00, Z12, Z2, K1
+	VBLENDMPD    Z6, Z10, K1, Z2
+	VCMPPD       $0x00, Z12, Z3, K1
+	VBLENDMPD    Z7, Z11, K1, Z3
+	VMOVUPD      Z0, (CX)(DI*1)
+	VMOVUPD      Z1, 64(CX)(DI*1)
+	VMOVUPD      Z2, 128(CX)(DI*1)
+	VMOVUPD      Z3, 192(CX)(DI*1)
+	ADDQ         $0x00000100, DI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop144
+
+avx512_done145:
+	CMPQ AX, $0x08
+	JL   avx512_done147
+
+avx512_loop146:
+	VMOVUPD      (DX)(DI*1), Z0
+	VMOVUPD      (SI)(DI*1), Z1
+	VMOVUPD      (BX)(DI*1), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z3, Z0, K1
+	VBLENDMPD    Z1, Z2, K1, Z0
+	VMOVUPD      Z0, (CX)(DI*1)
+	ADDQ         $0x00000040, DI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop146
+
+avx512_done147:
+	TESTQ        $0x00000004, AX
+	JZ           avx512_skip148
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	VMOVUPD      (BX)(DI*1), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(DI*1)
+	ADDQ         $0x20, DI
+
+avx512_skip148:
+	TESTQ     $0x00000002, AX
+	JZ        avx512_skip149
+	VMOVUPD   (DX)(DI*1), X0
+	VMOVUPD   (SI)(DI*1), X1
+	VMOVUPD   (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVUPD   X0, (CX)(DI*1)
+	ADDQ      $0x10, DI
+
+avx512_skip149:
+	TESTQ     $0x00000001, AX
+	JZ        avx512_skip150
+	VMOVSD    (DX)(DI*1), X0
+	VMOVSD    (SI)(DI*1), X1
+	VMOVSD    (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVSD    X0, (CX)(DI*1)
+
+avx512_skip150:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ yes_base+48(FP), BX
+	CMPQ yes_len+56(FP), AX
+	JL   portable
+	MOVQ no_base+72(FP), SI
+	CMPQ no_len+80(FP), AX
+	JL   portable
+	XORL DI, DI
+	CMPQ AX, $0x10
+	JL   avx2_done152
+
+avx2_loop151:
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      32(DX)(DI*1), Y1
+	VMOVUPD      64(DX)(DI*1), Y2
+	VMOVUPD      96(DX)(DI*1), Y3
+	VMOVUPD      (SI)(DI*1), Y4
+	VMOVUPD      32(SI)(DI*1), Y5
+	VMOVUPD      64(SI)(DI*1), Y6
+	VMOVUPD      96(SI)(DI*1), Y7
+	VMOVUPD      (BX)(DI*1), Y8
+	VMOVUPD      32(BX)(DI*1), Y9
+	VMOVUPD      64(BX)(DI*1), Y10
+	VMOVUPD      96(BX)(DI*1), Y11
+	VBROADCASTSD c0000000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y12, Y0, Y0
+	VBLENDVPD    Y0, Y4, Y8, Y0
+	VCMPPD       $0x00, Y12, Y1, Y1
+	VBLENDVPD    Y1, Y5, Y9, Y1
+	VCMPPD       $0x00, Y12, Y2, Y2
+	VBLENDVPD    Y2, Y6, Y10, Y2
+	VCMPPD       $0x00, Y12, Y3, Y3
+	VBLENDVPD    Y3, Y7, Y11, Y3
+	VMOVUPD      Y0, (CX)(DI*1)
+	VMOVUPD      Y1, 32(CX)(DI*1)
+	VMOVUPD      Y2, 64(CX)(DI*1)
+	VMOVUPD      Y3, 96(CX)(DI*1)
+	ADDQ         $0x00000080, DI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop151
+
+avx2_done152:
+	CMPQ AX, $0x04
+	JL   avx2_done154
+
+avx2_loop153:
+	VMOVUPD      (DX)(DI*1), Y0
+	VMOVUPD      (SI)(DI*1), Y1
+	VMOVUPD      (BX)(DI*1), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y1, Y2, Y0
+	VMOVUPD      Y0, (CX)(DI*1)
+	ADDQ         $0x00000020, DI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop153
+
+avx2_done154:
+	TESTQ     $0x00000002, AX
+	JZ        avx2_skip155
+	VMOVUPD   (DX)(DI*1), X0
+	VMOVUPD   (SI)(DI*1), X1
+	VMOVUPD   (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVUPD   X0, (CX)(DI*1)
+	ADDQ      $0x10, DI
+
+avx2_skip155:
+	TESTQ     $0x00000001, AX
+	JZ        avx2_skip156
+	VMOVSD    (DX)(DI*1), X0
+	VMOVSD    (SI)(DI*1), X1
+	VMOVSD    (BX)(DI*1), X2
+	VMOVDDUP  c0000000000000000<>+0(SB), X3
+	VCMPPD    $0x00, X3, X0, X0
+	VBLENDVPD X0, X1, X2, X0
+	VMOVSD    X0, (CX)(DI*1)
+
+avx2_skip156:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·wherePortable+0(SB)
+
+// func mulAdd(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX512F, FMA3
+TEXT ·mulAdd(SB), NOSPLIT, $0-72
 	CMPB ·level+0(SB), $0x01
 	JLE  avx2
 	MOVQ dst_len+8(FP), AX
@@ -1845,89 +2089,79 @@ TEXT ·rampPull(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done145
+	JL   avx512_done158
 
-avx512_loop144:
-	VMOVUPD      (DX)(SI*1), Z0
-	VMOVUPD      64(DX)(SI*1), Z1
-	VMOVUPD      128(DX)(SI*1), Z2
-	VMOVUPD      192(DX)(SI*1), Z3
-	VMOVUPD      (BX)(SI*1), Z4
-	VMOVUPD      64(BX)(SI*1), Z5
-	VMOVUPD      128(BX)(SI*1), Z6
-	VMOVUPD      192(BX)(SI*1), Z7
-	VBROADCASTSD c0000000000000000<>+0(SB), Z8
-	VBROADCASTSD c0000000000000000<>+0(SB), Z9
-	VCMPPD       $0x11, Z4, Z8, K1
-	VBLENDMPD    Z0, Z9, K1, Z0
-	VCMPPD       $0x11, Z5, Z8, K1
-	VBLENDMPD    Z1, Z9, K1, Z1
-	VCMPPD       $0x11, Z6, Z8, K1
-	VBLENDMPD    Z2, Z9, K1, Z2
-	VCMPPD       $0x11, Z7, Z8, K1
-	VBLENDMPD    Z3, Z9, K1, Z3
-	VMOVUPD      Z0, (CX)(SI*1)
-	VMOVUPD      Z1, 64(CX)(SI*1)
-	VMOVUPD      Z2, 128(CX)(SI*1)
-	VMOVUPD      Z3, 192(CX)(SI*1)
-	ADDQ         $0x00000100, SI
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          avx512_loop144
+avx512_loop157:
+	VMOVUPD     (DX)(SI*1), Z0
+	VMOVUPD     64(DX)(SI*1), Z1
+	VMOVUPD     128(DX)(SI*1), Z2
+	VMOVUPD     192(DX)(SI*1), Z3
+	VMOVUPD     (BX)(SI*1), Z4
+	VMOVUPD     64(BX)(SI*1), Z5
+	VMOVUPD     128(BX)(SI*1), Z6
+	VMOVUPD     192(BX)(SI*1), Z7
+	VMOVUPD     (CX)(SI*1), Z8
+	VMOVUPD     64(CX)(SI*1), Z9
+	VMOVUPD     128(CX)(SI*1), Z10
+	VMOVUPD     192(CX)(SI*1), Z11
+	VFMADD213PD Z8, Z4, Z0
+	VFMADD213PD Z9, Z5, Z1
+	VFMADD213PD Z10, Z6, Z2
+	VFMADD213PD Z11, Z7, Z3
+	VMOVUPD     Z0, (CX)(SI*1)
+	VMOVUPD     Z1, 64(CX)(SI*1)
+	VMOVUPD     Z2, 128(CX)(SI*1)
+	VMOVUPD     Z3, 192(CX)(SI*1)
+	ADDQ        $0x00000100, SI
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop157
 
-avx512_done145:
+avx512_done158:
 	CMPQ AX, $0x08
-	JL   avx512_done147
+	JL   avx512_done160
 
-avx512_loop146:
-	VMOVUPD      (DX)(SI*1), Z0
-	VMOVUPD      (BX)(SI*1), Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z1, Z2, K1
-	VBLENDMPD    Z0, Z3, K1, Z0
-	VMOVUPD      Z0, (CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop146
+avx512_loop159:
+	VMOVUPD     (DX)(SI*1), Z0
+	VMOVUPD     (BX)(SI*1), Z1
+	VMOVUPD     (CX)(SI*1), Z2
+	VFMADD213PD Z2, Z1, Z0
+	VMOVUPD     Z0, (CX)(SI*1)
+	ADDQ        $0x00000040, SI
+	SUBQ        $0x08, AX
+	CMPQ        AX, $0x08
+	JGE         avx512_loop159
 
-avx512_done147:
-	TESTQ        $0x00000004, AX
-	JZ           avx512_skip148
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y1, Y2, Y1
-	VBLENDVPD    Y1, Y0, Y3, Y0
-	VMOVUPD      Y0, (CX)(SI*1)
-	ADDQ         $0x20, SI
+avx512_done160:
+	TESTQ       $0x00000004, AX
+	JZ          avx512_skip161
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     (BX)(SI*1), Y1
+	VMOVUPD     (CX)(SI*1), Y2
+	VFMADD213PD Y2, Y1, Y0
+	VMOVUPD     Y0, (CX)(SI*1)
+	ADDQ        $0x20, SI
 
-avx512_skip148:
-	TESTQ     $0x00000002, AX
-	JZ        avx512_skip149
-	VMOVUPD   (DX)(SI*1), X0
-	VMOVUPD   (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X2, X1
-	VBLENDVPD X1, X0, X3, X0
-	VMOVUPD   X0, (CX)(SI*1)
-	ADDQ      $0x10, SI
+avx512_skip161:
+	TESTQ       $0x00000002, AX
+	JZ          avx512_skip162
+	VMOVUPD     (DX)(SI*1), X0
+	VMOVUPD     (BX)(SI*1), X1
+	VMOVUPD     (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVUPD     X0, (CX)(SI*1)
+	ADDQ        $0x10, SI
 
-avx512_skip149:
-	TESTQ     $0x00000001, AX
-	JZ        avx512_skip150
-	VMOVSD    (DX)(SI*1), X0
-	VMOVSD    (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X2, X1
-	VBLENDVPD X1, X0, X3, X0
-	VMOVSD    X0, (CX)(SI*1)
+avx512_skip162:
+	TESTQ       $0x00000001, AX
+	JZ          avx512_skip163
+	VMOVSD      (DX)(SI*1), X0
+	VMOVSD      (BX)(SI*1), X1
+	VMOVSD      (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVSD      X0, (CX)(SI*1)
 
-avx512_skip150:
+avx512_skip163:
 	VZEROUPPER
 	RET
 
@@ -1943,77 +2177,579 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x10
-	JL   avx2_done152
+	JL   avx2_done165
 
-avx2_loop151:
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      32(DX)(SI*1), Y1
-	VMOVUPD      64(DX)(SI*1), Y2
-	VMOVUPD      96(DX)(SI*1), Y3
-	VMOVUPD      (BX)(SI*1), Y4
-	VMOVUPD      32(BX)(SI*1), Y5
-	VMOVUPD      64(BX)(SI*1), Y6
-	VMOVUPD      96(BX)(SI*1), Y7
-	VBROADCASTSD c0000000000000000<>+0(SB), Y8
-	VBROADCASTSD c0000000000000000<>+0(SB), Y9
-	VCMPPD       $0x11, Y4, Y8, Y4
-	VBLENDVPD    Y4, Y0, Y9, Y0
-	VCMPPD       $0x11, Y5, Y8, Y4
-	VBLENDVPD    Y4, Y1, Y9, Y1
-	VCMPPD       $0x11, Y6, Y8, Y4
-	VBLENDVPD    Y4, Y2, Y9, Y2
-	VCMPPD       $0x11, Y7, Y8, Y4
-	VBLENDVPD    Y4, Y3, Y9, Y3
-	VMOVUPD      Y0, (CX)(SI*1)
-	VMOVUPD      Y1, 32(CX)(SI*1)
-	VMOVUPD      Y2, 64(CX)(SI*1)
-	VMOVUPD      Y3, 96(CX)(SI*1)
+avx2_loop164:
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     32(DX)(SI*1), Y1
+	VMOVUPD     64(DX)(SI*1), Y2
+	VMOVUPD     96(DX)(SI*1), Y3
+	VMOVUPD     (BX)(SI*1), Y4
+	VMOVUPD     32(BX)(SI*1), Y5
+	VMOVUPD     64(BX)(SI*1), Y6
+	VMOVUPD     96(BX)(SI*1), Y7
+	VMOVUPD     (CX)(SI*1), Y8
+	VMOVUPD     32(CX)(SI*1), Y9
+	VMOVUPD     64(CX)(SI*1), Y10
+	VMOVUPD     96(CX)(SI*1), Y11
+	VFMADD213PD Y8, Y4, Y0
+	VFMADD213PD Y9, Y5, Y1
+	VFMADD213PD Y10, Y6, Y2
+	VFMADD213PD Y11, Y7, Y3
+	VMOVUPD     Y0, (CX)(SI*1)
+	VMOVUPD     Y1, 32(CX)(SI*1)
+	VMOVUPD     Y2, 64(CX)(SI*1)
+	VMOVUPD     Y3, 96(CX)(SI*1)
+	ADDQ        $0x00000080, SI
+	SUBQ        $0x10, AX
+	CMPQ        AX, $0x10
+	JGE         avx2_loop164
+
+avx2_done165:
+	CMPQ AX, $0x04
+	JL   avx2_done167
+
+avx2_loop166:
+	VMOVUPD     (DX)(SI*1), Y0
+	VMOVUPD     (BX)(SI*1), Y1
+	VMOVUPD     (CX)(SI*1), Y2
+	VFMADD213PD Y2, Y1, Y0
+	VMOVUPD     Y0, (CX)(SI*1)
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x04, AX
+	CMPQ        AX, $0x04
+	JGE         avx2_loop166
+
+avx2_done167:
+	TESTQ       $0x00000002, AX
+	JZ          avx2_skip168
+	VMOVUPD     (DX)(SI*1), X0
+	VMOVUPD     (BX)(SI*1), X1
+	VMOVUPD     (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVUPD     X0, (CX)(SI*1)
+	ADDQ        $0x10, SI
+
+avx2_skip168:
+	TESTQ       $0x00000001, AX
+	JZ          avx2_skip169
+	VMOVSD      (DX)(SI*1), X0
+	VMOVSD      (BX)(SI*1), X1
+	VMOVSD      (CX)(SI*1), X2
+	VFMADD213PD X2, X1, X0
+	VMOVSD      X0, (CX)(SI*1)
+
+avx2_skip169:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·mulAddPortable+0(SB)
+
+// func tanhPull(dst []float64, a float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·tanhPull(SB), NOSPLIT, $0-80
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Z0
+	XORL         SI, SI
+	CMPQ         AX, $0x20
+	JL           avx512_done171
+
+avx512_loop170:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      64(DX)(SI*1), Z2
+	VMOVUPD      128(DX)(SI*1), Z3
+	VMOVUPD      192(DX)(SI*1), Z4
+	VMULPD       Z1, Z0, Z1
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z3, Z0, Z3
+	VMULPD       Z4, Z0, Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VFNMADD213PD Z9, Z5, Z5
+	VFNMADD213PD Z9, Z6, Z6
+	VFNMADD213PD Z9, Z7, Z7
+	VFNMADD213PD Z9, Z8, Z8
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      Z1, (CX)(SI*1)
+	VMOVUPD      Z2, 64(CX)(SI*1)
+	VMOVUPD      Z3, 128(CX)(SI*1)
+	VMOVUPD      Z4, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop170
+
+avx512_done171:
+	CMPQ AX, $0x08
+	JL   avx512_done173
+
+avx512_loop172:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMULPD       Z1, Z0, Z1
+	VMOVUPD      (BX)(SI*1), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VFNMADD213PD Z3, Z2, Z2
+	VMULPD       Z2, Z1, Z1
+	VMOVUPD      Z1, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop172
+
+avx512_done173:
+	TESTQ        AX, AX
+	JZ           avx512_done175
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VFNMADD213PD Z2, Z1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*1)
+
+avx512_done175:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Y0
+	XORL         SI, SI
+	CMPQ         AX, $0x10
+	JL           avx2_done177
+
+avx2_loop176:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMOVUPD      32(DX)(SI*1), Y2
+	VMOVUPD      64(DX)(SI*1), Y3
+	VMOVUPD      96(DX)(SI*1), Y4
+	VMULPD       Y1, Y0, Y1
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      64(BX)(SI*1), Y7
+	VMOVUPD      96(BX)(SI*1), Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VFNMADD213PD Y9, Y5, Y5
+	VFNMADD213PD Y9, Y6, Y6
+	VFNMADD213PD Y9, Y7, Y7
+	VFNMADD213PD Y9, Y8, Y8
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y2, 32(CX)(SI*1)
+	VMOVUPD      Y3, 64(CX)(SI*1)
+	VMOVUPD      Y4, 96(CX)(SI*1)
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop151
+	JGE          avx2_loop176
 
-avx2_done152:
+avx2_done177:
 	CMPQ AX, $0x04
-	JL   avx2_done154
+	JL   avx2_done179
 
-avx2_loop153:
-	VMOVUPD      (DX)(SI*1), Y0
-	VMOVUPD      (BX)(SI*1), Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y1, Y2, Y1
-	VBLENDVPD    Y1, Y0, Y3, Y0
-	VMOVUPD      Y0, (CX)(SI*1)
+avx2_loop178:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVUPD      (BX)(SI*1), Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VFNMADD213PD Y3, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop153
+	JGE          avx2_loop178
 
-avx2_done154:
-	TESTQ     $0x00000002, AX
-	JZ        avx2_skip155
-	VMOVUPD   (DX)(SI*1), X0
-	VMOVUPD   (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X2, X1
-	VBLENDVPD X1, X0, X3, X0
-	VMOVUPD   X0, (CX)(SI*1)
-	ADDQ      $0x10, SI
+avx2_done179:
+	TESTQ        AX, AX
+	JZ           avx2_done181
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     lanes0<>+0(SB), Y1, Y1
+	VMASKMOVPD   (DX)(SI*1), Y1, Y2
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   (BX)(SI*1), Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VFNMADD213PD Y3, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   Y0, Y1, (CX)(SI*1)
 
-avx2_skip155:
-	TESTQ     $0x00000001, AX
-	JZ        avx2_skip156
-	VMOVSD    (DX)(SI*1), X0
-	VMOVSD    (BX)(SI*1), X1
-	VMOVDDUP  c0000000000000000<>+0(SB), X2
-	VMOVDDUP  c0000000000000000<>+0(SB), X3
-	VCMPPD    $0x11, X1, X2, X1
-	VBLENDVPD X1, X0, X3, X0
-	VMOVSD    X0, (CX)(SI*1)
+avx2_done181:
+	VZEROUPPER
+	RET
 
-avx2_skip156:
+portable:
+	JMP ·tanhPullPortable+0(SB)
+
+DATA lanes0<>+0(SB)/8, $0x0000000000000000
+DATA lanes0<>+8(SB)/8, $0x0000000000000001
+DATA lanes0<>+16(SB)/8, $0x0000000000000002
+DATA lanes0<>+24(SB)/8, $0x0000000000000003
+GLOBL lanes0<>(SB), RODATA|NOPTR, $32
+
+// func logisticPull(dst []float64, a float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·logisticPull(SB), NOSPLIT, $0-80
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Z0
+	XORL         SI, SI
+	CMPQ         AX, $0x20
+	JL           avx512_done183
+
+avx512_loop182:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      64(DX)(SI*1), Z2
+	VMOVUPD      128(DX)(SI*1), Z3
+	VMOVUPD      192(DX)(SI*1), Z4
+	VMULPD       Z1, Z0, Z1
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z3, Z0, Z3
+	VMULPD       Z4, Z0, Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VFNMADD213PD Z5, Z5, Z5
+	VFNMADD213PD Z6, Z6, Z6
+	VFNMADD213PD Z7, Z7, Z7
+	VFNMADD213PD Z8, Z8, Z8
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMULPD       Z8, Z4, Z4
+	VMOVUPD      Z1, (CX)(SI*1)
+	VMOVUPD      Z2, 64(CX)(SI*1)
+	VMOVUPD      Z3, 128(CX)(SI*1)
+	VMOVUPD      Z4, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop182
+
+avx512_done183:
+	CMPQ AX, $0x08
+	JL   avx512_done185
+
+avx512_loop184:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMULPD       Z1, Z0, Z1
+	VMOVUPD      (BX)(SI*1), Z2
+	VFNMADD213PD Z2, Z2, Z2
+	VMULPD       Z2, Z1, Z1
+	VMOVUPD      Z1, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop184
+
+avx512_done185:
+	TESTQ        AX, AX
+	JZ           avx512_done187
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VFNMADD213PD Z1, Z1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*1)
+
+avx512_done187:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Y0
+	XORL         SI, SI
+	CMPQ         AX, $0x10
+	JL           avx2_done189
+
+avx2_loop188:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMOVUPD      32(DX)(SI*1), Y2
+	VMOVUPD      64(DX)(SI*1), Y3
+	VMOVUPD      96(DX)(SI*1), Y4
+	VMULPD       Y1, Y0, Y1
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      64(BX)(SI*1), Y7
+	VMOVUPD      96(BX)(SI*1), Y8
+	VFNMADD213PD Y5, Y5, Y5
+	VFNMADD213PD Y6, Y6, Y6
+	VFNMADD213PD Y7, Y7, Y7
+	VFNMADD213PD Y8, Y8, Y8
+	VMULPD       Y5, Y1, Y1
+	VMULPD       Y6, Y2, Y2
+	VMULPD       Y7, Y3, Y3
+	VMULPD       Y8, Y4, Y4
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y2, 32(CX)(SI*1)
+	VMOVUPD      Y3, 64(CX)(SI*1)
+	VMOVUPD      Y4, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop188
+
+avx2_done189:
+	CMPQ AX, $0x04
+	JL   avx2_done191
+
+avx2_loop190:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVUPD      (BX)(SI*1), Y2
+	VFNMADD213PD Y2, Y2, Y2
+	VMULPD       Y2, Y1, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop190
+
+avx2_done191:
+	TESTQ        AX, AX
+	JZ           avx2_done193
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     lanes0<>+0(SB), Y1, Y1
+	VMASKMOVPD   (DX)(SI*1), Y1, Y2
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   (BX)(SI*1), Y1, Y2
+	VFNMADD213PD Y2, Y2, Y2
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   Y0, Y1, (CX)(SI*1)
+
+avx2_done193:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logisticPullPortable+0(SB)
+
+// func rampPull(dst []float64, a float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2
+TEXT ·rampPull(SB), NOSPLIT, $0-80
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Z0
+	XORL         SI, SI
+	CMPQ         AX, $0x20
+	JL           avx512_done195
+
+avx512_loop194:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMOVUPD      64(DX)(SI*1), Z2
+	VMOVUPD      128(DX)(SI*1), Z3
+	VMOVUPD      192(DX)(SI*1), Z4
+	VMULPD       Z1, Z0, Z1
+	VMULPD       Z2, Z0, Z2
+	VMULPD       Z3, Z0, Z3
+	VMULPD       Z4, Z0, Z4
+	VMOVUPD      (BX)(SI*1), Z5
+	VMOVUPD      64(BX)(SI*1), Z6
+	VMOVUPD      128(BX)(SI*1), Z7
+	VMOVUPD      192(BX)(SI*1), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z10
+	VCMPPD       $0x11, Z5, Z9, K1
+	VBLENDMPD    Z1, Z10, K1, Z1
+	VCMPPD       $0x11, Z6, Z9, K1
+	VBLENDMPD    Z2, Z10, K1, Z2
+	VCMPPD       $0x11, Z7, Z9, K1
+	VBLENDMPD    Z3, Z10, K1, Z3
+	VCMPPD       $0x11, Z8, Z9, K1
+	VBLENDMPD    Z4, Z10, K1, Z4
+	VMOVUPD      Z1, (CX)(SI*1)
+	VMOVUPD      Z2, 64(CX)(SI*1)
+	VMOVUPD      Z3, 128(CX)(SI*1)
+	VMOVUPD      Z4, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop194
+
+avx512_done195:
+	CMPQ AX, $0x08
+	JL   avx512_done197
+
+avx512_loop196:
+	VMOVUPD      (DX)(SI*1), Z1
+	VMULPD       Z1, Z0, Z1
+	VMOVUPD      (BX)(SI*1), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z2, Z3, K1
+	VBLENDMPD    Z1, Z4, K1, Z1
+	VMOVUPD      Z1, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop196
+
+avx512_done197:
+	TESTQ        AX, AX
+	JZ           avx512_done199
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z1
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z1, Z2, K2
+	VBLENDMPD    Z0, Z3, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*1)
+
+avx512_done199:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+32(FP), DX
+	CMPQ         x_len+40(FP), AX
+	JL           portable
+	MOVQ         y_base+56(FP), BX
+	CMPQ         y_len+64(FP), AX
+	JL           portable
+	VBROADCASTSD a+24(FP), Y0
+	XORL         SI, SI
+	CMPQ         AX, $0x10
+	JL           avx2_done201
+
+avx2_loop200:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMOVUPD      32(DX)(SI*1), Y2
+	VMOVUPD      64(DX)(SI*1), Y3
+	VMOVUPD      96(DX)(SI*1), Y4
+	VMULPD       Y1, Y0, Y1
+	VMULPD       Y2, Y0, Y2
+	VMULPD       Y3, Y0, Y3
+	VMULPD       Y4, Y0, Y4
+	VMOVUPD      (BX)(SI*1), Y5
+	VMOVUPD      32(BX)(SI*1), Y6
+	VMOVUPD      64(BX)(SI*1), Y7
+	VMOVUPD      96(BX)(SI*1), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VCMPPD       $0x11, Y5, Y9, Y5
+	VBLENDVPD    Y5, Y1, Y10, Y1
+	VCMPPD       $0x11, Y6, Y9, Y5
+	VBLENDVPD    Y5, Y2, Y10, Y2
+	VCMPPD       $0x11, Y7, Y9, Y5
+	VBLENDVPD    Y5, Y3, Y10, Y3
+	VCMPPD       $0x11, Y8, Y9, Y5
+	VBLENDVPD    Y5, Y4, Y10, Y4
+	VMOVUPD      Y1, (CX)(SI*1)
+	VMOVUPD      Y2, 32(CX)(SI*1)
+	VMOVUPD      Y3, 64(CX)(SI*1)
+	VMOVUPD      Y4, 96(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop200
+
+avx2_done201:
+	CMPQ AX, $0x04
+	JL   avx2_done203
+
+avx2_loop202:
+	VMOVUPD      (DX)(SI*1), Y1
+	VMULPD       Y1, Y0, Y1
+	VMOVUPD      (BX)(SI*1), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y1, Y4, Y1
+	VMOVUPD      Y1, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop202
+
+avx2_done203:
+	TESTQ        AX, AX
+	JZ           avx2_done205
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     lanes0<>+0(SB), Y1, Y1
+	VMASKMOVPD   (DX)(SI*1), Y1, Y2
+	VMULPD       Y2, Y0, Y0
+	VMASKMOVPD   (BX)(SI*1), Y1, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y0, Y4, Y0
+	VMASKMOVPD   Y0, Y1, (CX)(SI*1)
+
+avx2_done205:
 	VZEROUPPER
 	RET
 
@@ -2033,9 +2769,9 @@ TEXT ·scale(SB), NOSPLIT, $0-56
 	VBROADCASTSD a+24(FP), Z0
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done158
+	JL           avx512_done207
 
-avx512_loop157:
+avx512_loop206:
 	VMOVUPD (DX)(BX*1), Z1
 	VMOVUPD 64(DX)(BX*1), Z2
 	VMOVUPD 128(DX)(BX*1), Z3
@@ -2051,45 +2787,45 @@ avx512_loop157:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop157
+	JGE     avx512_loop206
 
-avx512_done158:
+avx512_done207:
 	CMPQ AX, $0x08
-	JL   avx512_done160
+	JL   avx512_done209
 
-avx512_loop159:
+avx512_loop208:
 	VMOVUPD (DX)(BX*1), Z1
 	VMULPD  Z1, Z0, Z1
 	VMOVUPD Z1, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop159
+	JGE     avx512_loop208
 
-avx512_done160:
+avx512_done209:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip161
+	JZ      avx512_skip210
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip161:
+avx512_skip210:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip162
+	JZ      avx512_skip211
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip162:
+avx512_skip211:
 	TESTQ  $0x00000001, AX
-	JZ     avx512_skip163
+	JZ     avx512_skip212
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx512_skip163:
+avx512_skip212:
 	VZEROUPPER
 	RET
 
@@ -2103,9 +2839,9 @@ avx2:
 	VBROADCASTSD a+24(FP), Y0
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done165
+	JL           avx2_done214
 
-avx2_loop164:
+avx2_loop213:
 	VMOVUPD (DX)(BX*1), Y1
 	VMOVUPD 32(DX)(BX*1), Y2
 	VMOVUPD 64(DX)(BX*1), Y3
@@ -2121,37 +2857,37 @@ avx2_loop164:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop164
+	JGE     avx2_loop213
 
-avx2_done165:
+avx2_done214:
 	CMPQ AX, $0x04
-	JL   avx2_done167
+	JL   avx2_done216
 
-avx2_loop166:
+avx2_loop215:
 	VMOVUPD (DX)(BX*1), Y1
 	VMULPD  Y1, Y0, Y1
 	VMOVUPD Y1, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop166
+	JGE     avx2_loop215
 
-avx2_done167:
+avx2_done216:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip168
+	JZ      avx2_skip217
 	VMOVUPD (DX)(BX*1), X1
 	VMULPD  X1, X0, X1
 	VMOVUPD X1, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip168:
+avx2_skip217:
 	TESTQ  $0x00000001, AX
-	JZ     avx2_skip169
+	JZ     avx2_skip218
 	VMOVSD (DX)(BX*1), X1
 	VMULPD X1, X0, X0
 	VMOVSD X0, (CX)(BX*1)
 
-avx2_skip169:
+avx2_skip218:
 	VZEROUPPER
 	RET
 
@@ -2172,9 +2908,9 @@ TEXT ·affine(SB), NOSPLIT, $0-64
 	VBROADCASTSD b+56(FP), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done171
+	JL           avx512_done220
 
-avx512_loop170:
+avx512_loop219:
 	VMOVUPD     (DX)(BX*1), Z2
 	VMOVUPD     64(DX)(BX*1), Z3
 	VMOVUPD     128(DX)(BX*1), Z4
@@ -2190,45 +2926,45 @@ avx512_loop170:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop170
+	JGE         avx512_loop219
 
-avx512_done171:
+avx512_done220:
 	CMPQ AX, $0x08
-	JL   avx512_done173
+	JL   avx512_done222
 
-avx512_loop172:
+avx512_loop221:
 	VMOVUPD     (DX)(BX*1), Z2
 	VFMADD213PD Z1, Z0, Z2
 	VMOVUPD     Z2, (CX)(BX*1)
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop172
+	JGE         avx512_loop221
 
-avx512_done173:
+avx512_done222:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip174
+	JZ          avx512_skip223
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x20, BX
 
-avx512_skip174:
+avx512_skip223:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip175
+	JZ          avx512_skip224
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx512_skip175:
+avx512_skip224:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip176
+	JZ          avx512_skip225
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx512_skip176:
+avx512_skip225:
 	VZEROUPPER
 	RET
 
@@ -2243,9 +2979,9 @@ avx2:
 	VBROADCASTSD b+56(FP), Y1
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done178
+	JL           avx2_done227
 
-avx2_loop177:
+avx2_loop226:
 	VMOVUPD     (DX)(BX*1), Y2
 	VMOVUPD     32(DX)(BX*1), Y3
 	VMOVUPD     64(DX)(BX*1), Y4
@@ -2261,37 +2997,37 @@ avx2_loop177:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop177
+	JGE         avx2_loop226
 
-avx2_done178:
+avx2_done227:
 	CMPQ AX, $0x04
-	JL   avx2_done180
+	JL   avx2_done229
 
-avx2_loop179:
+avx2_loop228:
 	VMOVUPD     (DX)(BX*1), Y2
 	VFMADD213PD Y1, Y0, Y2
 	VMOVUPD     Y2, (CX)(BX*1)
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop179
+	JGE         avx2_loop228
 
-avx2_done180:
+avx2_done229:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip181
+	JZ          avx2_skip230
 	VMOVUPD     (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVUPD     X2, (CX)(BX*1)
 	ADDQ        $0x10, BX
 
-avx2_skip181:
+avx2_skip230:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip182
+	JZ          avx2_skip231
 	VMOVSD      (DX)(BX*1), X2
 	VFMADD213PD X1, X0, X2
 	VMOVSD      X2, (CX)(BX*1)
 
-avx2_skip182:
+avx2_skip231:
 	VZEROUPPER
 	RET
 
@@ -2314,9 +3050,9 @@ TEXT ·addScaled(SB), NOSPLIT, $0-80
 	VBROADCASTSD a+48(FP), Z0
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done184
+	JL           avx512_done233
 
-avx512_loop183:
+avx512_loop232:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     64(BX)(SI*1), Z2
 	VMOVUPD     128(BX)(SI*1), Z3
@@ -2336,13 +3072,13 @@ avx512_loop183:
 	ADDQ        $0x00000100, SI
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop183
+	JGE         avx512_loop232
 
-avx512_done184:
+avx512_done233:
 	CMPQ AX, $0x08
-	JL   avx512_done186
+	JL   avx512_done235
 
-avx512_loop185:
+avx512_loop234:
 	VMOVUPD     (BX)(SI*1), Z1
 	VMOVUPD     (DX)(SI*1), Z2
 	VFMADD213PD Z2, Z0, Z1
@@ -2350,35 +3086,35 @@ avx512_loop185:
 	ADDQ        $0x00000040, SI
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop185
+	JGE         avx512_loop234
 
-avx512_done186:
+avx512_done235:
 	TESTQ       $0x00000004, AX
-	JZ          avx512_skip187
+	JZ          avx512_skip236
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
 	VMOVUPD     Y1, (CX)(SI*1)
 	ADDQ        $0x20, SI
 
-avx512_skip187:
+avx512_skip236:
 	TESTQ       $0x00000002, AX
-	JZ          avx512_skip188
+	JZ          avx512_skip237
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx512_skip188:
+avx512_skip237:
 	TESTQ       $0x00000001, AX
-	JZ          avx512_skip189
+	JZ          avx512_skip238
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx512_skip189:
+avx512_skip238:
 	VZEROUPPER
 	RET
 
@@ -2395,9 +3131,9 @@ avx2:
 	VBROADCASTSD a+48(FP), Y0
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done191
+	JL           avx2_done240
 
-avx2_loop190:
+avx2_loop239:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     32(BX)(SI*1), Y2
 	VMOVUPD     64(BX)(SI*1), Y3
@@ -2417,13 +3153,13 @@ avx2_loop190:
 	ADDQ        $0x00000080, SI
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop190
+	JGE         avx2_loop239
 
-avx2_done191:
+avx2_done240:
 	CMPQ AX, $0x04
-	JL   avx2_done193
+	JL   avx2_done242
 
-avx2_loop192:
+avx2_loop241:
 	VMOVUPD     (BX)(SI*1), Y1
 	VMOVUPD     (DX)(SI*1), Y2
 	VFMADD213PD Y2, Y0, Y1
@@ -2431,26 +3167,26 @@ avx2_loop192:
 	ADDQ        $0x00000020, SI
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop192
+	JGE         avx2_loop241
 
-avx2_done193:
+avx2_done242:
 	TESTQ       $0x00000002, AX
-	JZ          avx2_skip194
+	JZ          avx2_skip243
 	VMOVUPD     (BX)(SI*1), X1
 	VMOVUPD     (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVUPD     X1, (CX)(SI*1)
 	ADDQ        $0x10, SI
 
-avx2_skip194:
+avx2_skip243:
 	TESTQ       $0x00000001, AX
-	JZ          avx2_skip195
+	JZ          avx2_skip244
 	VMOVSD      (BX)(SI*1), X1
 	VMOVSD      (DX)(SI*1), X2
 	VFMADD213PD X2, X0, X1
 	VMOVSD      X1, (CX)(SI*1)
 
-avx2_skip195:
+avx2_skip244:
 	VZEROUPPER
 	RET
 
@@ -2469,9 +3205,9 @@ TEXT ·sqrt(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done197
+	JL   avx512_done246
 
-avx512_loop196:
+avx512_loop245:
 	VMOVUPD (DX)(BX*1), Z0
 	VMOVUPD 64(DX)(BX*1), Z1
 	VMOVUPD 128(DX)(BX*1), Z2
@@ -2487,45 +3223,45 @@ avx512_loop196:
 	ADDQ    $0x00000100, BX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop196
+	JGE     avx512_loop245
 
-avx512_done197:
+avx512_done246:
 	CMPQ AX, $0x08
-	JL   avx512_done199
+	JL   avx512_done248
 
-avx512_loop198:
+avx512_loop247:
 	VMOVUPD (DX)(BX*1), Z0
 	VSQRTPD Z0, Z0
 	VMOVUPD Z0, (CX)(BX*1)
 	ADDQ    $0x00000040, BX
 	SUBQ    $0x08, AX
 	CMPQ    AX, $0x08
-	JGE     avx512_loop198
+	JGE     avx512_loop247
 
-avx512_done199:
+avx512_done248:
 	TESTQ   $0x00000004, AX
-	JZ      avx512_skip200
+	JZ      avx512_skip249
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x20, BX
 
-avx512_skip200:
+avx512_skip249:
 	TESTQ   $0x00000002, AX
-	JZ      avx512_skip201
+	JZ      avx512_skip250
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx512_skip201:
+avx512_skip250:
 	TESTQ   $0x00000001, AX
-	JZ      avx512_skip202
+	JZ      avx512_skip251
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx512_skip202:
+avx512_skip251:
 	VZEROUPPER
 	RET
 
@@ -2538,9 +3274,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done204
+	JL   avx2_done253
 
-avx2_loop203:
+avx2_loop252:
 	VMOVUPD (DX)(BX*1), Y0
 	VMOVUPD 32(DX)(BX*1), Y1
 	VMOVUPD 64(DX)(BX*1), Y2
@@ -2556,37 +3292,37 @@ avx2_loop203:
 	ADDQ    $0x00000080, BX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop203
+	JGE     avx2_loop252
 
-avx2_done204:
+avx2_done253:
 	CMPQ AX, $0x04
-	JL   avx2_done206
+	JL   avx2_done255
 
-avx2_loop205:
+avx2_loop254:
 	VMOVUPD (DX)(BX*1), Y0
 	VSQRTPD Y0, Y0
 	VMOVUPD Y0, (CX)(BX*1)
 	ADDQ    $0x00000020, BX
 	SUBQ    $0x04, AX
 	CMPQ    AX, $0x04
-	JGE     avx2_loop205
+	JGE     avx2_loop254
 
-avx2_done206:
+avx2_done255:
 	TESTQ   $0x00000002, AX
-	JZ      avx2_skip207
+	JZ      avx2_skip256
 	VMOVUPD (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVUPD X0, (CX)(BX*1)
 	ADDQ    $0x10, BX
 
-avx2_skip207:
+avx2_skip256:
 	TESTQ   $0x00000001, AX
-	JZ      avx2_skip208
+	JZ      avx2_skip257
 	VMOVSD  (DX)(BX*1), X0
 	VSQRTPD X0, X0
 	VMOVSD  X0, (CX)(BX*1)
 
-avx2_skip208:
+avx2_skip257:
 	VZEROUPPER
 	RET
 
@@ -2605,9 +3341,9 @@ TEXT ·reciprocal(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done210
+	JL   avx512_done259
 
-avx512_loop209:
+avx512_loop258:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2624,13 +3360,13 @@ avx512_loop209:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop209
+	JGE          avx512_loop258
 
-avx512_done210:
+avx512_done259:
 	CMPQ AX, $0x08
-	JL   avx512_done212
+	JL   avx512_done261
 
-avx512_loop211:
+avx512_loop260:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
 	VDIVPD       Z0, Z1, Z0
@@ -2638,35 +3374,35 @@ avx512_loop211:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop211
+	JGE          avx512_loop260
 
-avx512_done212:
+avx512_done261:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip213
+	JZ           avx512_skip262
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip213:
+avx512_skip262:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip214
+	JZ       avx512_skip263
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip214:
+avx512_skip263:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip215
+	JZ       avx512_skip264
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip215:
+avx512_skip264:
 	VZEROUPPER
 	RET
 
@@ -2679,9 +3415,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done217
+	JL   avx2_done266
 
-avx2_loop216:
+avx2_loop265:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2698,13 +3434,13 @@ avx2_loop216:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop216
+	JGE          avx2_loop265
 
-avx2_done217:
+avx2_done266:
 	CMPQ AX, $0x04
-	JL   avx2_done219
+	JL   avx2_done268
 
-avx2_loop218:
+avx2_loop267:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
 	VDIVPD       Y0, Y1, Y0
@@ -2712,26 +3448,26 @@ avx2_loop218:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop218
+	JGE          avx2_loop267
 
-avx2_done219:
+avx2_done268:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip220
+	JZ       avx2_skip269
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip220:
+avx2_skip269:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip221
+	JZ       avx2_skip270
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c3ff0000000000000<>+0(SB), X1
 	VDIVPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip221:
+avx2_skip270:
 	VZEROUPPER
 	RET
 
@@ -2750,9 +3486,9 @@ TEXT ·abs(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done223
+	JL   avx512_done272
 
-avx512_loop222:
+avx512_loop271:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2769,13 +3505,13 @@ avx512_loop222:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop222
+	JGE          avx512_loop271
 
-avx512_done223:
+avx512_done272:
 	CMPQ AX, $0x08
-	JL   avx512_done225
+	JL   avx512_done274
 
-avx512_loop224:
+avx512_loop273:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -2783,35 +3519,35 @@ avx512_loop224:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop224
+	JGE          avx512_loop273
 
-avx512_done225:
+avx512_done274:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip226
+	JZ           avx512_skip275
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip226:
+avx512_skip275:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip227
+	JZ       avx512_skip276
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip227:
+avx512_skip276:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip228
+	JZ       avx512_skip277
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip228:
+avx512_skip277:
 	VZEROUPPER
 	RET
 
@@ -2824,9 +3560,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done230
+	JL   avx2_done279
 
-avx2_loop229:
+avx2_loop278:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -2843,13 +3579,13 @@ avx2_loop229:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop229
+	JGE          avx2_loop278
 
-avx2_done230:
+avx2_done279:
 	CMPQ AX, $0x04
-	JL   avx2_done232
+	JL   avx2_done281
 
-avx2_loop231:
+avx2_loop280:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -2857,26 +3593,26 @@ avx2_loop231:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop231
+	JGE          avx2_loop280
 
-avx2_done232:
+avx2_done281:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip233
+	JZ       avx2_skip282
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip233:
+avx2_skip282:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip234
+	JZ       avx2_skip283
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c7fffffffffffffff<>+0(SB), X1
 	VANDPD   X1, X0, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip234:
+avx2_skip283:
 	VZEROUPPER
 	RET
 
@@ -2898,9 +3634,9 @@ TEXT ·sign(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done236
+	JL   avx512_done285
 
-avx512_loop235:
+avx512_loop284:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -2933,13 +3669,13 @@ avx512_loop235:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop235
+	JGE          avx512_loop284
 
-avx512_done236:
+avx512_done285:
 	CMPQ AX, $0x08
-	JL   avx512_done238
+	JL   avx512_done287
 
-avx512_loop237:
+avx512_loop286:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
@@ -2954,11 +3690,11 @@ avx512_loop237:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop237
+	JGE          avx512_loop286
 
-avx512_done238:
+avx512_done287:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip239
+	JZ           avx512_skip288
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -2972,9 +3708,9 @@ avx512_done238:
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip239:
+avx512_skip288:
 	TESTQ     $0x00000002, AX
-	JZ        avx512_skip240
+	JZ        avx512_skip289
 	VMOVUPD   (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -2988,9 +3724,9 @@ avx512_skip239:
 	VMOVUPD   X0, (CX)(BX*1)
 	ADDQ      $0x10, BX
 
-avx512_skip240:
+avx512_skip289:
 	TESTQ     $0x00000001, AX
-	JZ        avx512_skip241
+	JZ        avx512_skip290
 	VMOVSD    (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -3003,7 +3739,7 @@ avx512_skip240:
 	VBLENDVPD X0, X3, X1, X0
 	VMOVSD    X0, (CX)(BX*1)
 
-avx512_skip241:
+avx512_skip290:
 	VZEROUPPER
 	RET
 
@@ -3016,9 +3752,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done243
+	JL   avx2_done292
 
-avx2_loop242:
+avx2_loop291:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -3051,13 +3787,13 @@ avx2_loop242:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop242
+	JGE          avx2_loop291
 
-avx2_done243:
+avx2_done292:
 	CMPQ AX, $0x04
-	JL   avx2_done245
+	JL   avx2_done294
 
-avx2_loop244:
+avx2_loop293:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
@@ -3072,11 +3808,11 @@ avx2_loop244:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop244
+	JGE          avx2_loop293
 
-avx2_done245:
+avx2_done294:
 	TESTQ     $0x00000002, AX
-	JZ        avx2_skip246
+	JZ        avx2_skip295
 	VMOVUPD   (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -3090,9 +3826,9 @@ avx2_done245:
 	VMOVUPD   X0, (CX)(BX*1)
 	ADDQ      $0x10, BX
 
-avx2_skip246:
+avx2_skip295:
 	TESTQ     $0x00000001, AX
-	JZ        avx2_skip247
+	JZ        avx2_skip296
 	VMOVSD    (DX)(BX*1), X0
 	VMOVDDUP  c0000000000000000<>+0(SB), X1
 	VMOVDDUP  c3ff0000000000000<>+0(SB), X2
@@ -3105,7 +3841,7 @@ avx2_skip246:
 	VBLENDVPD X0, X3, X1, X0
 	VMOVSD    X0, (CX)(BX*1)
 
-avx2_skip247:
+avx2_skip296:
 	VZEROUPPER
 	RET
 
@@ -3114,6 +3850,278 @@ portable:
 
 DATA cbff0000000000000<>+0(SB)/8, $0xbff0000000000000
 GLOBL cbff0000000000000<>(SB), RODATA|NOPTR, $8
+
+// func floor(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·floor(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done298
+
+avx512_loop297:
+	VMOVUPD     (DX)(BX*1), Z0
+	VMOVUPD     64(DX)(BX*1), Z1
+	VMOVUPD     128(DX)(BX*1), Z2
+	VMOVUPD     192(DX)(BX*1), Z3
+	VRNDSCALEPD $0x09, Z0, Z0
+	VRNDSCALEPD $0x09, Z1, Z1
+	VRNDSCALEPD $0x09, Z2, Z2
+	VRNDSCALEPD $0x09, Z3, Z3
+	VMOVUPD     Z0, (CX)(BX*1)
+	VMOVUPD     Z1, 64(CX)(BX*1)
+	VMOVUPD     Z2, 128(CX)(BX*1)
+	VMOVUPD     Z3, 192(CX)(BX*1)
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop297
+
+avx512_done298:
+	CMPQ AX, $0x08
+	JL   avx512_done300
+
+avx512_loop299:
+	VMOVUPD     (DX)(BX*1), Z0
+	VRNDSCALEPD $0x09, Z0, Z0
+	VMOVUPD     Z0, (CX)(BX*1)
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x08, AX
+	CMPQ        AX, $0x08
+	JGE         avx512_loop299
+
+avx512_done300:
+	TESTQ    $0x00000004, AX
+	JZ       avx512_skip301
+	VMOVUPD  (DX)(BX*1), Y0
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPD  Y0, (CX)(BX*1)
+	ADDQ     $0x20, BX
+
+avx512_skip301:
+	TESTQ    $0x00000002, AX
+	JZ       avx512_skip302
+	VMOVUPD  (DX)(BX*1), X0
+	VROUNDPD $0x09, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx512_skip302:
+	TESTQ    $0x00000001, AX
+	JZ       avx512_skip303
+	VMOVSD   (DX)(BX*1), X0
+	VROUNDPD $0x09, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx512_skip303:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x10
+	JL   avx2_done305
+
+avx2_loop304:
+	VMOVUPD  (DX)(BX*1), Y0
+	VMOVUPD  32(DX)(BX*1), Y1
+	VMOVUPD  64(DX)(BX*1), Y2
+	VMOVUPD  96(DX)(BX*1), Y3
+	VROUNDPD $0x09, Y0, Y0
+	VROUNDPD $0x09, Y1, Y1
+	VROUNDPD $0x09, Y2, Y2
+	VROUNDPD $0x09, Y3, Y3
+	VMOVUPD  Y0, (CX)(BX*1)
+	VMOVUPD  Y1, 32(CX)(BX*1)
+	VMOVUPD  Y2, 64(CX)(BX*1)
+	VMOVUPD  Y3, 96(CX)(BX*1)
+	ADDQ     $0x00000080, BX
+	SUBQ     $0x10, AX
+	CMPQ     AX, $0x10
+	JGE      avx2_loop304
+
+avx2_done305:
+	CMPQ AX, $0x04
+	JL   avx2_done307
+
+avx2_loop306:
+	VMOVUPD  (DX)(BX*1), Y0
+	VROUNDPD $0x09, Y0, Y0
+	VMOVUPD  Y0, (CX)(BX*1)
+	ADDQ     $0x00000020, BX
+	SUBQ     $0x04, AX
+	CMPQ     AX, $0x04
+	JGE      avx2_loop306
+
+avx2_done307:
+	TESTQ    $0x00000002, AX
+	JZ       avx2_skip308
+	VMOVUPD  (DX)(BX*1), X0
+	VROUNDPD $0x09, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx2_skip308:
+	TESTQ    $0x00000001, AX
+	JZ       avx2_skip309
+	VMOVSD   (DX)(BX*1), X0
+	VROUNDPD $0x09, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx2_skip309:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·floorPortable+0(SB)
+
+// func ceil(dst []float64, x []float64)
+// Requires: AVX, AVX512F
+TEXT ·ceil(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done311
+
+avx512_loop310:
+	VMOVUPD     (DX)(BX*1), Z0
+	VMOVUPD     64(DX)(BX*1), Z1
+	VMOVUPD     128(DX)(BX*1), Z2
+	VMOVUPD     192(DX)(BX*1), Z3
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VRNDSCALEPD $0x0a, Z1, Z1
+	VRNDSCALEPD $0x0a, Z2, Z2
+	VRNDSCALEPD $0x0a, Z3, Z3
+	VMOVUPD     Z0, (CX)(BX*1)
+	VMOVUPD     Z1, 64(CX)(BX*1)
+	VMOVUPD     Z2, 128(CX)(BX*1)
+	VMOVUPD     Z3, 192(CX)(BX*1)
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x20, AX
+	CMPQ        AX, $0x20
+	JGE         avx512_loop310
+
+avx512_done311:
+	CMPQ AX, $0x08
+	JL   avx512_done313
+
+avx512_loop312:
+	VMOVUPD     (DX)(BX*1), Z0
+	VRNDSCALEPD $0x0a, Z0, Z0
+	VMOVUPD     Z0, (CX)(BX*1)
+	ADDQ        $0x00000040, BX
+	SUBQ        $0x08, AX
+	CMPQ        AX, $0x08
+	JGE         avx512_loop312
+
+avx512_done313:
+	TESTQ    $0x00000004, AX
+	JZ       avx512_skip314
+	VMOVUPD  (DX)(BX*1), Y0
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPD  Y0, (CX)(BX*1)
+	ADDQ     $0x20, BX
+
+avx512_skip314:
+	TESTQ    $0x00000002, AX
+	JZ       avx512_skip315
+	VMOVUPD  (DX)(BX*1), X0
+	VROUNDPD $0x0a, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx512_skip315:
+	TESTQ    $0x00000001, AX
+	JZ       avx512_skip316
+	VMOVSD   (DX)(BX*1), X0
+	VROUNDPD $0x0a, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx512_skip316:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x10
+	JL   avx2_done318
+
+avx2_loop317:
+	VMOVUPD  (DX)(BX*1), Y0
+	VMOVUPD  32(DX)(BX*1), Y1
+	VMOVUPD  64(DX)(BX*1), Y2
+	VMOVUPD  96(DX)(BX*1), Y3
+	VROUNDPD $0x0a, Y0, Y0
+	VROUNDPD $0x0a, Y1, Y1
+	VROUNDPD $0x0a, Y2, Y2
+	VROUNDPD $0x0a, Y3, Y3
+	VMOVUPD  Y0, (CX)(BX*1)
+	VMOVUPD  Y1, 32(CX)(BX*1)
+	VMOVUPD  Y2, 64(CX)(BX*1)
+	VMOVUPD  Y3, 96(CX)(BX*1)
+	ADDQ     $0x00000080, BX
+	SUBQ     $0x10, AX
+	CMPQ     AX, $0x10
+	JGE      avx2_loop317
+
+avx2_done318:
+	CMPQ AX, $0x04
+	JL   avx2_done320
+
+avx2_loop319:
+	VMOVUPD  (DX)(BX*1), Y0
+	VROUNDPD $0x0a, Y0, Y0
+	VMOVUPD  Y0, (CX)(BX*1)
+	ADDQ     $0x00000020, BX
+	SUBQ     $0x04, AX
+	CMPQ     AX, $0x04
+	JGE      avx2_loop319
+
+avx2_done320:
+	TESTQ    $0x00000002, AX
+	JZ       avx2_skip321
+	VMOVUPD  (DX)(BX*1), X0
+	VROUNDPD $0x0a, X0, X0
+	VMOVUPD  X0, (CX)(BX*1)
+	ADDQ     $0x10, BX
+
+avx2_skip321:
+	TESTQ    $0x00000001, AX
+	JZ       avx2_skip322
+	VMOVSD   (DX)(BX*1), X0
+	VROUNDPD $0x0a, X0, X0
+	VMOVSD   X0, (CX)(BX*1)
+
+avx2_skip322:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·ceilPortable+0(SB)
 
 // func ramp(dst []float64, x []float64)
 // Requires: AVX, AVX512F
@@ -3127,9 +4135,9 @@ TEXT ·ramp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done249
+	JL   avx512_done324
 
-avx512_loop248:
+avx512_loop323:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -3146,13 +4154,13 @@ avx512_loop248:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop248
+	JGE          avx512_loop323
 
-avx512_done249:
+avx512_done324:
 	CMPQ AX, $0x08
-	JL   avx512_done251
+	JL   avx512_done326
 
-avx512_loop250:
+avx512_loop325:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	VMAXPD       Z0, Z1, Z0
@@ -3160,35 +4168,35 @@ avx512_loop250:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop250
+	JGE          avx512_loop325
 
-avx512_done251:
+avx512_done326:
 	TESTQ        $0x00000004, AX
-	JZ           avx512_skip252
+	JZ           avx512_skip327
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x20, BX
 
-avx512_skip252:
+avx512_skip327:
 	TESTQ    $0x00000002, AX
-	JZ       avx512_skip253
+	JZ       avx512_skip328
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx512_skip253:
+avx512_skip328:
 	TESTQ    $0x00000001, AX
-	JZ       avx512_skip254
+	JZ       avx512_skip329
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx512_skip254:
+avx512_skip329:
 	VZEROUPPER
 	RET
 
@@ -3201,9 +4209,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x10
-	JL   avx2_done256
+	JL   avx2_done331
 
-avx2_loop255:
+avx2_loop330:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -3220,13 +4228,13 @@ avx2_loop255:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop255
+	JGE          avx2_loop330
 
-avx2_done256:
+avx2_done331:
 	CMPQ AX, $0x04
-	JL   avx2_done258
+	JL   avx2_done333
 
-avx2_loop257:
+avx2_loop332:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c0000000000000000<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -3234,26 +4242,26 @@ avx2_loop257:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop257
+	JGE          avx2_loop332
 
-avx2_done258:
+avx2_done333:
 	TESTQ    $0x00000002, AX
-	JZ       avx2_skip259
+	JZ       avx2_skip334
 	VMOVUPD  (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVUPD  X0, (CX)(BX*1)
 	ADDQ     $0x10, BX
 
-avx2_skip259:
+avx2_skip334:
 	TESTQ    $0x00000001, AX
-	JZ       avx2_skip260
+	JZ       avx2_skip335
 	VMOVSD   (DX)(BX*1), X0
 	VMOVDDUP c0000000000000000<>+0(SB), X1
 	VMAXPD   X0, X1, X0
 	VMOVSD   X0, (CX)(BX*1)
 
-avx2_skip260:
+avx2_skip335:
 	VZEROUPPER
 	RET
 
@@ -3272,9 +4280,9 @@ TEXT ·exp(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done262
+	JL   avx512_done337
 
-avx512_loop261:
+avx512_loop336:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -3390,13 +4398,13 @@ avx512_loop261:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop261
+	JGE          avx512_loop336
 
-avx512_done262:
+avx512_done337:
 	CMPQ AX, $0x08
-	JL   avx512_done264
+	JL   avx512_done339
 
-avx512_loop263:
+avx512_loop338:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4086300000000000<>+0(SB), Z1
 	VMINPD       Z0, Z1, Z0
@@ -3443,11 +4451,11 @@ avx512_loop263:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop263
+	JGE          avx512_loop338
 
-avx512_done264:
+avx512_done339:
 	TESTQ        AX, AX
-	JZ           avx512_done265
+	JZ           avx512_done341
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -3495,7 +4503,7 @@ avx512_done264:
 	VSCALEFPD    Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done265:
+avx512_done341:
 	VZEROUPPER
 	RET
 
@@ -3508,9 +4516,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x0c
-	JL   avx2_done267
+	JL   avx2_done343
 
-avx2_loop266:
+avx2_loop342:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -3631,13 +4639,13 @@ avx2_loop266:
 	ADDQ         $0x00000060, BX
 	SUBQ         $0x0c, AX
 	CMPQ         AX, $0x0c
-	JGE          avx2_loop266
+	JGE          avx2_loop342
 
-avx2_done267:
+avx2_done343:
 	CMPQ AX, $0x04
-	JL   avx2_done269
+	JL   avx2_done345
 
-avx2_loop268:
+avx2_loop344:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4086300000000000<>+0(SB), Y1
 	VMINPD       Y0, Y1, Y0
@@ -3696,11 +4704,11 @@ avx2_loop268:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop268
+	JGE          avx2_loop344
 
-avx2_done269:
+avx2_done345:
 	TESTQ        AX, AX
-	JZ           avx2_done270
+	JZ           avx2_done347
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -3760,7 +4768,7 @@ avx2_done269:
 	VMULPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done270:
+avx2_done347:
 	VZEROUPPER
 	RET
 
@@ -3818,12 +4826,6 @@ GLOBL c3fc5555555555557<>(SB), RODATA|NOPTR, $8
 DATA c3fe0000000000000<>+0(SB)/8, $0x3fe0000000000000
 GLOBL c3fe0000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA lanes0<>+0(SB)/8, $0x0000000000000000
-DATA lanes0<>+8(SB)/8, $0x0000000000000001
-DATA lanes0<>+16(SB)/8, $0x0000000000000002
-DATA lanes0<>+24(SB)/8, $0x0000000000000003
-GLOBL lanes0<>(SB), RODATA|NOPTR, $32
-
 // func log(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·log(SB), NOSPLIT, $0-48
@@ -3836,9 +4838,9 @@ TEXT ·log(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done272
+	JL   avx512_done349
 
-avx512_loop271:
+avx512_loop348:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -4011,13 +5013,13 @@ avx512_loop271:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop271
+	JGE          avx512_loop348
 
-avx512_done272:
+avx512_done349:
 	CMPQ AX, $0x08
-	JL   avx512_done274
+	JL   avx512_done351
 
-avx512_loop273:
+avx512_loop350:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c4350000000000000<>+0(SB), Z1
 	VMULPD       Z1, Z0, Z1
@@ -4082,11 +5084,11 @@ avx512_loop273:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop273
+	JGE          avx512_loop350
 
-avx512_done274:
+avx512_done351:
 	TESTQ        AX, AX
-	JZ           avx512_done275
+	JZ           avx512_done353
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -4152,7 +5154,7 @@ avx512_done274:
 	VBLENDMPD    Z3, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done275:
+avx512_done353:
 	VZEROUPPER
 	RET
 
@@ -4165,9 +5167,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done277
+	JL   avx2_done355
 
-avx2_loop276:
+avx2_loop354:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c4350000000000000<>+0(SB), Y1
 	VMULPD       Y1, Y0, Y1
@@ -4232,11 +5234,11 @@ avx2_loop276:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop276
+	JGE          avx2_loop354
 
-avx2_done277:
+avx2_done355:
 	TESTQ        AX, AX
-	JZ           avx2_done278
+	JZ           avx2_done357
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -4302,7 +5304,7 @@ avx2_done277:
 	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done278:
+avx2_done357:
 	VZEROUPPER
 	RET
 
@@ -4374,34 +5376,1060 @@ TEXT ·log1p(SB), NOSPLIT, $0-48
 	CMPQ x_len+32(FP), AX
 	JL   portable
 	XORL BX, BX
-	CMPQ AX, $0x18
-	JL   avx512_done280
+	CMPQ AX, $0x20
+	JL   avx512_done359
 
-avx512_loop279:
+avx512_loop358:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z0, Z5
+	VADDPD       Z4, Z1, Z6
+	VADDPD       Z4, Z2, Z7
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VSUBPD       Z8, Z5, Z9
+	VSUBPD       Z8, Z6, Z10
+	VSUBPD       Z8, Z7, Z11
+	VSUBPD       Z8, Z4, Z8
+	VSUBPD       Z9, Z0, Z9
+	VSUBPD       Z10, Z1, Z10
+	VSUBPD       Z11, Z2, Z11
+	VSUBPD       Z8, Z3, Z8
+	VDIVPD       Z5, Z9, Z9
+	VDIVPD       Z6, Z10, Z10
+	VDIVPD       Z7, Z11, Z11
+	VDIVPD       Z4, Z8, Z8
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z12
+	VPADDQ       Z12, Z5, Z5
+	VPADDQ       Z12, Z6, Z6
+	VPADDQ       Z12, Z7, Z7
+	VPADDQ       Z12, Z4, Z4
+	VPSRLQ       $0x34, Z5, Z12
+	VPSRLQ       $0x34, Z6, Z13
+	VPSRLQ       $0x34, Z7, Z14
+	VPSRLQ       $0x34, Z4, Z15
+	VBROADCASTSD c4330000000000000<>+0(SB), Z16
+	VORPD        Z16, Z12, Z12
+	VORPD        Z16, Z13, Z13
+	VORPD        Z16, Z14, Z14
+	VORPD        Z16, Z15, Z15
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z16
+	VSUBPD       Z16, Z12, Z12
+	VSUBPD       Z16, Z13, Z13
+	VSUBPD       Z16, Z14, Z14
+	VSUBPD       Z16, Z15, Z15
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z16
+	VANDPD       Z16, Z5, Z5
+	VANDPD       Z16, Z6, Z6
+	VANDPD       Z16, Z7, Z7
+	VANDPD       Z16, Z4, Z4
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z16
+	VPADDQ       Z16, Z5, Z5
+	VPADDQ       Z16, Z6, Z6
+	VPADDQ       Z16, Z7, Z7
+	VPADDQ       Z16, Z4, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VSUBPD       Z16, Z5, Z17
+	VSUBPD       Z16, Z6, Z18
+	VSUBPD       Z16, Z7, Z19
+	VSUBPD       Z16, Z4, Z16
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z20
+	VADDPD       Z20, Z5, Z5
+	VADDPD       Z20, Z6, Z6
+	VADDPD       Z20, Z7, Z7
+	VADDPD       Z20, Z4, Z4
+	VDIVPD       Z5, Z17, Z5
+	VDIVPD       Z6, Z18, Z6
+	VDIVPD       Z7, Z19, Z7
+	VDIVPD       Z4, Z16, Z4
+	VMULPD       Z5, Z5, Z20
+	VMULPD       Z6, Z6, Z21
+	VMULPD       Z7, Z7, Z22
+	VMULPD       Z4, Z4, Z23
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z24
+	VFMADD231PD  Z24, Z12, Z9
+	VFMADD231PD  Z24, Z13, Z10
+	VFMADD231PD  Z24, Z14, Z11
+	VFMADD231PD  Z24, Z15, Z8
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z24
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z25
+	VMOVAPD      Z25, Z26
+	VFMADD231PD  Z20, Z24, Z26
+	VMOVAPD      Z25, Z27
+	VFMADD231PD  Z21, Z24, Z27
+	VMOVAPD      Z25, Z28
+	VFMADD231PD  Z22, Z24, Z28
+	VMOVAPD      Z25, Z25
+	VFMADD231PD  Z23, Z24, Z25
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z24
+	VFMADD213PD  Z24, Z20, Z26
+	VFMADD213PD  Z24, Z21, Z27
+	VFMADD213PD  Z24, Z22, Z28
+	VFMADD213PD  Z24, Z23, Z25
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z24
+	VFMADD213PD  Z24, Z20, Z26
+	VFMADD213PD  Z24, Z21, Z27
+	VFMADD213PD  Z24, Z22, Z28
+	VFMADD213PD  Z24, Z23, Z25
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z24
+	VFMADD213PD  Z24, Z20, Z26
+	VFMADD213PD  Z24, Z21, Z27
+	VFMADD213PD  Z24, Z22, Z28
+	VFMADD213PD  Z24, Z23, Z25
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z24
+	VFMADD213PD  Z24, Z20, Z26
+	VFMADD213PD  Z24, Z21, Z27
+	VFMADD213PD  Z24, Z22, Z28
+	VFMADD213PD  Z24, Z23, Z25
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z24
+	VFMADD213PD  Z24, Z20, Z26
+	VFMADD213PD  Z24, Z21, Z27
+	VFMADD213PD  Z24, Z22, Z28
+	VFMADD213PD  Z24, Z23, Z25
+	VFNMADD213PD Z17, Z20, Z26
+	VFNMADD213PD Z18, Z21, Z27
+	VFNMADD213PD Z19, Z22, Z28
+	VFNMADD213PD Z16, Z23, Z25
+	VFNMADD213PD Z9, Z26, Z5
+	VFNMADD213PD Z10, Z27, Z6
+	VFNMADD213PD Z11, Z28, Z7
+	VFNMADD213PD Z8, Z25, Z4
+	VADDPD       Z5, Z17, Z5
+	VADDPD       Z6, Z18, Z6
+	VADDPD       Z7, Z19, Z7
+	VADDPD       Z4, Z16, Z4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z8
+	VFMADD213PD  Z5, Z8, Z12
+	VFMADD213PD  Z6, Z8, Z13
+	VFMADD213PD  Z7, Z8, Z14
+	VFMADD213PD  Z4, Z8, Z15
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z0, Z5
+	VADDPD       Z4, Z1, Z6
+	VADDPD       Z4, Z2, Z7
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z8, Z5, K1
+	VBLENDMPD    Z12, Z5, K1, Z9
+	VCMPPD       $0x11, Z8, Z6, K1
+	VBLENDMPD    Z13, Z6, K1, Z10
+	VCMPPD       $0x11, Z8, Z7, K1
+	VBLENDMPD    Z14, Z7, K1, Z11
+	VCMPPD       $0x11, Z8, Z4, K1
+	VBLENDMPD    Z15, Z4, K1, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z13
+	VCMPPD       $0x11, Z12, Z5, K1
+	VBLENDMPD    Z13, Z9, K1, Z9
+	VCMPPD       $0x11, Z12, Z6, K1
+	VBLENDMPD    Z13, Z10, K1, Z10
+	VCMPPD       $0x11, Z12, Z7, K1
+	VBLENDMPD    Z13, Z11, K1, Z11
+	VCMPPD       $0x11, Z12, Z4, K1
+	VBLENDMPD    Z13, Z8, K1, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z13
+	VCMPPD       $0x00, Z12, Z5, K1
+	VBLENDMPD    Z13, Z9, K1, Z5
+	VCMPPD       $0x00, Z12, Z6, K1
+	VBLENDMPD    Z13, Z10, K1, Z6
+	VCMPPD       $0x00, Z12, Z7, K1
+	VBLENDMPD    Z13, Z11, K1, Z7
+	VCMPPD       $0x00, Z12, Z4, K1
+	VBLENDMPD    Z13, Z8, K1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z0, K1
+	VBLENDMPD    Z0, Z5, K1, Z0
+	VCMPPD       $0x00, Z8, Z1, K1
+	VBLENDMPD    Z1, Z6, K1, Z1
+	VCMPPD       $0x00, Z8, Z2, K1
+	VBLENDMPD    Z2, Z7, K1, Z2
+	VCMPPD       $0x00, Z8, Z3, K1
+	VBLENDMPD    Z3, Z4, K1, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop358
+
+avx512_done359:
+	CMPQ AX, $0x08
+	JL   avx512_done361
+
+avx512_loop360:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z2
+	VDIVPD       Z1, Z2, Z2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z1
+	VPSRLQ       $0x34, Z1, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z1, Z1
+	VDIVPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VFMADD231PD  Z6, Z3, Z2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VFNMADD213PD Z4, Z5, Z7
+	VFNMADD213PD Z2, Z7, Z1
+	VADDPD       Z1, Z4, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
+	VFMADD213PD  Z1, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K1
+	VBLENDMPD    Z3, Z1, K1, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z1, K1
+	VBLENDMPD    Z4, Z2, K1, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z3, Z1, K1
+	VBLENDMPD    Z4, Z2, K1, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop360
+
+avx512_done361:
+	TESTQ        AX, AX
+	JZ           avx512_done363
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z1, Z2
+	VSUBPD       Z2, Z0, Z2
+	VDIVPD       Z1, Z2, Z2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z1, Z1
+	VPSRLQ       $0x34, Z1, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z1, Z1
+	VDIVPD       Z1, Z4, Z1
+	VMULPD       Z1, Z1, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VFMADD231PD  Z6, Z3, Z2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VFNMADD213PD Z4, Z5, Z7
+	VFNMADD213PD Z2, Z7, Z1
+	VADDPD       Z1, Z4, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
+	VFMADD213PD  Z1, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K2
+	VBLENDMPD    Z3, Z1, K2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z1, K2
+	VBLENDMPD    Z4, Z2, K2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z3, Z1, K2
+	VBLENDMPD    Z4, Z2, K2, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done363:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done365
+
+avx2_loop364:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y2
+	VSUBPD       Y2, Y0, Y2
+	VDIVPD       Y1, Y2, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y1, Y1
+	VPSRLQ       $0x34, Y1, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y1
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y1, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y1, Y1
+	VDIVPD       Y1, Y4, Y1
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VFMADD231PD  Y6, Y3, Y2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VFNMADD213PD Y4, Y5, Y7
+	VFNMADD213PD Y2, Y7, Y1
+	VADDPD       Y1, Y4, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y2
+	VFMADD213PD  Y1, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VADDPD       Y1, Y0, Y1
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y1, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop364
+
+avx2_done365:
+	TESTQ        AX, AX
+	JZ           avx2_done367
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y3, Y1, Y3
+	VDIVPD       Y2, Y3, Y3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y2, Y2
+	VDIVPD       Y2, Y5, Y2
+	VMULPD       Y2, Y2, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y3
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VFNMADD213PD Y5, Y6, Y8
+	VFNMADD213PD Y3, Y8, Y2
+	VADDPD       Y2, Y5, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y2, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBLENDVPD    Y2, Y5, Y3, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done367:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·log1pPortable+0(SB)
+
+// func tanh(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·tanh(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done369
+
+avx512_loop368:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z5
+	VANDPD       Z4, Z1, Z6
+	VANDPD       Z4, Z2, Z7
+	VANDPD       Z4, Z3, Z4
+	VBROADCASTSD c4034000000000000<>+0(SB), Z8
+	VMINPD       Z5, Z8, Z5
+	VMINPD       Z6, Z8, Z6
+	VMINPD       Z7, Z8, Z7
+	VMINPD       Z4, Z8, Z4
+	VBROADCASTSD c3fe71547652b82fe<>+0(SB), Z8
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z5, Z10
+	VMOVAPD      Z9, Z11
+	VFMADD231PD  Z8, Z6, Z11
+	VMOVAPD      Z9, Z12
+	VFMADD231PD  Z8, Z7, Z12
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z4, Z9
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z8
+	VSUBPD       Z8, Z10, Z13
+	VSUBPD       Z8, Z11, Z14
+	VSUBPD       Z8, Z12, Z15
+	VSUBPD       Z8, Z9, Z8
+	VBROADCASTSD c3ff62e42fefa39ef<>+0(SB), Z16
+	VFNMADD231PD Z16, Z13, Z5
+	VFNMADD231PD Z16, Z14, Z6
+	VFNMADD231PD Z16, Z15, Z7
+	VFNMADD231PD Z16, Z8, Z4
+	VMULPD       Z5, Z5, Z16
+	VMULPD       Z6, Z6, Z17
+	VMULPD       Z7, Z7, Z18
+	VMULPD       Z4, Z4, Z19
+	VBROADCASTSD c3f6c605cb317c5b8<>+0(SB), Z20
+	VBROADCASTSD cbf8224a249404e34<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z16, Z20, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z17, Z20, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z18, Z20, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VBROADCASTSD c3f9664f00e165d6a<>+0(SB), Z20
+	VFMADD213PD  Z20, Z16, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbfaba1ba179b2487<>+0(SB), Z20
+	VFMADD213PD  Z20, Z16, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD c3fc1111111106e7b<>+0(SB), Z20
+	VFMADD213PD  Z20, Z16, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbfd555555555554c<>+0(SB), Z20
+	VFMADD213PD  Z20, Z16, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VMULPD       Z16, Z5, Z16
+	VMULPD       Z17, Z6, Z17
+	VMULPD       Z18, Z7, Z18
+	VMULPD       Z19, Z4, Z19
+	VFMADD213PD  Z5, Z16, Z22
+	VFMADD213PD  Z6, Z17, Z23
+	VFMADD213PD  Z7, Z18, Z24
+	VFMADD213PD  Z4, Z19, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VMINPD       Z13, Z4, Z5
+	VMINPD       Z14, Z4, Z6
+	VMINPD       Z15, Z4, Z7
+	VMINPD       Z8, Z4, Z4
+	VPSLLQ       $0x34, Z10, Z8
+	VPSLLQ       $0x34, Z11, Z10
+	VPSLLQ       $0x34, Z12, Z11
+	VPSLLQ       $0x34, Z9, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z8, Z13
+	VSUBPD       Z12, Z10, Z14
+	VSUBPD       Z12, Z11, Z15
+	VSUBPD       Z12, Z9, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VADDPD       Z16, Z8, Z8
+	VADDPD       Z16, Z10, Z10
+	VADDPD       Z16, Z11, Z11
+	VADDPD       Z16, Z9, Z9
+	VMOVAPD      Z8, Z16
+	VFMADD231PD  Z22, Z13, Z16
+	VMOVAPD      Z10, Z17
+	VFMADD231PD  Z23, Z14, Z17
+	VMOVAPD      Z11, Z18
+	VFMADD231PD  Z24, Z15, Z18
+	VMOVAPD      Z9, Z19
+	VFMADD231PD  Z21, Z12, Z19
+	VMOVAPD      Z8, Z20
+	VFNMADD231PD Z13, Z5, Z20
+	VMOVAPD      Z10, Z25
+	VFNMADD231PD Z14, Z6, Z25
+	VMOVAPD      Z11, Z26
+	VFNMADD231PD Z15, Z7, Z26
+	VMOVAPD      Z9, Z27
+	VFNMADD231PD Z12, Z4, Z27
+	VFNMADD213PD Z13, Z5, Z8
+	VFNMADD213PD Z14, Z6, Z10
+	VFNMADD213PD Z15, Z7, Z11
+	VFNMADD213PD Z12, Z4, Z9
+	VFMADD213PD  Z8, Z22, Z20
+	VFMADD213PD  Z10, Z23, Z25
+	VFMADD213PD  Z11, Z24, Z26
+	VFMADD213PD  Z9, Z21, Z27
+	VDIVPD       Z16, Z20, Z8
+	VDIVPD       Z17, Z25, Z9
+	VDIVPD       Z18, Z26, Z10
+	VDIVPD       Z19, Z27, Z11
+	VADDPD       Z5, Z8, Z5
+	VADDPD       Z6, Z9, Z6
+	VADDPD       Z7, Z10, Z7
+	VADDPD       Z4, Z11, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VPTERNLOGQ   $0xf8, Z8, Z0, Z5
+	VPTERNLOGQ   $0xf8, Z8, Z1, Z6
+	VPTERNLOGQ   $0xf8, Z8, Z2, Z7
+	VPTERNLOGQ   $0xf8, Z8, Z3, Z4
+	VMOVUPD      Z5, (CX)(BX*1)
+	VMOVUPD      Z6, 64(CX)(BX*1)
+	VMOVUPD      Z7, 128(CX)(BX*1)
+	VMOVUPD      Z4, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop368
+
+avx512_done369:
+	CMPQ AX, $0x08
+	JL   avx512_done371
+
+avx512_loop370:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c3fe71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3ff62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VMULPD       Z1, Z1, Z4
+	VBROADCASTSD c3f6c605cb317c5b8<>+0(SB), Z5
+	VBROADCASTSD cbf8224a249404e34<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z4, Z5, Z6
+	VBROADCASTSD c3f9664f00e165d6a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbfaba1ba179b2487<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3fc1111111106e7b<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbfd555555555554c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VMULPD       Z4, Z1, Z4
+	VFMADD213PD  Z1, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VMINPD       Z2, Z1, Z1
+	VPSLLQ       $0x34, Z3, Z2
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z0, Z4
-	VADDPD       Z3, Z1, Z5
-	VADDPD       Z3, Z2, Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVAPD      Z2, Z4
+	VFMADD231PD  Z6, Z3, Z4
+	VMOVAPD      Z2, Z5
+	VFNMADD231PD Z3, Z1, Z5
+	VFNMADD213PD Z3, Z1, Z2
+	VFMADD213PD  Z2, Z6, Z5
+	VDIVPD       Z4, Z5, Z2
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop370
+
+avx512_done371:
+	TESTQ        AX, AX
+	JZ           avx512_done373
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c3fe71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43180000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3ff62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VMULPD       Z1, Z1, Z4
+	VBROADCASTSD c3f6c605cb317c5b8<>+0(SB), Z5
+	VBROADCASTSD cbf8224a249404e34<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z4, Z5, Z6
+	VBROADCASTSD c3f9664f00e165d6a<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbfaba1ba179b2487<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3fc1111111106e7b<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbfd555555555554c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VMULPD       Z4, Z1, Z4
+	VFMADD213PD  Z1, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VMINPD       Z2, Z1, Z1
+	VPSLLQ       $0x34, Z3, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z2
+	VMOVAPD      Z2, Z4
+	VFMADD231PD  Z6, Z3, Z4
+	VMOVAPD      Z2, Z5
+	VFNMADD231PD Z3, Z1, Z5
+	VFNMADD213PD Z3, Z1, Z2
+	VFMADD213PD  Z2, Z6, Z5
+	VDIVPD       Z4, Z5, Z2
+	VADDPD       Z1, Z2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*1)
+
+avx512_done373:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done375
+
+avx2_loop374:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VMINPD       Y1, Y2, Y1
+	VBROADCASTSD c3fe71547652b82fe<>+0(SB), Y2
+	VBROADCASTSD c43180000000003ff<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c43180000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff62e42fefa39ef<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y1
+	VMULPD       Y1, Y1, Y4
+	VBROADCASTSD c3f6c605cb317c5b8<>+0(SB), Y5
+	VBROADCASTSD cbf8224a249404e34<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VBROADCASTSD c3f9664f00e165d6a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfaba1ba179b2487<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fc1111111106e7b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfd555555555554c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMULPD       Y4, Y1, Y4
+	VFMADD213PD  Y1, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VMINPD       Y2, Y1, Y1
+	VPSLLQ       $0x34, Y3, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y2
+	VMOVAPD      Y2, Y4
+	VFMADD231PD  Y6, Y3, Y4
+	VMOVAPD      Y2, Y5
+	VFNMADD231PD Y3, Y1, Y5
+	VFNMADD213PD Y3, Y1, Y2
+	VFMADD213PD  Y2, Y6, Y5
+	VDIVPD       Y4, Y5, Y2
+	VADDPD       Y1, Y2, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop374
+
+avx2_done375:
+	TESTQ        AX, AX
+	JZ           avx2_done377
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD c3fe71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43180000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD c43180000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c3ff62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3f6c605cb317c5b8<>+0(SB), Y6
+	VBROADCASTSD cbf8224a249404e34<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VBROADCASTSD c3f9664f00e165d6a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbfaba1ba179b2487<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fc1111111106e7b<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbfd555555555554c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VMULPD       Y5, Y2, Y5
+	VFMADD213PD  Y2, Y5, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VMINPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y7, Y4, Y5
+	VMOVAPD      Y3, Y6
+	VFNMADD231PD Y4, Y2, Y6
+	VFNMADD213PD Y4, Y2, Y3
+	VFMADD213PD  Y3, Y7, Y6
+	VDIVPD       Y5, Y6, Y3
+	VADDPD       Y2, Y3, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done377:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·tanhPortable+0(SB)
+
+DATA c4034000000000000<>+0(SB)/8, $0x4034000000000000
+GLOBL c4034000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c3fe71547652b82fe<>+0(SB)/8, $0x3fe71547652b82fe
+GLOBL c3fe71547652b82fe<>(SB), RODATA|NOPTR, $8
+
+DATA c43180000000003ff<>+0(SB)/8, $0x43180000000003ff
+GLOBL c43180000000003ff<>(SB), RODATA|NOPTR, $8
+
+DATA c3ff62e42fefa39ef<>+0(SB)/8, $0x3ff62e42fefa39ef
+GLOBL c3ff62e42fefa39ef<>(SB), RODATA|NOPTR, $8
+
+DATA c3f6c605cb317c5b8<>+0(SB)/8, $0x3f6c605cb317c5b8
+GLOBL c3f6c605cb317c5b8<>(SB), RODATA|NOPTR, $8
+
+DATA cbf8224a249404e34<>+0(SB)/8, $0xbf8224a249404e34
+GLOBL cbf8224a249404e34<>(SB), RODATA|NOPTR, $8
+
+DATA c3f9664f00e165d6a<>+0(SB)/8, $0x3f9664f00e165d6a
+GLOBL c3f9664f00e165d6a<>(SB), RODATA|NOPTR, $8
+
+DATA cbfaba1ba179b2487<>+0(SB)/8, $0xbfaba1ba179b2487
+GLOBL cbfaba1ba179b2487<>(SB), RODATA|NOPTR, $8
+
+DATA c3fc1111111106e7b<>+0(SB)/8, $0x3fc1111111106e7b
+GLOBL c3fc1111111106e7b<>(SB), RODATA|NOPTR, $8
+
+DATA cbfd555555555554c<>+0(SB)/8, $0xbfd555555555554c
+GLOBL cbfd555555555554c<>(SB), RODATA|NOPTR, $8
+
+DATA c8000000000000000<>+0(SB)/8, $0x8000000000000000
+GLOBL c8000000000000000<>(SB), RODATA|NOPTR, $8
+
+// func logOneLess(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logOneLess(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done379
+
+avx512_loop378:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD cc086200000000000<>+0(SB), Z3
+	VMAXPD       Z0, Z3, Z4
+	VMAXPD       Z1, Z3, Z5
+	VMAXPD       Z2, Z3, Z3
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
-	VSUBPD       Z6, Z4, Z7
-	VSUBPD       Z6, Z5, Z8
-	VSUBPD       Z6, Z3, Z6
-	VSUBPD       Z7, Z0, Z7
-	VSUBPD       Z8, Z1, Z8
-	VSUBPD       Z6, Z2, Z6
-	VDIVPD       Z4, Z7, Z7
-	VDIVPD       Z5, Z8, Z8
-	VDIVPD       Z3, Z6, Z6
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z9
-	VPADDQ       Z9, Z4, Z10
-	VPADDQ       Z9, Z5, Z11
-	VPADDQ       Z9, Z3, Z9
-	VPSRLQ       $0x34, Z10, Z12
+	VMINPD       Z4, Z6, Z4
+	VMINPD       Z5, Z6, Z5
+	VMINPD       Z3, Z6, Z3
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z6
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z7
+	VMOVAPD      Z7, Z8
+	VFMADD231PD  Z6, Z4, Z8
+	VMOVAPD      Z7, Z9
+	VFMADD231PD  Z6, Z5, Z9
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z6, Z3, Z7
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z6
+	VSUBPD       Z6, Z8, Z10
+	VSUBPD       Z6, Z9, Z11
+	VSUBPD       Z6, Z7, Z6
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z12
+	VFNMADD231PD Z12, Z10, Z4
+	VFNMADD231PD Z12, Z11, Z5
+	VFNMADD231PD Z12, Z6, Z3
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z12
+	VFNMADD213PD Z4, Z12, Z10
+	VFNMADD213PD Z5, Z12, Z11
+	VFNMADD213PD Z3, Z12, Z6
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z3
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
+	VMOVAPD      Z4, Z5
+	VFMADD231PD  Z10, Z3, Z5
+	VMOVAPD      Z4, Z12
+	VFMADD231PD  Z11, Z3, Z12
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z6, Z3, Z4
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z10, Z5
+	VFMADD213PD  Z3, Z11, Z12
+	VFMADD213PD  Z3, Z6, Z4
+	VMULPD       Z10, Z10, Z3
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z6, Z6, Z14
+	VFMADD213PD  Z10, Z3, Z5
+	VFMADD213PD  Z11, Z13, Z12
+	VFMADD213PD  Z6, Z14, Z4
+	VPSLLQ       $0x34, Z8, Z3
+	VPSLLQ       $0x34, Z9, Z6
+	VPSLLQ       $0x34, Z7, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VSUBPD       Z3, Z8, Z9
+	VSUBPD       Z6, Z8, Z10
+	VSUBPD       Z7, Z8, Z8
+	VFNMADD231PD Z3, Z5, Z9
+	VFNMADD231PD Z6, Z12, Z10
+	VFNMADD231PD Z7, Z4, Z8
+	VFMADD213PD  Z3, Z3, Z5
+	VFMADD213PD  Z6, Z6, Z12
+	VFMADD213PD  Z7, Z7, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z9, Z3, Z6
+	VSUBPD       Z10, Z3, Z7
+	VSUBPD       Z8, Z3, Z3
+	VSUBPD       Z5, Z6, Z6
+	VSUBPD       Z12, Z7, Z7
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z11
+	VBROADCASTSD c0000000000000000<>+0(SB), Z13
+	VCMPPD       $0x11, Z11, Z5, K1
+	VBLENDMPD    Z6, Z13, K1, Z6
+	VCMPPD       $0x11, Z11, Z12, K1
+	VBLENDMPD    Z7, Z13, K1, Z7
+	VCMPPD       $0x11, Z11, Z4, K1
+	VBLENDMPD    Z3, Z13, K1, Z3
+	VFMADD213PD  Z6, Z5, Z6
+	VFMADD213PD  Z7, Z12, Z7
+	VFMADD213PD  Z3, Z4, Z3
+	VBROADCASTSD c4350000000000000<>+0(SB), Z4
+	VMULPD       Z4, Z9, Z5
+	VMULPD       Z4, Z10, Z11
+	VMULPD       Z4, Z8, Z4
+	VBROADCASTSD c0010000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z9, K1
+	VBLENDMPD    Z5, Z9, K1, Z5
+	VCMPPD       $0x11, Z12, Z10, K1
+	VBLENDMPD    Z11, Z10, K1, Z11
+	VCMPPD       $0x11, Z12, Z8, K1
+	VBLENDMPD    Z4, Z8, K1, Z4
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z12
+	VPADDQ       Z12, Z5, Z5
+	VPADDQ       Z12, Z11, Z11
+	VPADDQ       Z12, Z4, Z4
+	VPSRLQ       $0x34, Z5, Z12
 	VPSRLQ       $0x34, Z11, Z13
-	VPSRLQ       $0x34, Z9, Z14
+	VPSRLQ       $0x34, Z4, Z14
 	VBROADCASTSD c4330000000000000<>+0(SB), Z15
 	VORPD        Z15, Z12, Z12
 	VORPD        Z15, Z13, Z13
@@ -4411,31 +6439,42 @@ avx512_loop279:
 	VSUBPD       Z15, Z13, Z13
 	VSUBPD       Z15, Z14, Z14
 	VBROADCASTSD c000fffffffffffff<>+0(SB), Z15
-	VANDPD       Z15, Z10, Z10
+	VANDPD       Z15, Z5, Z5
 	VANDPD       Z15, Z11, Z11
-	VANDPD       Z15, Z9, Z9
+	VANDPD       Z15, Z4, Z4
 	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z15
-	VPADDQ       Z15, Z10, Z10
+	VPADDQ       Z15, Z5, Z5
 	VPADDQ       Z15, Z11, Z11
-	VPADDQ       Z15, Z9, Z9
+	VPADDQ       Z15, Z4, Z4
+	VBROADCASTSD c404b000000000000<>+0(SB), Z15
+	VSUBPD       Z15, Z12, Z16
+	VSUBPD       Z15, Z13, Z17
+	VSUBPD       Z15, Z14, Z15
+	VBROADCASTSD c0010000000000000<>+0(SB), Z18
+	VCMPPD       $0x11, Z18, Z9, K1
+	VBLENDMPD    Z16, Z12, K1, Z12
+	VCMPPD       $0x11, Z18, Z10, K1
+	VBLENDMPD    Z17, Z13, K1, Z13
+	VCMPPD       $0x11, Z18, Z8, K1
+	VBLENDMPD    Z15, Z14, K1, Z14
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
-	VSUBPD       Z15, Z10, Z16
+	VSUBPD       Z15, Z5, Z16
 	VSUBPD       Z15, Z11, Z17
-	VSUBPD       Z15, Z9, Z15
+	VSUBPD       Z15, Z4, Z15
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z18
-	VADDPD       Z18, Z10, Z10
+	VADDPD       Z18, Z5, Z5
 	VADDPD       Z18, Z11, Z11
-	VADDPD       Z18, Z9, Z9
-	VDIVPD       Z10, Z16, Z10
+	VADDPD       Z18, Z4, Z4
+	VDIVPD       Z5, Z16, Z5
 	VDIVPD       Z11, Z17, Z11
-	VDIVPD       Z9, Z15, Z9
-	VMULPD       Z10, Z10, Z18
+	VDIVPD       Z4, Z15, Z4
+	VMULPD       Z5, Z5, Z18
 	VMULPD       Z11, Z11, Z19
-	VMULPD       Z9, Z9, Z20
+	VMULPD       Z4, Z4, Z20
 	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z21
-	VFMADD231PD  Z21, Z12, Z7
-	VFMADD231PD  Z21, Z13, Z8
-	VFMADD231PD  Z21, Z14, Z6
+	VFMADD231PD  Z21, Z12, Z6
+	VFMADD231PD  Z21, Z13, Z7
+	VFMADD231PD  Z21, Z14, Z3
 	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z21
 	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z22
 	VMOVAPD      Z22, Z23
@@ -4467,139 +6506,122 @@ avx512_loop279:
 	VFNMADD213PD Z16, Z18, Z23
 	VFNMADD213PD Z17, Z19, Z24
 	VFNMADD213PD Z15, Z20, Z22
-	VFNMADD213PD Z7, Z23, Z10
-	VFNMADD213PD Z8, Z24, Z11
-	VFNMADD213PD Z6, Z22, Z9
-	VADDPD       Z10, Z16, Z6
-	VADDPD       Z11, Z17, Z7
-	VADDPD       Z9, Z15, Z8
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z9
-	VFMADD213PD  Z6, Z9, Z12
-	VFMADD213PD  Z7, Z9, Z13
-	VFMADD213PD  Z8, Z9, Z14
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Z6
-	VCMPPD       $0x11, Z6, Z4, K1
-	VBLENDMPD    Z12, Z4, K1, Z7
-	VCMPPD       $0x11, Z6, Z5, K1
-	VBLENDMPD    Z13, Z5, K1, Z8
-	VCMPPD       $0x11, Z6, Z3, K1
-	VBLENDMPD    Z14, Z3, K1, Z6
-	VBROADCASTSD c0000000000000000<>+0(SB), Z9
-	VBROADCASTSD c7ff8000000000001<>+0(SB), Z10
-	VCMPPD       $0x11, Z9, Z4, K1
-	VBLENDMPD    Z10, Z7, K1, Z7
-	VCMPPD       $0x11, Z9, Z5, K1
-	VBLENDMPD    Z10, Z8, K1, Z8
-	VCMPPD       $0x11, Z9, Z3, K1
-	VBLENDMPD    Z10, Z6, K1, Z6
-	VBROADCASTSD c0000000000000000<>+0(SB), Z9
-	VBROADCASTSD cfff0000000000000<>+0(SB), Z10
-	VCMPPD       $0x00, Z9, Z4, K1
-	VBLENDMPD    Z10, Z7, K1, Z4
-	VCMPPD       $0x00, Z9, Z5, K1
-	VBLENDMPD    Z10, Z8, K1, Z5
-	VCMPPD       $0x00, Z9, Z3, K1
-	VBLENDMPD    Z10, Z6, K1, Z3
+	VFNMADD213PD Z6, Z23, Z5
+	VFNMADD213PD Z7, Z24, Z11
+	VFNMADD213PD Z3, Z22, Z4
+	VADDPD       Z5, Z16, Z3
+	VADDPD       Z11, Z17, Z5
+	VADDPD       Z4, Z15, Z4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z6
+	VFMADD213PD  Z3, Z6, Z12
+	VFMADD213PD  Z5, Z6, Z13
+	VFMADD213PD  Z4, Z6, Z14
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z9, K1
+	VBLENDMPD    Z12, Z9, K1, Z4
+	VCMPPD       $0x11, Z3, Z10, K1
+	VBLENDMPD    Z13, Z10, K1, Z5
+	VCMPPD       $0x11, Z3, Z8, K1
+	VBLENDMPD    Z14, Z8, K1, Z3
 	VBROADCASTSD c0000000000000000<>+0(SB), Z6
-	VCMPPD       $0x00, Z6, Z0, K1
-	VBLENDMPD    Z0, Z4, K1, Z0
-	VCMPPD       $0x00, Z6, Z1, K1
-	VBLENDMPD    Z1, Z5, K1, Z1
-	VCMPPD       $0x00, Z6, Z2, K1
-	VBLENDMPD    Z2, Z3, K1, Z2
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z7
+	VCMPPD       $0x11, Z6, Z9, K1
+	VBLENDMPD    Z7, Z4, K1, Z4
+	VCMPPD       $0x11, Z6, Z10, K1
+	VBLENDMPD    Z7, Z5, K1, Z5
+	VCMPPD       $0x11, Z6, Z8, K1
+	VBLENDMPD    Z7, Z3, K1, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z6, Z9, K1
+	VBLENDMPD    Z7, Z4, K1, Z4
+	VCMPPD       $0x00, Z6, Z10, K1
+	VBLENDMPD    Z7, Z5, K1, Z5
+	VCMPPD       $0x00, Z6, Z8, K1
+	VBLENDMPD    Z7, Z3, K1, Z3
+	VBROADCASTSD cc086200000000000<>+0(SB), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z7, Z4, K1, Z0
+	VCMPPD       $0x11, Z6, Z1, K1
+	VBLENDMPD    Z7, Z5, K1, Z1
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z7, Z3, K1, Z2
 	VMOVUPD      Z0, (CX)(BX*1)
 	VMOVUPD      Z1, 64(CX)(BX*1)
 	VMOVUPD      Z2, 128(CX)(BX*1)
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop279
+	JGE          avx512_loop378
 
-avx512_done280:
-	CMPQ AX, $0x08
-	JL   avx512_done282
+avx512_done379:
+	TESTQ AX, AX
+	JZ    avx512_done381
 
-avx512_loop281:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VSUBPD       Z2, Z0, Z2
-	VDIVPD       Z1, Z2, Z2
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z1, Z3
-	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD c4330000000000000<>+0(SB), Z5
-	VORPD        Z5, Z4, Z4
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
-	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
-	VPADDQ       Z5, Z3, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z3, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
-	VADDPD       Z6, Z3, Z3
-	VDIVPD       Z3, Z5, Z3
-	VMULPD       Z3, Z3, Z6
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z2
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
-	VMOVAPD      Z8, Z8
-	VFMADD231PD  Z6, Z7, Z8
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VFNMADD213PD Z5, Z6, Z8
-	VFNMADD213PD Z2, Z8, Z3
-	VADDPD       Z3, Z5, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
-	VFMADD213PD  Z2, Z3, Z4
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
-	VCMPPD       $0x11, Z2, Z1, K1
-	VBLENDMPD    Z4, Z1, K1, Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
-	VCMPPD       $0x11, Z3, Z1, K1
-	VBLENDMPD    Z4, Z2, K1, Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z3, Z1, K1
-	VBLENDMPD    Z4, Z2, K1, Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VCMPPD       $0x00, Z2, Z0, K1
-	VBLENDMPD    Z0, Z1, K1, Z0
-	VMOVUPD      Z0, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop281
-
-avx512_done282:
-	TESTQ        AX, AX
-	JZ           avx512_done283
+avx512_tail380:
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
 	VMOVUPD.Z    (DX)(BX*1), K1, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
+	VBROADCASTSD cc086200000000000<>+0(SB), Z1
+	VMAXPD       Z0, Z1, Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VSUBPD       Z2, Z0, Z2
-	VDIVPD       Z1, Z2, Z2
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z1, Z3
+	VMINPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFNMADD231PD Z4, Z2, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
+	VFNMADD213PD Z1, Z4, Z2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z1
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z2, Z1, Z4
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
+	VFMADD213PD  Z1, Z2, Z4
+	VMULPD       Z2, Z2, Z1
+	VFMADD213PD  Z2, Z1, Z4
+	VPSLLQ       $0x34, Z3, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z1, Z2, Z2
+	VFNMADD231PD Z1, Z4, Z2
+	VFMADD213PD  Z1, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VSUBPD       Z2, Z1, Z1
+	VSUBPD       Z4, Z1, Z1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z3, Z4, K2
+	VBLENDMPD    Z1, Z5, K2, Z1
+	VFMADD213PD  Z1, Z4, Z1
+	VBROADCASTSD c4350000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z3
+	VBROADCASTSD c0010000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z2, K2
+	VBLENDMPD    Z3, Z2, K2, Z3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z3
 	VPSRLQ       $0x34, Z3, Z4
 	VBROADCASTSD c4330000000000000<>+0(SB), Z5
 	VORPD        Z5, Z4, Z4
@@ -4609,6 +6631,11 @@ avx512_done282:
 	VANDPD       Z5, Z3, Z3
 	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
 	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c404b000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z5
+	VBROADCASTSD c0010000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z2, K2
+	VBLENDMPD    Z5, Z4, K2, Z4
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
 	VSUBPD       Z5, Z3, Z5
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
@@ -4616,7 +6643,7 @@ avx512_done282:
 	VDIVPD       Z3, Z5, Z3
 	VMULPD       Z3, Z3, Z6
 	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z2
+	VFMADD231PD  Z7, Z4, Z1
 	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
 	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
 	VMOVAPD      Z8, Z8
@@ -4632,27 +6659,31 @@ avx512_done282:
 	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
 	VFMADD213PD  Z7, Z6, Z8
 	VFNMADD213PD Z5, Z6, Z8
-	VFNMADD213PD Z2, Z8, Z3
-	VADDPD       Z3, Z5, Z2
+	VFNMADD213PD Z1, Z8, Z3
+	VADDPD       Z3, Z5, Z1
 	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
-	VFMADD213PD  Z2, Z3, Z4
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
-	VCMPPD       $0x11, Z2, Z1, K2
-	VBLENDMPD    Z4, Z1, K2, Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
-	VCMPPD       $0x11, Z3, Z1, K2
-	VBLENDMPD    Z4, Z2, K2, Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z3, Z1, K2
+	VFMADD213PD  Z1, Z3, Z4
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z1
+	VCMPPD       $0x11, Z1, Z2, K2
 	VBLENDMPD    Z4, Z2, K2, Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VCMPPD       $0x00, Z2, Z0, K2
-	VBLENDMPD    Z0, Z1, K2, Z0
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z2, K2
+	VBLENDMPD    Z4, Z1, K2, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z3, Z2, K2
+	VBLENDMPD    Z4, Z1, K2, Z1
+	VBROADCASTSD cc086200000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z2, Z0, K2
+	VBLENDMPD    Z3, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail380
 
-avx512_done283:
+avx512_done381:
 	VZEROUPPER
 	RET
 
@@ -4665,597 +6696,14 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done285
+	JL   avx2_done383
 
-avx2_loop284:
+avx2_loop382:
 	VMOVUPD      (DX)(BX*1), Y0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y0, Y1
+	VBROADCASTSD cc086200000000000<>+0(SB), Y1
+	VMAXPD       Y0, Y1, Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VSUBPD       Y2, Y0, Y2
-	VDIVPD       Y1, Y2, Y2
-	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y1, Y3
-	VPSRLQ       $0x34, Y3, Y4
-	VBROADCASTSD c4330000000000000<>+0(SB), Y5
-	VORPD        Y5, Y4, Y4
-	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y4
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
-	VANDPD       Y5, Y3, Y3
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
-	VPADDQ       Y5, Y3, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y3, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y3, Y3
-	VDIVPD       Y3, Y5, Y3
-	VMULPD       Y3, Y3, Y6
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
-	VFMADD231PD  Y7, Y4, Y2
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
-	VMOVAPD      Y8, Y8
-	VFMADD231PD  Y6, Y7, Y8
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
-	VFMADD213PD  Y7, Y6, Y8
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
-	VFMADD213PD  Y7, Y6, Y8
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
-	VFMADD213PD  Y7, Y6, Y8
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
-	VFMADD213PD  Y7, Y6, Y8
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
-	VFMADD213PD  Y7, Y6, Y8
-	VFNMADD213PD Y5, Y6, Y8
-	VFNMADD213PD Y2, Y8, Y3
-	VADDPD       Y3, Y5, Y2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
-	VFMADD213PD  Y2, Y3, Y4
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
-	VCMPPD       $0x11, Y2, Y1, Y2
-	VBLENDVPD    Y2, Y4, Y1, Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VBROADCASTSD c7ff8000000000001<>+0(SB), Y4
-	VCMPPD       $0x11, Y3, Y1, Y3
-	VBLENDVPD    Y3, Y4, Y2, Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
-	VCMPPD       $0x00, Y3, Y1, Y1
-	VBLENDVPD    Y1, Y4, Y2, Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VCMPPD       $0x00, Y2, Y0, Y2
-	VBLENDVPD    Y2, Y0, Y1, Y0
-	VMOVUPD      Y0, (CX)(BX*1)
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop284
-
-avx2_done285:
-	TESTQ        AX, AX
-	JZ           avx2_done286
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
-	VMASKMOVPD   (DX)(BX*1), Y0, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y3, Y1, Y3
-	VDIVPD       Y2, Y3, Y3
-	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
-	VPADDQ       Y4, Y2, Y4
-	VPSRLQ       $0x34, Y4, Y5
-	VBROADCASTSD c4330000000000000<>+0(SB), Y6
-	VORPD        Y6, Y5, Y5
-	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y5, Y5
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
-	VANDPD       Y6, Y4, Y4
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
-	VPADDQ       Y6, Y4, Y4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y4, Y4
-	VDIVPD       Y4, Y6, Y4
-	VMULPD       Y4, Y4, Y7
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
-	VFMADD231PD  Y8, Y5, Y3
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
-	VMOVAPD      Y9, Y9
-	VFMADD231PD  Y7, Y8, Y9
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y9
-	VFNMADD213PD Y6, Y7, Y9
-	VFNMADD213PD Y3, Y9, Y4
-	VADDPD       Y4, Y6, Y3
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
-	VFMADD213PD  Y3, Y4, Y5
-	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y2, Y3
-	VBLENDVPD    Y3, Y5, Y2, Y3
-	VBROADCASTSD c0000000000000000<>+0(SB), Y4
-	VBROADCASTSD c7ff8000000000001<>+0(SB), Y5
-	VCMPPD       $0x11, Y4, Y2, Y4
-	VBLENDVPD    Y4, Y5, Y3, Y3
-	VBROADCASTSD c0000000000000000<>+0(SB), Y4
-	VBROADCASTSD cfff0000000000000<>+0(SB), Y5
-	VCMPPD       $0x00, Y4, Y2, Y2
-	VBLENDVPD    Y2, Y5, Y3, Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y3, Y1, Y3
-	VBLENDVPD    Y3, Y1, Y2, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
-
-avx2_done286:
-	VZEROUPPER
-	RET
-
-portable:
-	JMP ·log1pPortable+0(SB)
-
-// func tanh(dst []float64, x []float64)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·tanh(SB), NOSPLIT, $0-48
-	CMPB ·level+0(SB), $0x01
-	JLE  avx2
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	XORL BX, BX
-	CMPQ AX, $0x20
-	JL   avx512_done288
-
-avx512_loop287:
-	VMOVUPD      (DX)(BX*1), Z0
-	VMOVUPD      64(DX)(BX*1), Z1
-	VMOVUPD      128(DX)(BX*1), Z2
-	VMOVUPD      192(DX)(BX*1), Z3
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
-	VANDPD       Z4, Z0, Z5
-	VANDPD       Z4, Z1, Z6
-	VANDPD       Z4, Z2, Z7
-	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD c4034000000000000<>+0(SB), Z8
-	VMINPD       Z5, Z8, Z5
-	VMINPD       Z6, Z8, Z6
-	VMINPD       Z7, Z8, Z7
-	VMINPD       Z4, Z8, Z4
-	VADDPD       Z5, Z5, Z5
-	VADDPD       Z6, Z6, Z6
-	VADDPD       Z7, Z7, Z7
-	VADDPD       Z4, Z4, Z4
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z8
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
-	VMOVAPD      Z9, Z10
-	VFMADD231PD  Z8, Z5, Z10
-	VMOVAPD      Z9, Z11
-	VFMADD231PD  Z8, Z6, Z11
-	VMOVAPD      Z9, Z12
-	VFMADD231PD  Z8, Z7, Z12
-	VMOVAPD      Z9, Z9
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
-	VSUBPD       Z8, Z10, Z13
-	VSUBPD       Z8, Z11, Z14
-	VSUBPD       Z8, Z12, Z15
-	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z16
-	VFNMADD231PD Z16, Z13, Z5
-	VFNMADD231PD Z16, Z14, Z6
-	VFNMADD231PD Z16, Z15, Z7
-	VFNMADD231PD Z16, Z8, Z4
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z16
-	VFNMADD213PD Z5, Z16, Z13
-	VFNMADD213PD Z6, Z16, Z14
-	VFNMADD213PD Z7, Z16, Z15
-	VFNMADD213PD Z4, Z16, Z8
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
-	VMOVAPD      Z5, Z6
-	VFMADD231PD  Z13, Z4, Z6
-	VMOVAPD      Z5, Z7
-	VFMADD231PD  Z14, Z4, Z7
-	VMOVAPD      Z5, Z16
-	VFMADD231PD  Z15, Z4, Z16
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z8, Z4, Z5
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z13, Z6
-	VFMADD213PD  Z4, Z14, Z7
-	VFMADD213PD  Z4, Z15, Z16
-	VFMADD213PD  Z4, Z8, Z5
-	VMULPD       Z13, Z13, Z4
-	VMULPD       Z14, Z14, Z17
-	VMULPD       Z15, Z15, Z18
-	VMULPD       Z8, Z8, Z19
-	VFMADD213PD  Z13, Z4, Z6
-	VFMADD213PD  Z14, Z17, Z7
-	VFMADD213PD  Z15, Z18, Z16
-	VFMADD213PD  Z8, Z19, Z5
-	VPSLLQ       $0x34, Z10, Z4
-	VPSLLQ       $0x34, Z11, Z8
-	VPSLLQ       $0x34, Z12, Z10
-	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z11
-	VSUBPD       Z11, Z4, Z12
-	VSUBPD       Z11, Z8, Z13
-	VSUBPD       Z11, Z10, Z14
-	VSUBPD       Z11, Z9, Z11
-	VFMADD213PD  Z12, Z4, Z6
-	VFMADD213PD  Z13, Z8, Z7
-	VFMADD213PD  Z14, Z10, Z16
-	VFMADD213PD  Z11, Z9, Z5
-	VBROADCASTSD c4000000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z6, Z8
-	VADDPD       Z4, Z7, Z9
-	VADDPD       Z4, Z16, Z10
-	VADDPD       Z4, Z5, Z4
-	VBROADCASTSD c4000000000000000<>+0(SB), Z11
-	VSUBPD       Z11, Z8, Z12
-	VSUBPD       Z11, Z9, Z13
-	VSUBPD       Z11, Z10, Z14
-	VSUBPD       Z11, Z4, Z11
-	VSUBPD       Z12, Z6, Z12
-	VSUBPD       Z13, Z7, Z13
-	VSUBPD       Z14, Z16, Z14
-	VSUBPD       Z11, Z5, Z11
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
-	VDIVPD       Z8, Z15, Z17
-	VDIVPD       Z9, Z15, Z18
-	VDIVPD       Z10, Z15, Z19
-	VDIVPD       Z4, Z15, Z15
-	VMULPD       Z17, Z6, Z20
-	VMULPD       Z18, Z7, Z21
-	VMULPD       Z19, Z16, Z22
-	VMULPD       Z15, Z5, Z23
-	VFNMADD213PD Z6, Z20, Z8
-	VFNMADD213PD Z7, Z21, Z9
-	VFNMADD213PD Z16, Z22, Z10
-	VFNMADD213PD Z5, Z23, Z4
-	VFNMADD213PD Z8, Z20, Z12
-	VFNMADD213PD Z9, Z21, Z13
-	VFNMADD213PD Z10, Z22, Z14
-	VFNMADD213PD Z4, Z23, Z11
-	VFMADD213PD  Z20, Z17, Z12
-	VFMADD213PD  Z21, Z18, Z13
-	VFMADD213PD  Z22, Z19, Z14
-	VFMADD213PD  Z23, Z15, Z11
-	VBROADCASTSD c8000000000000000<>+0(SB), Z4
-	VANDPD       Z4, Z0, Z0
-	VANDPD       Z4, Z1, Z1
-	VANDPD       Z4, Z2, Z2
-	VANDPD       Z4, Z3, Z3
-	VORPD        Z0, Z12, Z0
-	VORPD        Z1, Z13, Z1
-	VORPD        Z2, Z14, Z2
-	VORPD        Z3, Z11, Z3
-	VMOVUPD      Z0, (CX)(BX*1)
-	VMOVUPD      Z1, 64(CX)(BX*1)
-	VMOVUPD      Z2, 128(CX)(BX*1)
-	VMOVUPD      Z3, 192(CX)(BX*1)
-	ADDQ         $0x00000100, BX
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          avx512_loop287
-
-avx512_done288:
-	CMPQ AX, $0x08
-	JL   avx512_done290
-
-avx512_loop289:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD c4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VADDPD       Z1, Z1, Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
-	VFNMADD231PD Z4, Z2, Z1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
-	VFNMADD213PD Z1, Z4, Z2
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z1
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VMULPD       Z2, Z2, Z1
-	VFMADD213PD  Z2, Z1, Z4
-	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VFMADD213PD  Z2, Z1, Z4
-	VBROADCASTSD c4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z4, Z1
-	VBROADCASTSD c4000000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VDIVPD       Z1, Z3, Z3
-	VMULPD       Z3, Z4, Z5
-	VFNMADD213PD Z4, Z5, Z1
-	VFNMADD213PD Z1, Z5, Z2
-	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD c8000000000000000<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop289
-
-avx512_done290:
-	TESTQ        AX, AX
-	JZ           avx512_done291
-	MOVL         $0xffffffff, SI
-	BZHIL        AX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPD.Z    (DX)(BX*1), K1, Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD c4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VADDPD       Z1, Z1, Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
-	VFNMADD231PD Z4, Z2, Z1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
-	VFNMADD213PD Z1, Z4, Z2
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z1
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z2, Z1, Z4
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
-	VFMADD213PD  Z1, Z2, Z4
-	VMULPD       Z2, Z2, Z1
-	VFMADD213PD  Z2, Z1, Z4
-	VPSLLQ       $0x34, Z3, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VFMADD213PD  Z2, Z1, Z4
-	VBROADCASTSD c4000000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z4, Z1
-	VBROADCASTSD c4000000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z2
-	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VDIVPD       Z1, Z3, Z3
-	VMULPD       Z3, Z4, Z5
-	VFNMADD213PD Z4, Z5, Z1
-	VFNMADD213PD Z1, Z5, Z2
-	VFMADD213PD  Z5, Z3, Z2
-	VBROADCASTSD c8000000000000000<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z0
-	VORPD        Z0, Z2, Z0
-	VMOVUPD      Z0, K1, (CX)(BX*1)
-
-avx512_done291:
-	VZEROUPPER
-	RET
-
-avx2:
-	JL   portable
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	XORL BX, BX
-	CMPQ AX, $0x08
-	JL   avx2_done293
-
-avx2_loop292:
-	VMOVUPD      (DX)(BX*1), Y0
-	VMOVUPD      32(DX)(BX*1), Y1
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y3
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD c4034000000000000<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMINPD       Y2, Y4, Y2
-	VADDPD       Y3, Y3, Y3
-	VADDPD       Y2, Y2, Y2
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
-	VMOVAPD      Y5, Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y6, Y7
-	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y8
-	VFNMADD231PD Y8, Y7, Y3
-	VFNMADD231PD Y8, Y4, Y2
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
-	VFNMADD213PD Y3, Y8, Y7
-	VFNMADD213PD Y2, Y8, Y4
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y2
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y3
-	VMOVAPD      Y3, Y8
-	VFMADD231PD  Y7, Y2, Y8
-	VMOVAPD      Y3, Y3
-	VFMADD231PD  Y4, Y2, Y3
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
-	VFMADD213PD  Y2, Y7, Y8
-	VFMADD213PD  Y2, Y4, Y3
-	VMULPD       Y7, Y7, Y2
-	VMULPD       Y4, Y4, Y9
-	VFMADD213PD  Y7, Y2, Y8
-	VFMADD213PD  Y4, Y9, Y3
-	VPSLLQ       $0x34, Y6, Y2
-	VPSLLQ       $0x34, Y5, Y4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y2, Y6
-	VSUBPD       Y5, Y4, Y5
-	VFMADD213PD  Y6, Y2, Y8
-	VFMADD213PD  Y5, Y4, Y3
-	VBROADCASTSD c4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y8, Y4
-	VADDPD       Y2, Y3, Y2
-	VBROADCASTSD c4000000000000000<>+0(SB), Y5
-	VSUBPD       Y5, Y4, Y6
-	VSUBPD       Y5, Y2, Y5
-	VSUBPD       Y6, Y8, Y6
-	VSUBPD       Y5, Y3, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
-	VDIVPD       Y4, Y7, Y9
-	VDIVPD       Y2, Y7, Y7
-	VMULPD       Y9, Y8, Y10
-	VMULPD       Y7, Y3, Y11
-	VFNMADD213PD Y8, Y10, Y4
-	VFNMADD213PD Y3, Y11, Y2
-	VFNMADD213PD Y4, Y10, Y6
-	VFNMADD213PD Y2, Y11, Y5
-	VFMADD213PD  Y10, Y9, Y6
-	VFMADD213PD  Y11, Y7, Y5
-	VBROADCASTSD c8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VANDPD       Y2, Y1, Y1
-	VORPD        Y0, Y6, Y0
-	VORPD        Y1, Y5, Y1
-	VMOVUPD      Y0, (CX)(BX*1)
-	VMOVUPD      Y1, 32(CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx2_loop292
-
-avx2_done293:
-	CMPQ AX, $0x04
-	JL   avx2_done295
-
-avx2_loop294:
-	VMOVUPD      (DX)(BX*1), Y0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD c4034000000000000<>+0(SB), Y2
 	VMINPD       Y1, Y2, Y1
-	VADDPD       Y1, Y1, Y1
 	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y2
 	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
 	VMOVAPD      Y3, Y3
@@ -5292,40 +6740,99 @@ avx2_loop294:
 	VFMADD213PD  Y2, Y1, Y4
 	VPSLLQ       $0x34, Y3, Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VFMADD213PD  Y2, Y1, Y4
-	VBROADCASTSD c4000000000000000<>+0(SB), Y1
-	VADDPD       Y1, Y4, Y1
-	VBROADCASTSD c4000000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y2
-	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y1, Y3, Y3
-	VMULPD       Y3, Y4, Y5
-	VFNMADD213PD Y4, Y5, Y1
-	VFNMADD213PD Y1, Y5, Y2
-	VFMADD213PD  Y5, Y3, Y2
-	VBROADCASTSD c8000000000000000<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y0
-	VORPD        Y0, Y2, Y0
+	VSUBPD       Y1, Y2, Y2
+	VFNMADD231PD Y1, Y4, Y2
+	VFMADD213PD  Y1, Y1, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VSUBPD       Y2, Y1, Y1
+	VSUBPD       Y4, Y1, Y1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y3, Y4, Y3
+	VBLENDVPD    Y3, Y1, Y5, Y1
+	VFMADD213PD  Y1, Y4, Y1
+	VBROADCASTSD c4350000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c0010000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y3, Y2, Y3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c404b000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VBROADCASTSD c0010000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VBLENDVPD    Y6, Y5, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VFNMADD213PD Y5, Y6, Y8
+	VFNMADD213PD Y1, Y8, Y3
+	VADDPD       Y3, Y5, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y1, Y3, Y4
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y1
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBLENDVPD    Y3, Y4, Y1, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y3, Y2, Y2
+	VBLENDVPD    Y2, Y4, Y1, Y1
+	VBROADCASTSD cc086200000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop294
+	JGE          avx2_loop382
 
-avx2_done295:
-	TESTQ        AX, AX
-	JZ           avx2_done296
+avx2_done383:
+	TESTQ AX, AX
+	JZ    avx2_done385
+
+avx2_tail384:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
 	VMASKMOVPD   (DX)(BX*1), Y0, Y1
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VBROADCASTSD cc086200000000000<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
 	VMINPD       Y2, Y3, Y2
-	VADDPD       Y2, Y2, Y2
 	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
 	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
 	VMOVAPD      Y4, Y4
@@ -5362,508 +6869,94 @@ avx2_done295:
 	VFMADD213PD  Y3, Y2, Y5
 	VPSLLQ       $0x34, Y4, Y2
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VFMADD213PD  Y3, Y2, Y5
-	VBROADCASTSD c4000000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y5, Y2
-	VBROADCASTSD c4000000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VSUBPD       Y3, Y5, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VDIVPD       Y2, Y4, Y4
-	VMULPD       Y4, Y5, Y6
-	VFNMADD213PD Y5, Y6, Y2
-	VFNMADD213PD Y2, Y6, Y3
-	VFMADD213PD  Y6, Y4, Y3
-	VBROADCASTSD c8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y1, Y1
-	VORPD        Y1, Y3, Y1
-	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
-
-avx2_done296:
-	VZEROUPPER
-	RET
-
-portable:
-	JMP ·tanhPortable+0(SB)
-
-DATA c4034000000000000<>+0(SB)/8, $0x4034000000000000
-GLOBL c4034000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA c4000000000000000<>+0(SB)/8, $0x4000000000000000
-GLOBL c4000000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA c8000000000000000<>+0(SB)/8, $0x8000000000000000
-GLOBL c8000000000000000<>(SB), RODATA|NOPTR, $8
-
-// func quickTanh(dst []float64, x []float64)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·quickTanh(SB), NOSPLIT, $0-48
-	CMPB ·level+0(SB), $0x01
-	JLE  avx2
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	XORL BX, BX
-	CMPQ AX, $0x20
-	JL   avx512_done298
-
-avx512_loop297:
-	VMOVUPD      (DX)(BX*1), Z0
-	VMOVUPD      64(DX)(BX*1), Z1
-	VMOVUPD      128(DX)(BX*1), Z2
-	VMOVUPD      192(DX)(BX*1), Z3
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
-	VANDPD       Z4, Z0, Z5
-	VANDPD       Z4, Z1, Z6
-	VANDPD       Z4, Z2, Z7
-	VANDPD       Z4, Z3, Z4
-	VBROADCASTSD c4034000000000000<>+0(SB), Z8
-	VMINPD       Z5, Z8, Z5
-	VMINPD       Z6, Z8, Z6
-	VMINPD       Z7, Z8, Z7
-	VMINPD       Z4, Z8, Z4
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Z8
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
-	VMOVAPD      Z9, Z10
-	VFMADD231PD  Z8, Z5, Z10
-	VMOVAPD      Z9, Z11
-	VFMADD231PD  Z8, Z6, Z11
-	VMOVAPD      Z9, Z12
-	VFMADD231PD  Z8, Z7, Z12
-	VMOVAPD      Z9, Z9
-	VFMADD231PD  Z8, Z4, Z9
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
-	VSUBPD       Z8, Z10, Z13
-	VSUBPD       Z8, Z11, Z14
-	VSUBPD       Z8, Z12, Z15
-	VSUBPD       Z8, Z9, Z8
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z16
-	VFNMADD213PD Z5, Z16, Z13
-	VFNMADD213PD Z6, Z16, Z14
-	VFNMADD213PD Z7, Z16, Z15
-	VFNMADD213PD Z4, Z16, Z8
-	VMULPD       Z13, Z13, Z4
-	VMULPD       Z14, Z14, Z5
-	VMULPD       Z15, Z15, Z6
-	VMULPD       Z8, Z8, Z7
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z16
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z17
-	VMOVAPD      Z17, Z18
-	VFMADD231PD  Z4, Z16, Z18
-	VMOVAPD      Z17, Z19
-	VFMADD231PD  Z5, Z16, Z19
-	VMOVAPD      Z17, Z20
-	VFMADD231PD  Z6, Z16, Z20
-	VMOVAPD      Z17, Z17
-	VFMADD231PD  Z7, Z16, Z17
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z16
-	VFMADD213PD  Z16, Z4, Z18
-	VFMADD213PD  Z16, Z5, Z19
-	VFMADD213PD  Z16, Z6, Z20
-	VFMADD213PD  Z16, Z7, Z17
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
-	VFMADD213PD  Z16, Z4, Z18
-	VFMADD213PD  Z16, Z5, Z19
-	VFMADD213PD  Z16, Z6, Z20
-	VFMADD213PD  Z16, Z7, Z17
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z16
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z21
-	VMOVAPD      Z21, Z22
-	VFMADD231PD  Z4, Z16, Z22
-	VMOVAPD      Z21, Z23
-	VFMADD231PD  Z5, Z16, Z23
-	VMOVAPD      Z21, Z24
-	VFMADD231PD  Z6, Z16, Z24
-	VMOVAPD      Z21, Z21
-	VFMADD231PD  Z7, Z16, Z21
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
-	VFMADD213PD  Z16, Z4, Z22
-	VFMADD213PD  Z16, Z5, Z23
-	VFMADD213PD  Z16, Z6, Z24
-	VFMADD213PD  Z16, Z7, Z21
-	VMULPD       Z13, Z22, Z4
-	VMULPD       Z14, Z23, Z5
-	VMULPD       Z15, Z24, Z6
-	VMULPD       Z8, Z21, Z7
-	VPSLLQ       $0x34, Z10, Z8
-	VPSLLQ       $0x34, Z11, Z10
-	VPSLLQ       $0x34, Z12, Z11
-	VPSLLQ       $0x34, Z9, Z9
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
-	VSUBPD       Z12, Z8, Z13
-	VSUBPD       Z12, Z10, Z14
-	VSUBPD       Z12, Z11, Z15
-	VSUBPD       Z12, Z9, Z12
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
-	VADDPD       Z16, Z8, Z8
-	VADDPD       Z16, Z10, Z10
-	VADDPD       Z16, Z11, Z11
-	VADDPD       Z16, Z9, Z9
-	VMULPD       Z4, Z8, Z16
-	VMULPD       Z5, Z10, Z21
-	VMULPD       Z6, Z11, Z22
-	VMULPD       Z7, Z9, Z23
-	VFMADD231PD  Z18, Z13, Z16
-	VFMADD231PD  Z19, Z14, Z21
-	VFMADD231PD  Z20, Z15, Z22
-	VFMADD231PD  Z17, Z12, Z23
-	VMULPD       Z4, Z13, Z4
-	VMULPD       Z5, Z14, Z5
-	VMULPD       Z6, Z15, Z6
-	VMULPD       Z7, Z12, Z7
-	VFMADD213PD  Z4, Z18, Z8
-	VFMADD213PD  Z5, Z19, Z10
-	VFMADD213PD  Z6, Z20, Z11
-	VFMADD213PD  Z7, Z17, Z9
-	VDIVPD       Z8, Z16, Z4
-	VDIVPD       Z10, Z21, Z5
-	VDIVPD       Z11, Z22, Z6
-	VDIVPD       Z9, Z23, Z7
-	VBROADCASTSD c8000000000000000<>+0(SB), Z8
-	VANDPD       Z8, Z0, Z0
-	VANDPD       Z8, Z1, Z1
-	VANDPD       Z8, Z2, Z2
-	VANDPD       Z8, Z3, Z3
-	VORPD        Z0, Z4, Z0
-	VORPD        Z1, Z5, Z1
-	VORPD        Z2, Z6, Z2
-	VORPD        Z3, Z7, Z3
-	VMOVUPD      Z0, (CX)(BX*1)
-	VMOVUPD      Z1, 64(CX)(BX*1)
-	VMOVUPD      Z2, 128(CX)(BX*1)
-	VMOVUPD      Z3, 192(CX)(BX*1)
-	ADDQ         $0x00000100, BX
-	SUBQ         $0x20, AX
-	CMPQ         AX, $0x20
-	JGE          avx512_loop297
-
-avx512_done298:
-	CMPQ AX, $0x08
-	JL   avx512_done300
-
-avx512_loop299:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD c4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z4
-	VFNMADD213PD Z1, Z4, Z2
-	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z4
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z1, Z4, Z5
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z4
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z6
-	VMOVAPD      Z6, Z6
-	VFMADD231PD  Z1, Z4, Z6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z6
-	VMULPD       Z2, Z6, Z1
-	VPSLLQ       $0x34, Z3, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z2
-	VMULPD       Z1, Z2, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMULPD       Z1, Z3, Z1
-	VFMADD213PD  Z1, Z5, Z2
-	VDIVPD       Z2, Z4, Z1
-	VBROADCASTSD c8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop299
-
-avx512_done300:
-	TESTQ        AX, AX
-	JZ           avx512_done301
-	MOVL         $0xffffffff, SI
-	BZHIL        AX, SI, SI
-	KMOVW        SI, K1
-	VMOVUPD.Z    (DX)(BX*1), K1, Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD c4034000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Z4
-	VFNMADD213PD Z1, Z4, Z2
-	VMULPD       Z2, Z2, Z1
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Z4
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z1, Z4, Z5
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Z4
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Z6
-	VMOVAPD      Z6, Z6
-	VFMADD231PD  Z1, Z4, Z6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z6
-	VMULPD       Z2, Z6, Z1
-	VPSLLQ       $0x34, Z3, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z2, Z2
-	VMULPD       Z1, Z2, Z4
-	VFMADD231PD  Z5, Z3, Z4
-	VMULPD       Z1, Z3, Z1
-	VFMADD213PD  Z1, Z5, Z2
-	VDIVPD       Z2, Z4, Z1
-	VBROADCASTSD c8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (CX)(BX*1)
-
-avx512_done301:
-	VZEROUPPER
-	RET
-
-avx2:
-	JL   portable
-	MOVQ dst_len+8(FP), AX
-	MOVQ dst_base+0(FP), CX
-	MOVQ x_base+24(FP), DX
-	CMPQ x_len+32(FP), AX
-	JL   portable
-	XORL BX, BX
-	CMPQ AX, $0x08
-	JL   avx2_done303
-
-avx2_loop302:
-	VMOVUPD      (DX)(BX*1), Y0
-	VMOVUPD      32(DX)(BX*1), Y1
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y3
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD c4034000000000000<>+0(SB), Y4
-	VMINPD       Y3, Y4, Y3
-	VMINPD       Y2, Y4, Y2
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Y4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
-	VMOVAPD      Y5, Y6
-	VFMADD231PD  Y4, Y3, Y6
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y4, Y2, Y5
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
-	VSUBPD       Y4, Y6, Y7
-	VSUBPD       Y4, Y5, Y4
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y8
-	VFNMADD213PD Y3, Y8, Y7
-	VFNMADD213PD Y2, Y8, Y4
-	VMULPD       Y7, Y7, Y2
-	VMULPD       Y4, Y4, Y3
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y8
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y9
-	VMOVAPD      Y9, Y10
-	VFMADD231PD  Y2, Y8, Y10
-	VMOVAPD      Y9, Y9
-	VFMADD231PD  Y3, Y8, Y9
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y2, Y10
-	VFMADD213PD  Y8, Y3, Y9
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y2, Y10
-	VFMADD213PD  Y8, Y3, Y9
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y8
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y11
-	VMOVAPD      Y11, Y12
-	VFMADD231PD  Y2, Y8, Y12
-	VMOVAPD      Y11, Y11
-	VFMADD231PD  Y3, Y8, Y11
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y2, Y12
-	VFMADD213PD  Y8, Y3, Y11
-	VMULPD       Y7, Y12, Y2
-	VMULPD       Y4, Y11, Y3
-	VPSLLQ       $0x34, Y6, Y4
-	VPSLLQ       $0x34, Y5, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y4, Y7
+	VSUBPD       Y2, Y3, Y3
+	VFNMADD231PD Y2, Y5, Y3
+	VFMADD213PD  Y2, Y2, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VSUBPD       Y3, Y2, Y2
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y4, Y5, Y4
+	VBLENDVPD    Y4, Y2, Y6, Y2
+	VFMADD213PD  Y2, Y5, Y2
+	VBROADCASTSD c4350000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VBROADCASTSD c0010000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y3, Y5
+	VBLENDVPD    Y5, Y4, Y3, Y4
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD c4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD c404b000000000000<>+0(SB), Y6
 	VSUBPD       Y6, Y5, Y6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
-	VADDPD       Y8, Y4, Y4
-	VADDPD       Y8, Y5, Y5
-	VMULPD       Y2, Y4, Y8
-	VMULPD       Y3, Y5, Y11
-	VFMADD231PD  Y10, Y7, Y8
-	VFMADD231PD  Y9, Y6, Y11
-	VMULPD       Y2, Y7, Y2
-	VMULPD       Y3, Y6, Y3
-	VFMADD213PD  Y2, Y10, Y4
-	VFMADD213PD  Y3, Y9, Y5
-	VDIVPD       Y4, Y8, Y2
-	VDIVPD       Y5, Y11, Y3
-	VBROADCASTSD c8000000000000000<>+0(SB), Y4
-	VANDPD       Y4, Y0, Y0
-	VANDPD       Y4, Y1, Y1
-	VORPD        Y0, Y2, Y0
-	VORPD        Y1, Y3, Y1
-	VMOVUPD      Y0, (CX)(BX*1)
-	VMOVUPD      Y1, 32(CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx2_loop302
-
-avx2_done303:
-	CMPQ AX, $0x04
-	JL   avx2_done305
-
-avx2_loop304:
-	VMOVUPD      (DX)(BX*1), Y0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD c4034000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
-	VMOVAPD      Y3, Y3
-	VFMADD231PD  Y2, Y1, Y3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y3, Y2
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y4
-	VFNMADD213PD Y1, Y4, Y2
-	VMULPD       Y2, Y2, Y1
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y4
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y1, Y4, Y5
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y4
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y1, Y4, Y6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y6
-	VMULPD       Y2, Y6, Y1
-	VPSLLQ       $0x34, Y3, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y2, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y2, Y2
-	VMULPD       Y1, Y2, Y4
-	VFMADD231PD  Y5, Y3, Y4
-	VMULPD       Y1, Y3, Y1
-	VFMADD213PD  Y1, Y5, Y2
-	VDIVPD       Y2, Y4, Y1
-	VBROADCASTSD c8000000000000000<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
-	VMOVUPD      Y0, (CX)(BX*1)
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop304
-
-avx2_done305:
-	TESTQ        AX, AX
-	JZ           avx2_done306
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Y0
-	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
-	VMASKMOVPD   (DX)(BX*1), Y0, Y1
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y1, Y2
-	VBROADCASTSD c4034000000000000<>+0(SB), Y3
-	VMINPD       Y2, Y3, Y2
-	VBROADCASTSD c40071547652b82fe<>+0(SB), Y3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
-	VMOVAPD      Y4, Y4
-	VFMADD231PD  Y3, Y2, Y4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
-	VSUBPD       Y3, Y4, Y3
-	VBROADCASTSD c3fd62e42fefa39ef<>+0(SB), Y5
-	VFNMADD213PD Y2, Y5, Y3
-	VMULPD       Y3, Y3, Y2
-	VBROADCASTSD c3f1937e11175f095<>+0(SB), Y5
-	VBROADCASTSD c3f94afd6a052bf5b<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y2, Y5, Y6
-	VBROADCASTSD c3fdd1745d1745d17<>+0(SB), Y5
-	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
-	VFMADD213PD  Y5, Y2, Y6
-	VBROADCASTSD c3f608cabb37565e2<>+0(SB), Y5
-	VBROADCASTSD c3fbf07c1f07c1f08<>+0(SB), Y7
-	VMOVAPD      Y7, Y7
-	VFMADD231PD  Y2, Y5, Y7
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
-	VFMADD213PD  Y5, Y2, Y7
-	VMULPD       Y3, Y7, Y2
-	VPSLLQ       $0x34, Y4, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VSUBPD       Y4, Y3, Y4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y3, Y3
-	VMULPD       Y2, Y3, Y5
-	VFMADD231PD  Y6, Y4, Y5
-	VMULPD       Y2, Y4, Y2
-	VFMADD213PD  Y2, Y6, Y3
-	VDIVPD       Y3, Y5, Y2
-	VBROADCASTSD c8000000000000000<>+0(SB), Y3
-	VANDPD       Y3, Y1, Y1
-	VORPD        Y1, Y2, Y1
+	VBROADCASTSD c0010000000000000<>+0(SB), Y7
+	VCMPPD       $0x11, Y7, Y3, Y7
+	VBLENDVPD    Y7, Y6, Y5, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VFNMADD213PD Y6, Y7, Y9
+	VFNMADD213PD Y2, Y9, Y4
+	VADDPD       Y4, Y6, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y5
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y5, Y3, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y3, Y4
+	VBLENDVPD    Y4, Y5, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y4, Y3, Y3
+	VBLENDVPD    Y3, Y5, Y2, Y2
+	VBROADCASTSD cc086200000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail384
 
-avx2_done306:
+avx2_done385:
 	VZEROUPPER
 	RET
 
 portable:
-	JMP ·quickTanhPortable+0(SB)
+	JMP ·logOneLessPortable+0(SB)
 
-DATA c40071547652b82fe<>+0(SB)/8, $0x40071547652b82fe
-GLOBL c40071547652b82fe<>(SB), RODATA|NOPTR, $8
-
-DATA c3fd62e42fefa39ef<>+0(SB)/8, $0x3fd62e42fefa39ef
-GLOBL c3fd62e42fefa39ef<>(SB), RODATA|NOPTR, $8
-
-DATA c3f1937e11175f095<>+0(SB)/8, $0x3f1937e11175f095
-GLOBL c3f1937e11175f095<>(SB), RODATA|NOPTR, $8
-
-DATA c3f94afd6a052bf5b<>+0(SB)/8, $0x3f94afd6a052bf5b
-GLOBL c3f94afd6a052bf5b<>(SB), RODATA|NOPTR, $8
-
-DATA c3fdd1745d1745d17<>+0(SB)/8, $0x3fdd1745d1745d17
-GLOBL c3fdd1745d1745d17<>(SB), RODATA|NOPTR, $8
-
-DATA c3f608cabb37565e2<>+0(SB)/8, $0x3f608cabb37565e2
-GLOBL c3f608cabb37565e2<>(SB), RODATA|NOPTR, $8
-
-DATA c3fbf07c1f07c1f08<>+0(SB)/8, $0x3fbf07c1f07c1f08
-GLOBL c3fbf07c1f07c1f08<>(SB), RODATA|NOPTR, $8
+DATA cc086200000000000<>+0(SB)/8, $0xc086200000000000
+GLOBL cc086200000000000<>(SB), RODATA|NOPTR, $8
 
 // func logistic(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -5877,9 +6970,9 @@ TEXT ·logistic(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done308
+	JL   avx512_done387
 
-avx512_loop307:
+avx512_loop386:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -6040,13 +7133,13 @@ avx512_loop307:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop307
+	JGE          avx512_loop386
 
-avx512_done308:
+avx512_done387:
 	CMPQ AX, $0x08
-	JL   avx512_done310
+	JL   avx512_done389
 
-avx512_loop309:
+avx512_loop388:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c8000000000000000<>+0(SB), Z1
 	VORPD        Z1, Z0, Z1
@@ -6108,11 +7201,11 @@ avx512_loop309:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop309
+	JGE          avx512_loop388
 
-avx512_done310:
+avx512_done389:
 	TESTQ        AX, AX
-	JZ           avx512_done311
+	JZ           avx512_done391
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -6175,7 +7268,7 @@ avx512_done310:
 	VFMADD213PD  Z4, Z3, Z1
 	VMOVUPD      Z1, K1, (CX)(BX*1)
 
-avx512_done311:
+avx512_done391:
 	VZEROUPPER
 	RET
 
@@ -6188,9 +7281,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done313
+	JL   avx2_done393
 
-avx2_loop312:
+avx2_loop392:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c8000000000000000<>+0(SB), Y2
@@ -6305,13 +7398,13 @@ avx2_loop312:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop312
+	JGE          avx2_loop392
 
-avx2_done313:
+avx2_done393:
 	CMPQ AX, $0x04
-	JL   avx2_done315
+	JL   avx2_done395
 
-avx2_loop314:
+avx2_loop394:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -6385,11 +7478,11 @@ avx2_loop314:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop314
+	JGE          avx2_loop394
 
-avx2_done315:
+avx2_done395:
 	TESTQ        AX, AX
-	JZ           avx2_done316
+	JZ           avx2_done397
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -6464,7 +7557,7 @@ avx2_done315:
 	VFMADD213PD  Y5, Y4, Y2
 	VMASKMOVPD   Y2, Y0, (CX)(BX*1)
 
-avx2_done316:
+avx2_done397:
 	VZEROUPPER
 	RET
 
@@ -6483,9 +7576,9 @@ TEXT ·sin(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done318
+	JL   avx512_done399
 
-avx512_loop317:
+avx512_loop398:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -6685,13 +7778,13 @@ avx512_loop317:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop317
+	JGE          avx512_loop398
 
-avx512_done318:
+avx512_done399:
 	CMPQ AX, $0x08
-	JL   avx512_done320
+	JL   avx512_done401
 
-avx512_loop319:
+avx512_loop400:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
 	VBROADCASTSD c4338000000000000<>+0(SB), Z2
@@ -6765,11 +7858,11 @@ avx512_loop319:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop319
+	JGE          avx512_loop400
 
-avx512_done320:
+avx512_done401:
 	TESTQ        AX, AX
-	JZ           avx512_done321
+	JZ           avx512_done403
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -6844,7 +7937,7 @@ avx512_done320:
 	VBLENDMPD    Z0, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done321:
+avx512_done403:
 	VZEROUPPER
 	RET
 
@@ -6857,9 +7950,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done323
+	JL   avx2_done405
 
-avx2_loop322:
+avx2_loop404:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y1
 	VBROADCASTSD c4338000000000000<>+0(SB), Y2
@@ -6933,11 +8026,11 @@ avx2_loop322:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop322
+	JGE          avx2_loop404
 
-avx2_done323:
+avx2_done405:
 	TESTQ        AX, AX
-	JZ           avx2_done324
+	JZ           avx2_done407
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -7012,7 +8105,7 @@ avx2_done323:
 	VBLENDVPD    Y3, Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done324:
+avx2_done407:
 	VZEROUPPER
 	RET
 
@@ -7079,6 +8172,9 @@ GLOBL cbfe0000000000000<>(SB), RODATA|NOPTR, $8
 DATA c4090000000000000<>+0(SB)/8, $0x4090000000000000
 GLOBL c4090000000000000<>(SB), RODATA|NOPTR, $8
 
+DATA c4000000000000000<>+0(SB)/8, $0x4000000000000000
+GLOBL c4000000000000000<>(SB), RODATA|NOPTR, $8
+
 // func cos(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·cos(SB), NOSPLIT, $0-48
@@ -7091,9 +8187,9 @@ TEXT ·cos(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done326
+	JL   avx512_done409
 
-avx512_loop325:
+avx512_loop408:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -7280,13 +8376,13 @@ avx512_loop325:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop325
+	JGE          avx512_loop408
 
-avx512_done326:
+avx512_done409:
 	CMPQ AX, $0x08
-	JL   avx512_done328
+	JL   avx512_done411
 
-avx512_loop327:
+avx512_loop410:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
 	VBROADCASTSD c4338000000000000<>+0(SB), Z2
@@ -7356,11 +8452,11 @@ avx512_loop327:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop327
+	JGE          avx512_loop410
 
-avx512_done328:
+avx512_done411:
 	TESTQ        AX, AX
-	JZ           avx512_done329
+	JZ           avx512_done413
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -7431,7 +8527,7 @@ avx512_done328:
 	VPADDQ       Z1, Z0, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done329:
+avx512_done413:
 	VZEROUPPER
 	RET
 
@@ -7444,9 +8540,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done331
+	JL   avx2_done415
 
-avx2_loop330:
+avx2_loop414:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y2
@@ -7555,13 +8651,13 @@ avx2_loop330:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop330
+	JGE          avx2_loop414
 
-avx2_done331:
+avx2_done415:
 	CMPQ AX, $0x04
-	JL   avx2_done333
+	JL   avx2_done417
 
-avx2_loop332:
+avx2_loop416:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y1
 	VBROADCASTSD c4338000000000000<>+0(SB), Y2
@@ -7631,11 +8727,11 @@ avx2_loop332:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop332
+	JGE          avx2_loop416
 
-avx2_done333:
+avx2_done417:
 	TESTQ        AX, AX
-	JZ           avx2_done334
+	JZ           avx2_done419
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -7706,7 +8802,7 @@ avx2_done333:
 	VPADDQ       Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done334:
+avx2_done419:
 	VZEROUPPER
 	RET
 
@@ -7715,6 +8811,5001 @@ portable:
 
 DATA c4338000000000400<>+0(SB)/8, $0x4338000000000400
 GLOBL c4338000000000400<>(SB), RODATA|NOPTR, $8
+
+// func tan(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·tan(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done421
+
+avx512_loop420:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z4
+	VBROADCASTSD c4338000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z6
+	VFMADD231PD  Z4, Z0, Z6
+	VMOVAPD      Z5, Z7
+	VFMADD231PD  Z4, Z1, Z7
+	VMOVAPD      Z5, Z8
+	VFMADD231PD  Z4, Z2, Z8
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z4, Z3, Z5
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z6
+	VSUBPD       Z4, Z7, Z7
+	VSUBPD       Z4, Z8, Z8
+	VSUBPD       Z4, Z5, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VMOVAPD      Z0, Z9
+	VFNMADD231PD Z5, Z6, Z9
+	VMOVAPD      Z1, Z10
+	VFNMADD231PD Z5, Z7, Z10
+	VMOVAPD      Z2, Z11
+	VFNMADD231PD Z5, Z8, Z11
+	VMOVAPD      Z3, Z12
+	VFNMADD231PD Z5, Z4, Z12
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z5
+	VMOVAPD      Z9, Z13
+	VFNMADD231PD Z5, Z6, Z13
+	VMOVAPD      Z10, Z14
+	VFNMADD231PD Z5, Z7, Z14
+	VMOVAPD      Z11, Z15
+	VFNMADD231PD Z5, Z8, Z15
+	VMOVAPD      Z12, Z16
+	VFNMADD231PD Z5, Z4, Z16
+	VSUBPD       Z13, Z9, Z5
+	VSUBPD       Z14, Z10, Z9
+	VSUBPD       Z15, Z11, Z10
+	VSUBPD       Z16, Z12, Z11
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z12
+	VFNMADD231PD Z12, Z6, Z5
+	VFNMADD231PD Z12, Z7, Z9
+	VFNMADD231PD Z12, Z8, Z10
+	VFNMADD231PD Z12, Z4, Z11
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z12
+	VFNMADD231PD Z12, Z6, Z5
+	VFNMADD231PD Z12, Z7, Z9
+	VFNMADD231PD Z12, Z8, Z10
+	VFNMADD231PD Z12, Z4, Z11
+	VMULPD       Z13, Z13, Z12
+	VMULPD       Z14, Z14, Z17
+	VMULPD       Z15, Z15, Z18
+	VMULPD       Z16, Z16, Z19
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z20
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z12, Z20, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z17, Z20, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z18, Z20, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z19, Z20, Z21
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z20
+	VFMADD213PD  Z20, Z12, Z22
+	VFMADD213PD  Z20, Z17, Z23
+	VFMADD213PD  Z20, Z18, Z24
+	VFMADD213PD  Z20, Z19, Z21
+	VMULPD       Z12, Z22, Z20
+	VMULPD       Z17, Z23, Z22
+	VMULPD       Z18, Z24, Z23
+	VMULPD       Z19, Z21, Z21
+	VFMADD213PD  Z5, Z13, Z20
+	VFMADD213PD  Z9, Z14, Z22
+	VFMADD213PD  Z10, Z15, Z23
+	VFMADD213PD  Z11, Z16, Z21
+	VADDPD       Z20, Z13, Z20
+	VADDPD       Z22, Z14, Z22
+	VADDPD       Z23, Z15, Z23
+	VADDPD       Z21, Z16, Z21
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z24
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z25
+	VMOVAPD      Z25, Z26
+	VFMADD231PD  Z12, Z24, Z26
+	VMOVAPD      Z25, Z27
+	VFMADD231PD  Z17, Z24, Z27
+	VMOVAPD      Z25, Z28
+	VFMADD231PD  Z18, Z24, Z28
+	VMOVAPD      Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z24
+	VFMADD213PD  Z24, Z12, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VMULPD       Z12, Z26, Z12
+	VMULPD       Z17, Z27, Z17
+	VMULPD       Z18, Z28, Z18
+	VMULPD       Z19, Z25, Z19
+	VFNMADD213PD Z12, Z5, Z13
+	VFNMADD213PD Z17, Z9, Z14
+	VFNMADD213PD Z18, Z10, Z15
+	VFNMADD213PD Z19, Z11, Z16
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z13, Z9
+	VADDPD       Z5, Z14, Z10
+	VADDPD       Z5, Z15, Z11
+	VADDPD       Z5, Z16, Z5
+	VBROADCASTSD c4090000000000000<>+0(SB), Z12
+	VBROADCASTSD c4338000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z12, Z6
+	VFMADD213PD  Z13, Z12, Z7
+	VFMADD213PD  Z13, Z12, Z8
+	VFMADD213PD  Z13, Z12, Z4
+	VPSLLQ       $0x34, Z6, Z6
+	VPSLLQ       $0x34, Z7, Z7
+	VPSLLQ       $0x34, Z8, Z8
+	VPSLLQ       $0x34, Z4, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z12
+	VORPD        Z12, Z9, Z13
+	VORPD        Z12, Z10, Z14
+	VORPD        Z12, Z11, Z15
+	VORPD        Z12, Z5, Z12
+	VBROADCASTSD c4000000000000000<>+0(SB), Z16
+	VANDPD       Z16, Z6, Z17
+	VANDPD       Z16, Z7, Z18
+	VANDPD       Z16, Z8, Z19
+	VANDPD       Z16, Z4, Z16
+	VBROADCASTSD c0000000000000000<>+0(SB), Z24
+	VCMPPD       $0x00, Z24, Z17, K1
+	VBLENDMPD    Z20, Z13, K1, Z13
+	VCMPPD       $0x00, Z24, Z18, K1
+	VBLENDMPD    Z22, Z14, K1, Z14
+	VCMPPD       $0x00, Z24, Z19, K1
+	VBLENDMPD    Z23, Z15, K1, Z15
+	VCMPPD       $0x00, Z24, Z16, K1
+	VBLENDMPD    Z21, Z12, K1, Z12
+	VBROADCASTSD c4000000000000000<>+0(SB), Z16
+	VANDPD       Z16, Z6, Z6
+	VANDPD       Z16, Z7, Z7
+	VANDPD       Z16, Z8, Z8
+	VANDPD       Z16, Z4, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z16
+	VCMPPD       $0x00, Z16, Z6, K1
+	VBLENDMPD    Z9, Z20, K1, Z6
+	VCMPPD       $0x00, Z16, Z7, K1
+	VBLENDMPD    Z10, Z22, K1, Z7
+	VCMPPD       $0x00, Z16, Z8, K1
+	VBLENDMPD    Z11, Z23, K1, Z8
+	VCMPPD       $0x00, Z16, Z4, K1
+	VBLENDMPD    Z5, Z21, K1, Z4
+	VDIVPD       Z6, Z13, Z5
+	VDIVPD       Z7, Z14, Z6
+	VDIVPD       Z8, Z15, Z7
+	VDIVPD       Z4, Z12, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z0, K1
+	VBLENDMPD    Z0, Z5, K1, Z0
+	VCMPPD       $0x00, Z8, Z1, K1
+	VBLENDMPD    Z1, Z6, K1, Z1
+	VCMPPD       $0x00, Z8, Z2, K1
+	VBLENDMPD    Z2, Z7, K1, Z2
+	VCMPPD       $0x00, Z8, Z3, K1
+	VBLENDMPD    Z3, Z4, K1, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop420
+
+avx512_done421:
+	CMPQ AX, $0x08
+	JL   avx512_done423
+
+avx512_loop422:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VMULPD       Z4, Z4, Z3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VMULPD       Z3, Z6, Z5
+	VFMADD213PD  Z2, Z4, Z5
+	VADDPD       Z5, Z4, Z5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z3, Z6, Z7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VMULPD       Z3, Z7, Z3
+	VFNMADD213PD Z3, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c4090000000000000<>+0(SB), Z3
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z3
+	VORPD        Z3, Z2, Z3
+	VBROADCASTSD c4000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VCMPPD       $0x00, Z6, Z4, K1
+	VBLENDMPD    Z5, Z3, K1, Z3
+	VBROADCASTSD c4000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z1, K1
+	VBLENDMPD    Z2, Z5, K1, Z1
+	VDIVPD       Z1, Z3, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K1
+	VBLENDMPD    Z0, Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop422
+
+avx512_done423:
+	TESTQ        AX, AX
+	JZ           avx512_done425
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Z1
+	VBROADCASTSD c4338000000000000<>+0(SB), Z2
+	VMOVAPD      Z2, Z2
+	VFMADD231PD  Z1, Z0, Z2
+	VBROADCASTSD c4338000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z2
+	VMOVAPD      Z0, Z3
+	VFNMADD231PD Z2, Z1, Z3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z2
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VSUBPD       Z4, Z3, Z2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Z3
+	VFNMADD231PD Z3, Z1, Z2
+	VMULPD       Z4, Z4, Z3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Z5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z3, Z5, Z6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z6
+	VMULPD       Z3, Z6, Z5
+	VFMADD213PD  Z2, Z4, Z5
+	VADDPD       Z5, Z4, Z5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Z6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z3, Z6, Z7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z3, Z7
+	VMULPD       Z3, Z7, Z3
+	VFNMADD213PD Z3, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c4090000000000000<>+0(SB), Z3
+	VBROADCASTSD c4338000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z1
+	VPSLLQ       $0x34, Z1, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z3
+	VORPD        Z3, Z2, Z3
+	VBROADCASTSD c4000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VCMPPD       $0x00, Z6, Z4, K2
+	VBLENDMPD    Z5, Z3, K2, Z3
+	VBROADCASTSD c4000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z4, Z1, K2
+	VBLENDMPD    Z2, Z5, K2, Z1
+	VDIVPD       Z1, Z3, Z1
+	VBROADCASTSD c0000000000000000<>+0(SB), Z2
+	VCMPPD       $0x00, Z2, Z0, K2
+	VBLENDMPD    Z0, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done425:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done427
+
+avx2_loop426:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y1
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFMADD231PD  Y1, Y0, Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y2, Y1
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y2
+	VMOVAPD      Y0, Y3
+	VFNMADD231PD Y2, Y1, Y3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y2
+	VMOVAPD      Y3, Y4
+	VFNMADD231PD Y2, Y1, Y4
+	VSUBPD       Y4, Y3, Y2
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y2
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y3
+	VFNMADD231PD Y3, Y1, Y2
+	VMULPD       Y4, Y4, Y3
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y5
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y3, Y5, Y6
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y6
+	VMULPD       Y3, Y6, Y5
+	VFMADD213PD  Y2, Y4, Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y6
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VMULPD       Y3, Y7, Y3
+	VFNMADD213PD Y3, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c4090000000000000<>+0(SB), Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y1
+	VPSLLQ       $0x34, Y1, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VORPD        Y3, Y2, Y3
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x00, Y6, Y4, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y2, Y5, Y1
+	VDIVPD       Y1, Y3, Y1
+	VBROADCASTSD c0000000000000000<>+0(SB), Y2
+	VCMPPD       $0x00, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop426
+
+avx2_done427:
+	TESTQ        AX, AX
+	JZ           avx2_done429
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3fe45f306dc9c883<>+0(SB), Y2
+	VBROADCASTSD c4338000000000000<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y1, Y3
+	VBROADCASTSD c4338000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y3
+	VMOVAPD      Y1, Y4
+	VFNMADD231PD Y3, Y2, Y4
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VMOVAPD      Y4, Y5
+	VFNMADD231PD Y3, Y2, Y5
+	VSUBPD       Y5, Y4, Y3
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y3
+	VBROADCASTSD cb91f1976b7ed8fbc<>+0(SB), Y4
+	VFNMADD231PD Y4, Y2, Y3
+	VMULPD       Y5, Y5, Y4
+	VBROADCASTSD cbd6ab161757f0c63<>+0(SB), Y6
+	VBROADCASTSD c3de61217c1864fa1<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VBROADCASTSD cbe5ae64540f0ba18<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3ec71de3a545e700<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbf2a01a01a019926<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3f81111111111110<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VMULPD       Y4, Y7, Y6
+	VFMADD213PD  Y3, Y5, Y6
+	VADDPD       Y6, Y5, Y6
+	VBROADCASTSD cbda8ff7fc2f1d357<>+0(SB), Y7
+	VBROADCASTSD c3e21eea7c0406e80<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y4, Y7, Y8
+	VBROADCASTSD cbe927e4f8e0ae739<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD c3efa01a019ddca2e<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD cbf56c16c16c15d53<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD c3fa5555555555551<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y8
+	VMULPD       Y4, Y8, Y4
+	VFNMADD213PD Y4, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c4090000000000000<>+0(SB), Y4
+	VBROADCASTSD c4338000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y2
+	VPSLLQ       $0x34, Y2, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y4
+	VBROADCASTSD c4000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y5
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VCMPPD       $0x00, Y7, Y5, Y5
+	VBLENDVPD    Y5, Y6, Y4, Y4
+	VBROADCASTSD c4000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y5, Y2, Y2
+	VBLENDVPD    Y2, Y3, Y6, Y2
+	VDIVPD       Y2, Y4, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done429:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·tanPortable+0(SB)
+
+// func asin(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·asin(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done431
+
+avx512_loop430:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z0, Z0, Z4
+	VMOVAPD      Z3, Z5
+	VFNMADD231PD Z1, Z1, Z5
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z2, Z3
+	VSQRTPD      Z4, Z4
+	VSQRTPD      Z5, Z5
+	VSQRTPD      Z3, Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z0, Z7
+	VANDPD       Z6, Z1, Z8
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z4, Z10
+	VANDPD       Z9, Z5, Z11
+	VANDPD       Z9, Z3, Z9
+	VMINPD       Z7, Z10, Z12
+	VMINPD       Z8, Z11, Z13
+	VMINPD       Z6, Z9, Z14
+	VMAXPD       Z10, Z7, Z15
+	VMAXPD       Z11, Z8, Z16
+	VMAXPD       Z9, Z6, Z17
+	VBROADCASTSD c0000000000000001<>+0(SB), Z18
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	VADDPD       Z12, Z12, Z18
+	VADDPD       Z13, Z13, Z19
+	VADDPD       Z14, Z14, Z20
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z21
+	VBROADCASTSD c0000000000000000<>+0(SB), Z22
+	VCMPPD       $0x11, Z18, Z15, K1
+	VBLENDMPD    Z21, Z22, K1, Z18
+	VCMPPD       $0x11, Z19, Z16, K1
+	VBLENDMPD    Z21, Z22, K1, Z19
+	VCMPPD       $0x11, Z20, Z17, K1
+	VBLENDMPD    Z21, Z22, K1, Z20
+	VSUBPD       Z15, Z12, Z21
+	VSUBPD       Z16, Z13, Z22
+	VSUBPD       Z17, Z14, Z23
+	VBROADCASTSD c0000000000000000<>+0(SB), Z24
+	VCMPPD       $0x00, Z24, Z18, K1
+	VBLENDMPD    Z12, Z21, K1, Z21
+	VCMPPD       $0x00, Z24, Z19, K1
+	VBLENDMPD    Z13, Z22, K1, Z22
+	VCMPPD       $0x00, Z24, Z20, K1
+	VBLENDMPD    Z14, Z23, K1, Z23
+	VFMADD213PD  Z15, Z18, Z12
+	VFMADD213PD  Z16, Z19, Z13
+	VFMADD213PD  Z17, Z20, Z14
+	VDIVPD       Z12, Z21, Z12
+	VDIVPD       Z13, Z22, Z13
+	VDIVPD       Z14, Z23, Z14
+	VMULPD       Z12, Z12, Z15
+	VMULPD       Z13, Z13, Z16
+	VMULPD       Z14, Z14, Z17
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z21
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z15, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z16, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VMULPD       Z15, Z23, Z15
+	VMULPD       Z16, Z24, Z16
+	VMULPD       Z17, Z22, Z17
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z21
+	VMULPD       Z21, Z18, Z22
+	VMULPD       Z21, Z19, Z23
+	VMULPD       Z21, Z20, Z21
+	VFMADD213PD  Z22, Z12, Z15
+	VFMADD213PD  Z23, Z13, Z16
+	VFMADD213PD  Z21, Z14, Z17
+	VADDPD       Z15, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z17, Z14, Z14
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z15
+	VFMADD213PD  Z12, Z15, Z18
+	VFMADD213PD  Z13, Z15, Z19
+	VFMADD213PD  Z14, Z15, Z20
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z12
+	VSUBPD       Z12, Z18, Z13
+	VSUBPD       Z12, Z19, Z14
+	VSUBPD       Z12, Z20, Z12
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z15
+	VSUBPD       Z13, Z15, Z13
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z12, Z15, Z12
+	VCMPPD       $0x11, Z7, Z10, K1
+	VBLENDMPD    Z13, Z18, K1, Z7
+	VCMPPD       $0x11, Z8, Z11, K1
+	VBLENDMPD    Z14, Z19, K1, Z8
+	VCMPPD       $0x11, Z6, Z9, K1
+	VBLENDMPD    Z12, Z20, K1, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VBROADCASTSD c8000000000000000<>+0(SB), Z10
+	VANDPD       Z10, Z4, Z4
+	VORPD        Z9, Z4, Z4
+	VANDPD       Z10, Z5, Z5
+	VORPD        Z9, Z5, Z5
+	VANDPD       Z10, Z3, Z3
+	VORPD        Z9, Z3, Z3
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z9
+	VSUBPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z8, Z11
+	VSUBPD       Z9, Z6, Z9
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z12
+	VSUBPD       Z10, Z12, Z10
+	VSUBPD       Z11, Z12, Z11
+	VSUBPD       Z9, Z12, Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z4, K1
+	VBLENDMPD    Z10, Z7, K1, Z4
+	VCMPPD       $0x11, Z12, Z5, K1
+	VBLENDMPD    Z11, Z8, K1, Z5
+	VCMPPD       $0x11, Z12, Z3, K1
+	VBLENDMPD    Z9, Z6, K1, Z3
+	VBROADCASTSD c8000000000000000<>+0(SB), Z6
+	VPTERNLOGQ   $0xf8, Z6, Z0, Z4
+	VPTERNLOGQ   $0xf8, Z6, Z1, Z5
+	VPTERNLOGQ   $0xf8, Z6, Z2, Z3
+	VMOVUPD      Z4, (CX)(BX*1)
+	VMOVUPD      Z5, 64(CX)(BX*1)
+	VMOVUPD      Z3, 128(CX)(BX*1)
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop430
+
+avx512_done431:
+	TESTQ AX, AX
+	JZ    avx512_done433
+
+avx512_tail432:
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z0, Z0, Z1
+	VSQRTPD      Z1, Z1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z3
+	VMINPD       Z2, Z3, Z4
+	VMAXPD       Z3, Z2, Z5
+	VBROADCASTSD c0000000000000001<>+0(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VADDPD       Z4, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z6, Z5, K2
+	VBLENDMPD    Z7, Z8, K2, Z6
+	VSUBPD       Z5, Z4, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z6, K2
+	VBLENDMPD    Z4, Z7, K2, Z7
+	VFMADD213PD  Z5, Z6, Z4
+	VDIVPD       Z4, Z7, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VMULPD       Z5, Z8, Z5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z7
+	VMULPD       Z7, Z6, Z7
+	VFMADD213PD  Z7, Z4, Z5
+	VADDPD       Z5, Z4, Z4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z5
+	VFMADD213PD  Z4, Z5, Z6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VSUBPD       Z4, Z5, Z4
+	VCMPPD       $0x11, Z2, Z3, K2
+	VBLENDMPD    Z4, Z6, K2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD c8000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VORPD        Z3, Z1, Z1
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z4
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z1, K2
+	VBLENDMPD    Z3, Z2, K2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail432
+
+avx512_done433:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done435
+
+avx2_loop434:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y0, Y0, Y1
+	VSQRTPD      Y1, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VMINPD       Y2, Y3, Y4
+	VMAXPD       Y3, Y2, Y5
+	VBROADCASTSD c0000000000000001<>+0(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VADDPD       Y4, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y7, Y8, Y6
+	VSUBPD       Y5, Y4, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y6, Y8
+	VBLENDVPD    Y8, Y4, Y7, Y7
+	VFMADD213PD  Y5, Y6, Y4
+	VDIVPD       Y4, Y7, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VMULPD       Y5, Y8, Y5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y7
+	VFMADD213PD  Y7, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y5
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y6, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y1
+	VORPD        Y3, Y1, Y1
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop434
+
+avx2_done435:
+	TESTQ AX, AX
+	JZ    avx2_done437
+
+avx2_tail436:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y1, Y1, Y2
+	VSQRTPD      Y2, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y4
+	VMINPD       Y3, Y4, Y5
+	VMAXPD       Y4, Y3, Y6
+	VBROADCASTSD c0000000000000001<>+0(SB), Y7
+	VMAXPD       Y6, Y7, Y6
+	VADDPD       Y5, Y5, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VSUBPD       Y6, Y5, Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y7, Y9
+	VBLENDVPD    Y9, Y5, Y8, Y8
+	VFMADD213PD  Y6, Y7, Y5
+	VDIVPD       Y5, Y8, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y8
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VMULPD       Y6, Y9, Y6
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y8
+	VMULPD       Y8, Y7, Y8
+	VFMADD213PD  Y8, Y5, Y6
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y6
+	VFMADD213PD  Y5, Y6, Y7
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y5
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y6
+	VSUBPD       Y5, Y6, Y5
+	VCMPPD       $0x11, Y3, Y4, Y3
+	VBLENDVPD    Y3, Y5, Y7, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VBROADCASTSD c8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y2
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail436
+
+avx2_done437:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·asinPortable+0(SB)
+
+DATA c0000000000000001<>+0(SB)/8, $0x0000000000000001
+GLOBL c0000000000000001<>(SB), RODATA|NOPTR, $8
+
+DATA c3f86d755fc1636f4<>+0(SB)/8, $0x3f86d755fc1636f4
+GLOBL c3f86d755fc1636f4<>(SB), RODATA|NOPTR, $8
+
+DATA cbf9da5fdeb30e33e<>+0(SB)/8, $0xbf9da5fdeb30e33e
+GLOBL cbf9da5fdeb30e33e<>(SB), RODATA|NOPTR, $8
+
+DATA c3fa5ee9281016ed2<>+0(SB)/8, $0x3fa5ee9281016ed2
+GLOBL c3fa5ee9281016ed2<>(SB), RODATA|NOPTR, $8
+
+DATA cbfaa680f4658c711<>+0(SB)/8, $0xbfaa680f4658c711
+GLOBL cbfaa680f4658c711<>(SB), RODATA|NOPTR, $8
+
+DATA c3fae0955a999ace7<>+0(SB)/8, $0x3fae0955a999ace7
+GLOBL c3fae0955a999ace7<>(SB), RODATA|NOPTR, $8
+
+DATA cbfb110025075dddc<>+0(SB)/8, $0xbfb110025075dddc
+GLOBL cbfb110025075dddc<>(SB), RODATA|NOPTR, $8
+
+DATA c3fb3b128bfd32fbb<>+0(SB)/8, $0x3fb3b128bfd32fbb
+GLOBL c3fb3b128bfd32fbb<>(SB), RODATA|NOPTR, $8
+
+DATA cbfb745d0a99d91e0<>+0(SB)/8, $0xbfb745d0a99d91e0
+GLOBL cbfb745d0a99d91e0<>(SB), RODATA|NOPTR, $8
+
+DATA c3fbc71c7173fae64<>+0(SB)/8, $0x3fbc71c7173fae64
+GLOBL c3fbc71c7173fae64<>(SB), RODATA|NOPTR, $8
+
+DATA cbfc2492492404d83<>+0(SB)/8, $0xbfc2492492404d83
+GLOBL cbfc2492492404d83<>(SB), RODATA|NOPTR, $8
+
+DATA c3fc9999999998dc7<>+0(SB)/8, $0x3fc9999999998dc7
+GLOBL c3fc9999999998dc7<>(SB), RODATA|NOPTR, $8
+
+DATA cbfd5555555555554<>+0(SB)/8, $0xbfd5555555555554
+GLOBL cbfd5555555555554<>(SB), RODATA|NOPTR, $8
+
+DATA c3c81a62633145c07<>+0(SB)/8, $0x3c81a62633145c07
+GLOBL c3c81a62633145c07<>(SB), RODATA|NOPTR, $8
+
+DATA c3fe921fb54442d18<>+0(SB)/8, $0x3fe921fb54442d18
+GLOBL c3fe921fb54442d18<>(SB), RODATA|NOPTR, $8
+
+DATA c3ca1a62633145c07<>+0(SB)/8, $0x3ca1a62633145c07
+GLOBL c3ca1a62633145c07<>(SB), RODATA|NOPTR, $8
+
+DATA c400921fb54442d18<>+0(SB)/8, $0x400921fb54442d18
+GLOBL c400921fb54442d18<>(SB), RODATA|NOPTR, $8
+
+// func acos(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·acos(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done439
+
+avx512_loop438:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VMOVAPD      Z3, Z4
+	VFNMADD231PD Z0, Z0, Z4
+	VMOVAPD      Z3, Z5
+	VFNMADD231PD Z1, Z1, Z5
+	VMOVAPD      Z3, Z3
+	VFNMADD231PD Z2, Z2, Z3
+	VSQRTPD      Z4, Z4
+	VSQRTPD      Z5, Z5
+	VSQRTPD      Z3, Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z4, Z7
+	VANDPD       Z6, Z5, Z8
+	VANDPD       Z6, Z3, Z6
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z0, Z10
+	VANDPD       Z9, Z1, Z11
+	VANDPD       Z9, Z2, Z9
+	VMINPD       Z7, Z10, Z12
+	VMINPD       Z8, Z11, Z13
+	VMINPD       Z6, Z9, Z14
+	VMAXPD       Z10, Z7, Z15
+	VMAXPD       Z11, Z8, Z16
+	VMAXPD       Z9, Z6, Z17
+	VBROADCASTSD c0000000000000001<>+0(SB), Z18
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	VADDPD       Z12, Z12, Z18
+	VADDPD       Z13, Z13, Z19
+	VADDPD       Z14, Z14, Z20
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z21
+	VBROADCASTSD c0000000000000000<>+0(SB), Z22
+	VCMPPD       $0x11, Z18, Z15, K1
+	VBLENDMPD    Z21, Z22, K1, Z18
+	VCMPPD       $0x11, Z19, Z16, K1
+	VBLENDMPD    Z21, Z22, K1, Z19
+	VCMPPD       $0x11, Z20, Z17, K1
+	VBLENDMPD    Z21, Z22, K1, Z20
+	VSUBPD       Z15, Z12, Z21
+	VSUBPD       Z16, Z13, Z22
+	VSUBPD       Z17, Z14, Z23
+	VBROADCASTSD c0000000000000000<>+0(SB), Z24
+	VCMPPD       $0x00, Z24, Z18, K1
+	VBLENDMPD    Z12, Z21, K1, Z21
+	VCMPPD       $0x00, Z24, Z19, K1
+	VBLENDMPD    Z13, Z22, K1, Z22
+	VCMPPD       $0x00, Z24, Z20, K1
+	VBLENDMPD    Z14, Z23, K1, Z23
+	VFMADD213PD  Z15, Z18, Z12
+	VFMADD213PD  Z16, Z19, Z13
+	VFMADD213PD  Z17, Z20, Z14
+	VDIVPD       Z12, Z21, Z12
+	VDIVPD       Z13, Z22, Z13
+	VDIVPD       Z14, Z23, Z14
+	VMULPD       Z12, Z12, Z15
+	VMULPD       Z13, Z13, Z16
+	VMULPD       Z14, Z14, Z17
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z21
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z15, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z16, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VMULPD       Z15, Z23, Z15
+	VMULPD       Z16, Z24, Z16
+	VMULPD       Z17, Z22, Z17
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z21
+	VMULPD       Z21, Z18, Z22
+	VMULPD       Z21, Z19, Z23
+	VMULPD       Z21, Z20, Z21
+	VFMADD213PD  Z22, Z12, Z15
+	VFMADD213PD  Z23, Z13, Z16
+	VFMADD213PD  Z21, Z14, Z17
+	VADDPD       Z15, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z17, Z14, Z14
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z15
+	VFMADD213PD  Z12, Z15, Z18
+	VFMADD213PD  Z13, Z15, Z19
+	VFMADD213PD  Z14, Z15, Z20
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z12
+	VSUBPD       Z12, Z18, Z13
+	VSUBPD       Z12, Z19, Z14
+	VSUBPD       Z12, Z20, Z12
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z15
+	VSUBPD       Z13, Z15, Z13
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z12, Z15, Z12
+	VCMPPD       $0x11, Z7, Z10, K1
+	VBLENDMPD    Z13, Z18, K1, Z7
+	VCMPPD       $0x11, Z8, Z11, K1
+	VBLENDMPD    Z14, Z19, K1, Z8
+	VCMPPD       $0x11, Z6, Z9, K1
+	VBLENDMPD    Z12, Z20, K1, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VBROADCASTSD c8000000000000000<>+0(SB), Z10
+	VANDPD       Z10, Z0, Z0
+	VORPD        Z9, Z0, Z0
+	VANDPD       Z10, Z1, Z1
+	VORPD        Z9, Z1, Z1
+	VANDPD       Z10, Z2, Z2
+	VORPD        Z9, Z2, Z2
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z9
+	VSUBPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z8, Z11
+	VSUBPD       Z9, Z6, Z9
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z12
+	VSUBPD       Z10, Z12, Z10
+	VSUBPD       Z11, Z12, Z11
+	VSUBPD       Z9, Z12, Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z0, K1
+	VBLENDMPD    Z10, Z7, K1, Z0
+	VCMPPD       $0x11, Z12, Z1, K1
+	VBLENDMPD    Z11, Z8, K1, Z1
+	VCMPPD       $0x11, Z12, Z2, K1
+	VBLENDMPD    Z9, Z6, K1, Z2
+	VBROADCASTSD c8000000000000000<>+0(SB), Z6
+	VPTERNLOGQ   $0xf8, Z6, Z4, Z0
+	VPTERNLOGQ   $0xf8, Z6, Z5, Z1
+	VPTERNLOGQ   $0xf8, Z6, Z3, Z2
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop438
+
+avx512_done439:
+	TESTQ AX, AX
+	JZ    avx512_done441
+
+avx512_tail440:
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VMOVAPD      Z1, Z1
+	VFNMADD231PD Z0, Z0, Z1
+	VSQRTPD      Z1, Z1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z1, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z0, Z3
+	VMINPD       Z2, Z3, Z4
+	VMAXPD       Z3, Z2, Z5
+	VBROADCASTSD c0000000000000001<>+0(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VADDPD       Z4, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z6, Z5, K2
+	VBLENDMPD    Z7, Z8, K2, Z6
+	VSUBPD       Z5, Z4, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z6, K2
+	VBLENDMPD    Z4, Z7, K2, Z7
+	VFMADD213PD  Z5, Z6, Z4
+	VDIVPD       Z4, Z7, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VMULPD       Z5, Z8, Z5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z7
+	VMULPD       Z7, Z6, Z7
+	VFMADD213PD  Z7, Z4, Z5
+	VADDPD       Z5, Z4, Z4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z5
+	VFMADD213PD  Z4, Z5, Z6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VSUBPD       Z4, Z5, Z4
+	VCMPPD       $0x11, Z2, Z3, K2
+	VBLENDMPD    Z4, Z6, K2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD c8000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z0
+	VORPD        Z3, Z0, Z0
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z4
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z3, Z2, K2, Z0
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail440
+
+avx512_done441:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done443
+
+avx2_loop442:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VMOVAPD      Y1, Y1
+	VFNMADD231PD Y0, Y0, Y1
+	VSQRTPD      Y1, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y0, Y3
+	VMINPD       Y2, Y3, Y4
+	VMAXPD       Y3, Y2, Y5
+	VBROADCASTSD c0000000000000001<>+0(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VADDPD       Y4, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y7, Y8, Y6
+	VSUBPD       Y5, Y4, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y6, Y8
+	VBLENDVPD    Y8, Y4, Y7, Y7
+	VFMADD213PD  Y5, Y6, Y4
+	VDIVPD       Y4, Y7, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VMULPD       Y5, Y8, Y5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y7
+	VFMADD213PD  Y7, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y5
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y6, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y0, Y0
+	VORPD        Y3, Y0, Y0
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y2, Y0
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y1
+	VORPD        Y0, Y1, Y1
+	VMOVUPD      Y1, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop442
+
+avx2_done443:
+	TESTQ AX, AX
+	JZ    avx2_done445
+
+avx2_tail444:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VMOVAPD      Y2, Y2
+	VFNMADD231PD Y1, Y1, Y2
+	VSQRTPD      Y2, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y4
+	VMINPD       Y3, Y4, Y5
+	VMAXPD       Y4, Y3, Y6
+	VBROADCASTSD c0000000000000001<>+0(SB), Y7
+	VMAXPD       Y6, Y7, Y6
+	VADDPD       Y5, Y5, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VSUBPD       Y6, Y5, Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y7, Y9
+	VBLENDVPD    Y9, Y5, Y8, Y8
+	VFMADD213PD  Y6, Y7, Y5
+	VDIVPD       Y5, Y8, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y8
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VMULPD       Y6, Y9, Y6
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y8
+	VMULPD       Y8, Y7, Y8
+	VFMADD213PD  Y8, Y5, Y6
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y6
+	VFMADD213PD  Y5, Y6, Y7
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y5
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y6
+	VSUBPD       Y5, Y6, Y5
+	VCMPPD       $0x11, Y3, Y4, Y3
+	VBLENDVPD    Y3, Y5, Y7, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VBROADCASTSD c8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y1, Y1
+	VORPD        Y4, Y1, Y1
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y1
+	VBLENDVPD    Y1, Y4, Y3, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VORPD        Y1, Y2, Y2
+	VMASKMOVPD   Y2, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail444
+
+avx2_done445:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·acosPortable+0(SB)
+
+// func atan(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·atan(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done447
+
+avx512_loop446:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z5
+	VANDPD       Z4, Z1, Z6
+	VANDPD       Z4, Z2, Z7
+	VANDPD       Z4, Z3, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z8, Z10
+	VANDPD       Z9, Z8, Z11
+	VANDPD       Z9, Z8, Z12
+	VANDPD       Z9, Z8, Z8
+	VMINPD       Z5, Z10, Z9
+	VMINPD       Z6, Z11, Z13
+	VMINPD       Z7, Z12, Z14
+	VMINPD       Z4, Z8, Z15
+	VMAXPD       Z10, Z5, Z16
+	VMAXPD       Z11, Z6, Z17
+	VMAXPD       Z12, Z7, Z18
+	VMAXPD       Z8, Z4, Z19
+	VBROADCASTSD c0000000000000001<>+0(SB), Z20
+	VMAXPD       Z16, Z20, Z16
+	VMAXPD       Z17, Z20, Z17
+	VMAXPD       Z18, Z20, Z18
+	VMAXPD       Z19, Z20, Z19
+	VADDPD       Z9, Z9, Z20
+	VADDPD       Z13, Z13, Z21
+	VADDPD       Z14, Z14, Z22
+	VADDPD       Z15, Z15, Z23
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z24
+	VBROADCASTSD c0000000000000000<>+0(SB), Z25
+	VCMPPD       $0x11, Z20, Z16, K1
+	VBLENDMPD    Z24, Z25, K1, Z20
+	VCMPPD       $0x11, Z21, Z17, K1
+	VBLENDMPD    Z24, Z25, K1, Z21
+	VCMPPD       $0x11, Z22, Z18, K1
+	VBLENDMPD    Z24, Z25, K1, Z22
+	VCMPPD       $0x11, Z23, Z19, K1
+	VBLENDMPD    Z24, Z25, K1, Z23
+	VSUBPD       Z16, Z9, Z24
+	VSUBPD       Z17, Z13, Z25
+	VSUBPD       Z18, Z14, Z26
+	VSUBPD       Z19, Z15, Z27
+	VBROADCASTSD c0000000000000000<>+0(SB), Z28
+	VCMPPD       $0x00, Z28, Z20, K1
+	VBLENDMPD    Z9, Z24, K1, Z24
+	VCMPPD       $0x00, Z28, Z21, K1
+	VBLENDMPD    Z13, Z25, K1, Z25
+	VCMPPD       $0x00, Z28, Z22, K1
+	VBLENDMPD    Z14, Z26, K1, Z26
+	VCMPPD       $0x00, Z28, Z23, K1
+	VBLENDMPD    Z15, Z27, K1, Z27
+	VFMADD213PD  Z16, Z20, Z9
+	VFMADD213PD  Z17, Z21, Z13
+	VFMADD213PD  Z18, Z22, Z14
+	VFMADD213PD  Z19, Z23, Z15
+	VDIVPD       Z9, Z24, Z9
+	VDIVPD       Z13, Z25, Z13
+	VDIVPD       Z14, Z26, Z14
+	VDIVPD       Z15, Z27, Z15
+	VMULPD       Z9, Z9, Z16
+	VMULPD       Z13, Z13, Z17
+	VMULPD       Z14, Z14, Z18
+	VMULPD       Z15, Z15, Z19
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z24
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z25
+	VMOVAPD      Z25, Z26
+	VFMADD231PD  Z16, Z24, Z26
+	VMOVAPD      Z25, Z27
+	VFMADD231PD  Z17, Z24, Z27
+	VMOVAPD      Z25, Z28
+	VFMADD231PD  Z18, Z24, Z28
+	VMOVAPD      Z25, Z25
+	VFMADD231PD  Z19, Z24, Z25
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z24
+	VFMADD213PD  Z24, Z16, Z26
+	VFMADD213PD  Z24, Z17, Z27
+	VFMADD213PD  Z24, Z18, Z28
+	VFMADD213PD  Z24, Z19, Z25
+	VMULPD       Z16, Z26, Z16
+	VMULPD       Z17, Z27, Z17
+	VMULPD       Z18, Z28, Z18
+	VMULPD       Z19, Z25, Z19
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z24
+	VMULPD       Z24, Z20, Z25
+	VMULPD       Z24, Z21, Z26
+	VMULPD       Z24, Z22, Z27
+	VMULPD       Z24, Z23, Z24
+	VFMADD213PD  Z25, Z9, Z16
+	VFMADD213PD  Z26, Z13, Z17
+	VFMADD213PD  Z27, Z14, Z18
+	VFMADD213PD  Z24, Z15, Z19
+	VADDPD       Z16, Z9, Z9
+	VADDPD       Z17, Z13, Z13
+	VADDPD       Z18, Z14, Z14
+	VADDPD       Z19, Z15, Z15
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z16
+	VFMADD213PD  Z9, Z16, Z20
+	VFMADD213PD  Z13, Z16, Z21
+	VFMADD213PD  Z14, Z16, Z22
+	VFMADD213PD  Z15, Z16, Z23
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z9
+	VSUBPD       Z9, Z20, Z13
+	VSUBPD       Z9, Z21, Z14
+	VSUBPD       Z9, Z22, Z15
+	VSUBPD       Z9, Z23, Z9
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z16
+	VSUBPD       Z13, Z16, Z13
+	VSUBPD       Z14, Z16, Z14
+	VSUBPD       Z15, Z16, Z15
+	VSUBPD       Z9, Z16, Z9
+	VCMPPD       $0x11, Z5, Z10, K1
+	VBLENDMPD    Z13, Z20, K1, Z5
+	VCMPPD       $0x11, Z6, Z11, K1
+	VBLENDMPD    Z14, Z21, K1, Z6
+	VCMPPD       $0x11, Z7, Z12, K1
+	VBLENDMPD    Z15, Z22, K1, Z7
+	VCMPPD       $0x11, Z4, Z8, K1
+	VBLENDMPD    Z9, Z23, K1, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VPTERNLOGQ   $0xf8, Z8, Z0, Z5
+	VPTERNLOGQ   $0xf8, Z8, Z1, Z6
+	VPTERNLOGQ   $0xf8, Z8, Z2, Z7
+	VPTERNLOGQ   $0xf8, Z8, Z3, Z4
+	VMOVUPD      Z5, (CX)(BX*1)
+	VMOVUPD      Z6, 64(CX)(BX*1)
+	VMOVUPD      Z7, 128(CX)(BX*1)
+	VMOVUPD      Z4, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop446
+
+avx512_done447:
+	CMPQ AX, $0x08
+	JL   avx512_done449
+
+avx512_loop448:
+	VMOVUPD      (DX)(BX*1), Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VMINPD       Z1, Z2, Z3
+	VMAXPD       Z2, Z1, Z4
+	VBROADCASTSD c0000000000000001<>+0(SB), Z5
+	VMAXPD       Z4, Z5, Z4
+	VADDPD       Z3, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z5, Z4, K1
+	VBLENDMPD    Z6, Z7, K1, Z5
+	VSUBPD       Z4, Z3, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z7, Z5, K1
+	VBLENDMPD    Z3, Z6, K1, Z6
+	VFMADD213PD  Z4, Z5, Z3
+	VDIVPD       Z3, Z6, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z6
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z4, Z6, Z7
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VMULPD       Z4, Z7, Z4
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z6
+	VMULPD       Z6, Z5, Z6
+	VFMADD213PD  Z6, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z4
+	VFMADD213PD  Z3, Z4, Z5
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z4
+	VSUBPD       Z3, Z4, Z3
+	VCMPPD       $0x11, Z1, Z2, K1
+	VBLENDMPD    Z3, Z5, K1, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop448
+
+avx512_done449:
+	TESTQ        AX, AX
+	JZ           avx512_done451
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VMINPD       Z1, Z2, Z3
+	VMAXPD       Z2, Z1, Z4
+	VBROADCASTSD c0000000000000001<>+0(SB), Z5
+	VMAXPD       Z4, Z5, Z4
+	VADDPD       Z3, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z5, Z4, K2
+	VBLENDMPD    Z6, Z7, K2, Z5
+	VSUBPD       Z4, Z3, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z7, Z5, K2
+	VBLENDMPD    Z3, Z6, K2, Z6
+	VFMADD213PD  Z4, Z5, Z3
+	VDIVPD       Z3, Z6, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z6
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z4, Z6, Z7
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z6
+	VFMADD213PD  Z6, Z4, Z7
+	VMULPD       Z4, Z7, Z4
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z6
+	VMULPD       Z6, Z5, Z6
+	VFMADD213PD  Z6, Z3, Z4
+	VADDPD       Z4, Z3, Z3
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z4
+	VFMADD213PD  Z3, Z4, Z5
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z3
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z4
+	VSUBPD       Z3, Z4, Z3
+	VCMPPD       $0x11, Z1, Z2, K2
+	VBLENDMPD    Z3, Z5, K2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*1)
+
+avx512_done451:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done453
+
+avx2_loop452:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VMINPD       Y1, Y2, Y3
+	VMAXPD       Y2, Y1, Y4
+	VBROADCASTSD c0000000000000001<>+0(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VADDPD       Y3, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VCMPPD       $0x11, Y5, Y4, Y5
+	VBLENDVPD    Y5, Y6, Y7, Y5
+	VSUBPD       Y4, Y3, Y6
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VCMPPD       $0x00, Y7, Y5, Y7
+	VBLENDVPD    Y7, Y3, Y6, Y6
+	VFMADD213PD  Y4, Y5, Y3
+	VDIVPD       Y3, Y6, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y6
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y4, Y6, Y7
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y7
+	VMULPD       Y4, Y7, Y4
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y6
+	VMULPD       Y6, Y5, Y6
+	VFMADD213PD  Y6, Y3, Y4
+	VADDPD       Y4, Y3, Y3
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y4
+	VFMADD213PD  Y3, Y4, Y5
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y3
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y4
+	VSUBPD       Y3, Y4, Y3
+	VCMPPD       $0x11, Y1, Y2, Y1
+	VBLENDVPD    Y1, Y3, Y5, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop452
+
+avx2_done453:
+	TESTQ        AX, AX
+	JZ           avx2_done455
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VMINPD       Y2, Y3, Y4
+	VMAXPD       Y3, Y2, Y5
+	VBROADCASTSD c0000000000000001<>+0(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VADDPD       Y4, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y7, Y8, Y6
+	VSUBPD       Y5, Y4, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y6, Y8
+	VBLENDVPD    Y8, Y4, Y7, Y7
+	VFMADD213PD  Y5, Y6, Y4
+	VDIVPD       Y4, Y7, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VMULPD       Y5, Y8, Y5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y7
+	VFMADD213PD  Y7, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y5
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y6, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done455:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·atanPortable+0(SB)
+
+// func atan2(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·atan2(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x18
+	JL   avx512_done457
+
+avx512_loop456:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      64(BX)(SI*1), Z4
+	VMOVUPD      128(BX)(SI*1), Z5
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z0, Z7
+	VANDPD       Z6, Z1, Z8
+	VANDPD       Z6, Z2, Z6
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z3, Z10
+	VANDPD       Z9, Z4, Z11
+	VANDPD       Z9, Z5, Z9
+	VMINPD       Z7, Z10, Z12
+	VMINPD       Z8, Z11, Z13
+	VMINPD       Z6, Z9, Z14
+	VMAXPD       Z10, Z7, Z15
+	VMAXPD       Z11, Z8, Z16
+	VMAXPD       Z9, Z6, Z17
+	VBROADCASTSD c0000000000000001<>+0(SB), Z18
+	VMAXPD       Z15, Z18, Z15
+	VMAXPD       Z16, Z18, Z16
+	VMAXPD       Z17, Z18, Z17
+	VADDPD       Z12, Z12, Z18
+	VADDPD       Z13, Z13, Z19
+	VADDPD       Z14, Z14, Z20
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z21
+	VBROADCASTSD c0000000000000000<>+0(SB), Z22
+	VCMPPD       $0x11, Z18, Z15, K1
+	VBLENDMPD    Z21, Z22, K1, Z18
+	VCMPPD       $0x11, Z19, Z16, K1
+	VBLENDMPD    Z21, Z22, K1, Z19
+	VCMPPD       $0x11, Z20, Z17, K1
+	VBLENDMPD    Z21, Z22, K1, Z20
+	VSUBPD       Z15, Z12, Z21
+	VSUBPD       Z16, Z13, Z22
+	VSUBPD       Z17, Z14, Z23
+	VBROADCASTSD c0000000000000000<>+0(SB), Z24
+	VCMPPD       $0x00, Z24, Z18, K1
+	VBLENDMPD    Z12, Z21, K1, Z21
+	VCMPPD       $0x00, Z24, Z19, K1
+	VBLENDMPD    Z13, Z22, K1, Z22
+	VCMPPD       $0x00, Z24, Z20, K1
+	VBLENDMPD    Z14, Z23, K1, Z23
+	VFMADD213PD  Z15, Z18, Z12
+	VFMADD213PD  Z16, Z19, Z13
+	VFMADD213PD  Z17, Z20, Z14
+	VDIVPD       Z12, Z21, Z12
+	VDIVPD       Z13, Z22, Z13
+	VDIVPD       Z14, Z23, Z14
+	VMULPD       Z12, Z12, Z15
+	VMULPD       Z13, Z13, Z16
+	VMULPD       Z14, Z14, Z17
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z21
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z15, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z16, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VMULPD       Z15, Z23, Z15
+	VMULPD       Z16, Z24, Z16
+	VMULPD       Z17, Z22, Z17
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z21
+	VMULPD       Z21, Z18, Z22
+	VMULPD       Z21, Z19, Z23
+	VMULPD       Z21, Z20, Z21
+	VFMADD213PD  Z22, Z12, Z15
+	VFMADD213PD  Z23, Z13, Z16
+	VFMADD213PD  Z21, Z14, Z17
+	VADDPD       Z15, Z12, Z12
+	VADDPD       Z16, Z13, Z13
+	VADDPD       Z17, Z14, Z14
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z15
+	VFMADD213PD  Z12, Z15, Z18
+	VFMADD213PD  Z13, Z15, Z19
+	VFMADD213PD  Z14, Z15, Z20
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z12
+	VSUBPD       Z12, Z18, Z13
+	VSUBPD       Z12, Z19, Z14
+	VSUBPD       Z12, Z20, Z12
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z15
+	VSUBPD       Z13, Z15, Z13
+	VSUBPD       Z14, Z15, Z14
+	VSUBPD       Z12, Z15, Z12
+	VCMPPD       $0x11, Z7, Z10, K1
+	VBLENDMPD    Z13, Z18, K1, Z7
+	VCMPPD       $0x11, Z8, Z11, K1
+	VBLENDMPD    Z14, Z19, K1, Z8
+	VCMPPD       $0x11, Z6, Z9, K1
+	VBLENDMPD    Z12, Z20, K1, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VBROADCASTSD c8000000000000000<>+0(SB), Z10
+	VANDPD       Z10, Z3, Z3
+	VORPD        Z9, Z3, Z3
+	VANDPD       Z10, Z4, Z4
+	VORPD        Z9, Z4, Z4
+	VANDPD       Z10, Z5, Z5
+	VORPD        Z9, Z5, Z5
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z9
+	VSUBPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z8, Z11
+	VSUBPD       Z9, Z6, Z9
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z12
+	VSUBPD       Z10, Z12, Z10
+	VSUBPD       Z11, Z12, Z11
+	VSUBPD       Z9, Z12, Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z3, K1
+	VBLENDMPD    Z10, Z7, K1, Z3
+	VCMPPD       $0x11, Z12, Z4, K1
+	VBLENDMPD    Z11, Z8, K1, Z4
+	VCMPPD       $0x11, Z12, Z5, K1
+	VBLENDMPD    Z9, Z6, K1, Z5
+	VBROADCASTSD c8000000000000000<>+0(SB), Z6
+	VPTERNLOGQ   $0xf8, Z6, Z0, Z3
+	VPTERNLOGQ   $0xf8, Z6, Z1, Z4
+	VPTERNLOGQ   $0xf8, Z6, Z2, Z5
+	VMOVUPD      Z3, (CX)(SI*1)
+	VMOVUPD      Z4, 64(CX)(SI*1)
+	VMOVUPD      Z5, 128(CX)(SI*1)
+	ADDQ         $0x000000c0, SI
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop456
+
+avx512_done457:
+	TESTQ AX, AX
+	JZ    avx512_done459
+
+avx512_tail458:
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z1, Z3
+	VMINPD       Z2, Z3, Z4
+	VMAXPD       Z3, Z2, Z5
+	VBROADCASTSD c0000000000000001<>+0(SB), Z6
+	VMAXPD       Z5, Z6, Z5
+	VADDPD       Z4, Z4, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z6, Z5, K2
+	VBLENDMPD    Z7, Z8, K2, Z6
+	VSUBPD       Z5, Z4, Z7
+	VBROADCASTSD c0000000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z8, Z6, K2
+	VBLENDMPD    Z4, Z7, K2, Z7
+	VFMADD213PD  Z5, Z6, Z4
+	VDIVPD       Z4, Z7, Z4
+	VMULPD       Z4, Z4, Z5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Z7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VMULPD       Z5, Z8, Z5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Z7
+	VMULPD       Z7, Z6, Z7
+	VFMADD213PD  Z7, Z4, Z5
+	VADDPD       Z5, Z4, Z4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Z5
+	VFMADD213PD  Z4, Z5, Z6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Z4
+	VSUBPD       Z4, Z6, Z4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Z5
+	VSUBPD       Z4, Z5, Z4
+	VCMPPD       $0x11, Z2, Z3, K2
+	VBLENDMPD    Z4, Z6, K2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VBROADCASTSD c8000000000000000<>+0(SB), Z4
+	VANDPD       Z4, Z1, Z1
+	VORPD        Z3, Z1, Z1
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Z4
+	VSUBPD       Z3, Z4, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z1, K2
+	VBLENDMPD    Z3, Z2, K2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(SI*1)
+	ADDQ         $0x40, SI
+	SUBQ         $0x08, AX
+	JG           avx512_tail458
+
+avx512_done459:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x04
+	JL   avx2_done461
+
+avx2_loop460:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VMINPD       Y2, Y3, Y4
+	VMAXPD       Y3, Y2, Y5
+	VBROADCASTSD c0000000000000001<>+0(SB), Y6
+	VMAXPD       Y5, Y6, Y5
+	VADDPD       Y4, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x11, Y6, Y5, Y6
+	VBLENDVPD    Y6, Y7, Y8, Y6
+	VSUBPD       Y5, Y4, Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VCMPPD       $0x00, Y8, Y6, Y8
+	VBLENDVPD    Y8, Y4, Y7, Y7
+	VFMADD213PD  Y5, Y6, Y4
+	VDIVPD       Y4, Y7, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y7
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VMULPD       Y5, Y8, Y5
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y7
+	VFMADD213PD  Y7, Y4, Y5
+	VADDPD       Y5, Y4, Y4
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y5
+	VFMADD213PD  Y4, Y5, Y6
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VCMPPD       $0x11, Y2, Y3, Y2
+	VBLENDVPD    Y2, Y4, Y6, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD c8000000000000000<>+0(SB), Y4
+	VANDPD       Y4, Y1, Y1
+	VORPD        Y3, Y1, Y1
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop460
+
+avx2_done461:
+	TESTQ AX, AX
+	JZ    avx2_done463
+
+avx2_tail462:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*1), Y0, Y1
+	VMASKMOVPD   (BX)(SI*1), Y0, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y4
+	VMINPD       Y3, Y4, Y5
+	VMAXPD       Y4, Y3, Y6
+	VBROADCASTSD c0000000000000001<>+0(SB), Y7
+	VMAXPD       Y6, Y7, Y6
+	VADDPD       Y5, Y5, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x11, Y7, Y6, Y7
+	VBLENDVPD    Y7, Y8, Y9, Y7
+	VSUBPD       Y6, Y5, Y8
+	VBROADCASTSD c0000000000000000<>+0(SB), Y9
+	VCMPPD       $0x00, Y9, Y7, Y9
+	VBLENDVPD    Y9, Y5, Y8, Y8
+	VFMADD213PD  Y6, Y7, Y5
+	VDIVPD       Y5, Y8, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD c3f86d755fc1636f4<>+0(SB), Y8
+	VBROADCASTSD cbf9da5fdeb30e33e<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fa5ee9281016ed2<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfaa680f4658c711<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fae0955a999ace7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb110025075dddc<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fb3b128bfd32fbb<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfb745d0a99d91e0<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fbc71c7173fae64<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfc2492492404d83<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fc9999999998dc7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD cbfd5555555555554<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VMULPD       Y6, Y9, Y6
+	VBROADCASTSD c3c81a62633145c07<>+0(SB), Y8
+	VMULPD       Y8, Y7, Y8
+	VFMADD213PD  Y8, Y5, Y6
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c3fe921fb54442d18<>+0(SB), Y6
+	VFMADD213PD  Y5, Y6, Y7
+	VBROADCASTSD c3c91a62633145c07<>+0(SB), Y5
+	VSUBPD       Y5, Y7, Y5
+	VBROADCASTSD c3ff921fb54442d18<>+0(SB), Y6
+	VSUBPD       Y5, Y6, Y5
+	VCMPPD       $0x11, Y3, Y4, Y3
+	VBLENDVPD    Y3, Y5, Y7, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VBROADCASTSD c8000000000000000<>+0(SB), Y5
+	VANDPD       Y5, Y2, Y2
+	VORPD        Y4, Y2, Y2
+	VBROADCASTSD c3ca1a62633145c07<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c400921fb54442d18<>+0(SB), Y5
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y2, Y2
+	VBLENDVPD    Y2, Y4, Y3, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail462
+
+avx2_done463:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·atan2Portable+0(SB)
+
+// func logBessel(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logBessel(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x18
+	JL   avx512_done465
+
+avx512_loop464:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VDIVPD       Z0, Z3, Z4
+	VDIVPD       Z1, Z3, Z5
+	VDIVPD       Z2, Z3, Z3
+	VMULPD       Z0, Z0, Z6
+	VMULPD       Z1, Z1, Z7
+	VMULPD       Z2, Z2, Z8
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z9
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z10
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z11
+	MOVQ         $0x00000023, DI
+
+avx512_horner466:
+	VBROADCASTSD -8(SI)(DI*8), Z12
+	VFMADD213PD  Z12, Z6, Z9
+	VFMADD213PD  Z12, Z7, Z10
+	VFMADD213PD  Z12, Z8, Z11
+	DECQ         DI
+	JNZ          avx512_horner466
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z6
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z7
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z8
+	MOVQ         $0x00000017, DI
+
+avx512_horner467:
+	VBROADCASTSD -8(SI)(DI*8), Z12
+	VFMADD213PD  Z12, Z4, Z6
+	VFMADD213PD  Z12, Z5, Z7
+	VFMADD213PD  Z12, Z3, Z8
+	DECQ         DI
+	JNZ          avx512_horner467
+	VSQRTPD      Z4, Z4
+	VSQRTPD      Z5, Z5
+	VSQRTPD      Z3, Z3
+	VMULPD       Z4, Z6, Z4
+	VMULPD       Z5, Z7, Z5
+	VMULPD       Z3, Z8, Z3
+	VBROADCASTSD c4034000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z9, Z4, K1, Z4
+	VCMPPD       $0x11, Z6, Z1, K1
+	VBLENDMPD    Z10, Z5, K1, Z5
+	VCMPPD       $0x11, Z6, Z2, K1
+	VBLENDMPD    Z11, Z3, K1, Z3
+	VBROADCASTSD c4350000000000000<>+0(SB), Z6
+	VMULPD       Z6, Z4, Z7
+	VMULPD       Z6, Z5, Z8
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c0010000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z4, K1
+	VBLENDMPD    Z7, Z4, K1, Z7
+	VCMPPD       $0x11, Z9, Z5, K1
+	VBLENDMPD    Z8, Z5, K1, Z8
+	VCMPPD       $0x11, Z9, Z3, K1
+	VBLENDMPD    Z6, Z3, K1, Z6
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z9
+	VPADDQ       Z9, Z7, Z7
+	VPADDQ       Z9, Z8, Z8
+	VPADDQ       Z9, Z6, Z6
+	VPSRLQ       $0x34, Z7, Z9
+	VPSRLQ       $0x34, Z8, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VBROADCASTSD c4330000000000000<>+0(SB), Z12
+	VORPD        Z12, Z9, Z9
+	VORPD        Z12, Z10, Z10
+	VORPD        Z12, Z11, Z11
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z12
+	VSUBPD       Z12, Z9, Z9
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z12
+	VANDPD       Z12, Z7, Z7
+	VANDPD       Z12, Z8, Z8
+	VANDPD       Z12, Z6, Z6
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z12
+	VPADDQ       Z12, Z7, Z7
+	VPADDQ       Z12, Z8, Z8
+	VPADDQ       Z12, Z6, Z6
+	VBROADCASTSD c404b000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z9, Z13
+	VSUBPD       Z12, Z10, Z14
+	VSUBPD       Z12, Z11, Z12
+	VBROADCASTSD c0010000000000000<>+0(SB), Z15
+	VCMPPD       $0x11, Z15, Z4, K1
+	VBLENDMPD    Z13, Z9, K1, Z9
+	VCMPPD       $0x11, Z15, Z5, K1
+	VBLENDMPD    Z14, Z10, K1, Z10
+	VCMPPD       $0x11, Z15, Z3, K1
+	VBLENDMPD    Z12, Z11, K1, Z11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z7, Z13
+	VSUBPD       Z12, Z8, Z14
+	VSUBPD       Z12, Z6, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z15, Z8, Z8
+	VADDPD       Z15, Z6, Z6
+	VDIVPD       Z7, Z13, Z7
+	VDIVPD       Z8, Z14, Z8
+	VDIVPD       Z6, Z12, Z6
+	VMULPD       Z7, Z7, Z15
+	VMULPD       Z8, Z8, Z16
+	VMULPD       Z6, Z6, Z17
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z18
+	VMULPD       Z18, Z9, Z19
+	VMULPD       Z18, Z10, Z20
+	VMULPD       Z18, Z11, Z18
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z21
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z22
+	VMOVAPD      Z22, Z23
+	VFMADD231PD  Z15, Z21, Z23
+	VMOVAPD      Z22, Z24
+	VFMADD231PD  Z16, Z21, Z24
+	VMOVAPD      Z22, Z22
+	VFMADD231PD  Z17, Z21, Z22
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z21
+	VFMADD213PD  Z21, Z15, Z23
+	VFMADD213PD  Z21, Z16, Z24
+	VFMADD213PD  Z21, Z17, Z22
+	VFNMADD213PD Z13, Z15, Z23
+	VFNMADD213PD Z14, Z16, Z24
+	VFNMADD213PD Z12, Z17, Z22
+	VFNMADD213PD Z19, Z23, Z7
+	VFNMADD213PD Z20, Z24, Z8
+	VFNMADD213PD Z18, Z22, Z6
+	VADDPD       Z7, Z13, Z7
+	VADDPD       Z8, Z14, Z8
+	VADDPD       Z6, Z12, Z6
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z12
+	VFMADD213PD  Z7, Z12, Z9
+	VFMADD213PD  Z8, Z12, Z10
+	VFMADD213PD  Z6, Z12, Z11
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z6, Z4, K1
+	VBLENDMPD    Z9, Z4, K1, Z7
+	VCMPPD       $0x11, Z6, Z5, K1
+	VBLENDMPD    Z10, Z5, K1, Z8
+	VCMPPD       $0x11, Z6, Z3, K1
+	VBLENDMPD    Z11, Z3, K1, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z10
+	VCMPPD       $0x11, Z9, Z4, K1
+	VBLENDMPD    Z10, Z7, K1, Z7
+	VCMPPD       $0x11, Z9, Z5, K1
+	VBLENDMPD    Z10, Z8, K1, Z8
+	VCMPPD       $0x11, Z9, Z3, K1
+	VBLENDMPD    Z10, Z6, K1, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z10
+	VCMPPD       $0x00, Z9, Z4, K1
+	VBLENDMPD    Z10, Z7, K1, Z4
+	VCMPPD       $0x00, Z9, Z5, K1
+	VBLENDMPD    Z10, Z8, K1, Z5
+	VCMPPD       $0x00, Z9, Z3, K1
+	VBLENDMPD    Z10, Z6, K1, Z3
+	VSUBPD       Z0, Z4, Z6
+	VSUBPD       Z1, Z5, Z7
+	VSUBPD       Z2, Z3, Z8
+	VBROADCASTSD c4034000000000000<>+0(SB), Z9
+	VCMPPD       $0x11, Z9, Z0, K1
+	VBLENDMPD    Z6, Z4, K1, Z0
+	VCMPPD       $0x11, Z9, Z1, K1
+	VBLENDMPD    Z7, Z5, K1, Z1
+	VCMPPD       $0x11, Z9, Z2, K1
+	VBLENDMPD    Z8, Z3, K1, Z2
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	ADDQ         $0x000000c0, BX
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop464
+
+avx512_done465:
+	TESTQ AX, AX
+	JZ    avx512_done469
+
+avx512_tail468:
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z0, Z1, Z1
+	VMULPD       Z0, Z0, Z2
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z3
+	MOVQ         $0x00000023, DI
+
+avx512_horner470:
+	VBROADCASTSD -8(SI)(DI*8), Z4
+	VFMADD213PD  Z4, Z2, Z3
+	DECQ         DI
+	JNZ          avx512_horner470
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z2
+	MOVQ         $0x00000017, DI
+
+avx512_horner471:
+	VBROADCASTSD -8(SI)(DI*8), Z4
+	VFMADD213PD  Z4, Z1, Z2
+	DECQ         DI
+	JNZ          avx512_horner471
+	VSQRTPD      Z1, Z1
+	VMULPD       Z1, Z2, Z1
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z0, K2
+	VBLENDMPD    Z3, Z1, K2, Z1
+	VBROADCASTSD c4350000000000000<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c0010000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K2
+	VBLENDMPD    Z2, Z1, K2, Z2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD c404b000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VBROADCASTSD c0010000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z5, Z1, K2
+	VBLENDMPD    Z4, Z3, K2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VFNMADD213PD Z4, Z5, Z8
+	VFNMADD213PD Z6, Z8, Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFMADD213PD  Z2, Z4, Z3
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z1, K2
+	VBLENDMPD    Z3, Z1, K2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z1, K2
+	VBLENDMPD    Z4, Z2, K2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x00, Z3, Z1, K2
+	VBLENDMPD    Z4, Z2, K2, Z1
+	VSUBPD       Z0, Z1, Z2
+	VBROADCASTSD c4034000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z2, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail468
+
+avx512_done469:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done473
+
+avx2_loop472:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VDIVPD       Y0, Y1, Y1
+	VMULPD       Y0, Y0, Y2
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y3
+	MOVQ         $0x00000023, DI
+
+avx2_horner474:
+	VBROADCASTSD -8(SI)(DI*8), Y4
+	VFMADD213PD  Y4, Y2, Y3
+	DECQ         DI
+	JNZ          avx2_horner474
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y2
+	MOVQ         $0x00000017, DI
+
+avx2_horner475:
+	VBROADCASTSD -8(SI)(DI*8), Y4
+	VFMADD213PD  Y4, Y1, Y2
+	DECQ         DI
+	JNZ          avx2_horner475
+	VSQRTPD      Y1, Y1
+	VMULPD       Y1, Y2, Y1
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y0, Y2
+	VBLENDVPD    Y2, Y3, Y1, Y1
+	VBROADCASTSD c4350000000000000<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c0010000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y2, Y1, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD c404b000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VBROADCASTSD c0010000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VBLENDVPD    Y5, Y4, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VFNMADD213PD Y4, Y5, Y8
+	VFNMADD213PD Y6, Y8, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y3
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y1, Y2
+	VBLENDVPD    Y2, Y3, Y1, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y4, Y2, Y1
+	VSUBPD       Y0, Y1, Y2
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y0, Y0
+	VBLENDVPD    Y0, Y2, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop472
+
+avx2_done473:
+	TESTQ AX, AX
+	JZ    avx2_done477
+
+avx2_tail476:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y1, Y2, Y2
+	VMULPD       Y1, Y1, Y3
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y4
+	MOVQ         $0x00000023, DI
+
+avx2_horner478:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	DECQ         DI
+	JNZ          avx2_horner478
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y3
+	MOVQ         $0x00000017, DI
+
+avx2_horner479:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y2, Y3
+	DECQ         DI
+	JNZ          avx2_horner479
+	VSQRTPD      Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y2
+	VBROADCASTSD c4350000000000000<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c0010000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y3, Y2, Y3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c404b000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VBROADCASTSD c0010000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y2, Y6
+	VBLENDVPD    Y6, Y5, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VFNMADD213PD Y5, Y6, Y9
+	VFNMADD213PD Y7, Y9, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD213PD  Y3, Y5, Y4
+	VBROADCASTSD c7ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y2, Y3
+	VBLENDVPD    Y3, Y4, Y2, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD c7ff8000000000001<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y2, Y4
+	VBLENDVPD    Y4, Y5, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x00, Y4, Y2, Y2
+	VBLENDVPD    Y2, Y5, Y3, Y2
+	VSUBPD       Y1, Y2, Y3
+	VBROADCASTSD c4034000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail476
+
+avx2_done477:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logBesselPortable+0(SB)
+
+DATA series2af1c48e3508671c<>+0(SB)/8, $0x3ff0000000000000
+DATA series2af1c48e3508671c<>+8(SB)/8, $0x3fd0000000000000
+DATA series2af1c48e3508671c<>+16(SB)/8, $0x3f90000000000000
+DATA series2af1c48e3508671c<>+24(SB)/8, $0x3f3c71c71c71c71c
+DATA series2af1c48e3508671c<>+32(SB)/8, $0x3edc71c71c71c71c
+DATA series2af1c48e3508671c<>+40(SB)/8, $0x3e723456789abcdf
+DATA series2af1c48e3508671c<>+48(SB)/8, $0x3e002e85c0898b71
+DATA series2af1c48e3508671c<>+56(SB)/8, $0x3d8522a43f65486a
+DATA series2af1c48e3508671c<>+64(SB)/8, $0x3d0522a43f65486a
+DATA series2af1c48e3508671c<>+72(SB)/8, $0x3c80b313289be0b9
+DATA series2af1c48e3508671c<>+80(SB)/8, $0x3bf5601885e63e5d
+DATA series2af1c48e3508671c<>+88(SB)/8, $0x3b669ca9cf3b7f54
+DATA series2af1c48e3508671c<>+96(SB)/8, $0x3ad4197a7f5154bc
+DATA series2af1c48e3508671c<>+104(SB)/8, $0x3a3e725594ee52e9
+DATA series2af1c48e3508671c<>+112(SB)/8, $0x39a3e22d70ef3b5f
+DATA series2af1c48e3508671c<>+120(SB)/8, $0x39069f7da8510bcd
+DATA series2af1c48e3508671c<>+128(SB)/8, $0x38669f7da8510bcd
+DATA series2af1c48e3508671c<>+136(SB)/8, $0x37c40a2dc2460523
+DATA series2af1c48e3508671c<>+144(SB)/8, $0x371faaf2fa1c79e5
+DATA series2af1c48e3508671c<>+152(SB)/8, $0x367674f8e46c208c
+DATA series2af1c48e3508671c<>+160(SB)/8, $0x35ccbeaf38dc529f
+DATA series2af1c48e3508671c<>+168(SB)/8, $0x3520afb53e9cec0b
+DATA series2af1c48e3508671c<>+176(SB)/8, $0x3471a6d4e307528f
+DATA series2af1c48e3508671c<>+184(SB)/8, $0x33c1159d2b18fe1f
+DATA series2af1c48e3508671c<>+192(SB)/8, $0x330e5f504c9e358c
+DATA series2af1c48e3508671c<>+200(SB)/8, $0x3258e189760fbc74
+DATA series2af1c48e3508671c<>+208(SB)/8, $0x31a2d843c1f0a6f8
+DATA series2af1c48e3508671c<>+216(SB)/8, $0x30ea787875e855a4
+DATA series2af1c48e3508671c<>+224(SB)/8, $0x303149733d53cf70
+DATA series2af1c48e3508671c<>+232(SB)/8, $0x2f750c6b70b8d80c
+DATA series2af1c48e3508671c<>+240(SB)/8, $0x2eb7f2d2fd687f7c
+DATA series2af1c48e3508671c<>+248(SB)/8, $0x2df984bda886ca70
+DATA series2af1c48e3508671c<>+256(SB)/8, $0x2d3984bda886ca70
+DATA series2af1c48e3508671c<>+264(SB)/8, $0x2c77fed0e5ee6851
+DATA series2af1c48e3508671c<>+272(SB)/8, $0x2bb541631ef14d59
+GLOBL series2af1c48e3508671c<>(SB), RODATA|NOPTR, $280
+
+DATA c2af1c48e3508671c<>+0(SB)/8, $0x2af1c48e3508671c
+GLOBL c2af1c48e3508671c<>(SB), RODATA|NOPTR, $8
+
+DATA series42ae9daab678d706<>+0(SB)/8, $0x3fd9884533d43651
+DATA series42ae9daab678d706<>+8(SB)/8, $0x3fa9884533d43651
+DATA series42ae9daab678d706<>+16(SB)/8, $0x3f9cb94dda4ebd1b
+DATA series42ae9daab678d706<>+24(SB)/8, $0x3f9debb118bcafa7
+DATA series42ae9daab678d706<>+32(SB)/8, $0x3fa6e87396f0767c
+DATA series42ae9daab678d706<>+40(SB)/8, $0x3fb731c1d5a044c4
+DATA series42ae9daab678d706<>+48(SB)/8, $0x3fcd3c0c4fecac01
+DATA series42ae9daab678d706<>+56(SB)/8, $0x3fe60e726e95fd33
+DATA series42ae9daab678d706<>+64(SB)/8, $0x400362b29331d38a
+DATA series42ae9daab678d706<>+72(SB)/8, $0x402373eddc9838b8
+DATA series42ae9daab678d706<>+80(SB)/8, $0x4045f1fb89a88662
+DATA series42ae9daab678d706<>+88(SB)/8, $0x406b7e703a4839d0
+DATA series42ae9daab678d706<>+96(SB)/8, $0x4092f0174d7a6a7d
+DATA series42ae9daab678d706<>+104(SB)/8, $0x40bc73ca6504d760
+DATA series42ae9daab678d706<>+112(SB)/8, $0x40e7263587555e17
+DATA series42ae9daab678d706<>+120(SB)/8, $0x4114479b28f52f7e
+DATA series42ae9daab678d706<>+128(SB)/8, $0x414308335d3019d2
+DATA series42ae9daab678d706<>+136(SB)/8, $0x41730cadc3a06160
+DATA series42ae9daab678d706<>+144(SB)/8, $0x41a441b454b08b1a
+DATA series42ae9daab678d706<>+152(SB)/8, $0x41d6ce2e99736358
+DATA series42ae9daab678d706<>+160(SB)/8, $0x420b1966f9248373
+DATA series42ae9daab678d706<>+168(SB)/8, $0x4240f27510301296
+DATA series42ae9daab678d706<>+176(SB)/8, $0x4276414e74b666f4
+GLOBL series42ae9daab678d706<>(SB), RODATA|NOPTR, $184
+
+DATA c42ae9daab678d706<>+0(SB)/8, $0x42ae9daab678d706
+GLOBL c42ae9daab678d706<>(SB), RODATA|NOPTR, $8
+
+// func besselRatio(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·besselRatio(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done481
+
+avx512_loop480:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VMULPD       Z0, Z0, Z4
+	VMULPD       Z1, Z1, Z5
+	VMULPD       Z2, Z2, Z6
+	VMULPD       Z3, Z3, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VDIVPD       Z0, Z8, Z9
+	VDIVPD       Z1, Z8, Z10
+	VDIVPD       Z2, Z8, Z11
+	VDIVPD       Z3, Z8, Z8
+	LEAQ         series2a8f965225644589<>+0(SB), SI
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z12
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z13
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z14
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z15
+	MOVQ         $0x00000023, DI
+
+avx512_horner482:
+	VBROADCASTSD -8(SI)(DI*8), Z16
+	VFMADD213PD  Z16, Z4, Z12
+	VFMADD213PD  Z16, Z5, Z13
+	VFMADD213PD  Z16, Z6, Z14
+	VFMADD213PD  Z16, Z7, Z15
+	DECQ         DI
+	JNZ          avx512_horner482
+	VMULPD       Z0, Z12, Z12
+	VMULPD       Z1, Z13, Z13
+	VMULPD       Z2, Z14, Z14
+	VMULPD       Z3, Z15, Z15
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), SI
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z16
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z17
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z18
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z19
+	MOVQ         $0x00000017, DI
+
+avx512_horner483:
+	VBROADCASTSD -8(SI)(DI*8), Z20
+	VFMADD213PD  Z20, Z9, Z16
+	VFMADD213PD  Z20, Z10, Z17
+	VFMADD213PD  Z20, Z11, Z18
+	VFMADD213PD  Z20, Z8, Z19
+	DECQ         DI
+	JNZ          avx512_horner483
+	VBROADCASTSD c4034000000000000<>+0(SB), Z20
+	VCMPPD       $0x11, Z20, Z0, K1
+	VBLENDMPD    Z12, Z16, K1, Z12
+	VCMPPD       $0x11, Z20, Z1, K1
+	VBLENDMPD    Z13, Z17, K1, Z13
+	VCMPPD       $0x11, Z20, Z2, K1
+	VBLENDMPD    Z14, Z18, K1, Z14
+	VCMPPD       $0x11, Z20, Z3, K1
+	VBLENDMPD    Z15, Z19, K1, Z15
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z16
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z17
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z18
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z19
+	MOVQ         $0x00000023, DI
+
+avx512_horner484:
+	VBROADCASTSD -8(SI)(DI*8), Z20
+	VFMADD213PD  Z20, Z4, Z16
+	VFMADD213PD  Z20, Z5, Z17
+	VFMADD213PD  Z20, Z6, Z18
+	VFMADD213PD  Z20, Z7, Z19
+	DECQ         DI
+	JNZ          avx512_horner484
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z4
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z5
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z6
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z7
+	MOVQ         $0x00000017, DI
+
+avx512_horner485:
+	VBROADCASTSD -8(SI)(DI*8), Z20
+	VFMADD213PD  Z20, Z9, Z4
+	VFMADD213PD  Z20, Z10, Z5
+	VFMADD213PD  Z20, Z11, Z6
+	VFMADD213PD  Z20, Z8, Z7
+	DECQ         DI
+	JNZ          avx512_horner485
+	VBROADCASTSD c4034000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z8, Z0, K1
+	VBLENDMPD    Z16, Z4, K1, Z0
+	VCMPPD       $0x11, Z8, Z1, K1
+	VBLENDMPD    Z17, Z5, K1, Z1
+	VCMPPD       $0x11, Z8, Z2, K1
+	VBLENDMPD    Z18, Z6, K1, Z2
+	VCMPPD       $0x11, Z8, Z3, K1
+	VBLENDMPD    Z19, Z7, K1, Z3
+	VDIVPD       Z0, Z12, Z0
+	VDIVPD       Z1, Z13, Z1
+	VDIVPD       Z2, Z14, Z2
+	VDIVPD       Z3, Z15, Z3
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
+	VMOVUPD      Z3, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop480
+
+avx512_done481:
+	CMPQ AX, $0x08
+	JL   avx512_done487
+
+avx512_loop486:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMULPD       Z0, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z2
+	LEAQ         series2a8f965225644589<>+0(SB), SI
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z3
+	MOVQ         $0x00000023, DI
+
+avx512_horner488:
+	VBROADCASTSD -8(SI)(DI*8), Z4
+	VFMADD213PD  Z4, Z1, Z3
+	DECQ         DI
+	JNZ          avx512_horner488
+	VMULPD       Z0, Z3, Z3
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), SI
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z4
+	MOVQ         $0x00000017, DI
+
+avx512_horner489:
+	VBROADCASTSD -8(SI)(DI*8), Z5
+	VFMADD213PD  Z5, Z2, Z4
+	DECQ         DI
+	JNZ          avx512_horner489
+	VBROADCASTSD c4034000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z5, Z0, K1
+	VBLENDMPD    Z3, Z4, K1, Z3
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z4
+	MOVQ         $0x00000023, DI
+
+avx512_horner490:
+	VBROADCASTSD -8(SI)(DI*8), Z5
+	VFMADD213PD  Z5, Z1, Z4
+	DECQ         DI
+	JNZ          avx512_horner490
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z1
+	MOVQ         $0x00000017, DI
+
+avx512_horner491:
+	VBROADCASTSD -8(SI)(DI*8), Z5
+	VFMADD213PD  Z5, Z2, Z1
+	DECQ         DI
+	JNZ          avx512_horner491
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z0, K1
+	VBLENDMPD    Z4, Z1, K1, Z0
+	VDIVPD       Z0, Z3, Z0
+	VMOVUPD      Z0, (CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop486
+
+avx512_done487:
+	TESTQ        AX, AX
+	JZ           avx512_done493
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VMULPD       Z0, Z0, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z2
+	LEAQ         series2a8f965225644589<>+0(SB), AX
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Z3
+	MOVQ         $0x00000023, DX
+
+avx512_horner494:
+	VBROADCASTSD -8(AX)(DX*8), Z4
+	VFMADD213PD  Z4, Z1, Z3
+	DECQ         DX
+	JNZ          avx512_horner494
+	VMULPD       Z0, Z3, Z3
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), AX
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Z4
+	MOVQ         $0x00000017, DX
+
+avx512_horner495:
+	VBROADCASTSD -8(AX)(DX*8), Z5
+	VFMADD213PD  Z5, Z2, Z4
+	DECQ         DX
+	JNZ          avx512_horner495
+	VBROADCASTSD c4034000000000000<>+0(SB), Z5
+	VCMPPD       $0x11, Z5, Z0, K2
+	VBLENDMPD    Z3, Z4, K2, Z3
+	LEAQ         series2af1c48e3508671c<>+0(SB), AX
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Z4
+	MOVQ         $0x00000023, DX
+
+avx512_horner496:
+	VBROADCASTSD -8(AX)(DX*8), Z5
+	VFMADD213PD  Z5, Z1, Z4
+	DECQ         DX
+	JNZ          avx512_horner496
+	LEAQ         series42ae9daab678d706<>+0(SB), AX
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Z1
+	MOVQ         $0x00000017, DX
+
+avx512_horner497:
+	VBROADCASTSD -8(AX)(DX*8), Z5
+	VFMADD213PD  Z5, Z2, Z1
+	DECQ         DX
+	JNZ          avx512_horner497
+	VBROADCASTSD c4034000000000000<>+0(SB), Z2
+	VCMPPD       $0x11, Z2, Z0, K2
+	VBLENDMPD    Z4, Z1, K2, Z0
+	VDIVPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+
+avx512_done493:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x08
+	JL   avx2_done499
+
+avx2_loop498:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMOVUPD      32(DX)(BX*1), Y1
+	VMULPD       Y0, Y0, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y5
+	VDIVPD       Y1, Y4, Y4
+	LEAQ         series2a8f965225644589<>+0(SB), SI
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Y6
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Y7
+	MOVQ         $0x00000023, DI
+
+avx2_horner500:
+	VBROADCASTSD -8(SI)(DI*8), Y8
+	VFMADD213PD  Y8, Y2, Y6
+	VFMADD213PD  Y8, Y3, Y7
+	DECQ         DI
+	JNZ          avx2_horner500
+	VMULPD       Y0, Y6, Y6
+	VMULPD       Y1, Y7, Y7
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), SI
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Y8
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Y9
+	MOVQ         $0x00000017, DI
+
+avx2_horner501:
+	VBROADCASTSD -8(SI)(DI*8), Y10
+	VFMADD213PD  Y10, Y5, Y8
+	VFMADD213PD  Y10, Y4, Y9
+	DECQ         DI
+	JNZ          avx2_horner501
+	VBROADCASTSD c4034000000000000<>+0(SB), Y10
+	VCMPPD       $0x11, Y10, Y0, Y11
+	VBLENDVPD    Y11, Y6, Y8, Y6
+	VCMPPD       $0x11, Y10, Y1, Y8
+	VBLENDVPD    Y8, Y7, Y9, Y7
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y8
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y9
+	MOVQ         $0x00000023, DI
+
+avx2_horner502:
+	VBROADCASTSD -8(SI)(DI*8), Y10
+	VFMADD213PD  Y10, Y2, Y8
+	VFMADD213PD  Y10, Y3, Y9
+	DECQ         DI
+	JNZ          avx2_horner502
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y2
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y3
+	MOVQ         $0x00000017, DI
+
+avx2_horner503:
+	VBROADCASTSD -8(SI)(DI*8), Y10
+	VFMADD213PD  Y10, Y5, Y2
+	VFMADD213PD  Y10, Y4, Y3
+	DECQ         DI
+	JNZ          avx2_horner503
+	VBROADCASTSD c4034000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y0
+	VBLENDVPD    Y0, Y8, Y2, Y0
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y9, Y3, Y1
+	VDIVPD       Y0, Y6, Y0
+	VDIVPD       Y1, Y7, Y1
+	VMOVUPD      Y0, (CX)(BX*1)
+	VMOVUPD      Y1, 32(CX)(BX*1)
+	ADDQ         $0x00000040, BX
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx2_loop498
+
+avx2_done499:
+	CMPQ AX, $0x04
+	JL   avx2_done505
+
+avx2_loop504:
+	VMOVUPD      (DX)(BX*1), Y0
+	VMULPD       Y0, Y0, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y0, Y2, Y2
+	LEAQ         series2a8f965225644589<>+0(SB), SI
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Y3
+	MOVQ         $0x00000023, DI
+
+avx2_horner506:
+	VBROADCASTSD -8(SI)(DI*8), Y4
+	VFMADD213PD  Y4, Y1, Y3
+	DECQ         DI
+	JNZ          avx2_horner506
+	VMULPD       Y0, Y3, Y3
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), SI
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Y4
+	MOVQ         $0x00000017, DI
+
+avx2_horner507:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	DECQ         DI
+	JNZ          avx2_horner507
+	VBROADCASTSD c4034000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y0, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y3
+	LEAQ         series2af1c48e3508671c<>+0(SB), SI
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y4
+	MOVQ         $0x00000023, DI
+
+avx2_horner508:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y1, Y4
+	DECQ         DI
+	JNZ          avx2_horner508
+	LEAQ         series42ae9daab678d706<>+0(SB), SI
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y1
+	MOVQ         $0x00000017, DI
+
+avx2_horner509:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y2, Y1
+	DECQ         DI
+	JNZ          avx2_horner509
+	VBROADCASTSD c4034000000000000<>+0(SB), Y2
+	VCMPPD       $0x11, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y4, Y1, Y0
+	VDIVPD       Y0, Y3, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop504
+
+avx2_done505:
+	TESTQ        AX, AX
+	JZ           avx2_done511
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VMULPD       Y1, Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y1, Y3, Y3
+	LEAQ         series2a8f965225644589<>+0(SB), AX
+	VBROADCASTSD c2a8f965225644589<>+0(SB), Y4
+	MOVQ         $0x00000023, DX
+
+avx2_horner512:
+	VBROADCASTSD -8(AX)(DX*8), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	DECQ         DX
+	JNZ          avx2_horner512
+	VMULPD       Y1, Y4, Y4
+	LEAQ         seriesc2affa01f1c82a8b<>+0(SB), AX
+	VBROADCASTSD cc2affa01f1c82a8b<>+0(SB), Y5
+	MOVQ         $0x00000017, DX
+
+avx2_horner513:
+	VBROADCASTSD -8(AX)(DX*8), Y6
+	VFMADD213PD  Y6, Y3, Y5
+	DECQ         DX
+	JNZ          avx2_horner513
+	VBROADCASTSD c4034000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y1, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y4
+	LEAQ         series2af1c48e3508671c<>+0(SB), AX
+	VBROADCASTSD c2af1c48e3508671c<>+0(SB), Y5
+	MOVQ         $0x00000023, DX
+
+avx2_horner514:
+	VBROADCASTSD -8(AX)(DX*8), Y6
+	VFMADD213PD  Y6, Y2, Y5
+	DECQ         DX
+	JNZ          avx2_horner514
+	LEAQ         series42ae9daab678d706<>+0(SB), AX
+	VBROADCASTSD c42ae9daab678d706<>+0(SB), Y2
+	MOVQ         $0x00000017, DX
+
+avx2_horner515:
+	VBROADCASTSD -8(AX)(DX*8), Y6
+	VFMADD213PD  Y6, Y3, Y2
+	DECQ         DX
+	JNZ          avx2_horner515
+	VBROADCASTSD c4034000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y5, Y2, Y1
+	VDIVPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+
+avx2_done511:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·besselRatioPortable+0(SB)
+
+DATA series2a8f965225644589<>+0(SB)/8, $0x3fe0000000000000
+DATA series2a8f965225644589<>+8(SB)/8, $0x3fb0000000000000
+DATA series2a8f965225644589<>+16(SB)/8, $0x3f65555555555555
+DATA series2a8f965225644589<>+24(SB)/8, $0x3f0c71c71c71c71c
+DATA series2a8f965225644589<>+32(SB)/8, $0x3ea6c16c16c16c16
+DATA series2a8f965225644589<>+40(SB)/8, $0x3e3845c8a0ce5129
+DATA series2a8f965225644589<>+48(SB)/8, $0x3dc27e4fb7789f5c
+DATA series2a8f965225644589<>+56(SB)/8, $0x3d4522a43f654869
+DATA series2a8f965225644589<>+64(SB)/8, $0x3cc2c9758daf5ccf
+DATA series2a8f965225644589<>+72(SB)/8, $0x3c3ab81ea75fcdf3
+DATA series2a8f965225644589<>+80(SB)/8, $0x3baf17697cf1cf11
+DATA series2a8f965225644589<>+88(SB)/8, $0x3b1e2637bef9ff18
+DATA series2a8f965225644589<>+96(SB)/8, $0x3a88bce58901a35c
+DATA series2a8f965225644589<>+104(SB)/8, $0x39f165e7c2d153f2
+DATA series2a8f965225644589<>+112(SB)/8, $0x39553585cdcbfb0f
+DATA series2a8f965225644589<>+120(SB)/8, $0x38b69f7da8510bcc
+DATA series2a8f965225644589<>+128(SB)/8, $0x38154ad09e6a6575
+DATA series2a8f965225644589<>+136(SB)/8, $0x3771d028acb00491
+DATA series2a8f965225644589<>+144(SB)/8, $0x36caaae78f4066a6
+DATA series2a8f965225644589<>+152(SB)/8, $0x3621f72d8389b3a3
+DATA series2a8f965225644589<>+160(SB)/8, $0x3575e69de22df5ce
+DATA series2a8f965225644589<>+168(SB)/8, $0x34c84564b82a1184
+DATA series2a8f965225644589<>+176(SB)/8, $0x34188f11edf3ed4c
+DATA series2a8f965225644589<>+184(SB)/8, $0x3366c77c3976a829
+DATA series2a8f965225644589<>+192(SB)/8, $0x32b37033643c4b3b
+DATA series2a8f965225644589<>+200(SB)/8, $0x31fe9f6e1b270f54
+DATA series2a8f965225644589<>+208(SB)/8, $0x314655a5a37c0843
+DATA series2a8f965225644589<>+216(SB)/8, $0x308e4089ab52ab05
+DATA series2a8f965225644589<>+224(SB)/8, $0x2fd313415e2783cc
+DATA series2a8f965225644589<>+232(SB)/8, $0x2f1673a5cd91f786
+DATA series2a8f965225644589<>+240(SB)/8, $0x2e58b897bb42941f
+DATA series2a8f965225644589<>+248(SB)/8, $0x2d9984bda886ca73
+DATA series2a8f965225644589<>+256(SB)/8, $0x2cd8bec76d1ddb96
+DATA series2a8f965225644589<>+264(SB)/8, $0x2c16957950e06230
+DATA series2a8f965225644589<>+272(SB)/8, $0x2b536efb8a0130c8
+GLOBL series2a8f965225644589<>(SB), RODATA|NOPTR, $280
+
+DATA c2a8f965225644589<>+0(SB)/8, $0x2a8f965225644589
+GLOBL c2a8f965225644589<>(SB), RODATA|NOPTR, $8
+
+DATA seriesc2affa01f1c82a8b<>+0(SB)/8, $0x3fd9884533d43651
+DATA seriesc2affa01f1c82a8b<>+8(SB)/8, $0xbfc32633e6df28bd
+DATA seriesc2affa01f1c82a8b<>+16(SB)/8, $0xbfa7efc0e096f2ec
+DATA seriesc2affa01f1c82a8b<>+24(SB)/8, $0xbfa4f1c8c484148f
+DATA seriesc2affa01f1c82a8b<>+32(SB)/8, $0xbfad74025459bce9
+DATA seriesc2affa01f1c82a8b<>+40(SB)/8, $0xbfbc59423dfcc5d3
+DATA seriesc2affa01f1c82a8b<>+48(SB)/8, $0xbfd146645dc6088d
+DATA seriesc2affa01f1c82a8b<>+56(SB)/8, $0xbfe97321934a9a50
+DATA seriesc2affa01f1c82a8b<>+64(SB)/8, $0xc005f863fc276737
+DATA seriesc2affa01f1c82a8b<>+72(SB)/8, $0xc025bdcd9c31a8ce
+DATA seriesc2affa01f1c82a8b<>+80(SB)/8, $0xc048415962410052
+DATA seriesc2affa01f1c82a8b<>+88(SB)/8, $0xc06e1cc40f1226f1
+DATA seriesc2affa01f1c82a8b<>+96(SB)/8, $0xc09495aa064d689f
+DATA seriesc2affa01f1c82a8b<>+104(SB)/8, $0xc0beba7e6d19b569
+DATA seriesc2affa01f1c82a8b<>+112(SB)/8, $0xc0e8dd300322cd5d
+DATA seriesc2affa01f1c82a8b<>+120(SB)/8, $0xc115ada5dc558b0d
+DATA seriesc2affa01f1c82a8b<>+128(SB)/8, $0xc1444289422af234
+DATA seriesc2affa01f1c82a8b<>+136(SB)/8, $0xc174343c2c92d3e4
+DATA seriesc2affa01f1c82a8b<>+144(SB)/8, $0xc1a56a07c73e49eb
+DATA seriesc2affa01f1c82a8b<>+152(SB)/8, $0xc1d809c26a64de58
+DATA seriesc2affa01f1c82a8b<>+160(SB)/8, $0xc20c7d2a9ce4beb6
+DATA seriesc2affa01f1c82a8b<>+168(SB)/8, $0xc241c616df06b5d7
+DATA seriesc2affa01f1c82a8b<>+176(SB)/8, $0xc2774a4c26cacb01
+GLOBL seriesc2affa01f1c82a8b<>(SB), RODATA|NOPTR, $184
+
+DATA cc2affa01f1c82a8b<>+0(SB)/8, $0xc2affa01f1c82a8b
+GLOBL cc2affa01f1c82a8b<>(SB), RODATA|NOPTR, $8
+
+// func erf(dst []float64, x []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·erf(SB), NOSPLIT, $0-48
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x20
+	JL   avx512_done517
+
+avx512_loop516:
+	VMOVUPD      (DX)(BX*1), Z0
+	VMOVUPD      64(DX)(BX*1), Z1
+	VMOVUPD      128(DX)(BX*1), Z2
+	VMOVUPD      192(DX)(BX*1), Z3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z0, Z5
+	VANDPD       Z4, Z1, Z6
+	VANDPD       Z4, Z2, Z7
+	VANDPD       Z4, Z3, Z4
+	VBROADCASTSD c3ff6a09e667f3bcd<>+0(SB), Z8
+	VMULPD       Z8, Z5, Z9
+	VMULPD       Z8, Z6, Z10
+	VMULPD       Z8, Z7, Z11
+	VMULPD       Z8, Z4, Z8
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z12
+	VANDPD       Z12, Z9, Z9
+	VANDPD       Z12, Z10, Z10
+	VANDPD       Z12, Z11, Z11
+	VANDPD       Z12, Z8, Z8
+	VBROADCASTSD c4044000000000000<>+0(SB), Z12
+	VMINPD       Z9, Z12, Z9
+	VMINPD       Z10, Z12, Z10
+	VMINPD       Z11, Z12, Z11
+	VMINPD       Z8, Z12, Z8
+	VBROADCASTSD c4014000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z9, Z13
+	VADDPD       Z12, Z10, Z14
+	VADDPD       Z12, Z11, Z15
+	VADDPD       Z12, Z8, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VDIVPD       Z13, Z16, Z13
+	VDIVPD       Z14, Z16, Z14
+	VDIVPD       Z15, Z16, Z15
+	VDIVPD       Z12, Z16, Z12
+	VBROADCASTSD c4014000000000000<>+0(SB), Z16
+	VSUBPD       Z16, Z9, Z17
+	VSUBPD       Z16, Z10, Z18
+	VSUBPD       Z16, Z11, Z19
+	VSUBPD       Z16, Z8, Z16
+	VMULPD       Z13, Z17, Z17
+	VMULPD       Z14, Z18, Z18
+	VMULPD       Z15, Z19, Z19
+	VMULPD       Z12, Z16, Z16
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z20
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z21
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z22
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z23
+	MOVQ         $0x00000017, DI
+
+avx512_horner518:
+	VBROADCASTSD -8(SI)(DI*8), Z24
+	VFMADD213PD  Z24, Z17, Z20
+	VFMADD213PD  Z24, Z18, Z21
+	VFMADD213PD  Z24, Z19, Z22
+	VFMADD213PD  Z24, Z16, Z23
+	DECQ         DI
+	JNZ          avx512_horner518
+	VMULPD       Z13, Z20, Z13
+	VMULPD       Z14, Z21, Z14
+	VMULPD       Z15, Z22, Z15
+	VMULPD       Z12, Z23, Z12
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z16
+	VMULPD       Z16, Z9, Z17
+	VMULPD       Z16, Z10, Z18
+	VMULPD       Z16, Z11, Z19
+	VMULPD       Z16, Z8, Z16
+	VMULPD       Z9, Z17, Z20
+	VMULPD       Z10, Z18, Z21
+	VMULPD       Z11, Z19, Z22
+	VMULPD       Z8, Z16, Z23
+	VFNMADD213PD Z20, Z9, Z17
+	VFNMADD213PD Z21, Z10, Z18
+	VFNMADD213PD Z22, Z11, Z19
+	VFNMADD213PD Z23, Z8, Z16
+	VFNMADD213PD Z13, Z13, Z17
+	VFNMADD213PD Z14, Z14, Z18
+	VFNMADD213PD Z15, Z15, Z19
+	VFNMADD213PD Z12, Z12, Z16
+	VBROADCASTSD cc087500000000000<>+0(SB), Z8
+	VMAXPD       Z20, Z8, Z9
+	VMAXPD       Z21, Z8, Z10
+	VMAXPD       Z22, Z8, Z11
+	VMAXPD       Z23, Z8, Z8
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z12
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z12, Z9, Z14
+	VMOVAPD      Z13, Z15
+	VFMADD231PD  Z12, Z10, Z15
+	VMOVAPD      Z13, Z20
+	VFMADD231PD  Z12, Z11, Z20
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z12, Z8, Z13
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z12
+	VSUBPD       Z12, Z14, Z14
+	VSUBPD       Z12, Z15, Z15
+	VSUBPD       Z12, Z20, Z20
+	VSUBPD       Z12, Z13, Z12
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z13
+	VFNMADD231PD Z13, Z14, Z9
+	VFNMADD231PD Z13, Z15, Z10
+	VFNMADD231PD Z13, Z20, Z11
+	VFNMADD231PD Z13, Z12, Z8
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z13
+	VFNMADD231PD Z13, Z14, Z9
+	VFNMADD231PD Z13, Z15, Z10
+	VFNMADD231PD Z13, Z20, Z11
+	VFNMADD231PD Z13, Z12, Z8
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z13
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z21
+	VMOVAPD      Z21, Z22
+	VFMADD231PD  Z9, Z13, Z22
+	VMOVAPD      Z21, Z23
+	VFMADD231PD  Z10, Z13, Z23
+	VMOVAPD      Z21, Z24
+	VFMADD231PD  Z11, Z13, Z24
+	VMOVAPD      Z21, Z21
+	VFMADD231PD  Z8, Z13, Z21
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VFMADD213PD  Z13, Z9, Z22
+	VFMADD213PD  Z13, Z10, Z23
+	VFMADD213PD  Z13, Z11, Z24
+	VFMADD213PD  Z13, Z8, Z21
+	VSCALEFPD    Z14, Z22, Z8
+	VSCALEFPD    Z15, Z23, Z9
+	VSCALEFPD    Z20, Z24, Z10
+	VSCALEFPD    Z12, Z21, Z11
+	VADDPD       Z17, Z17, Z12
+	VADDPD       Z18, Z18, Z13
+	VADDPD       Z19, Z19, Z14
+	VADDPD       Z16, Z16, Z15
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VFNMADD213PD Z16, Z12, Z8
+	VFNMADD213PD Z16, Z13, Z9
+	VFNMADD213PD Z16, Z14, Z10
+	VFNMADD213PD Z16, Z15, Z11
+	VMULPD       Z5, Z5, Z12
+	VMULPD       Z6, Z6, Z13
+	VMULPD       Z7, Z7, Z14
+	VMULPD       Z4, Z4, Z15
+	VBROADCASTSD cbe0ac9585a44fe29<>+0(SB), Z16
+	VBROADCASTSD c3e4d76af6ca49787<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z12, Z16, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z14, Z16, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z15, Z16, Z17
+	VBROADCASTSD cbe85c131500d3f88<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3ebb981d78881a5d<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbeef4ca838adb73b<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3f1f9a2be4f731a1<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbf4c02db0665e53d<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3f7565bccfa44156<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbf9b82ce31203772<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3fbce2f21a040f66<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD cbfd812746b0379c1<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VBROADCASTSD c3fc06eba8214db68<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VFMADD213PD  Z5, Z5, Z18
+	VFMADD213PD  Z6, Z6, Z19
+	VFMADD213PD  Z7, Z7, Z20
+	VFMADD213PD  Z4, Z4, Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z5, K1
+	VBLENDMPD    Z18, Z8, K1, Z5
+	VCMPPD       $0x11, Z12, Z6, K1
+	VBLENDMPD    Z19, Z9, K1, Z6
+	VCMPPD       $0x11, Z12, Z7, K1
+	VBLENDMPD    Z20, Z10, K1, Z7
+	VCMPPD       $0x11, Z12, Z4, K1
+	VBLENDMPD    Z17, Z11, K1, Z4
+	VBROADCASTSD c8000000000000000<>+0(SB), Z8
+	VPTERNLOGQ   $0xf8, Z8, Z0, Z5
+	VPTERNLOGQ   $0xf8, Z8, Z1, Z6
+	VPTERNLOGQ   $0xf8, Z8, Z2, Z7
+	VPTERNLOGQ   $0xf8, Z8, Z3, Z4
+	VMOVUPD      Z5, (CX)(BX*1)
+	VMOVUPD      Z6, 64(CX)(BX*1)
+	VMOVUPD      Z7, 128(CX)(BX*1)
+	VMOVUPD      Z4, 192(CX)(BX*1)
+	ADDQ         $0x00000100, BX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop516
+
+avx512_done517:
+	TESTQ AX, AX
+	JZ    avx512_done520
+
+avx512_tail519:
+	MOVL         $0xffffffff, SI
+	BZHIL        AX, SI, SI
+	KMOVW        SI, K1
+	VMOVUPD.Z    (DX)(BX*1), K1, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
+	VANDPD       Z1, Z0, Z1
+	VBROADCASTSD c3ff6a09e667f3bcd<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z3
+	VANDPD       Z3, Z2, Z2
+	VBROADCASTSD c4044000000000000<>+0(SB), Z3
+	VMINPD       Z2, Z3, Z2
+	VBROADCASTSD c4014000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z3, Z4, Z3
+	VBROADCASTSD c4014000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VMULPD       Z3, Z4, Z4
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z5
+	MOVQ         $0x00000017, DI
+
+avx512_horner521:
+	VBROADCASTSD -8(SI)(DI*8), Z6
+	VFMADD213PD  Z6, Z4, Z5
+	DECQ         DI
+	JNZ          avx512_horner521
+	VMULPD       Z3, Z5, Z3
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z4
+	VMULPD       Z4, Z2, Z4
+	VMULPD       Z2, Z4, Z5
+	VFNMADD213PD Z5, Z2, Z4
+	VFNMADD213PD Z3, Z3, Z4
+	VBROADCASTSD cc087500000000000<>+0(SB), Z2
+	VMAXPD       Z5, Z2, Z2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z2, Z5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z5
+	VFNMADD231PD Z5, Z3, Z2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
+	VFNMADD231PD Z5, Z3, Z2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z2, Z5, Z6
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z2, Z6
+	VSCALEFPD    Z3, Z6, Z2
+	VADDPD       Z4, Z4, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFNMADD213PD Z4, Z3, Z2
+	VMULPD       Z1, Z1, Z3
+	VBROADCASTSD cbe0ac9585a44fe29<>+0(SB), Z4
+	VBROADCASTSD c3e4d76af6ca49787<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VBROADCASTSD cbe85c131500d3f88<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3ebb981d78881a5d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbeef4ca838adb73b<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f1f9a2be4f731a1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf4c02db0665e53d<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3f7565bccfa44156<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbf9b82ce31203772<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fbce2f21a040f66<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD cbfd812746b0379c1<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VBROADCASTSD c3fc06eba8214db68<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VFMADD213PD  Z1, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z1, K2
+	VBLENDMPD    Z5, Z2, K2, Z1
+	VBROADCASTSD c8000000000000000<>+0(SB), Z2
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail519
+
+avx512_done520:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	XORL BX, BX
+	CMPQ AX, $0x04
+	JL   avx2_done523
+
+avx2_loop522:
+	VMOVUPD      (DX)(BX*1), Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
+	VANDPD       Y1, Y0, Y1
+	VBROADCASTSD c3ff6a09e667f3bcd<>+0(SB), Y2
+	VMULPD       Y2, Y1, Y2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y2, Y2
+	VBROADCASTSD c4044000000000000<>+0(SB), Y3
+	VMINPD       Y2, Y3, Y2
+	VBROADCASTSD c4014000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y3, Y4, Y3
+	VBROADCASTSD c4014000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VMULPD       Y3, Y4, Y4
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y5
+	MOVQ         $0x00000017, DI
+
+avx2_horner524:
+	VBROADCASTSD -8(SI)(DI*8), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	DECQ         DI
+	JNZ          avx2_horner524
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y2, Y4
+	VMULPD       Y2, Y4, Y5
+	VFNMADD213PD Y5, Y2, Y4
+	VFNMADD213PD Y3, Y3, Y4
+	VBROADCASTSD cc087500000000000<>+0(SB), Y2
+	VMAXPD       Y5, Y2, Y2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y2, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VFNMADD231PD Y5, Y3, Y2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y2, Y5, Y6
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y3, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y3
+	VMULPD       Y3, Y6, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VADDPD       Y4, Y4, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFNMADD213PD Y4, Y3, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD cbe0ac9585a44fe29<>+0(SB), Y4
+	VBROADCASTSD c3e4d76af6ca49787<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VBROADCASTSD cbe85c131500d3f88<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3ebb981d78881a5d<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbeef4ca838adb73b<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f1f9a2be4f731a1<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf4c02db0665e53d<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3f7565bccfa44156<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbf9b82ce31203772<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fbce2f21a040f66<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD cbfd812746b0379c1<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VBROADCASTSD c3fc06eba8214db68<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y5
+	VFMADD213PD  Y1, Y1, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VCMPPD       $0x11, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y5, Y2, Y1
+	VBROADCASTSD c8000000000000000<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
+	VORPD        Y1, Y0, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
+	ADDQ         $0x00000020, BX
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop522
+
+avx2_done523:
+	TESTQ AX, AX
+	JZ    avx2_done526
+
+avx2_tail525:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(BX*1), Y0, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y1, Y2
+	VBROADCASTSD c3ff6a09e667f3bcd<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y3, Y3
+	VBROADCASTSD c4044000000000000<>+0(SB), Y4
+	VMINPD       Y3, Y4, Y3
+	VBROADCASTSD c4014000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y4, Y5, Y4
+	VBROADCASTSD c4014000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VMULPD       Y4, Y5, Y5
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y6
+	MOVQ         $0x00000017, DI
+
+avx2_horner527:
+	VBROADCASTSD -8(SI)(DI*8), Y7
+	VFMADD213PD  Y7, Y5, Y6
+	DECQ         DI
+	JNZ          avx2_horner527
+	VMULPD       Y4, Y6, Y4
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y5
+	VMULPD       Y5, Y3, Y5
+	VMULPD       Y3, Y5, Y6
+	VFNMADD213PD Y6, Y3, Y5
+	VFNMADD213PD Y4, Y4, Y5
+	VBROADCASTSD cc087500000000000<>+0(SB), Y3
+	VMAXPD       Y6, Y3, Y3
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y3, Y6
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y3
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VFNMADD231PD Y6, Y4, Y3
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y6
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y3, Y6, Y7
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y3, Y4, Y6
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y6, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y3
+	VPSLLQ       $0x34, Y6, Y4
+	VMULPD       Y4, Y7, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y3, Y4, Y3
+	VADDPD       Y5, Y5, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFNMADD213PD Y5, Y4, Y3
+	VMULPD       Y2, Y2, Y4
+	VBROADCASTSD cbe0ac9585a44fe29<>+0(SB), Y5
+	VBROADCASTSD c3e4d76af6ca49787<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VBROADCASTSD cbe85c131500d3f88<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3ebb981d78881a5d<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbeef4ca838adb73b<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f1f9a2be4f731a1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf4c02db0665e53d<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f7565bccfa44156<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf9b82ce31203772<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fbce2f21a040f66<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbfd812746b0379c1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fc06eba8214db68<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VFMADD213PD  Y2, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y2, Y2
+	VBLENDVPD    Y2, Y6, Y3, Y2
+	VBROADCASTSD c8000000000000000<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
+	VORPD        Y2, Y1, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail525
+
+avx2_done526:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·erfPortable+0(SB)
+
+DATA c3ff6a09e667f3bcd<>+0(SB)/8, $0x3ff6a09e667f3bcd
+GLOBL c3ff6a09e667f3bcd<>(SB), RODATA|NOPTR, $8
+
+DATA c4044000000000000<>+0(SB)/8, $0x4044000000000000
+GLOBL c4044000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA c4014000000000000<>+0(SB)/8, $0x4014000000000000
+GLOBL c4014000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA seriesbdfa316c14119feb<>+0(SB)/8, $0x3fe89d3abe1f95ae
+DATA seriesbdfa316c14119feb<>+8(SB)/8, $0xbfe54ad03f27ca18
+DATA seriesbdfa316c14119feb<>+16(SB)/8, $0x3fdfb31653876f89
+DATA seriesbdfa316c14119feb<>+24(SB)/8, $0xbfd410ed5f875946
+DATA seriesbdfa316c14119feb<>+32(SB)/8, $0x3fc51f6329f01bb2
+DATA seriesbdfa316c14119feb<>+40(SB)/8, $0xbfb1b1c254ca42cf
+DATA seriesbdfa316c14119feb<>+48(SB)/8, $0x3f954b4d4f489fe2
+DATA seriesbdfa316c14119feb<>+56(SB)/8, $0xbf688590e97fbcde
+DATA seriesbdfa316c14119feb<>+64(SB)/8, $0xbf4a250377707491
+DATA seriesbdfa316c14119feb<>+72(SB)/8, $0x3f41daf1ad48f01e
+DATA seriesbdfa316c14119feb<>+80(SB)/8, $0xbf0f2149398a450e
+DATA seriesbdfa316c14119feb<>+88(SB)/8, $0xbf0a1700fe513766
+DATA seriesbdfa316c14119feb<>+96(SB)/8, $0x3ef17df1ac924ce0
+DATA seriesbdfa316c14119feb<>+104(SB)/8, $0x3ed0b14924ebbff7
+DATA seriesbdfa316c14119feb<>+112(SB)/8, $0xbec73e15b8f72762
+DATA seriesbdfa316c14119feb<>+120(SB)/8, $0xbe96740d805ffe1d
+DATA seriesbdfa316c14119feb<>+128(SB)/8, $0x3e9d478200a33a33
+DATA seriesbdfa316c14119feb<>+136(SB)/8, $0x3e659377386def26
+DATA seriesbdfa316c14119feb<>+144(SB)/8, $0xbe72d416a4d13499
+DATA seriesbdfa316c14119feb<>+152(SB)/8, $0xbe42642cc0185d4a
+DATA seriesbdfa316c14119feb<>+160(SB)/8, $0x3e472dc6f52e048e
+DATA seriesbdfa316c14119feb<>+168(SB)/8, $0x3e2318c5044c71f7
+DATA seriesbdfa316c14119feb<>+176(SB)/8, $0xbe13e80bc5f6662f
+GLOBL seriesbdfa316c14119feb<>(SB), RODATA|NOPTR, $184
+
+DATA cbdfa316c14119feb<>+0(SB)/8, $0xbdfa316c14119feb
+GLOBL cbdfa316c14119feb<>(SB), RODATA|NOPTR, $8
+
+DATA cbe0ac9585a44fe29<>+0(SB)/8, $0xbe0ac9585a44fe29
+GLOBL cbe0ac9585a44fe29<>(SB), RODATA|NOPTR, $8
+
+DATA c3e4d76af6ca49787<>+0(SB)/8, $0x3e4d76af6ca49787
+GLOBL c3e4d76af6ca49787<>(SB), RODATA|NOPTR, $8
+
+DATA cbe85c131500d3f88<>+0(SB)/8, $0xbe85c131500d3f88
+GLOBL cbe85c131500d3f88<>(SB), RODATA|NOPTR, $8
+
+DATA c3ebb981d78881a5d<>+0(SB)/8, $0x3ebb981d78881a5d
+GLOBL c3ebb981d78881a5d<>(SB), RODATA|NOPTR, $8
+
+DATA cbeef4ca838adb73b<>+0(SB)/8, $0xbeef4ca838adb73b
+GLOBL cbeef4ca838adb73b<>(SB), RODATA|NOPTR, $8
+
+DATA c3f1f9a2be4f731a1<>+0(SB)/8, $0x3f1f9a2be4f731a1
+GLOBL c3f1f9a2be4f731a1<>(SB), RODATA|NOPTR, $8
+
+DATA cbf4c02db0665e53d<>+0(SB)/8, $0xbf4c02db0665e53d
+GLOBL cbf4c02db0665e53d<>(SB), RODATA|NOPTR, $8
+
+DATA c3f7565bccfa44156<>+0(SB)/8, $0x3f7565bccfa44156
+GLOBL c3f7565bccfa44156<>(SB), RODATA|NOPTR, $8
+
+DATA cbf9b82ce31203772<>+0(SB)/8, $0xbf9b82ce31203772
+GLOBL cbf9b82ce31203772<>(SB), RODATA|NOPTR, $8
+
+DATA c3fbce2f21a040f66<>+0(SB)/8, $0x3fbce2f21a040f66
+GLOBL c3fbce2f21a040f66<>(SB), RODATA|NOPTR, $8
+
+DATA cbfd812746b0379c1<>+0(SB)/8, $0xbfd812746b0379c1
+GLOBL cbfd812746b0379c1<>(SB), RODATA|NOPTR, $8
+
+DATA c3fc06eba8214db68<>+0(SB)/8, $0x3fc06eba8214db68
+GLOBL c3fc06eba8214db68<>(SB), RODATA|NOPTR, $8
+
+// func logNormalCDFSlope(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·logNormalCDFSlope(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x20
+	JL   avx512_done529
+
+avx512_loop528:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      192(DX)(SI*1), Z3
+	VMOVUPD      (BX)(SI*1), Z4
+	VMOVUPD      64(BX)(SI*1), Z5
+	VMOVUPD      128(BX)(SI*1), Z6
+	VMOVUPD      192(BX)(SI*1), Z7
+	VMULPD       Z0, Z0, Z8
+	VMULPD       Z1, Z1, Z9
+	VMULPD       Z2, Z2, Z10
+	VMULPD       Z3, Z3, Z11
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z12
+	VMULPD       Z12, Z8, Z8
+	VMULPD       Z12, Z9, Z9
+	VMULPD       Z12, Z10, Z10
+	VMULPD       Z12, Z11, Z11
+	VSUBPD       Z4, Z8, Z4
+	VSUBPD       Z5, Z9, Z5
+	VSUBPD       Z6, Z10, Z6
+	VSUBPD       Z7, Z11, Z7
+	VBROADCASTSD cc087500000000000<>+0(SB), Z8
+	VMAXPD       Z4, Z8, Z4
+	VMAXPD       Z5, Z8, Z5
+	VMAXPD       Z6, Z8, Z6
+	VMAXPD       Z7, Z8, Z7
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z8
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z9
+	VMOVAPD      Z9, Z10
+	VFMADD231PD  Z8, Z4, Z10
+	VMOVAPD      Z9, Z11
+	VFMADD231PD  Z8, Z5, Z11
+	VMOVAPD      Z9, Z12
+	VFMADD231PD  Z8, Z6, Z12
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z8, Z7, Z9
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z8
+	VSUBPD       Z8, Z10, Z10
+	VSUBPD       Z8, Z11, Z11
+	VSUBPD       Z8, Z12, Z12
+	VSUBPD       Z8, Z9, Z8
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z9
+	VFNMADD231PD Z9, Z10, Z4
+	VFNMADD231PD Z9, Z11, Z5
+	VFNMADD231PD Z9, Z12, Z6
+	VFNMADD231PD Z9, Z8, Z7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z9
+	VFNMADD231PD Z9, Z10, Z4
+	VFNMADD231PD Z9, Z11, Z5
+	VFNMADD231PD Z9, Z12, Z6
+	VFNMADD231PD Z9, Z8, Z7
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z9
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z13
+	VMOVAPD      Z13, Z14
+	VFMADD231PD  Z4, Z9, Z14
+	VMOVAPD      Z13, Z15
+	VFMADD231PD  Z5, Z9, Z15
+	VMOVAPD      Z13, Z16
+	VFMADD231PD  Z6, Z9, Z16
+	VMOVAPD      Z13, Z13
+	VFMADD231PD  Z7, Z9, Z13
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z4, Z14
+	VFMADD213PD  Z9, Z5, Z15
+	VFMADD213PD  Z9, Z6, Z16
+	VFMADD213PD  Z9, Z7, Z13
+	VSCALEFPD    Z10, Z14, Z4
+	VSCALEFPD    Z11, Z15, Z5
+	VSCALEFPD    Z12, Z16, Z6
+	VSCALEFPD    Z8, Z13, Z7
+	VBROADCASTSD c3fd9884533d43651<>+0(SB), Z8
+	VMULPD       Z8, Z4, Z4
+	VMULPD       Z8, Z5, Z5
+	VMULPD       Z8, Z6, Z6
+	VMULPD       Z8, Z7, Z7
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z8
+	VDIVPD       Z0, Z8, Z9
+	VDIVPD       Z1, Z8, Z10
+	VDIVPD       Z2, Z8, Z11
+	VDIVPD       Z3, Z8, Z8
+	VMULPD       Z9, Z9, Z12
+	VMULPD       Z10, Z10, Z13
+	VMULPD       Z11, Z11, Z14
+	VMULPD       Z8, Z8, Z15
+	VBROADCASTSD c4024000000000000<>+0(SB), Z16
+	VBROADCASTSD cc000000000000000<>+0(SB), Z17
+	VMOVAPD      Z17, Z18
+	VFMADD231PD  Z12, Z16, Z18
+	VMOVAPD      Z17, Z19
+	VFMADD231PD  Z13, Z16, Z19
+	VMOVAPD      Z17, Z20
+	VFMADD231PD  Z14, Z16, Z20
+	VMOVAPD      Z17, Z17
+	VFMADD231PD  Z15, Z16, Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z16
+	VFMADD213PD  Z16, Z12, Z18
+	VFMADD213PD  Z16, Z13, Z19
+	VFMADD213PD  Z16, Z14, Z20
+	VFMADD213PD  Z16, Z15, Z17
+	VMULPD       Z9, Z18, Z9
+	VMULPD       Z10, Z19, Z10
+	VMULPD       Z11, Z20, Z11
+	VMULPD       Z8, Z17, Z8
+	VSUBPD       Z0, Z9, Z9
+	VSUBPD       Z1, Z10, Z10
+	VSUBPD       Z2, Z11, Z11
+	VSUBPD       Z3, Z8, Z8
+	VBROADCASTSD cc059000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z0, K1
+	VBLENDMPD    Z9, Z4, K1, Z0
+	VCMPPD       $0x11, Z12, Z1, K1
+	VBLENDMPD    Z10, Z5, K1, Z1
+	VCMPPD       $0x11, Z12, Z2, K1
+	VBLENDMPD    Z11, Z6, K1, Z2
+	VCMPPD       $0x11, Z12, Z3, K1
+	VBLENDMPD    Z8, Z7, K1, Z3
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	VMOVUPD      Z3, 192(CX)(SI*1)
+	ADDQ         $0x00000100, SI
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop528
+
+avx512_done529:
+	CMPQ AX, $0x08
+	JL   avx512_done531
+
+avx512_loop530:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      (BX)(SI*1), Z1
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD cc087500000000000<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z3
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VSCALEFPD    Z2, Z4, Z1
+	VBROADCASTSD c3fd9884533d43651<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VBROADCASTSD cc000000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VMULPD       Z2, Z5, Z2
+	VSUBPD       Z0, Z2, Z2
+	VBROADCASTSD cc059000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K1
+	VBLENDMPD    Z2, Z1, K1, Z0
+	VMOVUPD      Z0, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop530
+
+avx512_done531:
+	TESTQ        AX, AX
+	JZ           avx512_done533
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VMULPD       Z0, Z0, Z2
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
+	VMULPD       Z3, Z2, Z2
+	VSUBPD       Z1, Z2, Z1
+	VBROADCASTSD cc087500000000000<>+0(SB), Z2
+	VMAXPD       Z1, Z2, Z1
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z2, Z1, Z3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z3
+	VFNMADD231PD Z3, Z2, Z1
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z3
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFMADD231PD  Z1, Z3, Z4
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD  Z3, Z1, Z4
+	VSCALEFPD    Z2, Z4, Z1
+	VBROADCASTSD c3fd9884533d43651<>+0(SB), Z2
+	VMULPD       Z2, Z1, Z1
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z2
+	VDIVPD       Z0, Z2, Z2
+	VMULPD       Z2, Z2, Z3
+	VBROADCASTSD c4024000000000000<>+0(SB), Z4
+	VBROADCASTSD cc000000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z4, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z5
+	VMULPD       Z2, Z5, Z2
+	VSUBPD       Z0, Z2, Z2
+	VBROADCASTSD cc059000000000000<>+0(SB), Z3
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z2, Z1, K2, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*1)
+
+avx512_done533:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x08
+	JL   avx2_done535
+
+avx2_loop534:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      32(DX)(SI*1), Y1
+	VMOVUPD      (BX)(SI*1), Y2
+	VMOVUPD      32(BX)(SI*1), Y3
+	VMULPD       Y0, Y0, Y4
+	VMULPD       Y1, Y1, Y5
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y4
+	VMULPD       Y6, Y5, Y5
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD cc087500000000000<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y5
+	VMOVAPD      Y5, Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y4, Y3, Y5
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y6, Y6
+	VSUBPD       Y4, Y5, Y4
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFNMADD231PD Y5, Y6, Y2
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y5
+	VFNMADD231PD Y5, Y6, Y2
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y5
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y7
+	VMOVAPD      Y7, Y8
+	VFMADD231PD  Y2, Y5, Y8
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y3, Y5, Y7
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y8
+	VFMADD213PD  Y5, Y3, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VMOVAPD      Y3, Y5
+	VFMADD231PD  Y2, Y6, Y5
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y2, Y4, Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y9
+	VSUBPD       Y2, Y3, Y2
+	VSUBPD       Y9, Y6, Y6
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VADDPD       Y4, Y6, Y6
+	VADDPD       Y4, Y2, Y2
+	VPSLLQ       $0x34, Y5, Y4
+	VPSLLQ       $0x34, Y3, Y3
+	VMULPD       Y4, Y8, Y4
+	VMULPD       Y3, Y7, Y3
+	VPSLLQ       $0x34, Y6, Y5
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y5, Y4, Y4
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD c3fd9884533d43651<>+0(SB), Y3
+	VMULPD       Y3, Y4, Y4
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y5
+	VDIVPD       Y1, Y3, Y3
+	VMULPD       Y5, Y5, Y6
+	VMULPD       Y3, Y3, Y7
+	VBROADCASTSD c4024000000000000<>+0(SB), Y8
+	VBROADCASTSD cc000000000000000<>+0(SB), Y9
+	VMOVAPD      Y9, Y10
+	VFMADD231PD  Y6, Y8, Y10
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y10
+	VFMADD213PD  Y8, Y7, Y9
+	VMULPD       Y5, Y10, Y5
+	VMULPD       Y3, Y9, Y3
+	VSUBPD       Y0, Y5, Y5
+	VSUBPD       Y1, Y3, Y3
+	VBROADCASTSD cc059000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y6, Y0, Y0
+	VBLENDVPD    Y0, Y5, Y4, Y0
+	VCMPPD       $0x11, Y6, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMOVUPD      Y0, (CX)(SI*1)
+	VMOVUPD      Y1, 32(CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx2_loop534
+
+avx2_done535:
+	TESTQ AX, AX
+	JZ    avx2_done537
+
+avx2_tail536:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*1), Y0, Y1
+	VMASKMOVPD   (BX)(SI*1), Y0, Y2
+	VMULPD       Y1, Y1, Y3
+	VBROADCASTSD cbfe0000000000000<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y3
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD cc087500000000000<>+0(SB), Y3
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y3
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y3, Y2, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y4
+	VFNMADD231PD Y4, Y3, Y2
+	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y4
+	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y2, Y4, Y5
+	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3f811111111100dc<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3fa5555555555556<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3fc5555555555557<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y2, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y3, Y4
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
+	VSUBPD       Y2, Y4, Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c43380000000003ff<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VPSLLQ       $0x34, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VPSLLQ       $0x34, Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VBROADCASTSD c3fd9884533d43651<>+0(SB), Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y3
+	VDIVPD       Y1, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD c4024000000000000<>+0(SB), Y5
+	VBROADCASTSD cc000000000000000<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VMULPD       Y3, Y6, Y3
+	VSUBPD       Y1, Y3, Y3
+	VBROADCASTSD cc059000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y1, Y1
+	VBLENDVPD    Y1, Y3, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail536
+
+avx2_done537:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logNormalCDFSlopePortable+0(SB)
+
+DATA c3fd9884533d43651<>+0(SB)/8, $0x3fd9884533d43651
+GLOBL c3fd9884533d43651<>(SB), RODATA|NOPTR, $8
+
+DATA c4024000000000000<>+0(SB)/8, $0x4024000000000000
+GLOBL c4024000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA cc000000000000000<>+0(SB)/8, $0xc000000000000000
+GLOBL cc000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA cc059000000000000<>+0(SB)/8, $0xc059000000000000
+GLOBL cc059000000000000<>(SB), RODATA|NOPTR, $8
 
 // func normalCDF(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -7728,9 +13819,9 @@ TEXT ·normalCDF(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done336
+	JL   avx512_done539
 
-avx512_loop335:
+avx512_loop538:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -7764,130 +13855,25 @@ avx512_loop335:
 	VMULPD       Z10, Z14, Z14
 	VMULPD       Z11, Z15, Z15
 	VMULPD       Z8, Z12, Z12
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z16
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z17
-	VMOVAPD      Z17, Z18
-	VFMADD231PD  Z13, Z16, Z18
-	VMOVAPD      Z17, Z19
-	VFMADD231PD  Z14, Z16, Z19
-	VMOVAPD      Z17, Z20
-	VFMADD231PD  Z15, Z16, Z20
-	VMOVAPD      Z17, Z17
-	VFMADD231PD  Z12, Z16, Z17
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VMULPD       Z9, Z18, Z9
-	VMULPD       Z10, Z19, Z10
-	VMULPD       Z11, Z20, Z11
-	VMULPD       Z8, Z17, Z8
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z17
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z18
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z19
+	MOVQ         $0x00000017, DI
+
+avx512_horner540:
+	VBROADCASTSD -8(SI)(DI*8), Z20
+	VFMADD213PD  Z20, Z13, Z16
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z12, Z19
+	DECQ         DI
+	JNZ          avx512_horner540
+	VMULPD       Z9, Z16, Z9
+	VMULPD       Z10, Z17, Z10
+	VMULPD       Z11, Z18, Z11
+	VMULPD       Z8, Z19, Z8
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Z12
 	VMULPD       Z12, Z5, Z13
 	VMULPD       Z12, Z6, Z14
@@ -8029,13 +14015,13 @@ avx512_loop335:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop335
+	JGE          avx512_loop538
 
-avx512_done336:
+avx512_done539:
 	CMPQ AX, $0x08
-	JL   avx512_done338
+	JL   avx512_done542
 
-avx512_loop337:
+avx512_loop541:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
@@ -8048,55 +14034,16 @@ avx512_loop337:
 	VBROADCASTSD c4014000000000000<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z3
 	VMULPD       Z2, Z3, Z3
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VMULPD       Z2, Z5, Z2
+	MOVQ         $0x00000017, DI
+
+avx512_horner543:
+	VBROADCASTSD -8(SI)(DI*8), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	DECQ         DI
+	JNZ          avx512_horner543
+	VMULPD       Z2, Z4, Z2
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
 	VMULPD       Z3, Z1, Z3
 	VMULPD       Z1, Z3, Z4
@@ -8151,11 +14098,11 @@ avx512_loop337:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop337
+	JGE          avx512_loop541
 
-avx512_done338:
+avx512_done542:
 	TESTQ        AX, AX
-	JZ           avx512_done339
+	JZ           avx512_done545
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -8171,55 +14118,16 @@ avx512_done338:
 	VBROADCASTSD c4014000000000000<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z3
 	VMULPD       Z2, Z3, Z3
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), AX
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VMULPD       Z2, Z5, Z2
+	MOVQ         $0x00000017, DX
+
+avx512_horner546:
+	VBROADCASTSD -8(AX)(DX*8), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	DECQ         DX
+	JNZ          avx512_horner546
+	VMULPD       Z2, Z4, Z2
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
 	VMULPD       Z3, Z1, Z3
 	VMULPD       Z1, Z3, Z4
@@ -8272,7 +14180,7 @@ avx512_done338:
 	VBLENDMPD    Z1, Z2, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done339:
+avx512_done545:
 	VZEROUPPER
 	RET
 
@@ -8285,9 +14193,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done341
+	JL   avx2_done548
 
-avx2_loop340:
+avx2_loop547:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
@@ -8307,79 +14215,18 @@ avx2_loop340:
 	VSUBPD       Y6, Y2, Y6
 	VMULPD       Y5, Y7, Y7
 	VMULPD       Y4, Y6, Y6
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y8
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y9
-	VMOVAPD      Y9, Y10
-	VFMADD231PD  Y7, Y8, Y10
-	VMOVAPD      Y9, Y9
-	VFMADD231PD  Y6, Y8, Y9
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3e659377386def26<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y8
-	VFMADD213PD  Y8, Y7, Y10
-	VFMADD213PD  Y8, Y6, Y9
-	VMULPD       Y5, Y10, Y5
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y9
+	MOVQ         $0x00000017, DI
+
+avx2_horner549:
+	VBROADCASTSD -8(SI)(DI*8), Y10
+	VFMADD213PD  Y10, Y7, Y8
+	VFMADD213PD  Y10, Y6, Y9
+	DECQ         DI
+	JNZ          avx2_horner549
+	VMULPD       Y5, Y8, Y5
 	VMULPD       Y4, Y9, Y4
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Y6
 	VMULPD       Y6, Y3, Y7
@@ -8484,145 +14331,13 @@ avx2_loop340:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop340
+	JGE          avx2_loop547
 
-avx2_done341:
-	CMPQ AX, $0x04
-	JL   avx2_done343
+avx2_done548:
+	TESTQ AX, AX
+	JZ    avx2_done551
 
-avx2_loop342:
-	VMOVUPD      (DX)(BX*1), Y0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
-	VANDPD       Y1, Y0, Y1
-	VBROADCASTSD c4044000000000000<>+0(SB), Y2
-	VMINPD       Y1, Y2, Y1
-	VBROADCASTSD c4014000000000000<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y2, Y3, Y2
-	VBROADCASTSD c4014000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y3
-	VMULPD       Y2, Y3, Y3
-	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y3, Y4, Y5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VMULPD       Y2, Y5, Y2
-	VBROADCASTSD cbfe0000000000000<>+0(SB), Y3
-	VMULPD       Y3, Y1, Y3
-	VMULPD       Y1, Y3, Y4
-	VFNMADD213PD Y4, Y1, Y3
-	VFNMADD213PD Y2, Y2, Y3
-	VBROADCASTSD cc087500000000000<>+0(SB), Y1
-	VMAXPD       Y4, Y1, Y1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
-	VMOVAPD      Y4, Y4
-	VFMADD231PD  Y2, Y1, Y4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y4, Y2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
-	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y4
-	VFNMADD231PD Y4, Y2, Y1
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y4
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y1, Y4, Y5
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
-	VFMADD213PD  Y4, Y1, Y5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y4
-	VMOVAPD      Y4, Y4
-	VFMADD231PD  Y1, Y2, Y4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y1
-	VSUBPD       Y1, Y4, Y1
-	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VADDPD       Y2, Y1, Y1
-	VPSLLQ       $0x34, Y4, Y2
-	VMULPD       Y2, Y5, Y2
-	VPSLLQ       $0x34, Y1, Y1
-	VMULPD       Y1, Y2, Y1
-	VMULPD       Y3, Y1, Y1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y1, Y2, Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x11, Y3, Y0, Y0
-	VBLENDVPD    Y0, Y1, Y2, Y0
-	VMOVUPD      Y0, (CX)(BX*1)
-	ADDQ         $0x00000020, BX
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop342
-
-avx2_done343:
-	TESTQ        AX, AX
-	JZ           avx2_done344
+avx2_tail550:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -8638,55 +14353,16 @@ avx2_done343:
 	VBROADCASTSD c4014000000000000<>+0(SB), Y4
 	VSUBPD       Y4, Y2, Y4
 	VMULPD       Y3, Y4, Y4
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y5
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e659377386def26<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VMULPD       Y3, Y6, Y3
+	MOVQ         $0x00000017, DI
+
+avx2_horner552:
+	VBROADCASTSD -8(SI)(DI*8), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	DECQ         DI
+	JNZ          avx2_horner552
+	VMULPD       Y3, Y5, Y3
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y2, Y4
 	VMULPD       Y2, Y4, Y5
@@ -8750,91 +14426,16 @@ avx2_done343:
 	VCMPPD       $0x11, Y4, Y1, Y1
 	VBLENDVPD    Y1, Y2, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail550
 
-avx2_done344:
+avx2_done551:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·normalCDFPortable+0(SB)
-
-DATA c4044000000000000<>+0(SB)/8, $0x4044000000000000
-GLOBL c4044000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA c4014000000000000<>+0(SB)/8, $0x4014000000000000
-GLOBL c4014000000000000<>(SB), RODATA|NOPTR, $8
-
-DATA cbdfa316c14119feb<>+0(SB)/8, $0xbdfa316c14119feb
-GLOBL cbdfa316c14119feb<>(SB), RODATA|NOPTR, $8
-
-DATA cbe13e80bc5f6662f<>+0(SB)/8, $0xbe13e80bc5f6662f
-GLOBL cbe13e80bc5f6662f<>(SB), RODATA|NOPTR, $8
-
-DATA c3e2318c5044c71f7<>+0(SB)/8, $0x3e2318c5044c71f7
-GLOBL c3e2318c5044c71f7<>(SB), RODATA|NOPTR, $8
-
-DATA c3e472dc6f52e048e<>+0(SB)/8, $0x3e472dc6f52e048e
-GLOBL c3e472dc6f52e048e<>(SB), RODATA|NOPTR, $8
-
-DATA cbe42642cc0185d4a<>+0(SB)/8, $0xbe42642cc0185d4a
-GLOBL cbe42642cc0185d4a<>(SB), RODATA|NOPTR, $8
-
-DATA cbe72d416a4d13499<>+0(SB)/8, $0xbe72d416a4d13499
-GLOBL cbe72d416a4d13499<>(SB), RODATA|NOPTR, $8
-
-DATA c3e659377386def26<>+0(SB)/8, $0x3e659377386def26
-GLOBL c3e659377386def26<>(SB), RODATA|NOPTR, $8
-
-DATA c3e9d478200a33a33<>+0(SB)/8, $0x3e9d478200a33a33
-GLOBL c3e9d478200a33a33<>(SB), RODATA|NOPTR, $8
-
-DATA cbe96740d805ffe1d<>+0(SB)/8, $0xbe96740d805ffe1d
-GLOBL cbe96740d805ffe1d<>(SB), RODATA|NOPTR, $8
-
-DATA cbec73e15b8f72762<>+0(SB)/8, $0xbec73e15b8f72762
-GLOBL cbec73e15b8f72762<>(SB), RODATA|NOPTR, $8
-
-DATA c3ed0b14924ebbff7<>+0(SB)/8, $0x3ed0b14924ebbff7
-GLOBL c3ed0b14924ebbff7<>(SB), RODATA|NOPTR, $8
-
-DATA c3ef17df1ac924ce0<>+0(SB)/8, $0x3ef17df1ac924ce0
-GLOBL c3ef17df1ac924ce0<>(SB), RODATA|NOPTR, $8
-
-DATA cbf0a1700fe513766<>+0(SB)/8, $0xbf0a1700fe513766
-GLOBL cbf0a1700fe513766<>(SB), RODATA|NOPTR, $8
-
-DATA cbf0f2149398a450e<>+0(SB)/8, $0xbf0f2149398a450e
-GLOBL cbf0f2149398a450e<>(SB), RODATA|NOPTR, $8
-
-DATA c3f41daf1ad48f01e<>+0(SB)/8, $0x3f41daf1ad48f01e
-GLOBL c3f41daf1ad48f01e<>(SB), RODATA|NOPTR, $8
-
-DATA cbf4a250377707491<>+0(SB)/8, $0xbf4a250377707491
-GLOBL cbf4a250377707491<>(SB), RODATA|NOPTR, $8
-
-DATA cbf688590e97fbcde<>+0(SB)/8, $0xbf688590e97fbcde
-GLOBL cbf688590e97fbcde<>(SB), RODATA|NOPTR, $8
-
-DATA c3f954b4d4f489fe2<>+0(SB)/8, $0x3f954b4d4f489fe2
-GLOBL c3f954b4d4f489fe2<>(SB), RODATA|NOPTR, $8
-
-DATA cbfb1b1c254ca42cf<>+0(SB)/8, $0xbfb1b1c254ca42cf
-GLOBL cbfb1b1c254ca42cf<>(SB), RODATA|NOPTR, $8
-
-DATA c3fc51f6329f01bb2<>+0(SB)/8, $0x3fc51f6329f01bb2
-GLOBL c3fc51f6329f01bb2<>(SB), RODATA|NOPTR, $8
-
-DATA cbfd410ed5f875946<>+0(SB)/8, $0xbfd410ed5f875946
-GLOBL cbfd410ed5f875946<>(SB), RODATA|NOPTR, $8
-
-DATA c3fdfb31653876f89<>+0(SB)/8, $0x3fdfb31653876f89
-GLOBL c3fdfb31653876f89<>(SB), RODATA|NOPTR, $8
-
-DATA cbfe54ad03f27ca18<>+0(SB)/8, $0xbfe54ad03f27ca18
-GLOBL cbfe54ad03f27ca18<>(SB), RODATA|NOPTR, $8
-
-DATA c3fe89d3abe1f95ae<>+0(SB)/8, $0x3fe89d3abe1f95ae
-GLOBL c3fe89d3abe1f95ae<>(SB), RODATA|NOPTR, $8
 
 // func logNormalCDF(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
@@ -8848,9 +14449,9 @@ TEXT ·logNormalCDF(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done346
+	JL   avx512_done554
 
-avx512_loop345:
+avx512_loop553:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -8884,130 +14485,25 @@ avx512_loop345:
 	VMULPD       Z10, Z14, Z14
 	VMULPD       Z11, Z15, Z15
 	VMULPD       Z8, Z12, Z12
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z16
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z17
-	VMOVAPD      Z17, Z18
-	VFMADD231PD  Z13, Z16, Z18
-	VMOVAPD      Z17, Z19
-	VFMADD231PD  Z14, Z16, Z19
-	VMOVAPD      Z17, Z20
-	VFMADD231PD  Z15, Z16, Z20
-	VMOVAPD      Z17, Z17
-	VFMADD231PD  Z12, Z16, Z17
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z16
-	VFMADD213PD  Z16, Z13, Z18
-	VFMADD213PD  Z16, Z14, Z19
-	VFMADD213PD  Z16, Z15, Z20
-	VFMADD213PD  Z16, Z12, Z17
-	VMULPD       Z9, Z18, Z9
-	VMULPD       Z10, Z19, Z10
-	VMULPD       Z11, Z20, Z11
-	VMULPD       Z8, Z17, Z8
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z17
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z18
+	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z19
+	MOVQ         $0x00000017, DI
+
+avx512_horner555:
+	VBROADCASTSD -8(SI)(DI*8), Z20
+	VFMADD213PD  Z20, Z13, Z16
+	VFMADD213PD  Z20, Z14, Z17
+	VFMADD213PD  Z20, Z15, Z18
+	VFMADD213PD  Z20, Z12, Z19
+	DECQ         DI
+	JNZ          avx512_horner555
+	VMULPD       Z9, Z16, Z9
+	VMULPD       Z10, Z17, Z10
+	VMULPD       Z11, Z18, Z11
+	VMULPD       Z8, Z19, Z8
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Z12
 	VMULPD       Z12, Z5, Z13
 	VMULPD       Z12, Z6, Z14
@@ -9275,178 +14771,13 @@ avx512_loop345:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop345
+	JGE          avx512_loop553
 
-avx512_done346:
-	CMPQ AX, $0x08
-	JL   avx512_done348
+avx512_done554:
+	TESTQ AX, AX
+	JZ    avx512_done557
 
-avx512_loop347:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
-	VANDPD       Z1, Z0, Z1
-	VBROADCASTSD c4044000000000000<>+0(SB), Z2
-	VMINPD       Z1, Z2, Z1
-	VBROADCASTSD c4014000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VDIVPD       Z2, Z3, Z2
-	VBROADCASTSD c4014000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z1, Z3
-	VMULPD       Z2, Z3, Z3
-	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VMULPD       Z2, Z5, Z2
-	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
-	VMULPD       Z3, Z1, Z3
-	VMULPD       Z1, Z3, Z4
-	VFNMADD213PD Z4, Z1, Z3
-	VFNMADD213PD Z2, Z2, Z3
-	VBROADCASTSD cc087500000000000<>+0(SB), Z1
-	VMAXPD       Z4, Z1, Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z2, Z1, Z5
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z5, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z5
-	VFNMADD231PD Z5, Z2, Z1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
-	VFNMADD231PD Z5, Z2, Z1
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z5
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z6
-	VMOVAPD      Z6, Z6
-	VFMADD231PD  Z1, Z5, Z6
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z1, Z6
-	VSCALEFPD    Z2, Z6, Z1
-	VMULPD       Z3, Z1, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z1, Z2, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z2, Z5, Z5
-	VSUBPD       Z1, Z5, Z1
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z5
-	VCMPPD       $0x11, Z5, Z0, K1
-	VBLENDMPD    Z4, Z1, K1, Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z4
-	VCMPPD       $0x11, Z4, Z0, K1
-	VBLENDMPD    Z3, Z2, K1, Z0
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
-	VPADDQ       Z2, Z0, Z0
-	VPSRLQ       $0x34, Z0, Z2
-	VBROADCASTSD c4330000000000000<>+0(SB), Z3
-	VORPD        Z3, Z2, Z2
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z0, Z0
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z3
-	VPADDQ       Z3, Z0, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z0, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z0, Z0
-	VDIVPD       Z0, Z3, Z0
-	VMULPD       Z0, Z0, Z4
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z1
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z5
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z6
-	VMOVAPD      Z6, Z6
-	VFMADD231PD  Z4, Z5, Z6
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z5
-	VFMADD213PD  Z5, Z4, Z6
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z5
-	VFMADD213PD  Z5, Z4, Z6
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z5
-	VFMADD213PD  Z5, Z4, Z6
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z5
-	VFMADD213PD  Z5, Z4, Z6
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z5
-	VFMADD213PD  Z5, Z4, Z6
-	VFNMADD213PD Z3, Z4, Z6
-	VFNMADD213PD Z1, Z6, Z0
-	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z1
-	VFMADD213PD  Z0, Z1, Z2
-	VMOVUPD      Z2, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop347
-
-avx512_done348:
-	TESTQ        AX, AX
-	JZ           avx512_done349
+avx512_tail556:
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -9462,55 +14793,16 @@ avx512_done348:
 	VBROADCASTSD c4014000000000000<>+0(SB), Z3
 	VSUBPD       Z3, Z1, Z3
 	VMULPD       Z2, Z3, Z3
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Z4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z3, Z4, Z5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Z4
-	VFMADD213PD  Z4, Z3, Z5
-	VMULPD       Z2, Z5, Z2
+	MOVQ         $0x00000017, DI
+
+avx512_horner558:
+	VBROADCASTSD -8(SI)(DI*8), Z5
+	VFMADD213PD  Z5, Z3, Z4
+	DECQ         DI
+	JNZ          avx512_horner558
+	VMULPD       Z2, Z4, Z2
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Z3
 	VMULPD       Z3, Z1, Z3
 	VMULPD       Z1, Z3, Z4
@@ -9607,8 +14899,11 @@ avx512_done348:
 	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z1
 	VFMADD213PD  Z0, Z1, Z2
 	VMOVUPD      Z2, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail556
 
-avx512_done349:
+avx512_done557:
 	VZEROUPPER
 	RET
 
@@ -9621,9 +14916,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done351
+	JL   avx2_done560
 
-avx2_loop350:
+avx2_loop559:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -9636,55 +14931,16 @@ avx2_loop350:
 	VBROADCASTSD c4014000000000000<>+0(SB), Y3
 	VSUBPD       Y3, Y1, Y3
 	VMULPD       Y2, Y3, Y3
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y4
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y3, Y4, Y5
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e659377386def26<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y4
-	VFMADD213PD  Y4, Y3, Y5
-	VMULPD       Y2, Y5, Y2
+	MOVQ         $0x00000017, DI
+
+avx2_horner561:
+	VBROADCASTSD -8(SI)(DI*8), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	DECQ         DI
+	JNZ          avx2_horner561
+	VMULPD       Y2, Y4, Y2
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Y3
 	VMULPD       Y3, Y1, Y3
 	VMULPD       Y1, Y3, Y4
@@ -9796,11 +15052,13 @@ avx2_loop350:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop350
+	JGE          avx2_loop559
 
-avx2_done351:
-	TESTQ        AX, AX
-	JZ           avx2_done352
+avx2_done560:
+	TESTQ AX, AX
+	JZ    avx2_done563
+
+avx2_tail562:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -9816,55 +15074,16 @@ avx2_done351:
 	VBROADCASTSD c4014000000000000<>+0(SB), Y4
 	VSUBPD       Y4, Y2, Y4
 	VMULPD       Y3, Y4, Y4
+	LEAQ         seriesbdfa316c14119feb<>+0(SB), SI
 	VBROADCASTSD cbdfa316c14119feb<>+0(SB), Y5
-	VBROADCASTSD cbe13e80bc5f6662f<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y4, Y5, Y6
-	VBROADCASTSD c3e2318c5044c71f7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e472dc6f52e048e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe42642cc0185d4a<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe72d416a4d13499<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e659377386def26<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3e9d478200a33a33<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbe96740d805ffe1d<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbec73e15b8f72762<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3ed0b14924ebbff7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3ef17df1ac924ce0<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf0a1700fe513766<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf0f2149398a450e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3f41daf1ad48f01e<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf4a250377707491<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbf688590e97fbcde<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3f954b4d4f489fe2<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfb1b1c254ca42cf<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fc51f6329f01bb2<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfd410ed5f875946<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fdfb31653876f89<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD cbfe54ad03f27ca18<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VBROADCASTSD c3fe89d3abe1f95ae<>+0(SB), Y5
-	VFMADD213PD  Y5, Y4, Y6
-	VMULPD       Y3, Y6, Y3
+	MOVQ         $0x00000017, DI
+
+avx2_horner564:
+	VBROADCASTSD -8(SI)(DI*8), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	DECQ         DI
+	JNZ          avx2_horner564
+	VMULPD       Y3, Y5, Y3
 	VBROADCASTSD cbfe0000000000000<>+0(SB), Y4
 	VMULPD       Y4, Y2, Y4
 	VMULPD       Y2, Y4, Y5
@@ -9973,8 +15192,11 @@ avx2_done351:
 	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y2
 	VFMADD213PD  Y1, Y2, Y3
 	VMASKMOVPD   Y3, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail562
 
-avx2_done352:
+avx2_done563:
 	VZEROUPPER
 	RET
 
@@ -9993,9 +15215,9 @@ TEXT ·expm1(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done354
+	JL   avx512_done566
 
-avx512_loop353:
+avx512_loop565:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -10121,13 +15343,13 @@ avx512_loop353:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop353
+	JGE          avx512_loop565
 
-avx512_done354:
+avx512_done566:
 	CMPQ AX, $0x08
-	JL   avx512_done356
+	JL   avx512_done568
 
-avx512_loop355:
+avx512_loop567:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z1
 	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
@@ -10175,11 +15397,11 @@ avx512_loop355:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop355
+	JGE          avx512_loop567
 
-avx512_done356:
+avx512_done568:
 	TESTQ        AX, AX
-	JZ           avx512_done357
+	JZ           avx512_done570
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -10228,7 +15450,7 @@ avx512_done356:
 	VBLENDMPD    Z0, Z4, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done357:
+avx512_done570:
 	VZEROUPPER
 	RET
 
@@ -10241,9 +15463,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done359
+	JL   avx2_done572
 
-avx2_loop358:
+avx2_loop571:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y2
@@ -10317,13 +15539,13 @@ avx2_loop358:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop358
+	JGE          avx2_loop571
 
-avx2_done359:
+avx2_done572:
 	CMPQ AX, $0x04
-	JL   avx2_done361
+	JL   avx2_done574
 
-avx2_loop360:
+avx2_loop573:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y1
 	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
@@ -10371,11 +15593,11 @@ avx2_loop360:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop360
+	JGE          avx2_loop573
 
-avx2_done361:
+avx2_done574:
 	TESTQ        AX, AX
-	JZ           avx2_done362
+	JZ           avx2_done576
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -10424,7 +15646,7 @@ avx2_done361:
 	VBLENDVPD    Y2, Y1, Y5, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done362:
+avx2_done576:
 	VZEROUPPER
 	RET
 
@@ -10443,9 +15665,9 @@ TEXT ·sinh(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done364
+	JL   avx512_done578
 
-avx512_loop363:
+avx512_loop577:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -10575,28 +15797,24 @@ avx512_loop363:
 	VMULPD       Z5, Z8, Z8
 	VMULPD       Z5, Z4, Z4
 	VBROADCASTSD c8000000000000000<>+0(SB), Z5
-	VANDPD       Z5, Z0, Z0
-	VANDPD       Z5, Z1, Z1
-	VANDPD       Z5, Z2, Z2
-	VANDPD       Z5, Z3, Z3
-	VORPD        Z0, Z6, Z0
-	VORPD        Z1, Z7, Z1
-	VORPD        Z2, Z8, Z2
-	VORPD        Z3, Z4, Z3
-	VMOVUPD      Z0, (CX)(BX*1)
-	VMOVUPD      Z1, 64(CX)(BX*1)
-	VMOVUPD      Z2, 128(CX)(BX*1)
-	VMOVUPD      Z3, 192(CX)(BX*1)
+	VPTERNLOGQ   $0xf8, Z5, Z0, Z6
+	VPTERNLOGQ   $0xf8, Z5, Z1, Z7
+	VPTERNLOGQ   $0xf8, Z5, Z2, Z8
+	VPTERNLOGQ   $0xf8, Z5, Z3, Z4
+	VMOVUPD      Z6, (CX)(BX*1)
+	VMOVUPD      Z7, 64(CX)(BX*1)
+	VMOVUPD      Z8, 128(CX)(BX*1)
+	VMOVUPD      Z4, 192(CX)(BX*1)
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop363
+	JGE          avx512_loop577
 
-avx512_done364:
+avx512_done578:
 	CMPQ AX, $0x08
-	JL   avx512_done366
+	JL   avx512_done580
 
-avx512_loop365:
+avx512_loop579:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z1
@@ -10645,17 +15863,16 @@ avx512_loop365:
 	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z1
 	VBROADCASTSD c8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, (CX)(BX*1)
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, (CX)(BX*1)
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop365
+	JGE          avx512_loop579
 
-avx512_done366:
+avx512_done580:
 	TESTQ        AX, AX
-	JZ           avx512_done367
+	JZ           avx512_done582
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -10707,11 +15924,10 @@ avx512_done366:
 	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
 	VMULPD       Z2, Z1, Z1
 	VBROADCASTSD c8000000000000000<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VORPD        Z0, Z1, Z0
-	VMOVUPD      Z0, K1, (CX)(BX*1)
+	VPTERNLOGQ   $0xf8, Z2, Z0, Z1
+	VMOVUPD      Z1, K1, (CX)(BX*1)
 
-avx512_done367:
+avx512_done582:
 	VZEROUPPER
 	RET
 
@@ -10724,9 +15940,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x08
-	JL   avx2_done369
+	JL   avx2_done584
 
-avx2_loop368:
+avx2_loop583:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
@@ -10803,21 +16019,21 @@ avx2_loop368:
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD c8000000000000000<>+0(SB), Y3
 	VANDPD       Y3, Y0, Y0
+	VORPD        Y4, Y0, Y0
 	VANDPD       Y3, Y1, Y1
-	VORPD        Y0, Y4, Y0
-	VORPD        Y1, Y2, Y1
+	VORPD        Y2, Y1, Y1
 	VMOVUPD      Y0, (CX)(BX*1)
 	VMOVUPD      Y1, 32(CX)(BX*1)
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop368
+	JGE          avx2_loop583
 
-avx2_done369:
+avx2_done584:
 	CMPQ AX, $0x04
-	JL   avx2_done371
+	JL   avx2_done586
 
-avx2_loop370:
+avx2_loop585:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y1
@@ -10867,16 +16083,16 @@ avx2_loop370:
 	VMULPD       Y2, Y1, Y1
 	VBROADCASTSD c8000000000000000<>+0(SB), Y2
 	VANDPD       Y2, Y0, Y0
-	VORPD        Y0, Y1, Y0
+	VORPD        Y1, Y0, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop370
+	JGE          avx2_loop585
 
-avx2_done371:
+avx2_done586:
 	TESTQ        AX, AX
-	JZ           avx2_done372
+	JZ           avx2_done588
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -10929,10 +16145,10 @@ avx2_done371:
 	VMULPD       Y3, Y2, Y2
 	VBROADCASTSD c8000000000000000<>+0(SB), Y3
 	VANDPD       Y3, Y1, Y1
-	VORPD        Y1, Y2, Y1
+	VORPD        Y2, Y1, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done372:
+avx2_done588:
 	VZEROUPPER
 	RET
 
@@ -10951,9 +16167,9 @@ TEXT ·cosh(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x20
-	JL   avx512_done374
+	JL   avx512_done590
 
-avx512_loop373:
+avx512_loop589:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -11079,13 +16295,13 @@ avx512_loop373:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop373
+	JGE          avx512_loop589
 
-avx512_done374:
+avx512_done590:
 	CMPQ AX, $0x08
-	JL   avx512_done376
+	JL   avx512_done592
 
-avx512_loop375:
+avx512_loop591:
 	VMOVUPD      (DX)(BX*1), Z0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z1
 	VANDPD       Z1, Z0, Z0
@@ -11136,11 +16352,11 @@ avx512_loop375:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx512_loop375
+	JGE          avx512_loop591
 
-avx512_done376:
+avx512_done592:
 	TESTQ        AX, AX
-	JZ           avx512_done377
+	JZ           avx512_done594
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -11192,7 +16408,7 @@ avx512_done376:
 	VFMADD213PD  Z1, Z2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
 
-avx512_done377:
+avx512_done594:
 	VZEROUPPER
 	RET
 
@@ -11205,9 +16421,9 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x0c
-	JL   avx2_done379
+	JL   avx2_done596
 
-avx2_loop378:
+avx2_loop595:
 	VMOVUPD      (DX)(BX*1), Y0
 	VMOVUPD      32(DX)(BX*1), Y1
 	VMOVUPD      64(DX)(BX*1), Y2
@@ -11336,13 +16552,13 @@ avx2_loop378:
 	ADDQ         $0x00000060, BX
 	SUBQ         $0x0c, AX
 	CMPQ         AX, $0x0c
-	JGE          avx2_loop378
+	JGE          avx2_loop595
 
-avx2_done379:
+avx2_done596:
 	CMPQ AX, $0x04
-	JL   avx2_done381
+	JL   avx2_done598
 
-avx2_loop380:
+avx2_loop597:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y1
 	VANDPD       Y1, Y0, Y0
@@ -11405,11 +16621,11 @@ avx2_loop380:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop380
+	JGE          avx2_loop597
 
-avx2_done381:
+avx2_done598:
 	TESTQ        AX, AX
-	JZ           avx2_done382
+	JZ           avx2_done600
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -11473,7 +16689,7 @@ avx2_done381:
 	VFMADD213PD  Y2, Y3, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
 
-avx2_done382:
+avx2_done600:
 	VZEROUPPER
 	RET
 
@@ -11495,9 +16711,9 @@ TEXT ·pow(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x20
-	JL   avx512_done384
+	JL   avx512_done602
 
-avx512_loop383:
+avx512_loop601:
 	VMOVUPD      (DX)(SI*1), Z0
 	VMOVUPD      64(DX)(SI*1), Z1
 	VMOVUPD      128(DX)(SI*1), Z2
@@ -11725,104 +16941,13 @@ avx512_loop383:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop383
+	JGE          avx512_loop601
 
-avx512_done384:
-	CMPQ AX, $0x08
-	JL   avx512_done386
+avx512_done602:
+	TESTQ AX, AX
+	JZ    avx512_done604
 
-avx512_loop385:
-	VMOVUPD      (DX)(SI*1), Z0
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z1
-	VPADDQ       Z1, Z0, Z0
-	VPSRLQ       $0x34, Z0, Z1
-	VBROADCASTSD c4330000000000000<>+0(SB), Z2
-	VORPD        Z2, Z1, Z1
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z1, Z1
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z2
-	VPADDQ       Z2, Z0, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z0, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z0, Z0
-	VDIVPD       Z0, Z2, Z0
-	VMULPD       Z0, Z0, Z3
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
-	VMULPD       Z4, Z1, Z4
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z5
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z6
-	VMOVAPD      Z6, Z6
-	VFMADD231PD  Z3, Z5, Z6
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z6
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z6
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z6
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z6
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z6
-	VFNMADD213PD Z2, Z3, Z6
-	VFNMADD213PD Z4, Z6, Z0
-	VADDPD       Z0, Z2, Z0
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
-	VFMADD213PD  Z0, Z2, Z1
-	VMOVUPD      (BX)(SI*1), Z0
-	VMULPD       Z0, Z1, Z0
-	VBROADCASTSD c4086300000000000<>+0(SB), Z1
-	VMINPD       Z0, Z1, Z0
-	VBROADCASTSD cc087500000000000<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VMOVAPD      Z2, Z2
-	VFMADD231PD  Z1, Z0, Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z1
-	VSUBPD       Z1, Z2, Z1
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z2
-	VFNMADD231PD Z2, Z1, Z0
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z2
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z0, Z2, Z3
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z3
-	VSCALEFPD    Z1, Z3, Z0
-	VMOVUPD      Z0, (CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop385
-
-avx512_done386:
-	TESTQ        AX, AX
-	JZ           avx512_done387
+avx512_tail603:
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -11909,8 +17034,11 @@ avx512_done386:
 	VFMADD213PD  Z2, Z0, Z3
 	VSCALEFPD    Z1, Z3, Z0
 	VMOVUPD      Z0, K1, (CX)(SI*1)
+	ADDQ         $0x40, SI
+	SUBQ         $0x08, AX
+	JG           avx512_tail603
 
-avx512_done387:
+avx512_done604:
 	VZEROUPPER
 	RET
 
@@ -11926,9 +17054,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x08
-	JL   avx2_done389
+	JL   avx2_done606
 
-avx2_loop388:
+avx2_loop605:
 	VMOVUPD      (DX)(SI*1), Y0
 	VMOVUPD      32(DX)(SI*1), Y1
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y2
@@ -12082,116 +17210,13 @@ avx2_loop388:
 	ADDQ         $0x00000040, SI
 	SUBQ         $0x08, AX
 	CMPQ         AX, $0x08
-	JGE          avx2_loop388
+	JGE          avx2_loop605
 
-avx2_done389:
-	CMPQ AX, $0x04
-	JL   avx2_done391
+avx2_done606:
+	TESTQ AX, AX
+	JZ    avx2_done608
 
-avx2_loop390:
-	VMOVUPD      (DX)(SI*1), Y0
-	VBROADCASTSD c00095f619980c433<>+0(SB), Y1
-	VPADDQ       Y1, Y0, Y0
-	VPSRLQ       $0x34, Y0, Y1
-	VBROADCASTSD c4330000000000000<>+0(SB), Y2
-	VORPD        Y2, Y1, Y1
-	VBROADCASTSD c43300000000003ff<>+0(SB), Y2
-	VSUBPD       Y2, Y1, Y1
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y2
-	VPADDQ       Y2, Y0, Y0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
-	VADDPD       Y3, Y0, Y0
-	VDIVPD       Y0, Y2, Y0
-	VMULPD       Y0, Y0, Y3
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y4
-	VMULPD       Y4, Y1, Y4
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y5
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y3, Y5, Y6
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y6
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y6
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y6
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y6
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Y5
-	VFMADD213PD  Y5, Y3, Y6
-	VFNMADD213PD Y2, Y3, Y6
-	VFNMADD213PD Y4, Y6, Y0
-	VADDPD       Y0, Y2, Y0
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y2
-	VFMADD213PD  Y0, Y2, Y1
-	VMOVUPD      (BX)(SI*1), Y0
-	VMULPD       Y0, Y1, Y0
-	VBROADCASTSD c4086300000000000<>+0(SB), Y1
-	VMINPD       Y0, Y1, Y0
-	VBROADCASTSD cc087500000000000<>+0(SB), Y1
-	VMAXPD       Y0, Y1, Y0
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Y1
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VMOVAPD      Y2, Y2
-	VFMADD231PD  Y1, Y0, Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y1
-	VSUBPD       Y1, Y2, Y1
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y2
-	VFNMADD231PD Y2, Y1, Y0
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y2
-	VFNMADD231PD Y2, Y1, Y0
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Y2
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Y3
-	VMOVAPD      Y3, Y3
-	VFMADD231PD  Y0, Y2, Y3
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
-	VFMADD213PD  Y2, Y0, Y3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y0
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y2
-	VMOVAPD      Y2, Y2
-	VFMADD231PD  Y0, Y1, Y2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y0
-	VSUBPD       Y0, Y2, Y0
-	VSUBPD       Y0, Y1, Y0
-	VBROADCASTSD c43380000000003ff<>+0(SB), Y1
-	VADDPD       Y1, Y0, Y0
-	VPSLLQ       $0x34, Y2, Y1
-	VMULPD       Y1, Y3, Y1
-	VPSLLQ       $0x34, Y0, Y0
-	VMULPD       Y0, Y1, Y0
-	VMOVUPD      Y0, (CX)(SI*1)
-	ADDQ         $0x00000020, SI
-	SUBQ         $0x04, AX
-	CMPQ         AX, $0x04
-	JGE          avx2_loop390
-
-avx2_done391:
-	TESTQ        AX, AX
-	JZ           avx2_done392
+avx2_tail607:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -12290,8 +17315,11 @@ avx2_done391:
 	VPSLLQ       $0x34, Y1, Y1
 	VMULPD       Y1, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail607
 
-avx2_done392:
+avx2_done608:
 	VZEROUPPER
 	RET
 
@@ -12310,9 +17338,9 @@ TEXT ·lgamma(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x18
-	JL   avx512_done394
+	JL   avx512_done610
 
-avx512_loop393:
+avx512_loop609:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -12323,27 +17351,27 @@ avx512_loop393:
 	VMULPD       Z4, Z0, Z4
 	VMULPD       Z5, Z1, Z5
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD c4028000000000000<>+0(SB), Z6
+	VBROADCASTSD c4018000000000000<>+0(SB), Z6
 	VADDPD       Z6, Z4, Z7
 	VADDPD       Z6, Z5, Z8
 	VADDPD       Z6, Z3, Z6
-	VMULPD       Z7, Z4, Z7
-	VMULPD       Z8, Z5, Z8
-	VMULPD       Z6, Z3, Z6
-	VBROADCASTSD c4018000000000000<>+0(SB), Z9
+	VBROADCASTSD c4028000000000000<>+0(SB), Z9
 	VADDPD       Z9, Z4, Z10
 	VADDPD       Z9, Z5, Z11
 	VADDPD       Z9, Z3, Z9
+	VMULPD       Z10, Z4, Z10
+	VMULPD       Z11, Z5, Z11
+	VMULPD       Z9, Z3, Z9
 	VBROADCASTSD c4024000000000000<>+0(SB), Z12
 	VADDPD       Z12, Z4, Z4
 	VADDPD       Z12, Z5, Z5
 	VADDPD       Z12, Z3, Z3
-	VMULPD       Z4, Z10, Z4
-	VMULPD       Z5, Z11, Z5
-	VMULPD       Z3, Z9, Z3
 	VMULPD       Z4, Z7, Z4
 	VMULPD       Z5, Z8, Z5
 	VMULPD       Z3, Z6, Z3
+	VMULPD       Z4, Z10, Z4
+	VMULPD       Z5, Z11, Z5
+	VMULPD       Z3, Z9, Z3
 	VBROADCASTSD c4020000000000000<>+0(SB), Z6
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
 	VCMPPD       $0x11, Z6, Z0, K1
@@ -12542,6 +17570,14 @@ avx512_loop393:
 	VFMADD213PD  Z6, Z13, Z10
 	VFMADD213PD  Z7, Z14, Z11
 	VFMADD213PD  Z8, Z12, Z9
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Z6
+	VSUBPD       Z6, Z0, Z0
+	VSUBPD       Z6, Z1, Z1
+	VSUBPD       Z6, Z2, Z2
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z0, Z0
+	VANDPD       Z6, Z1, Z1
+	VANDPD       Z6, Z2, Z2
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
 	VDIVPD       Z4, Z6, Z4
 	VDIVPD       Z5, Z6, Z5
@@ -12581,180 +17617,33 @@ avx512_loop393:
 	VFMADD213PD  Z12, Z6, Z14
 	VFMADD213PD  Z12, Z7, Z15
 	VFMADD213PD  Z12, Z8, Z13
-	VBROADCASTSD c3ff8000000000000<>+0(SB), Z6
-	VSUBPD       Z6, Z0, Z0
-	VSUBPD       Z6, Z1, Z1
-	VSUBPD       Z6, Z2, Z2
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
-	VANDPD       Z6, Z0, Z0
-	VANDPD       Z6, Z1, Z1
-	VANDPD       Z6, Z2, Z2
-	VFMADD213PD  Z10, Z4, Z14
-	VFMADD213PD  Z11, Z5, Z15
-	VFMADD213PD  Z9, Z3, Z13
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VBROADCASTSD c0000000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z3, Z0, K1
-	VBLENDMPD    Z4, Z14, K1, Z0
-	VCMPPD       $0x00, Z3, Z1, K1
-	VBLENDMPD    Z4, Z15, K1, Z1
-	VCMPPD       $0x00, Z3, Z2, K1
-	VBLENDMPD    Z4, Z13, K1, Z2
+	VMULPD       Z4, Z14, Z4
+	VMULPD       Z5, Z15, Z5
+	VMULPD       Z3, Z13, Z3
+	VADDPD       Z10, Z4, Z4
+	VADDPD       Z11, Z5, Z5
+	VADDPD       Z9, Z3, Z3
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z6, Z0, K1
+	VBLENDMPD    Z7, Z4, K1, Z0
+	VCMPPD       $0x00, Z6, Z1, K1
+	VBLENDMPD    Z7, Z5, K1, Z1
+	VCMPPD       $0x00, Z6, Z2, K1
+	VBLENDMPD    Z7, Z3, K1, Z2
 	VMOVUPD      Z0, (CX)(BX*1)
 	VMOVUPD      Z1, 64(CX)(BX*1)
 	VMOVUPD      Z2, 128(CX)(BX*1)
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop393
+	JGE          avx512_loop609
 
-avx512_done394:
-	CMPQ AX, $0x08
-	JL   avx512_done396
+avx512_done610:
+	TESTQ AX, AX
+	JZ    avx512_done612
 
-avx512_loop395:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c401c000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD c4028000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD c4018000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z3
-	VBROADCASTSD c4024000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z1
-	VMULPD       Z1, Z3, Z1
-	VMULPD       Z1, Z2, Z1
-	VBROADCASTSD c4020000000000000<>+0(SB), Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z2, Z0, K1
-	VBLENDMPD    Z1, Z3, K1, Z1
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
-	VPADDQ       Z2, Z1, Z1
-	VPSRLQ       $0x34, Z1, Z2
-	VBROADCASTSD c4330000000000000<>+0(SB), Z3
-	VORPD        Z3, Z2, Z2
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z2, Z2
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z3
-	VANDPD       Z3, Z1, Z1
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z3
-	VPADDQ       Z3, Z1, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z1, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z1
-	VDIVPD       Z1, Z3, Z1
-	VMULPD       Z1, Z1, Z4
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z5
-	VMULPD       Z5, Z2, Z5
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
-	VMOVAPD      Z7, Z7
-	VFMADD231PD  Z4, Z6, Z7
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z7
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z7
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z7
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z7
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z7
-	VFNMADD213PD Z3, Z4, Z7
-	VFNMADD213PD Z5, Z7, Z1
-	VADDPD       Z1, Z3, Z1
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
-	VFMADD213PD  Z1, Z3, Z2
-	VBROADCASTSD c4020000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VBROADCASTSD c4020000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z0, K1
-	VBLENDMPD    Z1, Z0, K1, Z1
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z1, Z3
-	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD c4330000000000000<>+0(SB), Z5
-	VORPD        Z5, Z4, Z4
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
-	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
-	VPADDQ       Z5, Z3, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z3, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
-	VADDPD       Z6, Z3, Z3
-	VDIVPD       Z3, Z5, Z3
-	VMULPD       Z3, Z3, Z6
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
-	VMULPD       Z7, Z4, Z7
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z8
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z9
-	VMOVAPD      Z9, Z9
-	VFMADD231PD  Z6, Z8, Z9
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z9
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z9
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z9
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z9
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z9
-	VFNMADD213PD Z5, Z6, Z9
-	VFNMADD213PD Z7, Z9, Z3
-	VADDPD       Z3, Z5, Z3
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z5
-	VFMADD213PD  Z3, Z5, Z4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VSUBPD       Z3, Z4, Z3
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z1, Z4
-	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Z5
-	VSUBPD       Z2, Z5, Z2
-	VFMADD213PD  Z2, Z4, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VDIVPD       Z1, Z2, Z1
-	VMULPD       Z1, Z1, Z2
-	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z4
-	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z2, Z4, Z5
-	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD cbf43813813813814<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD c3ff8000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VFMADD213PD  Z3, Z1, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBLENDMPD    Z2, Z5, K1, Z0
-	VMOVUPD      Z0, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop395
-
-avx512_done396:
-	TESTQ        AX, AX
-	JZ           avx512_done397
+avx512_tail611:
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -12762,15 +17651,15 @@ avx512_done396:
 	VBROADCASTSD c401c000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
 	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VBROADCASTSD c4028000000000000<>+0(SB), Z3
 	VADDPD       Z3, Z1, Z3
+	VMULPD       Z3, Z1, Z3
 	VBROADCASTSD c4024000000000000<>+0(SB), Z4
 	VADDPD       Z4, Z1, Z1
-	VMULPD       Z1, Z3, Z1
 	VMULPD       Z1, Z2, Z1
+	VMULPD       Z1, Z3, Z1
 	VBROADCASTSD c4020000000000000<>+0(SB), Z2
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	VCMPPD       $0x11, Z2, Z0, K2
@@ -12863,6 +17752,10 @@ avx512_done396:
 	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Z5
 	VSUBPD       Z2, Z5, Z2
 	VFMADD213PD  Z2, Z4, Z3
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z0, Z0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
+	VANDPD       Z2, Z0, Z0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z1, Z2, Z1
 	VMULPD       Z1, Z1, Z2
@@ -12882,18 +17775,18 @@ avx512_done396:
 	VFMADD213PD  Z4, Z2, Z5
 	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
 	VFMADD213PD  Z4, Z2, Z5
-	VBROADCASTSD c3ff8000000000000<>+0(SB), Z2
-	VSUBPD       Z2, Z0, Z0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z2
-	VANDPD       Z2, Z0, Z0
-	VFMADD213PD  Z3, Z1, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
-	VBROADCASTSD c0000000000000000<>+0(SB), Z2
-	VCMPPD       $0x00, Z1, Z0, K2
-	VBLENDMPD    Z2, Z5, K2, Z0
+	VMULPD       Z1, Z5, Z1
+	VADDPD       Z3, Z1, Z1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VCMPPD       $0x00, Z2, Z0, K2
+	VBLENDMPD    Z3, Z1, K2, Z0
 	VMOVUPD      Z0, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail611
 
-avx512_done397:
+avx512_done612:
 	VZEROUPPER
 	RET
 
@@ -12906,22 +17799,22 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done399
+	JL   avx2_done614
 
-avx2_loop398:
+avx2_loop613:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c401c000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
 	VMULPD       Y1, Y0, Y1
-	VBROADCASTSD c4028000000000000<>+0(SB), Y2
+	VBROADCASTSD c4018000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD c4018000000000000<>+0(SB), Y3
+	VBROADCASTSD c4028000000000000<>+0(SB), Y3
 	VADDPD       Y3, Y1, Y3
+	VMULPD       Y3, Y1, Y3
 	VBROADCASTSD c4024000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y1, Y1
-	VMULPD       Y1, Y3, Y1
 	VMULPD       Y1, Y2, Y1
+	VMULPD       Y1, Y3, Y1
 	VBROADCASTSD c4020000000000000<>+0(SB), Y2
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
 	VCMPPD       $0x11, Y2, Y0, Y2
@@ -13014,6 +17907,10 @@ avx2_loop398:
 	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Y5
 	VSUBPD       Y2, Y5, Y2
 	VFMADD213PD  Y2, Y4, Y3
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y0, Y0
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
+	VANDPD       Y2, Y0, Y0
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
 	VDIVPD       Y1, Y2, Y1
 	VMULPD       Y1, Y1, Y2
@@ -13033,24 +17930,23 @@ avx2_loop398:
 	VFMADD213PD  Y4, Y2, Y5
 	VBROADCASTSD c3fb5555555555555<>+0(SB), Y4
 	VFMADD213PD  Y4, Y2, Y5
-	VBROADCASTSD c3ff8000000000000<>+0(SB), Y2
-	VSUBPD       Y2, Y0, Y0
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y2
-	VANDPD       Y2, Y0, Y0
-	VFMADD213PD  Y3, Y1, Y5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
-	VBROADCASTSD c0000000000000000<>+0(SB), Y2
-	VCMPPD       $0x00, Y1, Y0, Y0
-	VBLENDVPD    Y0, Y2, Y5, Y0
+	VMULPD       Y1, Y5, Y1
+	VADDPD       Y3, Y1, Y1
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y3
+	VCMPPD       $0x00, Y2, Y0, Y0
+	VBLENDVPD    Y0, Y3, Y1, Y0
 	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop398
+	JGE          avx2_loop613
 
-avx2_done399:
-	TESTQ        AX, AX
-	JZ           avx2_done400
+avx2_done614:
+	TESTQ AX, AX
+	JZ    avx2_done616
+
+avx2_tail615:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -13058,15 +17954,15 @@ avx2_done399:
 	VBROADCASTSD c401c000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y2
 	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD c4028000000000000<>+0(SB), Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y3
 	VADDPD       Y3, Y2, Y3
-	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y2, Y4
+	VMULPD       Y4, Y2, Y4
 	VBROADCASTSD c4024000000000000<>+0(SB), Y5
 	VADDPD       Y5, Y2, Y2
-	VMULPD       Y2, Y4, Y2
 	VMULPD       Y2, Y3, Y2
+	VMULPD       Y2, Y4, Y2
 	VBROADCASTSD c4020000000000000<>+0(SB), Y3
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
 	VCMPPD       $0x11, Y3, Y1, Y3
@@ -13159,6 +18055,10 @@ avx2_done399:
 	VBROADCASTSD c3fdacfe390c97d68<>+0(SB), Y6
 	VSUBPD       Y3, Y6, Y3
 	VFMADD213PD  Y3, Y5, Y4
+	VBROADCASTSD c3ff8000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y1, Y1
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
+	VANDPD       Y3, Y1, Y1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y2, Y3, Y2
 	VMULPD       Y2, Y2, Y3
@@ -13178,18 +18078,18 @@ avx2_done399:
 	VFMADD213PD  Y5, Y3, Y6
 	VBROADCASTSD c3fb5555555555555<>+0(SB), Y5
 	VFMADD213PD  Y5, Y3, Y6
-	VBROADCASTSD c3ff8000000000000<>+0(SB), Y3
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y3
-	VANDPD       Y3, Y1, Y1
-	VFMADD213PD  Y4, Y2, Y6
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
-	VBROADCASTSD c0000000000000000<>+0(SB), Y3
-	VCMPPD       $0x00, Y2, Y1, Y1
-	VBLENDVPD    Y1, Y3, Y6, Y1
+	VMULPD       Y2, Y6, Y2
+	VADDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x00, Y3, Y1, Y1
+	VBLENDVPD    Y1, Y4, Y2, Y1
 	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail615
 
-avx2_done400:
+avx2_done616:
 	VZEROUPPER
 	RET
 
@@ -13199,20 +18099,20 @@ portable:
 DATA c401c000000000000<>+0(SB)/8, $0x401c000000000000
 GLOBL c401c000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA c4028000000000000<>+0(SB)/8, $0x4028000000000000
-GLOBL c4028000000000000<>(SB), RODATA|NOPTR, $8
-
 DATA c4018000000000000<>+0(SB)/8, $0x4018000000000000
 GLOBL c4018000000000000<>(SB), RODATA|NOPTR, $8
 
-DATA c4024000000000000<>+0(SB)/8, $0x4024000000000000
-GLOBL c4024000000000000<>(SB), RODATA|NOPTR, $8
+DATA c4028000000000000<>+0(SB)/8, $0x4028000000000000
+GLOBL c4028000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA c4020000000000000<>+0(SB)/8, $0x4020000000000000
 GLOBL c4020000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA c3fdacfe390c97d68<>+0(SB)/8, $0x3fdacfe390c97d68
 GLOBL c3fdacfe390c97d68<>(SB), RODATA|NOPTR, $8
+
+DATA c3ff8000000000000<>+0(SB)/8, $0x3ff8000000000000
+GLOBL c3ff8000000000000<>(SB), RODATA|NOPTR, $8
 
 DATA cbf9e4286cb0f5398<>+0(SB)/8, $0xbf9e4286cb0f5398
 GLOBL cbf9e4286cb0f5398<>(SB), RODATA|NOPTR, $8
@@ -13238,9 +18138,6 @@ GLOBL cbf66c16c16c16c17<>(SB), RODATA|NOPTR, $8
 DATA c3fb5555555555555<>+0(SB)/8, $0x3fb5555555555555
 GLOBL c3fb5555555555555<>(SB), RODATA|NOPTR, $8
 
-DATA c3ff8000000000000<>+0(SB)/8, $0x3ff8000000000000
-GLOBL c3ff8000000000000<>(SB), RODATA|NOPTR, $8
-
 // func digamma(dst []float64, x []float64)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
 TEXT ·digamma(SB), NOSPLIT, $0-48
@@ -13253,9 +18150,9 @@ TEXT ·digamma(SB), NOSPLIT, $0-48
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x18
-	JL   avx512_done402
+	JL   avx512_done618
 
-avx512_loop401:
+avx512_loop617:
 	VMOVUPD      (DX)(BX*1), Z0
 	VMOVUPD      64(DX)(BX*1), Z1
 	VMOVUPD      128(DX)(BX*1), Z2
@@ -13266,55 +18163,51 @@ avx512_loop401:
 	VMULPD       Z4, Z0, Z4
 	VMULPD       Z5, Z1, Z5
 	VMULPD       Z3, Z2, Z3
-	VBROADCASTSD c4028000000000000<>+0(SB), Z6
+	VBROADCASTSD c4018000000000000<>+0(SB), Z6
 	VADDPD       Z6, Z4, Z7
 	VADDPD       Z6, Z5, Z8
 	VADDPD       Z6, Z3, Z6
-	VMULPD       Z7, Z4, Z7
-	VMULPD       Z8, Z5, Z8
-	VMULPD       Z6, Z3, Z6
-	VBROADCASTSD c4018000000000000<>+0(SB), Z9
+	VBROADCASTSD c4028000000000000<>+0(SB), Z9
 	VADDPD       Z9, Z4, Z10
 	VADDPD       Z9, Z5, Z11
 	VADDPD       Z9, Z3, Z9
+	VMULPD       Z10, Z4, Z10
+	VMULPD       Z11, Z5, Z11
+	VMULPD       Z9, Z3, Z9
 	VBROADCASTSD c4024000000000000<>+0(SB), Z12
 	VADDPD       Z12, Z4, Z13
 	VADDPD       Z12, Z5, Z14
 	VADDPD       Z12, Z3, Z12
-	VMULPD       Z13, Z10, Z10
-	VMULPD       Z14, Z11, Z11
-	VMULPD       Z12, Z9, Z9
-	VBROADCASTSD c4018000000000000<>+0(SB), Z12
-	VADDPD       Z12, Z4, Z13
-	VADDPD       Z12, Z5, Z14
-	VADDPD       Z12, Z3, Z12
-	VBROADCASTSD c4020000000000000<>+0(SB), Z15
-	VADDPD       Z15, Z4, Z4
-	VADDPD       Z15, Z5, Z5
-	VADDPD       Z15, Z3, Z3
-	VMULPD       Z7, Z4, Z4
-	VMULPD       Z8, Z5, Z5
-	VMULPD       Z6, Z3, Z3
-	VFMADD213PD  Z4, Z10, Z13
-	VFMADD213PD  Z5, Z11, Z14
-	VFMADD213PD  Z3, Z9, Z12
+	VMULPD       Z13, Z7, Z13
+	VMULPD       Z14, Z8, Z14
+	VMULPD       Z12, Z6, Z12
+	VMULPD       Z13, Z10, Z15
+	VMULPD       Z14, Z11, Z16
+	VMULPD       Z12, Z9, Z17
+	VBROADCASTSD c4020000000000000<>+0(SB), Z18
+	VADDPD       Z18, Z4, Z4
+	VADDPD       Z18, Z5, Z5
+	VADDPD       Z18, Z3, Z3
+	VMULPD       Z10, Z4, Z4
+	VMULPD       Z11, Z5, Z5
+	VMULPD       Z9, Z3, Z3
+	VFMADD213PD  Z4, Z13, Z7
+	VFMADD213PD  Z5, Z14, Z8
+	VFMADD213PD  Z3, Z12, Z6
 	VBROADCASTSD c4010000000000000<>+0(SB), Z3
 	VBROADCASTSD c402c000000000000<>+0(SB), Z4
 	VMOVAPD      Z4, Z5
 	VFMADD231PD  Z3, Z0, Z5
-	VMOVAPD      Z4, Z15
-	VFMADD231PD  Z3, Z1, Z15
+	VMOVAPD      Z4, Z9
+	VFMADD231PD  Z3, Z1, Z9
 	VMOVAPD      Z4, Z4
 	VFMADD231PD  Z3, Z2, Z4
-	VMULPD       Z5, Z13, Z3
-	VMULPD       Z15, Z14, Z5
-	VMULPD       Z4, Z12, Z4
-	VMULPD       Z10, Z7, Z7
-	VMULPD       Z11, Z8, Z8
-	VMULPD       Z9, Z6, Z6
-	VDIVPD       Z7, Z3, Z3
-	VDIVPD       Z8, Z5, Z5
-	VDIVPD       Z6, Z4, Z4
+	VMULPD       Z5, Z7, Z3
+	VMULPD       Z9, Z8, Z5
+	VMULPD       Z4, Z6, Z4
+	VDIVPD       Z15, Z3, Z3
+	VDIVPD       Z16, Z5, Z5
+	VDIVPD       Z17, Z4, Z4
 	VBROADCASTSD c4020000000000000<>+0(SB), Z6
 	VBROADCASTSD c0000000000000000<>+0(SB), Z7
 	VCMPPD       $0x11, Z6, Z0, K1
@@ -13462,126 +18355,25 @@ avx512_loop401:
 	VFMADD213PD  Z6, Z0, Z11
 	VFMADD213PD  Z6, Z1, Z12
 	VFMADD213PD  Z6, Z2, Z10
-	VFNMADD213PD Z3, Z0, Z11
-	VFNMADD213PD Z5, Z1, Z12
-	VFNMADD213PD Z4, Z2, Z10
-	VMOVUPD      Z11, (CX)(BX*1)
-	VMOVUPD      Z12, 64(CX)(BX*1)
-	VMOVUPD      Z10, 128(CX)(BX*1)
+	VMULPD       Z0, Z11, Z0
+	VMULPD       Z1, Z12, Z1
+	VMULPD       Z2, Z10, Z2
+	VSUBPD       Z0, Z3, Z0
+	VSUBPD       Z1, Z5, Z1
+	VSUBPD       Z2, Z4, Z2
+	VMOVUPD      Z0, (CX)(BX*1)
+	VMOVUPD      Z1, 64(CX)(BX*1)
+	VMOVUPD      Z2, 128(CX)(BX*1)
 	ADDQ         $0x000000c0, BX
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop401
+	JGE          avx512_loop617
 
-avx512_done402:
-	CMPQ AX, $0x08
-	JL   avx512_done404
+avx512_done618:
+	TESTQ AX, AX
+	JZ    avx512_done620
 
-avx512_loop403:
-	VMOVUPD      (DX)(BX*1), Z0
-	VBROADCASTSD c401c000000000000<>+0(SB), Z1
-	VADDPD       Z1, Z0, Z1
-	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD c4028000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD c4018000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z3
-	VBROADCASTSD c4024000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z4
-	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD c4018000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z4
-	VBROADCASTSD c4020000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z1, Z1
-	VMULPD       Z2, Z1, Z1
-	VFMADD213PD  Z1, Z3, Z4
-	VBROADCASTSD c4010000000000000<>+0(SB), Z1
-	VBROADCASTSD c402c000000000000<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z1, Z0, Z5
-	VMULPD       Z5, Z4, Z1
-	VMULPD       Z3, Z2, Z2
-	VDIVPD       Z2, Z1, Z1
-	VBROADCASTSD c4020000000000000<>+0(SB), Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z2, Z0, K1
-	VBLENDMPD    Z1, Z3, K1, Z1
-	VBROADCASTSD c4020000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z0, Z2
-	VBROADCASTSD c4020000000000000<>+0(SB), Z3
-	VCMPPD       $0x11, Z3, Z0, K1
-	VBLENDMPD    Z2, Z0, K1, Z0
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z2
-	VPADDQ       Z2, Z0, Z2
-	VPSRLQ       $0x34, Z2, Z3
-	VBROADCASTSD c4330000000000000<>+0(SB), Z4
-	VORPD        Z4, Z3, Z3
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
-	VANDPD       Z4, Z2, Z2
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
-	VPADDQ       Z4, Z2, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z2, Z2
-	VDIVPD       Z2, Z4, Z2
-	VMULPD       Z2, Z2, Z5
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
-	VMULPD       Z6, Z3, Z6
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
-	VMOVAPD      Z8, Z8
-	VFMADD231PD  Z5, Z7, Z8
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
-	VFMADD213PD  Z7, Z5, Z8
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
-	VFMADD213PD  Z7, Z5, Z8
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
-	VFMADD213PD  Z7, Z5, Z8
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
-	VFMADD213PD  Z7, Z5, Z8
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
-	VFMADD213PD  Z7, Z5, Z8
-	VFNMADD213PD Z4, Z5, Z8
-	VFNMADD213PD Z6, Z8, Z2
-	VADDPD       Z2, Z4, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
-	VFMADD213PD  Z2, Z4, Z3
-	VSUBPD       Z1, Z3, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VDIVPD       Z0, Z2, Z0
-	VMULPD       Z0, Z0, Z2
-	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z3
-	VBROADCASTSD c3fb5555555555555<>+0(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z2, Z3, Z4
-	VBROADCASTSD cbf95995995995996<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD cbf71111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD c3f70410410410410<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD cbf81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD c3fb5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z2, Z4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
-	VFMADD213PD  Z2, Z0, Z4
-	VFNMADD213PD Z1, Z0, Z4
-	VMOVUPD      Z4, (CX)(BX*1)
-	ADDQ         $0x00000040, BX
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop403
-
-avx512_done404:
-	TESTQ        AX, AX
-	JZ           avx512_done405
+avx512_tail619:
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -13589,27 +18381,25 @@ avx512_done404:
 	VBROADCASTSD c401c000000000000<>+0(SB), Z1
 	VADDPD       Z1, Z0, Z1
 	VMULPD       Z1, Z0, Z1
-	VBROADCASTSD c4028000000000000<>+0(SB), Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z2
 	VADDPD       Z2, Z1, Z2
-	VMULPD       Z2, Z1, Z2
-	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VBROADCASTSD c4028000000000000<>+0(SB), Z3
 	VADDPD       Z3, Z1, Z3
+	VMULPD       Z3, Z1, Z3
 	VBROADCASTSD c4024000000000000<>+0(SB), Z4
 	VADDPD       Z4, Z1, Z4
-	VMULPD       Z4, Z3, Z3
-	VBROADCASTSD c4018000000000000<>+0(SB), Z4
-	VADDPD       Z4, Z1, Z4
-	VBROADCASTSD c4020000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z1, Z1
-	VMULPD       Z2, Z1, Z1
-	VFMADD213PD  Z1, Z3, Z4
+	VMULPD       Z4, Z2, Z4
+	VMULPD       Z4, Z3, Z5
+	VBROADCASTSD c4020000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z1, Z1
+	VMULPD       Z3, Z1, Z1
+	VFMADD213PD  Z1, Z4, Z2
 	VBROADCASTSD c4010000000000000<>+0(SB), Z1
-	VBROADCASTSD c402c000000000000<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z1, Z0, Z5
-	VMULPD       Z5, Z4, Z1
-	VMULPD       Z3, Z2, Z2
-	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD c402c000000000000<>+0(SB), Z3
+	VMOVAPD      Z3, Z3
+	VFMADD231PD  Z1, Z0, Z3
+	VMULPD       Z3, Z2, Z1
+	VDIVPD       Z5, Z1, Z1
 	VBROADCASTSD c4020000000000000<>+0(SB), Z2
 	VBROADCASTSD c0000000000000000<>+0(SB), Z3
 	VCMPPD       $0x11, Z2, Z0, K2
@@ -13679,10 +18469,14 @@ avx512_done404:
 	VFMADD213PD  Z3, Z2, Z4
 	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
 	VFMADD213PD  Z2, Z0, Z4
-	VFNMADD213PD Z1, Z0, Z4
-	VMOVUPD      Z4, K1, (CX)(BX*1)
+	VMULPD       Z0, Z4, Z0
+	VSUBPD       Z0, Z1, Z0
+	VMOVUPD      Z0, K1, (CX)(BX*1)
+	ADDQ         $0x40, BX
+	SUBQ         $0x08, AX
+	JG           avx512_tail619
 
-avx512_done405:
+avx512_done620:
 	VZEROUPPER
 	RET
 
@@ -13695,34 +18489,32 @@ avx2:
 	JL   portable
 	XORL BX, BX
 	CMPQ AX, $0x04
-	JL   avx2_done407
+	JL   avx2_done622
 
-avx2_loop406:
+avx2_loop621:
 	VMOVUPD      (DX)(BX*1), Y0
 	VBROADCASTSD c401c000000000000<>+0(SB), Y1
 	VADDPD       Y1, Y0, Y1
 	VMULPD       Y1, Y0, Y1
-	VBROADCASTSD c4028000000000000<>+0(SB), Y2
+	VBROADCASTSD c4018000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y2
-	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD c4018000000000000<>+0(SB), Y3
+	VBROADCASTSD c4028000000000000<>+0(SB), Y3
 	VADDPD       Y3, Y1, Y3
+	VMULPD       Y3, Y1, Y3
 	VBROADCASTSD c4024000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y1, Y4
-	VMULPD       Y4, Y3, Y3
-	VBROADCASTSD c4018000000000000<>+0(SB), Y4
-	VADDPD       Y4, Y1, Y4
-	VBROADCASTSD c4020000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y1, Y1
-	VMULPD       Y2, Y1, Y1
-	VFMADD213PD  Y1, Y3, Y4
+	VMULPD       Y4, Y2, Y4
+	VMULPD       Y4, Y3, Y5
+	VBROADCASTSD c4020000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y1, Y1
+	VMULPD       Y3, Y1, Y1
+	VFMADD213PD  Y1, Y4, Y2
 	VBROADCASTSD c4010000000000000<>+0(SB), Y1
-	VBROADCASTSD c402c000000000000<>+0(SB), Y5
-	VMOVAPD      Y5, Y5
-	VFMADD231PD  Y1, Y0, Y5
-	VMULPD       Y5, Y4, Y1
-	VMULPD       Y3, Y2, Y2
-	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD c402c000000000000<>+0(SB), Y3
+	VMOVAPD      Y3, Y3
+	VFMADD231PD  Y1, Y0, Y3
+	VMULPD       Y3, Y2, Y1
+	VDIVPD       Y5, Y1, Y1
 	VBROADCASTSD c4020000000000000<>+0(SB), Y2
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	VCMPPD       $0x11, Y2, Y0, Y2
@@ -13792,16 +18584,19 @@ avx2_loop406:
 	VFMADD213PD  Y3, Y2, Y4
 	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
 	VFMADD213PD  Y2, Y0, Y4
-	VFNMADD213PD Y1, Y0, Y4
-	VMOVUPD      Y4, (CX)(BX*1)
+	VMULPD       Y0, Y4, Y0
+	VSUBPD       Y0, Y1, Y0
+	VMOVUPD      Y0, (CX)(BX*1)
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop406
+	JGE          avx2_loop621
 
-avx2_done407:
-	TESTQ        AX, AX
-	JZ           avx2_done408
+avx2_done622:
+	TESTQ AX, AX
+	JZ    avx2_done624
+
+avx2_tail623:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -13809,27 +18604,25 @@ avx2_done407:
 	VBROADCASTSD c401c000000000000<>+0(SB), Y2
 	VADDPD       Y2, Y1, Y2
 	VMULPD       Y2, Y1, Y2
-	VBROADCASTSD c4028000000000000<>+0(SB), Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y3
 	VADDPD       Y3, Y2, Y3
-	VMULPD       Y3, Y2, Y3
-	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y4
 	VADDPD       Y4, Y2, Y4
+	VMULPD       Y4, Y2, Y4
 	VBROADCASTSD c4024000000000000<>+0(SB), Y5
 	VADDPD       Y5, Y2, Y5
-	VMULPD       Y5, Y4, Y4
-	VBROADCASTSD c4018000000000000<>+0(SB), Y5
-	VADDPD       Y5, Y2, Y5
-	VBROADCASTSD c4020000000000000<>+0(SB), Y6
-	VADDPD       Y6, Y2, Y2
-	VMULPD       Y3, Y2, Y2
-	VFMADD213PD  Y2, Y4, Y5
+	VMULPD       Y5, Y3, Y5
+	VMULPD       Y5, Y4, Y6
+	VBROADCASTSD c4020000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y2, Y2
+	VMULPD       Y4, Y2, Y2
+	VFMADD213PD  Y2, Y5, Y3
 	VBROADCASTSD c4010000000000000<>+0(SB), Y2
-	VBROADCASTSD c402c000000000000<>+0(SB), Y6
-	VMOVAPD      Y6, Y6
-	VFMADD231PD  Y2, Y1, Y6
-	VMULPD       Y6, Y5, Y2
-	VMULPD       Y4, Y3, Y3
-	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD c402c000000000000<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFMADD231PD  Y2, Y1, Y4
+	VMULPD       Y4, Y3, Y2
+	VDIVPD       Y6, Y2, Y2
 	VBROADCASTSD c4020000000000000<>+0(SB), Y3
 	VBROADCASTSD c0000000000000000<>+0(SB), Y4
 	VCMPPD       $0x11, Y3, Y1, Y3
@@ -13899,10 +18692,14 @@ avx2_done407:
 	VFMADD213PD  Y4, Y3, Y5
 	VBROADCASTSD c3fe0000000000000<>+0(SB), Y3
 	VFMADD213PD  Y3, Y1, Y5
-	VFNMADD213PD Y2, Y1, Y5
-	VMASKMOVPD   Y5, Y0, (CX)(BX*1)
+	VMULPD       Y1, Y5, Y1
+	VSUBPD       Y1, Y2, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(BX*1)
+	ADDQ         $0x20, BX
+	SUBQ         $0x04, AX
+	JG           avx2_tail623
 
-avx2_done408:
+avx2_done624:
 	VZEROUPPER
 	RET
 
@@ -13933,6 +18730,2741 @@ GLOBL c3f70410410410410<>(SB), RODATA|NOPTR, $8
 DATA cbf81111111111111<>+0(SB)/8, $0xbf81111111111111
 GLOBL cbf81111111111111<>(SB), RODATA|NOPTR, $8
 
+// func logRising(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logRising(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x10
+	JL   avx512_done626
+
+avx512_loop625:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      (BX)(SI*1), Z2
+	VMOVUPD      64(BX)(SI*1), Z3
+	VADDPD       Z2, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VBROADCASTSD c401c000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z4, Z7
+	VADDPD       Z6, Z5, Z6
+	VMULPD       Z7, Z4, Z4
+	VMULPD       Z6, Z5, Z5
+	VBROADCASTSD c4018000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z4, Z7
+	VADDPD       Z6, Z5, Z6
+	VBROADCASTSD c4028000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z4, Z9
+	VADDPD       Z8, Z5, Z8
+	VMULPD       Z9, Z4, Z9
+	VMULPD       Z8, Z5, Z8
+	VBROADCASTSD c4024000000000000<>+0(SB), Z10
+	VADDPD       Z10, Z4, Z4
+	VADDPD       Z10, Z5, Z5
+	VMULPD       Z4, Z7, Z4
+	VMULPD       Z5, Z6, Z5
+	VMULPD       Z4, Z9, Z4
+	VMULPD       Z5, Z8, Z5
+	VBROADCASTSD c401c000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z0, Z7
+	VADDPD       Z6, Z1, Z6
+	VMULPD       Z7, Z0, Z7
+	VMULPD       Z6, Z1, Z6
+	VBROADCASTSD c4018000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z7, Z9
+	VADDPD       Z8, Z6, Z8
+	VBROADCASTSD c4028000000000000<>+0(SB), Z10
+	VADDPD       Z10, Z7, Z11
+	VADDPD       Z10, Z6, Z10
+	VMULPD       Z11, Z7, Z11
+	VMULPD       Z10, Z6, Z10
+	VBROADCASTSD c4024000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z7, Z7
+	VADDPD       Z12, Z6, Z6
+	VMULPD       Z7, Z9, Z7
+	VMULPD       Z6, Z8, Z6
+	VMULPD       Z7, Z11, Z7
+	VMULPD       Z6, Z10, Z6
+	VDIVPD       Z7, Z4, Z4
+	VDIVPD       Z6, Z5, Z5
+	VBROADCASTSD c4020000000000000<>+0(SB), Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x11, Z6, Z0, K1
+	VBLENDMPD    Z4, Z7, K1, Z4
+	VCMPPD       $0x11, Z6, Z1, K1
+	VBLENDMPD    Z5, Z7, K1, Z5
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
+	VPADDQ       Z6, Z4, Z4
+	VPADDQ       Z6, Z5, Z5
+	VPSRLQ       $0x34, Z4, Z6
+	VPSRLQ       $0x34, Z5, Z7
+	VBROADCASTSD c4330000000000000<>+0(SB), Z8
+	VORPD        Z8, Z6, Z6
+	VORPD        Z8, Z7, Z7
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z8
+	VSUBPD       Z8, Z6, Z6
+	VSUBPD       Z8, Z7, Z7
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z8
+	VANDPD       Z8, Z4, Z4
+	VANDPD       Z8, Z5, Z5
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z8
+	VPADDQ       Z8, Z4, Z4
+	VPADDQ       Z8, Z5, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VSUBPD       Z8, Z4, Z9
+	VSUBPD       Z8, Z5, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VADDPD       Z10, Z4, Z4
+	VADDPD       Z10, Z5, Z5
+	VDIVPD       Z4, Z9, Z4
+	VDIVPD       Z5, Z8, Z5
+	VMULPD       Z4, Z4, Z10
+	VMULPD       Z5, Z5, Z11
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z12
+	VMULPD       Z12, Z6, Z13
+	VMULPD       Z12, Z7, Z12
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z14
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z15
+	VMOVAPD      Z15, Z16
+	VFMADD231PD  Z10, Z14, Z16
+	VMOVAPD      Z15, Z15
+	VFMADD231PD  Z11, Z14, Z15
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z14
+	VFMADD213PD  Z14, Z10, Z16
+	VFMADD213PD  Z14, Z11, Z15
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z14
+	VFMADD213PD  Z14, Z10, Z16
+	VFMADD213PD  Z14, Z11, Z15
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z14
+	VFMADD213PD  Z14, Z10, Z16
+	VFMADD213PD  Z14, Z11, Z15
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z14
+	VFMADD213PD  Z14, Z10, Z16
+	VFMADD213PD  Z14, Z11, Z15
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z14
+	VFMADD213PD  Z14, Z10, Z16
+	VFMADD213PD  Z14, Z11, Z15
+	VFNMADD213PD Z9, Z10, Z16
+	VFNMADD213PD Z8, Z11, Z15
+	VFNMADD213PD Z13, Z16, Z4
+	VFNMADD213PD Z12, Z15, Z5
+	VADDPD       Z4, Z9, Z4
+	VADDPD       Z5, Z8, Z5
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z8
+	VFMADD213PD  Z4, Z8, Z6
+	VFMADD213PD  Z5, Z8, Z7
+	VBROADCASTSD c4020000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z0, Z5
+	VADDPD       Z4, Z1, Z4
+	VBROADCASTSD c4020000000000000<>+0(SB), Z8
+	VCMPPD       $0x11, Z8, Z0, K1
+	VBLENDMPD    Z5, Z0, K1, Z0
+	VCMPPD       $0x11, Z8, Z1, K1
+	VBLENDMPD    Z4, Z1, K1, Z1
+	VADDPD       Z2, Z0, Z4
+	VADDPD       Z3, Z1, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VDIVPD       Z0, Z8, Z9
+	VDIVPD       Z1, Z8, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VDIVPD       Z4, Z10, Z11
+	VDIVPD       Z5, Z10, Z10
+	VMULPD       Z11, Z11, Z12
+	VMULPD       Z10, Z10, Z13
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z14
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z15
+	VMOVAPD      Z15, Z16
+	VFMADD231PD  Z12, Z14, Z16
+	VMOVAPD      Z15, Z15
+	VFMADD231PD  Z13, Z14, Z15
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VMULPD       Z11, Z16, Z11
+	VMULPD       Z10, Z15, Z10
+	VMULPD       Z9, Z9, Z12
+	VMULPD       Z8, Z8, Z13
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z14
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z15
+	VMOVAPD      Z15, Z16
+	VFMADD231PD  Z12, Z14, Z16
+	VMOVAPD      Z15, Z15
+	VFMADD231PD  Z13, Z14, Z15
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VMULPD       Z9, Z16, Z12
+	VMULPD       Z8, Z15, Z13
+	VSUBPD       Z12, Z11, Z11
+	VSUBPD       Z13, Z10, Z10
+	VSUBPD       Z6, Z11, Z6
+	VSUBPD       Z7, Z10, Z7
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z10
+	VPADDQ       Z10, Z4, Z4
+	VPADDQ       Z10, Z5, Z5
+	VPSRLQ       $0x34, Z4, Z10
+	VPSRLQ       $0x34, Z5, Z11
+	VBROADCASTSD c4330000000000000<>+0(SB), Z12
+	VORPD        Z12, Z10, Z10
+	VORPD        Z12, Z11, Z11
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z12
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z12
+	VANDPD       Z12, Z4, Z4
+	VANDPD       Z12, Z5, Z5
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z12
+	VPADDQ       Z12, Z4, Z4
+	VPADDQ       Z12, Z5, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z4, Z13
+	VSUBPD       Z12, Z5, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z14
+	VADDPD       Z14, Z4, Z4
+	VADDPD       Z14, Z5, Z5
+	VDIVPD       Z4, Z13, Z4
+	VDIVPD       Z5, Z12, Z5
+	VMULPD       Z4, Z4, Z14
+	VMULPD       Z5, Z5, Z15
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z16
+	VMULPD       Z16, Z10, Z17
+	VMULPD       Z16, Z11, Z16
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z18
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z19
+	VMOVAPD      Z19, Z20
+	VFMADD231PD  Z14, Z18, Z20
+	VMOVAPD      Z19, Z19
+	VFMADD231PD  Z15, Z18, Z19
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z18
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z19
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z18
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z19
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z18
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z19
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z18
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z19
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z18
+	VFMADD213PD  Z18, Z14, Z20
+	VFMADD213PD  Z18, Z15, Z19
+	VFNMADD213PD Z13, Z14, Z20
+	VFNMADD213PD Z12, Z15, Z19
+	VFNMADD213PD Z17, Z20, Z4
+	VFNMADD213PD Z16, Z19, Z5
+	VADDPD       Z4, Z13, Z4
+	VADDPD       Z5, Z12, Z5
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z12
+	VFMADD213PD  Z4, Z12, Z10
+	VFMADD213PD  Z5, Z12, Z11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z10, Z5
+	VSUBPD       Z4, Z11, Z4
+	VFMADD213PD  Z6, Z2, Z5
+	VFMADD213PD  Z7, Z3, Z4
+	VMULPD       Z9, Z2, Z2
+	VMULPD       Z8, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z2, Z7
+	VADDPD       Z6, Z3, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VSUBPD       Z8, Z7, Z9
+	VSUBPD       Z8, Z6, Z8
+	VSUBPD       Z9, Z2, Z2
+	VSUBPD       Z8, Z3, Z3
+	VDIVPD       Z7, Z2, Z2
+	VDIVPD       Z6, Z3, Z3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z8
+	VPADDQ       Z8, Z7, Z7
+	VPADDQ       Z8, Z6, Z6
+	VPSRLQ       $0x34, Z7, Z8
+	VPSRLQ       $0x34, Z6, Z9
+	VBROADCASTSD c4330000000000000<>+0(SB), Z10
+	VORPD        Z10, Z8, Z8
+	VORPD        Z10, Z9, Z9
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z10
+	VSUBPD       Z10, Z8, Z8
+	VSUBPD       Z10, Z9, Z9
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z10
+	VANDPD       Z10, Z7, Z7
+	VANDPD       Z10, Z6, Z6
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z10
+	VPADDQ       Z10, Z7, Z7
+	VPADDQ       Z10, Z6, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VSUBPD       Z10, Z7, Z11
+	VSUBPD       Z10, Z6, Z10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z7, Z7
+	VADDPD       Z12, Z6, Z6
+	VDIVPD       Z7, Z11, Z7
+	VDIVPD       Z6, Z10, Z6
+	VMULPD       Z7, Z7, Z12
+	VMULPD       Z6, Z6, Z13
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z14
+	VFMADD231PD  Z14, Z8, Z2
+	VFMADD231PD  Z14, Z9, Z3
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z14
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z15
+	VMOVAPD      Z15, Z16
+	VFMADD231PD  Z12, Z14, Z16
+	VMOVAPD      Z15, Z15
+	VFMADD231PD  Z13, Z14, Z15
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z14
+	VFMADD213PD  Z14, Z12, Z16
+	VFMADD213PD  Z14, Z13, Z15
+	VFNMADD213PD Z11, Z12, Z16
+	VFNMADD213PD Z10, Z13, Z15
+	VFNMADD213PD Z2, Z16, Z7
+	VFNMADD213PD Z3, Z15, Z6
+	VADDPD       Z7, Z11, Z2
+	VADDPD       Z6, Z10, Z3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z6
+	VFMADD213PD  Z2, Z6, Z8
+	VFMADD213PD  Z3, Z6, Z9
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z0, Z0
+	VSUBPD       Z2, Z1, Z1
+	VFMADD213PD  Z5, Z0, Z8
+	VFMADD213PD  Z4, Z1, Z9
+	VMOVUPD      Z8, (CX)(SI*1)
+	VMOVUPD      Z9, 64(CX)(SI*1)
+	ADDQ         $0x00000080, SI
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx512_loop625
+
+avx512_done626:
+	TESTQ AX, AX
+	JZ    avx512_done628
+
+avx512_tail627:
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VADDPD       Z1, Z0, Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VMULPD       Z3, Z2, Z2
+	VBROADCASTSD c4018000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VBROADCASTSD c4028000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z2, Z4
+	VMULPD       Z4, Z2, Z4
+	VBROADCASTSD c4024000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VMULPD       Z2, Z3, Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z3
+	VMULPD       Z3, Z0, Z3
+	VBROADCASTSD c4018000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD c4028000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z3, Z5
+	VMULPD       Z5, Z3, Z5
+	VBROADCASTSD c4024000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VMULPD       Z3, Z4, Z3
+	VMULPD       Z3, Z5, Z3
+	VDIVPD       Z3, Z2, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z2, Z4, K2, Z2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VMULPD       Z6, Z3, Z6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z5, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z5, Z8
+	VFNMADD213PD Z4, Z5, Z8
+	VFNMADD213PD Z6, Z8, Z2
+	VADDPD       Z2, Z4, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
+	VFMADD213PD  Z2, Z4, Z3
+	VBROADCASTSD c4020000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z2, Z0, K2, Z0
+	VADDPD       Z1, Z0, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VDIVPD       Z0, Z4, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VDIVPD       Z2, Z5, Z5
+	VMULPD       Z5, Z5, Z6
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z7
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VMULPD       Z5, Z8, Z5
+	VMULPD       Z4, Z4, Z6
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Z7
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD cbf43813813813814<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VMULPD       Z4, Z8, Z6
+	VSUBPD       Z6, Z5, Z5
+	VSUBPD       Z3, Z5, Z3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z5
+	VPADDQ       Z5, Z2, Z2
+	VPSRLQ       $0x34, Z2, Z5
+	VBROADCASTSD c4330000000000000<>+0(SB), Z6
+	VORPD        Z6, Z5, Z5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z6
+	VSUBPD       Z6, Z5, Z5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z6
+	VPADDQ       Z6, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VSUBPD       Z6, Z2, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VADDPD       Z7, Z2, Z2
+	VDIVPD       Z2, Z6, Z2
+	VMULPD       Z2, Z2, Z7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z8
+	VMULPD       Z8, Z5, Z8
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z9
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z7, Z9, Z10
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z9
+	VFMADD213PD  Z9, Z7, Z10
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z9
+	VFMADD213PD  Z9, Z7, Z10
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z9
+	VFMADD213PD  Z9, Z7, Z10
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z9
+	VFMADD213PD  Z9, Z7, Z10
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z9
+	VFMADD213PD  Z9, Z7, Z10
+	VFNMADD213PD Z6, Z7, Z10
+	VFNMADD213PD Z8, Z10, Z2
+	VADDPD       Z2, Z6, Z2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z6
+	VFMADD213PD  Z2, Z6, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VSUBPD       Z2, Z5, Z2
+	VFMADD213PD  Z3, Z1, Z2
+	VMULPD       Z4, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z1, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z4
+	VSUBPD       Z4, Z1, Z1
+	VDIVPD       Z3, Z1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
+	VPADDQ       Z4, Z3, Z3
+	VPSRLQ       $0x34, Z3, Z4
+	VBROADCASTSD c4330000000000000<>+0(SB), Z5
+	VORPD        Z5, Z4, Z4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
+	VSUBPD       Z5, Z4, Z4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
+	VPADDQ       Z5, Z3, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VSUBPD       Z5, Z3, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z3
+	VDIVPD       Z3, Z5, Z3
+	VMULPD       Z3, Z3, Z6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
+	VFMADD231PD  Z7, Z4, Z1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z6, Z7, Z8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
+	VFMADD213PD  Z7, Z6, Z8
+	VFNMADD213PD Z5, Z6, Z8
+	VFNMADD213PD Z1, Z8, Z3
+	VADDPD       Z3, Z5, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
+	VFMADD213PD  Z1, Z3, Z4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z1
+	VSUBPD       Z1, Z0, Z0
+	VFMADD213PD  Z2, Z0, Z4
+	VMOVUPD      Z4, K1, (CX)(SI*1)
+	ADDQ         $0x40, SI
+	SUBQ         $0x08, AX
+	JG           avx512_tail627
+
+avx512_done628:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x04
+	JL   avx2_done630
+
+avx2_loop629:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VADDPD       Y1, Y0, Y2
+	VBROADCASTSD c401c000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VMULPD       Y3, Y2, Y2
+	VBROADCASTSD c4018000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VBROADCASTSD c4028000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VMULPD       Y4, Y2, Y4
+	VBROADCASTSD c4024000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VMULPD       Y2, Y3, Y2
+	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD c401c000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VMULPD       Y3, Y0, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y5
+	VMULPD       Y5, Y3, Y5
+	VBROADCASTSD c4024000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y3, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VMULPD       Y6, Y3, Y6
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y5, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y5, Y8
+	VFNMADD213PD Y4, Y5, Y8
+	VFNMADD213PD Y6, Y8, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y4
+	VBLENDVPD    Y4, Y2, Y0, Y0
+	VADDPD       Y1, Y0, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y0, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y2, Y5, Y5
+	VMULPD       Y5, Y5, Y6
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y7
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VMULPD       Y5, Y8, Y5
+	VMULPD       Y4, Y4, Y6
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y7
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VMULPD       Y4, Y8, Y6
+	VSUBPD       Y6, Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y5
+	VBROADCASTSD c4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y2, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y2, Y2
+	VDIVPD       Y2, Y6, Y2
+	VMULPD       Y2, Y2, Y7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
+	VMULPD       Y8, Y5, Y8
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y9
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y7, Y9, Y10
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y10
+	VFNMADD213PD Y6, Y7, Y10
+	VFNMADD213PD Y8, Y10, Y2
+	VADDPD       Y2, Y6, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y6
+	VFMADD213PD  Y2, Y6, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y5, Y2
+	VFMADD213PD  Y3, Y1, Y2
+	VMULPD       Y4, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y4, Y1, Y1
+	VDIVPD       Y3, Y1, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VFNMADD213PD Y5, Y6, Y8
+	VFNMADD213PD Y1, Y8, Y3
+	VADDPD       Y3, Y5, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y1, Y3, Y4
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y1
+	VSUBPD       Y1, Y0, Y0
+	VFMADD213PD  Y2, Y0, Y4
+	VMOVUPD      Y4, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop629
+
+avx2_done630:
+	TESTQ AX, AX
+	JZ    avx2_done632
+
+avx2_tail631:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*1), Y0, Y1
+	VMASKMOVPD   (BX)(SI*1), Y0, Y2
+	VADDPD       Y2, Y1, Y3
+	VBROADCASTSD c401c000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VMULPD       Y4, Y3, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y5
+	VMULPD       Y5, Y3, Y5
+	VBROADCASTSD c4024000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VMULPD       Y3, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD c401c000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VMULPD       Y4, Y1, Y4
+	VBROADCASTSD c4018000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD c4028000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y4, Y6
+	VMULPD       Y6, Y4, Y6
+	VBROADCASTSD c4024000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VMULPD       Y4, Y5, Y4
+	VMULPD       Y4, Y6, Y4
+	VDIVPD       Y4, Y3, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y3, Y5, Y3
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VMULPD       Y7, Y4, Y7
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y6, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y6, Y9
+	VFNMADD213PD Y5, Y6, Y9
+	VFNMADD213PD Y7, Y9, Y3
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y5
+	VFMADD213PD  Y3, Y5, Y4
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VBLENDVPD    Y5, Y3, Y1, Y1
+	VADDPD       Y2, Y1, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y1, Y5, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VDIVPD       Y3, Y6, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y8
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VMULPD       Y6, Y9, Y6
+	VMULPD       Y5, Y5, Y7
+	VBROADCASTSD cbf9e4286cb0f5398<>+0(SB), Y8
+	VBROADCASTSD c3f7a41a41a41a41a<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD cbf5f6ab0d9993c7d<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3f4b951e2b18ff23<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbf43813813813814<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3f4a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD cbf66c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VMULPD       Y5, Y9, Y7
+	VSUBPD       Y7, Y6, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y6
+	VPADDQ       Y6, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y6
+	VBROADCASTSD c4330000000000000<>+0(SB), Y7
+	VORPD        Y7, Y6, Y6
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y7
+	VANDPD       Y7, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y7
+	VPADDQ       Y7, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VSUBPD       Y7, Y3, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y3, Y3
+	VDIVPD       Y3, Y7, Y3
+	VMULPD       Y3, Y3, Y8
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y9
+	VMULPD       Y9, Y6, Y9
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y10
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y11
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y8, Y10, Y11
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y11
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y11
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y11
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y11
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y11
+	VFNMADD213PD Y7, Y8, Y11
+	VFNMADD213PD Y9, Y11, Y3
+	VADDPD       Y3, Y7, Y3
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y7
+	VFMADD213PD  Y3, Y7, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y6, Y3
+	VFMADD213PD  Y4, Y2, Y3
+	VMULPD       Y5, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y5
+	VSUBPD       Y5, Y2, Y2
+	VDIVPD       Y4, Y2, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	VPSRLQ       $0x34, Y4, Y5
+	VBROADCASTSD c4330000000000000<>+0(SB), Y6
+	VORPD        Y6, Y5, Y5
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y4, Y4
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y6
+	VPADDQ       Y6, Y4, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y4
+	VDIVPD       Y4, Y6, Y4
+	VMULPD       Y4, Y4, Y7
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y8
+	VFMADD231PD  Y8, Y5, Y2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y8
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y7, Y8, Y9
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y8
+	VFMADD213PD  Y8, Y7, Y9
+	VFNMADD213PD Y6, Y7, Y9
+	VFNMADD213PD Y2, Y9, Y4
+	VADDPD       Y4, Y6, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y4
+	VFMADD213PD  Y2, Y4, Y5
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y2
+	VSUBPD       Y2, Y1, Y1
+	VFMADD213PD  Y3, Y1, Y5
+	VMASKMOVPD   Y5, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail631
+
+avx2_done632:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logRisingPortable+0(SB)
+
+// func logRisingSlope(dst []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·logRisingSlope(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x18
+	JL   avx512_done634
+
+avx512_loop633:
+	VMOVUPD      (DX)(SI*1), Z0
+	VMOVUPD      64(DX)(SI*1), Z1
+	VMOVUPD      128(DX)(SI*1), Z2
+	VMOVUPD      (BX)(SI*1), Z3
+	VMOVUPD      64(BX)(SI*1), Z4
+	VMOVUPD      128(BX)(SI*1), Z5
+	VADDPD       Z3, Z0, Z6
+	VADDPD       Z4, Z1, Z7
+	VADDPD       Z5, Z2, Z8
+	VBROADCASTSD c401c000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z6, Z10
+	VADDPD       Z9, Z7, Z11
+	VADDPD       Z9, Z8, Z9
+	VMULPD       Z10, Z6, Z10
+	VMULPD       Z11, Z7, Z11
+	VMULPD       Z9, Z8, Z9
+	VBROADCASTSD c4018000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z10, Z13
+	VADDPD       Z12, Z11, Z14
+	VADDPD       Z12, Z9, Z12
+	VBROADCASTSD c4028000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z10, Z16
+	VADDPD       Z15, Z11, Z17
+	VADDPD       Z15, Z9, Z15
+	VMULPD       Z16, Z10, Z16
+	VMULPD       Z17, Z11, Z17
+	VMULPD       Z15, Z9, Z15
+	VBROADCASTSD c4024000000000000<>+0(SB), Z18
+	VADDPD       Z18, Z10, Z19
+	VADDPD       Z18, Z11, Z20
+	VADDPD       Z18, Z9, Z18
+	VMULPD       Z19, Z13, Z19
+	VMULPD       Z20, Z14, Z20
+	VMULPD       Z18, Z12, Z18
+	VMULPD       Z19, Z16, Z21
+	VMULPD       Z20, Z17, Z22
+	VMULPD       Z18, Z15, Z23
+	VBROADCASTSD c4020000000000000<>+0(SB), Z24
+	VADDPD       Z24, Z10, Z10
+	VADDPD       Z24, Z11, Z11
+	VADDPD       Z24, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z17, Z11, Z11
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  Z10, Z19, Z13
+	VFMADD213PD  Z11, Z20, Z14
+	VFMADD213PD  Z9, Z18, Z12
+	VBROADCASTSD c4010000000000000<>+0(SB), Z9
+	VBROADCASTSD c402c000000000000<>+0(SB), Z10
+	VFMADD213PD  Z10, Z9, Z6
+	VFMADD213PD  Z10, Z9, Z7
+	VFMADD213PD  Z10, Z9, Z8
+	VMULPD       Z6, Z13, Z6
+	VMULPD       Z7, Z14, Z7
+	VMULPD       Z8, Z12, Z8
+	VBROADCASTSD c401c000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z0, Z10
+	VADDPD       Z9, Z1, Z11
+	VADDPD       Z9, Z2, Z9
+	VMULPD       Z10, Z0, Z10
+	VMULPD       Z11, Z1, Z11
+	VMULPD       Z9, Z2, Z9
+	VBROADCASTSD c4018000000000000<>+0(SB), Z12
+	VADDPD       Z12, Z10, Z13
+	VADDPD       Z12, Z11, Z14
+	VADDPD       Z12, Z9, Z12
+	VBROADCASTSD c4028000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z10, Z16
+	VADDPD       Z15, Z11, Z17
+	VADDPD       Z15, Z9, Z15
+	VMULPD       Z16, Z10, Z16
+	VMULPD       Z17, Z11, Z17
+	VMULPD       Z15, Z9, Z15
+	VBROADCASTSD c4024000000000000<>+0(SB), Z18
+	VADDPD       Z18, Z10, Z19
+	VADDPD       Z18, Z11, Z20
+	VADDPD       Z18, Z9, Z18
+	VMULPD       Z19, Z13, Z19
+	VMULPD       Z20, Z14, Z20
+	VMULPD       Z18, Z12, Z18
+	VMULPD       Z19, Z16, Z24
+	VMULPD       Z20, Z17, Z25
+	VMULPD       Z18, Z15, Z26
+	VBROADCASTSD c4020000000000000<>+0(SB), Z27
+	VADDPD       Z27, Z10, Z10
+	VADDPD       Z27, Z11, Z11
+	VADDPD       Z27, Z9, Z9
+	VMULPD       Z16, Z10, Z10
+	VMULPD       Z17, Z11, Z11
+	VMULPD       Z15, Z9, Z9
+	VFMADD213PD  Z10, Z19, Z13
+	VFMADD213PD  Z11, Z20, Z14
+	VFMADD213PD  Z9, Z18, Z12
+	VBROADCASTSD c4010000000000000<>+0(SB), Z9
+	VBROADCASTSD c402c000000000000<>+0(SB), Z10
+	VMOVAPD      Z10, Z11
+	VFMADD231PD  Z9, Z0, Z11
+	VMOVAPD      Z10, Z15
+	VFMADD231PD  Z9, Z1, Z15
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z2, Z10
+	VMULPD       Z11, Z13, Z9
+	VMULPD       Z15, Z14, Z11
+	VMULPD       Z10, Z12, Z10
+	VDIVPD       Z24, Z9, Z9
+	VDIVPD       Z25, Z11, Z11
+	VDIVPD       Z26, Z10, Z10
+	VDIVPD       Z21, Z6, Z6
+	VDIVPD       Z22, Z7, Z7
+	VDIVPD       Z23, Z8, Z8
+	VSUBPD       Z6, Z9, Z6
+	VSUBPD       Z7, Z11, Z7
+	VSUBPD       Z8, Z10, Z8
+	VBROADCASTSD c4020000000000000<>+0(SB), Z9
+	VBROADCASTSD c0000000000000000<>+0(SB), Z10
+	VCMPPD       $0x11, Z9, Z0, K1
+	VBLENDMPD    Z6, Z10, K1, Z6
+	VCMPPD       $0x11, Z9, Z1, K1
+	VBLENDMPD    Z7, Z10, K1, Z7
+	VCMPPD       $0x11, Z9, Z2, K1
+	VBLENDMPD    Z8, Z10, K1, Z8
+	VBROADCASTSD c4020000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z0, Z10
+	VADDPD       Z9, Z1, Z11
+	VADDPD       Z9, Z2, Z9
+	VBROADCASTSD c4020000000000000<>+0(SB), Z12
+	VCMPPD       $0x11, Z12, Z0, K1
+	VBLENDMPD    Z10, Z0, K1, Z0
+	VCMPPD       $0x11, Z12, Z1, K1
+	VBLENDMPD    Z11, Z1, K1, Z1
+	VCMPPD       $0x11, Z12, Z2, K1
+	VBLENDMPD    Z9, Z2, K1, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z0, Z9, Z10
+	VDIVPD       Z1, Z9, Z11
+	VDIVPD       Z2, Z9, Z9
+	VMULPD       Z10, Z10, Z12
+	VMULPD       Z11, Z11, Z13
+	VMULPD       Z9, Z9, Z14
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z15
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z16
+	VMOVAPD      Z16, Z17
+	VFMADD231PD  Z12, Z15, Z17
+	VMOVAPD      Z16, Z18
+	VFMADD231PD  Z13, Z15, Z18
+	VMOVAPD      Z16, Z16
+	VFMADD231PD  Z14, Z15, Z16
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z15
+	VFMADD213PD  Z15, Z12, Z17
+	VFMADD213PD  Z15, Z13, Z18
+	VFMADD213PD  Z15, Z14, Z16
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z12
+	VFMADD213PD  Z12, Z10, Z17
+	VFMADD213PD  Z12, Z11, Z18
+	VFMADD213PD  Z12, Z9, Z16
+	VMULPD       Z10, Z17, Z12
+	VMULPD       Z11, Z18, Z13
+	VMULPD       Z9, Z16, Z14
+	VADDPD       Z3, Z0, Z0
+	VADDPD       Z4, Z1, Z1
+	VADDPD       Z5, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VDIVPD       Z0, Z15, Z0
+	VDIVPD       Z1, Z15, Z1
+	VDIVPD       Z2, Z15, Z2
+	VMULPD       Z0, Z0, Z15
+	VMULPD       Z1, Z1, Z16
+	VMULPD       Z2, Z2, Z17
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z18
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z19
+	VMOVAPD      Z19, Z20
+	VFMADD231PD  Z15, Z18, Z20
+	VMOVAPD      Z19, Z21
+	VFMADD231PD  Z16, Z18, Z21
+	VMOVAPD      Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z15
+	VFMADD213PD  Z15, Z0, Z20
+	VFMADD213PD  Z15, Z1, Z21
+	VFMADD213PD  Z15, Z2, Z19
+	VMULPD       Z0, Z20, Z0
+	VMULPD       Z1, Z21, Z1
+	VMULPD       Z2, Z19, Z2
+	VSUBPD       Z0, Z12, Z0
+	VSUBPD       Z1, Z13, Z1
+	VSUBPD       Z2, Z14, Z2
+	VADDPD       Z6, Z0, Z0
+	VADDPD       Z7, Z1, Z1
+	VADDPD       Z8, Z2, Z2
+	VMULPD       Z10, Z3, Z3
+	VMULPD       Z11, Z4, Z4
+	VMULPD       Z9, Z5, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z7
+	VADDPD       Z6, Z4, Z8
+	VADDPD       Z6, Z5, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VSUBPD       Z9, Z7, Z10
+	VSUBPD       Z9, Z8, Z11
+	VSUBPD       Z9, Z6, Z9
+	VSUBPD       Z10, Z3, Z3
+	VSUBPD       Z11, Z4, Z4
+	VSUBPD       Z9, Z5, Z5
+	VDIVPD       Z7, Z3, Z3
+	VDIVPD       Z8, Z4, Z4
+	VDIVPD       Z6, Z5, Z5
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z9
+	VPADDQ       Z9, Z7, Z7
+	VPADDQ       Z9, Z8, Z8
+	VPADDQ       Z9, Z6, Z6
+	VPSRLQ       $0x34, Z7, Z9
+	VPSRLQ       $0x34, Z8, Z10
+	VPSRLQ       $0x34, Z6, Z11
+	VBROADCASTSD c4330000000000000<>+0(SB), Z12
+	VORPD        Z12, Z9, Z9
+	VORPD        Z12, Z10, Z10
+	VORPD        Z12, Z11, Z11
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z12
+	VSUBPD       Z12, Z9, Z9
+	VSUBPD       Z12, Z10, Z10
+	VSUBPD       Z12, Z11, Z11
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z12
+	VANDPD       Z12, Z7, Z7
+	VANDPD       Z12, Z8, Z8
+	VANDPD       Z12, Z6, Z6
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z12
+	VPADDQ       Z12, Z7, Z7
+	VPADDQ       Z12, Z8, Z8
+	VPADDQ       Z12, Z6, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z12
+	VSUBPD       Z12, Z7, Z13
+	VSUBPD       Z12, Z8, Z14
+	VSUBPD       Z12, Z6, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VADDPD       Z15, Z7, Z7
+	VADDPD       Z15, Z8, Z8
+	VADDPD       Z15, Z6, Z6
+	VDIVPD       Z7, Z13, Z7
+	VDIVPD       Z8, Z14, Z8
+	VDIVPD       Z6, Z12, Z6
+	VMULPD       Z7, Z7, Z15
+	VMULPD       Z8, Z8, Z16
+	VMULPD       Z6, Z6, Z17
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z18
+	VFMADD231PD  Z18, Z9, Z3
+	VFMADD231PD  Z18, Z10, Z4
+	VFMADD231PD  Z18, Z11, Z5
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z18
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z19
+	VMOVAPD      Z19, Z20
+	VFMADD231PD  Z15, Z18, Z20
+	VMOVAPD      Z19, Z21
+	VFMADD231PD  Z16, Z18, Z21
+	VMOVAPD      Z19, Z19
+	VFMADD231PD  Z17, Z18, Z19
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z18
+	VFMADD213PD  Z18, Z15, Z20
+	VFMADD213PD  Z18, Z16, Z21
+	VFMADD213PD  Z18, Z17, Z19
+	VFNMADD213PD Z13, Z15, Z20
+	VFNMADD213PD Z14, Z16, Z21
+	VFNMADD213PD Z12, Z17, Z19
+	VFNMADD213PD Z3, Z20, Z7
+	VFNMADD213PD Z4, Z21, Z8
+	VFNMADD213PD Z5, Z19, Z6
+	VADDPD       Z7, Z13, Z3
+	VADDPD       Z8, Z14, Z4
+	VADDPD       Z6, Z12, Z5
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z6
+	VFMADD213PD  Z3, Z6, Z9
+	VFMADD213PD  Z4, Z6, Z10
+	VFMADD213PD  Z5, Z6, Z11
+	VADDPD       Z0, Z9, Z0
+	VADDPD       Z1, Z10, Z1
+	VADDPD       Z2, Z11, Z2
+	VMOVUPD      Z0, (CX)(SI*1)
+	VMOVUPD      Z1, 64(CX)(SI*1)
+	VMOVUPD      Z2, 128(CX)(SI*1)
+	ADDQ         $0x000000c0, SI
+	SUBQ         $0x18, AX
+	CMPQ         AX, $0x18
+	JGE          avx512_loop633
+
+avx512_done634:
+	TESTQ AX, AX
+	JZ    avx512_done636
+
+avx512_tail635:
+	MOVL         $0xffffffff, DI
+	BZHIL        AX, DI, DI
+	KMOVW        DI, K1
+	VMOVUPD.Z    (DX)(SI*1), K1, Z0
+	VMOVUPD.Z    (BX)(SI*1), K1, Z1
+	VADDPD       Z1, Z0, Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z2, Z3
+	VMULPD       Z3, Z2, Z3
+	VBROADCASTSD c4018000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD c4028000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z3, Z5
+	VMULPD       Z5, Z3, Z5
+	VBROADCASTSD c4024000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z6
+	VMULPD       Z6, Z4, Z6
+	VMULPD       Z6, Z5, Z7
+	VBROADCASTSD c4020000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z3, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c4010000000000000<>+0(SB), Z3
+	VBROADCASTSD c402c000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z3, Z2
+	VMULPD       Z2, Z4, Z2
+	VBROADCASTSD c401c000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z3
+	VMULPD       Z3, Z0, Z3
+	VBROADCASTSD c4018000000000000<>+0(SB), Z4
+	VADDPD       Z4, Z3, Z4
+	VBROADCASTSD c4028000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z3, Z5
+	VMULPD       Z5, Z3, Z5
+	VBROADCASTSD c4024000000000000<>+0(SB), Z6
+	VADDPD       Z6, Z3, Z6
+	VMULPD       Z6, Z4, Z6
+	VMULPD       Z6, Z5, Z8
+	VBROADCASTSD c4020000000000000<>+0(SB), Z9
+	VADDPD       Z9, Z3, Z3
+	VMULPD       Z5, Z3, Z3
+	VFMADD213PD  Z3, Z6, Z4
+	VBROADCASTSD c4010000000000000<>+0(SB), Z3
+	VBROADCASTSD c402c000000000000<>+0(SB), Z5
+	VMOVAPD      Z5, Z5
+	VFMADD231PD  Z3, Z0, Z5
+	VMULPD       Z5, Z4, Z3
+	VDIVPD       Z8, Z3, Z3
+	VDIVPD       Z7, Z2, Z2
+	VSUBPD       Z2, Z3, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z3, Z0, K2
+	VBLENDMPD    Z2, Z4, K2, Z2
+	VBROADCASTSD c4020000000000000<>+0(SB), Z3
+	VADDPD       Z3, Z0, Z3
+	VBROADCASTSD c4020000000000000<>+0(SB), Z4
+	VCMPPD       $0x11, Z4, Z0, K2
+	VBLENDMPD    Z3, Z0, K2, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VDIVPD       Z0, Z3, Z3
+	VMULPD       Z3, Z3, Z4
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z6
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z4, Z5, Z6
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z5
+	VFMADD213PD  Z5, Z4, Z6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD  Z4, Z3, Z6
+	VMULPD       Z3, Z6, Z4
+	VADDPD       Z1, Z0, Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VDIVPD       Z0, Z5, Z0
+	VMULPD       Z0, Z0, Z5
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Z6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD cbf95995995995996<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD cbf71111111111111<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3f70410410410410<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD cbf81111111111111<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Z5
+	VFMADD213PD  Z5, Z0, Z7
+	VMULPD       Z0, Z7, Z0
+	VSUBPD       Z0, Z4, Z0
+	VADDPD       Z2, Z0, Z0
+	VMULPD       Z3, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
+	VSUBPD       Z3, Z2, Z3
+	VSUBPD       Z3, Z1, Z1
+	VDIVPD       Z2, Z1, Z1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Z3
+	VPADDQ       Z3, Z2, Z2
+	VPSRLQ       $0x34, Z2, Z3
+	VBROADCASTSD c4330000000000000<>+0(SB), Z4
+	VORPD        Z4, Z3, Z3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Z4
+	VSUBPD       Z4, Z3, Z3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Z4
+	VANDPD       Z4, Z2, Z2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z4
+	VPADDQ       Z4, Z2, Z2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
+	VSUBPD       Z4, Z2, Z4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
+	VADDPD       Z5, Z2, Z2
+	VDIVPD       Z2, Z4, Z2
+	VMULPD       Z2, Z2, Z5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z6
+	VFMADD231PD  Z6, Z3, Z1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z7
+	VMOVAPD      Z7, Z7
+	VFMADD231PD  Z5, Z6, Z7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Z6
+	VFMADD213PD  Z6, Z5, Z7
+	VFNMADD213PD Z4, Z5, Z7
+	VFNMADD213PD Z1, Z7, Z2
+	VADDPD       Z2, Z4, Z1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
+	VFMADD213PD  Z1, Z2, Z3
+	VADDPD       Z0, Z3, Z0
+	VMOVUPD      Z0, K1, (CX)(SI*1)
+	ADDQ         $0x40, SI
+	SUBQ         $0x08, AX
+	JG           avx512_tail635
+
+avx512_done636:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_len+8(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ x_base+24(FP), DX
+	CMPQ x_len+32(FP), AX
+	JL   portable
+	MOVQ y_base+48(FP), BX
+	CMPQ y_len+56(FP), AX
+	JL   portable
+	XORL SI, SI
+	CMPQ AX, $0x04
+	JL   avx2_done638
+
+avx2_loop637:
+	VMOVUPD      (DX)(SI*1), Y0
+	VMOVUPD      (BX)(SI*1), Y1
+	VADDPD       Y1, Y0, Y2
+	VBROADCASTSD c401c000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VMULPD       Y3, Y2, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y5
+	VMULPD       Y5, Y3, Y5
+	VBROADCASTSD c4024000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y6, Y5, Y7
+	VBROADCASTSD c4020000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y3, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD213PD  Y3, Y6, Y4
+	VBROADCASTSD c4010000000000000<>+0(SB), Y3
+	VBROADCASTSD c402c000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y2
+	VMULPD       Y2, Y4, Y2
+	VBROADCASTSD c401c000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VMULPD       Y3, Y0, Y3
+	VBROADCASTSD c4018000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VBROADCASTSD c4028000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y3, Y5
+	VMULPD       Y5, Y3, Y5
+	VBROADCASTSD c4024000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VMULPD       Y6, Y4, Y6
+	VMULPD       Y6, Y5, Y8
+	VBROADCASTSD c4020000000000000<>+0(SB), Y9
+	VADDPD       Y9, Y3, Y3
+	VMULPD       Y5, Y3, Y3
+	VFMADD213PD  Y3, Y6, Y4
+	VBROADCASTSD c4010000000000000<>+0(SB), Y3
+	VBROADCASTSD c402c000000000000<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFMADD231PD  Y3, Y0, Y5
+	VMULPD       Y5, Y4, Y3
+	VDIVPD       Y8, Y3, Y3
+	VDIVPD       Y7, Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y3, Y0, Y3
+	VBLENDVPD    Y3, Y2, Y4, Y2
+	VBROADCASTSD c4020000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y0, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VCMPPD       $0x11, Y4, Y0, Y4
+	VBLENDVPD    Y4, Y3, Y0, Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VDIVPD       Y0, Y3, Y3
+	VMULPD       Y3, Y3, Y4
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y5
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y6
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y3, Y6
+	VMULPD       Y3, Y6, Y4
+	VADDPD       Y1, Y0, Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VDIVPD       Y0, Y5, Y0
+	VMULPD       Y0, Y0, Y5
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y0, Y7
+	VMULPD       Y0, Y7, Y0
+	VSUBPD       Y0, Y4, Y0
+	VADDPD       Y2, Y0, Y0
+	VMULPD       Y3, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VSUBPD       Y3, Y2, Y3
+	VSUBPD       Y3, Y1, Y1
+	VDIVPD       Y2, Y1, Y1
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x34, Y2, Y3
+	VBROADCASTSD c4330000000000000<>+0(SB), Y4
+	VORPD        Y4, Y3, Y3
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y4
+	VANDPD       Y4, Y2, Y2
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y4
+	VPADDQ       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y2, Y2
+	VDIVPD       Y2, Y4, Y2
+	VMULPD       Y2, Y2, Y5
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y6
+	VFMADD231PD  Y6, Y3, Y1
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y6
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VFNMADD213PD Y4, Y5, Y7
+	VFNMADD213PD Y1, Y7, Y2
+	VADDPD       Y2, Y4, Y1
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y2
+	VFMADD213PD  Y1, Y2, Y3
+	VADDPD       Y0, Y3, Y0
+	VMOVUPD      Y0, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop637
+
+avx2_done638:
+	TESTQ AX, AX
+	JZ    avx2_done640
+
+avx2_tail639:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (DX)(SI*1), Y0, Y1
+	VMASKMOVPD   (BX)(SI*1), Y0, Y2
+	VADDPD       Y2, Y1, Y3
+	VBROADCASTSD c401c000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y3, Y4
+	VMULPD       Y4, Y3, Y4
+	VBROADCASTSD c4018000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD c4028000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y4, Y6
+	VMULPD       Y6, Y4, Y6
+	VBROADCASTSD c4024000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VMULPD       Y7, Y5, Y7
+	VMULPD       Y7, Y6, Y8
+	VBROADCASTSD c4020000000000000<>+0(SB), Y9
+	VADDPD       Y9, Y4, Y4
+	VMULPD       Y6, Y4, Y4
+	VFMADD213PD  Y4, Y7, Y5
+	VBROADCASTSD c4010000000000000<>+0(SB), Y4
+	VBROADCASTSD c402c000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y3
+	VMULPD       Y3, Y5, Y3
+	VBROADCASTSD c401c000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VMULPD       Y4, Y1, Y4
+	VBROADCASTSD c4018000000000000<>+0(SB), Y5
+	VADDPD       Y5, Y4, Y5
+	VBROADCASTSD c4028000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y4, Y6
+	VMULPD       Y6, Y4, Y6
+	VBROADCASTSD c4024000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VMULPD       Y7, Y5, Y7
+	VMULPD       Y7, Y6, Y9
+	VBROADCASTSD c4020000000000000<>+0(SB), Y10
+	VADDPD       Y10, Y4, Y4
+	VMULPD       Y6, Y4, Y4
+	VFMADD213PD  Y4, Y7, Y5
+	VBROADCASTSD c4010000000000000<>+0(SB), Y4
+	VBROADCASTSD c402c000000000000<>+0(SB), Y6
+	VMOVAPD      Y6, Y6
+	VFMADD231PD  Y4, Y1, Y6
+	VMULPD       Y6, Y5, Y4
+	VDIVPD       Y9, Y4, Y4
+	VDIVPD       Y8, Y3, Y3
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y4, Y1, Y4
+	VBLENDVPD    Y4, Y3, Y5, Y3
+	VBROADCASTSD c4020000000000000<>+0(SB), Y4
+	VADDPD       Y4, Y1, Y4
+	VBROADCASTSD c4020000000000000<>+0(SB), Y5
+	VCMPPD       $0x11, Y5, Y1, Y5
+	VBLENDVPD    Y5, Y4, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VDIVPD       Y1, Y4, Y4
+	VMULPD       Y4, Y4, Y5
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y6
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y7
+	VMOVAPD      Y7, Y7
+	VFMADD231PD  Y5, Y6, Y7
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y5, Y7
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y7
+	VMULPD       Y4, Y7, Y5
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VDIVPD       Y1, Y6, Y1
+	VMULPD       Y1, Y1, Y6
+	VBROADCASTSD cbfdc5e5e5e5e5e5e<>+0(SB), Y7
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD cbf95995995995996<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f7f07c1f07c1f08<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf71111111111111<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3f70410410410410<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD cbf81111111111111<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fb5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y8
+	VMULPD       Y1, Y8, Y1
+	VSUBPD       Y1, Y5, Y1
+	VADDPD       Y3, Y1, Y1
+	VMULPD       Y4, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y4
+	VSUBPD       Y4, Y2, Y2
+	VDIVPD       Y3, Y2, Y2
+	VBROADCASTSD c00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y3
+	VPSRLQ       $0x34, Y3, Y4
+	VBROADCASTSD c4330000000000000<>+0(SB), Y5
+	VORPD        Y5, Y4, Y4
+	VBROADCASTSD c43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD c000fffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y3
+	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VDIVPD       Y3, Y5, Y3
+	VMULPD       Y3, Y3, Y6
+	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Y7
+	VFMADD231PD  Y7, Y4, Y2
+	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Y7
+	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y6, Y7, Y8
+	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd2492492df281a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fd99999999952d7<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VBROADCASTSD c3fe5555555555558<>+0(SB), Y7
+	VFMADD213PD  Y7, Y6, Y8
+	VFNMADD213PD Y5, Y6, Y8
+	VFNMADD213PD Y2, Y8, Y3
+	VADDPD       Y3, Y5, Y2
+	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Y3
+	VFMADD213PD  Y2, Y3, Y4
+	VADDPD       Y1, Y4, Y1
+	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail639
+
+avx2_done640:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·logRisingSlopePortable+0(SB)
+
+// func fractionStart(sum []float64, g []float64, a []float64, b []float64, x []float64, y []float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·fractionStart(SB), NOSPLIT, $0-144
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ sum_len+8(FP), AX
+	MOVQ sum_base+0(FP), CX
+	MOVQ g_base+24(FP), DX
+	CMPQ g_len+32(FP), AX
+	JL   portable
+	MOVQ a_base+48(FP), BX
+	CMPQ a_len+56(FP), AX
+	JL   portable
+	MOVQ b_base+72(FP), SI
+	CMPQ b_len+80(FP), AX
+	JL   portable
+	MOVQ x_base+96(FP), DI
+	CMPQ x_len+104(FP), AX
+	JL   portable
+	MOVQ y_base+120(FP), R8
+	CMPQ y_len+128(FP), AX
+	JL   portable
+	XORL R9, R9
+	CMPQ AX, $0x20
+	JL   avx512_done642
+
+avx512_loop641:
+	VMOVUPD      (BX)(R9*1), Z0
+	VMOVUPD      64(BX)(R9*1), Z1
+	VMOVUPD      128(BX)(R9*1), Z2
+	VMOVUPD      192(BX)(R9*1), Z3
+	VMOVUPD      (SI)(R9*1), Z4
+	VMOVUPD      64(SI)(R9*1), Z5
+	VMOVUPD      128(SI)(R9*1), Z6
+	VMOVUPD      192(SI)(R9*1), Z7
+	VMOVUPD      (DI)(R9*1), Z8
+	VMOVUPD      64(DI)(R9*1), Z9
+	VMOVUPD      128(DI)(R9*1), Z10
+	VMOVUPD      192(DI)(R9*1), Z11
+	VMOVUPD      (R8)(R9*1), Z12
+	VMOVUPD      64(R8)(R9*1), Z13
+	VMOVUPD      128(R8)(R9*1), Z14
+	VMOVUPD      192(R8)(R9*1), Z15
+	VMULPD       Z12, Z0, Z12
+	VMULPD       Z13, Z1, Z13
+	VMULPD       Z14, Z2, Z14
+	VMULPD       Z15, Z3, Z15
+	VFNMADD213PD Z12, Z8, Z4
+	VFNMADD213PD Z13, Z9, Z5
+	VFNMADD213PD Z14, Z10, Z6
+	VFNMADD213PD Z15, Z11, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z4, Z4
+	VADDPD       Z8, Z5, Z5
+	VADDPD       Z8, Z6, Z6
+	VADDPD       Z8, Z7, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VADDPD       Z8, Z0, Z9
+	VADDPD       Z8, Z1, Z10
+	VADDPD       Z8, Z2, Z11
+	VADDPD       Z8, Z3, Z8
+	VDIVPD       Z9, Z0, Z0
+	VDIVPD       Z10, Z1, Z1
+	VDIVPD       Z11, Z2, Z2
+	VDIVPD       Z8, Z3, Z3
+	VMULPD       Z4, Z0, Z0
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMULPD       Z7, Z3, Z3
+	VMOVUPD      Z4, (DX)(R9*1)
+	VMOVUPD      Z0, (CX)(R9*1)
+	VMOVUPD      Z5, 64(DX)(R9*1)
+	VMOVUPD      Z1, 64(CX)(R9*1)
+	VMOVUPD      Z6, 128(DX)(R9*1)
+	VMOVUPD      Z2, 128(CX)(R9*1)
+	VMOVUPD      Z7, 192(DX)(R9*1)
+	VMOVUPD      Z3, 192(CX)(R9*1)
+	ADDQ         $0x00000100, R9
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop641
+
+avx512_done642:
+	CMPQ AX, $0x08
+	JL   avx512_done644
+
+avx512_loop643:
+	VMOVUPD      (BX)(R9*1), Z0
+	VMOVUPD      (SI)(R9*1), Z1
+	VMOVUPD      (DI)(R9*1), Z2
+	VMOVUPD      (R8)(R9*1), Z3
+	VMULPD       Z3, Z0, Z3
+	VFNMADD213PD Z3, Z2, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VDIVPD       Z2, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z1, (DX)(R9*1)
+	VMOVUPD      Z0, (CX)(R9*1)
+	ADDQ         $0x00000040, R9
+	SUBQ         $0x08, AX
+	CMPQ         AX, $0x08
+	JGE          avx512_loop643
+
+avx512_done644:
+	TESTQ        AX, AX
+	JZ           avx512_done646
+	MOVL         $0xffffffff, R10
+	BZHIL        AX, R10, R10
+	KMOVW        R10, K1
+	VMOVUPD.Z    (BX)(R9*1), K1, Z0
+	VMOVUPD.Z    (SI)(R9*1), K1, Z1
+	VMOVUPD.Z    (DI)(R9*1), K1, Z2
+	VMOVUPD.Z    (R8)(R9*1), K1, Z3
+	VMULPD       Z3, Z0, Z3
+	VFNMADD213PD Z3, Z2, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	VADDPD       Z2, Z0, Z2
+	VDIVPD       Z2, Z0, Z0
+	VMULPD       Z1, Z0, Z0
+	VMOVUPD      Z1, K1, (DX)(R9*1)
+	VMOVUPD      Z0, K1, (CX)(R9*1)
+
+avx512_done646:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ sum_len+8(FP), AX
+	MOVQ sum_base+0(FP), CX
+	MOVQ g_base+24(FP), DX
+	CMPQ g_len+32(FP), AX
+	JL   portable
+	MOVQ a_base+48(FP), BX
+	CMPQ a_len+56(FP), AX
+	JL   portable
+	MOVQ b_base+72(FP), SI
+	CMPQ b_len+80(FP), AX
+	JL   portable
+	MOVQ x_base+96(FP), DI
+	CMPQ x_len+104(FP), AX
+	JL   portable
+	MOVQ y_base+120(FP), R8
+	CMPQ y_len+128(FP), AX
+	JL   portable
+	XORL R9, R9
+	CMPQ AX, $0x0c
+	JL   avx2_done648
+
+avx2_loop647:
+	VMOVUPD      (BX)(R9*1), Y0
+	VMOVUPD      32(BX)(R9*1), Y1
+	VMOVUPD      64(BX)(R9*1), Y2
+	VMOVUPD      (SI)(R9*1), Y3
+	VMOVUPD      32(SI)(R9*1), Y4
+	VMOVUPD      64(SI)(R9*1), Y5
+	VMOVUPD      (DI)(R9*1), Y6
+	VMOVUPD      32(DI)(R9*1), Y7
+	VMOVUPD      64(DI)(R9*1), Y8
+	VMOVUPD      (R8)(R9*1), Y9
+	VMOVUPD      32(R8)(R9*1), Y10
+	VMOVUPD      64(R8)(R9*1), Y11
+	VMULPD       Y9, Y0, Y9
+	VMULPD       Y10, Y1, Y10
+	VMULPD       Y11, Y2, Y11
+	VFNMADD213PD Y9, Y6, Y3
+	VFNMADD213PD Y10, Y7, Y4
+	VFNMADD213PD Y11, Y8, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y3
+	VADDPD       Y6, Y4, Y4
+	VADDPD       Y6, Y5, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y0, Y7
+	VADDPD       Y6, Y1, Y8
+	VADDPD       Y6, Y2, Y6
+	VDIVPD       Y7, Y0, Y0
+	VDIVPD       Y8, Y1, Y1
+	VDIVPD       Y6, Y2, Y2
+	VMULPD       Y3, Y0, Y0
+	VMULPD       Y4, Y1, Y1
+	VMULPD       Y5, Y2, Y2
+	VMOVUPD      Y3, (DX)(R9*1)
+	VMOVUPD      Y0, (CX)(R9*1)
+	VMOVUPD      Y4, 32(DX)(R9*1)
+	VMOVUPD      Y1, 32(CX)(R9*1)
+	VMOVUPD      Y5, 64(DX)(R9*1)
+	VMOVUPD      Y2, 64(CX)(R9*1)
+	ADDQ         $0x00000060, R9
+	SUBQ         $0x0c, AX
+	CMPQ         AX, $0x0c
+	JGE          avx2_loop647
+
+avx2_done648:
+	CMPQ AX, $0x04
+	JL   avx2_done650
+
+avx2_loop649:
+	VMOVUPD      (BX)(R9*1), Y0
+	VMOVUPD      (SI)(R9*1), Y1
+	VMOVUPD      (DI)(R9*1), Y2
+	VMOVUPD      (R8)(R9*1), Y3
+	VMULPD       Y3, Y0, Y3
+	VFNMADD213PD Y3, Y2, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y1, Y1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VADDPD       Y2, Y0, Y2
+	VDIVPD       Y2, Y0, Y0
+	VMULPD       Y1, Y0, Y0
+	VMOVUPD      Y1, (DX)(R9*1)
+	VMOVUPD      Y0, (CX)(R9*1)
+	ADDQ         $0x00000020, R9
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop649
+
+avx2_done650:
+	TESTQ        AX, AX
+	JZ           avx2_done652
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
+	VMASKMOVPD   (BX)(R9*1), Y0, Y1
+	VMASKMOVPD   (SI)(R9*1), Y0, Y2
+	VMASKMOVPD   (DI)(R9*1), Y0, Y3
+	VMASKMOVPD   (R8)(R9*1), Y0, Y4
+	VMULPD       Y4, Y1, Y4
+	VFNMADD213PD Y4, Y3, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y2, Y2
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	VADDPD       Y3, Y1, Y3
+	VDIVPD       Y3, Y1, Y1
+	VMULPD       Y2, Y1, Y1
+	VMASKMOVPD   Y2, Y0, (DX)(R9*1)
+	VMASKMOVPD   Y1, Y0, (CX)(R9*1)
+
+avx2_done652:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·fractionStartPortable+0(SB)
+
+// func fractionSteps(sum []float64, d []float64, w []float64, g []float64, a []float64, b []float64, x []float64, y []float64, m float64)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·fractionSteps(SB), NOSPLIT, $0-200
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         sum_len+8(FP), AX
+	MOVQ         sum_base+0(FP), CX
+	MOVQ         d_base+24(FP), DX
+	CMPQ         d_len+32(FP), AX
+	JL           portable
+	MOVQ         w_base+48(FP), BX
+	CMPQ         w_len+56(FP), AX
+	JL           portable
+	MOVQ         g_base+72(FP), SI
+	CMPQ         g_len+80(FP), AX
+	JL           portable
+	MOVQ         a_base+96(FP), DI
+	CMPQ         a_len+104(FP), AX
+	JL           portable
+	MOVQ         b_base+120(FP), R8
+	CMPQ         b_len+128(FP), AX
+	JL           portable
+	MOVQ         x_base+144(FP), R9
+	CMPQ         x_len+152(FP), AX
+	JL           portable
+	MOVQ         y_base+168(FP), R10
+	CMPQ         y_len+176(FP), AX
+	JL           portable
+	VBROADCASTSD m+192(FP), Z0
+	XORL         R11, R11
+	CMPQ         AX, $0x10
+	JL           avx512_done654
+
+avx512_loop653:
+	VMOVUPD      (DI)(R11*1), Z1
+	VMOVUPD      64(DI)(R11*1), Z2
+	VMOVUPD      (R8)(R11*1), Z3
+	VMOVUPD      64(R8)(R11*1), Z4
+	VMOVUPD      (R9)(R11*1), Z5
+	VMOVUPD      64(R9)(R11*1), Z6
+	VMOVUPD      (CX)(R11*1), Z7
+	VMOVUPD      64(CX)(R11*1), Z8
+	VMOVUPD      (DX)(R11*1), Z9
+	VMOVUPD      64(DX)(R11*1), Z10
+	VMOVUPD      (BX)(R11*1), Z11
+	VMOVUPD      64(BX)(R11*1), Z12
+	VBROADCASTSD c4000000000000000<>+0(SB), Z13
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z14
+	VMOVAPD      Z14, Z15
+	VFMADD231PD  Z13, Z0, Z15
+	VMOVAPD      Z14, Z14
+	VFMADD231PD  Z13, Z0, Z14
+	VADDPD       Z15, Z1, Z13
+	VADDPD       Z14, Z2, Z14
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VDIVPD       Z13, Z15, Z13
+	VDIVPD       Z14, Z15, Z14
+	VSUBPD       Z0, Z3, Z15
+	VSUBPD       Z0, Z4, Z16
+	VMULPD       Z5, Z15, Z15
+	VMULPD       Z6, Z16, Z16
+	VMULPD       Z13, Z15, Z15
+	VMULPD       Z14, Z16, Z16
+	VMULPD       Z0, Z15, Z15
+	VMULPD       Z0, Z16, Z16
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z17
+	VSUBPD       Z17, Z0, Z18
+	VSUBPD       Z17, Z0, Z17
+	VADDPD       Z18, Z1, Z18
+	VADDPD       Z17, Z2, Z17
+	VMULPD       Z13, Z18, Z13
+	VMULPD       Z14, Z17, Z14
+	VMULPD       Z15, Z13, Z13
+	VMULPD       Z16, Z14, Z14
+	VADDPD       Z3, Z18, Z18
+	VADDPD       Z4, Z17, Z17
+	VMULPD       Z5, Z18, Z18
+	VMULPD       Z6, Z17, Z17
+	VMULPD       Z18, Z13, Z13
+	VMULPD       Z17, Z14, Z14
+	VBROADCASTSD c4000000000000000<>+0(SB), Z17
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z18
+	VMOVAPD      Z18, Z19
+	VFMADD231PD  Z17, Z0, Z19
+	VMOVAPD      Z18, Z18
+	VFMADD231PD  Z17, Z0, Z18
+	VADDPD       Z19, Z1, Z17
+	VADDPD       Z18, Z2, Z18
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z19
+	VDIVPD       Z17, Z19, Z17
+	VDIVPD       Z18, Z19, Z18
+	VADDPD       Z0, Z1, Z19
+	VADDPD       Z0, Z2, Z20
+	VMULPD       Z17, Z19, Z19
+	VMULPD       Z18, Z20, Z20
+	VMOVUPD      (R10)(R11*1), Z21
+	VMOVUPD      64(R10)(R11*1), Z22
+	VMOVUPD      (SI)(R11*1), Z23
+	VMOVUPD      64(SI)(R11*1), Z24
+	VADDPD       Z0, Z23, Z23
+	VADDPD       Z0, Z24, Z24
+	VFMADD213PD  Z23, Z0, Z21
+	VFMADD213PD  Z24, Z0, Z22
+	VADDPD       Z0, Z15, Z15
+	VADDPD       Z0, Z16, Z16
+	VFMADD213PD  Z15, Z21, Z19
+	VFMADD213PD  Z16, Z22, Z20
+	VFMADD213PD  Z19, Z13, Z9
+	VFMADD213PD  Z20, Z14, Z10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z15
+	VDIVPD       Z9, Z15, Z9
+	VDIVPD       Z10, Z15, Z10
+	VMULPD       Z9, Z13, Z13
+	VMULPD       Z10, Z14, Z14
+	VMULPD       Z11, Z13, Z11
+	VMULPD       Z12, Z14, Z12
+	VADDPD       Z11, Z7, Z7
+	VADDPD       Z12, Z8, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z13
+	VFNMADD213PD Z13, Z9, Z11
+	VFNMADD213PD Z13, Z10, Z12
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z13
+	VADDPD       Z13, Z0, Z14
+	VADDPD       Z13, Z0, Z13
+	VSUBPD       Z14, Z3, Z15
+	VSUBPD       Z13, Z4, Z16
+	VMULPD       Z5, Z15, Z15
+	VMULPD       Z6, Z16, Z16
+	VMULPD       Z17, Z15, Z15
+	VMULPD       Z18, Z16, Z16
+	VMULPD       Z14, Z15, Z15
+	VMULPD       Z13, Z16, Z16
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z19
+	VSUBPD       Z19, Z14, Z20
+	VSUBPD       Z19, Z13, Z19
+	VADDPD       Z20, Z1, Z20
+	VADDPD       Z19, Z2, Z19
+	VMULPD       Z17, Z20, Z17
+	VMULPD       Z18, Z19, Z18
+	VMULPD       Z15, Z17, Z17
+	VMULPD       Z16, Z18, Z18
+	VADDPD       Z3, Z20, Z3
+	VADDPD       Z4, Z19, Z4
+	VMULPD       Z5, Z3, Z3
+	VMULPD       Z6, Z4, Z4
+	VMULPD       Z3, Z17, Z3
+	VMULPD       Z4, Z18, Z4
+	VBROADCASTSD c4000000000000000<>+0(SB), Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VMOVAPD      Z6, Z17
+	VFMADD231PD  Z5, Z14, Z17
+	VMOVAPD      Z6, Z6
+	VFMADD231PD  Z5, Z13, Z6
+	VADDPD       Z17, Z1, Z5
+	VADDPD       Z6, Z2, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z17
+	VDIVPD       Z5, Z17, Z5
+	VDIVPD       Z6, Z17, Z6
+	VADDPD       Z14, Z1, Z1
+	VADDPD       Z13, Z2, Z2
+	VMULPD       Z5, Z1, Z1
+	VMULPD       Z6, Z2, Z2
+	VMOVUPD      (R10)(R11*1), Z5
+	VMOVUPD      64(R10)(R11*1), Z6
+	VMOVUPD      (SI)(R11*1), Z17
+	VMOVUPD      64(SI)(R11*1), Z18
+	VADDPD       Z14, Z17, Z17
+	VADDPD       Z13, Z18, Z18
+	VFMADD213PD  Z17, Z14, Z5
+	VFMADD213PD  Z18, Z13, Z6
+	VADDPD       Z14, Z15, Z14
+	VADDPD       Z13, Z16, Z13
+	VFMADD213PD  Z14, Z5, Z1
+	VFMADD213PD  Z13, Z6, Z2
+	VFMADD213PD  Z1, Z3, Z9
+	VFMADD213PD  Z2, Z4, Z10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z9, Z1, Z2
+	VDIVPD       Z10, Z1, Z1
+	VMULPD       Z2, Z3, Z3
+	VMULPD       Z1, Z4, Z4
+	VMULPD       Z11, Z3, Z3
+	VMULPD       Z12, Z4, Z4
+	VADDPD       Z3, Z7, Z5
+	VADDPD       Z4, Z8, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VMOVAPD      Z7, Z8
+	VFNMADD231PD Z3, Z2, Z8
+	VMOVAPD      Z7, Z7
+	VFNMADD231PD Z4, Z1, Z7
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z9
+	VANDPD       Z9, Z5, Z10
+	VANDPD       Z9, Z6, Z9
+	VBROADCASTSD c3ca0000000000000<>+0(SB), Z11
+	VMULPD       Z11, Z10, Z10
+	VMULPD       Z11, Z9, Z9
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z11
+	VANDPD       Z11, Z3, Z3
+	VANDPD       Z11, Z4, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z11
+	VCMPPD       $0x11, Z3, Z10, K1
+	VBLENDMPD    Z8, Z11, K1, Z3
+	VCMPPD       $0x11, Z4, Z9, K1
+	VBLENDMPD    Z7, Z11, K1, Z4
+	VMOVUPD      Z5, (CX)(R11*1)
+	VMOVUPD      Z2, (DX)(R11*1)
+	VMOVUPD      Z3, (BX)(R11*1)
+	VMOVUPD      Z6, 64(CX)(R11*1)
+	VMOVUPD      Z1, 64(DX)(R11*1)
+	VMOVUPD      Z4, 64(BX)(R11*1)
+	ADDQ         $0x00000080, R11
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx512_loop653
+
+avx512_done654:
+	TESTQ AX, AX
+	JZ    avx512_done656
+
+avx512_tail655:
+	MOVL         $0xffffffff, R12
+	BZHIL        AX, R12, R12
+	KMOVW        R12, K1
+	VMOVUPD.Z    (DI)(R11*1), K1, Z1
+	VMOVUPD.Z    (R8)(R11*1), K1, Z2
+	VMOVUPD.Z    (R9)(R11*1), K1, Z3
+	VMOVUPD.Z    (CX)(R11*1), K1, Z4
+	VMOVUPD.Z    (DX)(R11*1), K1, Z5
+	VMOVUPD.Z    (BX)(R11*1), K1, Z6
+	VBROADCASTSD c4000000000000000<>+0(SB), Z7
+	VBROADCASTSD cbff0000000000000<>+0(SB), Z8
+	VMOVAPD      Z8, Z8
+	VFMADD231PD  Z7, Z0, Z8
+	VADDPD       Z8, Z1, Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VDIVPD       Z7, Z8, Z7
+	VSUBPD       Z0, Z2, Z8
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z7, Z8, Z8
+	VMULPD       Z0, Z8, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VSUBPD       Z9, Z0, Z9
+	VADDPD       Z9, Z1, Z9
+	VMULPD       Z7, Z9, Z7
+	VMULPD       Z8, Z7, Z7
+	VADDPD       Z2, Z9, Z9
+	VMULPD       Z3, Z9, Z9
+	VMULPD       Z9, Z7, Z7
+	VBROADCASTSD c4000000000000000<>+0(SB), Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VMOVAPD      Z10, Z10
+	VFMADD231PD  Z9, Z0, Z10
+	VADDPD       Z10, Z1, Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VDIVPD       Z9, Z10, Z9
+	VADDPD       Z0, Z1, Z10
+	VMULPD       Z9, Z10, Z10
+	VMOVUPD.Z    (R10)(R11*1), K1, Z11
+	VMOVUPD.Z    (SI)(R11*1), K1, Z12
+	VADDPD       Z0, Z12, Z12
+	VFMADD213PD  Z12, Z0, Z11
+	VADDPD       Z0, Z8, Z8
+	VFMADD213PD  Z8, Z11, Z10
+	VFMADD213PD  Z10, Z7, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VDIVPD       Z5, Z8, Z5
+	VMULPD       Z5, Z7, Z7
+	VMULPD       Z6, Z7, Z6
+	VADDPD       Z6, Z4, Z4
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VFNMADD213PD Z7, Z5, Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VADDPD       Z7, Z0, Z7
+	VSUBPD       Z7, Z2, Z8
+	VMULPD       Z3, Z8, Z8
+	VMULPD       Z9, Z8, Z8
+	VMULPD       Z7, Z8, Z8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VSUBPD       Z10, Z7, Z10
+	VADDPD       Z10, Z1, Z10
+	VMULPD       Z9, Z10, Z9
+	VMULPD       Z8, Z9, Z9
+	VADDPD       Z2, Z10, Z2
+	VMULPD       Z3, Z2, Z2
+	VMULPD       Z2, Z9, Z2
+	VBROADCASTSD c4000000000000000<>+0(SB), Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VMOVAPD      Z9, Z9
+	VFMADD231PD  Z3, Z7, Z9
+	VADDPD       Z9, Z1, Z3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z9
+	VDIVPD       Z3, Z9, Z3
+	VADDPD       Z7, Z1, Z1
+	VMULPD       Z3, Z1, Z1
+	VMOVUPD.Z    (R10)(R11*1), K1, Z3
+	VMOVUPD.Z    (SI)(R11*1), K1, Z9
+	VADDPD       Z7, Z9, Z9
+	VFMADD213PD  Z9, Z7, Z3
+	VADDPD       Z7, Z8, Z7
+	VFMADD213PD  Z7, Z3, Z1
+	VFMADD213PD  Z1, Z2, Z5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z1
+	VDIVPD       Z5, Z1, Z1
+	VMULPD       Z1, Z2, Z2
+	VMULPD       Z6, Z2, Z2
+	VADDPD       Z2, Z4, Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	VMOVAPD      Z4, Z4
+	VFNMADD231PD Z2, Z1, Z4
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z5
+	VANDPD       Z5, Z3, Z5
+	VBROADCASTSD c3ca0000000000000<>+0(SB), Z6
+	VMULPD       Z6, Z5, Z5
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Z6
+	VANDPD       Z6, Z2, Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VCMPPD       $0x11, Z2, Z5, K2
+	VBLENDMPD    Z4, Z6, K2, Z2
+	VMOVUPD      Z3, K1, (CX)(R11*1)
+	VMOVUPD      Z1, K1, (DX)(R11*1)
+	VMOVUPD      Z2, K1, (BX)(R11*1)
+	ADDQ         $0x40, R11
+	SUBQ         $0x08, AX
+	JG           avx512_tail655
+
+avx512_done656:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         sum_len+8(FP), AX
+	MOVQ         sum_base+0(FP), CX
+	MOVQ         d_base+24(FP), DX
+	CMPQ         d_len+32(FP), AX
+	JL           portable
+	MOVQ         w_base+48(FP), BX
+	CMPQ         w_len+56(FP), AX
+	JL           portable
+	MOVQ         g_base+72(FP), SI
+	CMPQ         g_len+80(FP), AX
+	JL           portable
+	MOVQ         a_base+96(FP), DI
+	CMPQ         a_len+104(FP), AX
+	JL           portable
+	MOVQ         b_base+120(FP), R8
+	CMPQ         b_len+128(FP), AX
+	JL           portable
+	MOVQ         x_base+144(FP), R9
+	CMPQ         x_len+152(FP), AX
+	JL           portable
+	MOVQ         y_base+168(FP), R10
+	CMPQ         y_len+176(FP), AX
+	JL           portable
+	VBROADCASTSD m+192(FP), Y0
+	XORL         R11, R11
+	CMPQ         AX, $0x04
+	JL           avx2_done658
+
+avx2_loop657:
+	VMOVUPD      (DI)(R11*1), Y1
+	VMOVUPD      (R8)(R11*1), Y2
+	VMOVUPD      (R9)(R11*1), Y3
+	VMOVUPD      (CX)(R11*1), Y4
+	VMOVUPD      (DX)(R11*1), Y5
+	VMOVUPD      (BX)(R11*1), Y6
+	VBROADCASTSD c4000000000000000<>+0(SB), Y7
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y8
+	VMOVAPD      Y8, Y8
+	VFMADD231PD  Y7, Y0, Y8
+	VADDPD       Y8, Y1, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VDIVPD       Y7, Y8, Y7
+	VSUBPD       Y0, Y2, Y8
+	VMULPD       Y3, Y8, Y8
+	VMULPD       Y7, Y8, Y8
+	VMULPD       Y0, Y8, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VSUBPD       Y9, Y0, Y9
+	VADDPD       Y9, Y1, Y9
+	VMULPD       Y7, Y9, Y7
+	VMULPD       Y8, Y7, Y7
+	VADDPD       Y2, Y9, Y9
+	VMULPD       Y3, Y9, Y9
+	VMULPD       Y9, Y7, Y7
+	VBROADCASTSD c4000000000000000<>+0(SB), Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y9, Y0, Y10
+	VADDPD       Y10, Y1, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VDIVPD       Y9, Y10, Y9
+	VADDPD       Y0, Y1, Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVUPD      (R10)(R11*1), Y11
+	VMOVUPD      (SI)(R11*1), Y12
+	VADDPD       Y0, Y12, Y12
+	VFMADD213PD  Y12, Y0, Y11
+	VADDPD       Y0, Y8, Y8
+	VFMADD213PD  Y8, Y11, Y10
+	VFMADD213PD  Y10, Y7, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VDIVPD       Y5, Y8, Y5
+	VMULPD       Y5, Y7, Y7
+	VMULPD       Y6, Y7, Y6
+	VADDPD       Y6, Y4, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VFNMADD213PD Y7, Y5, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y0, Y7
+	VSUBPD       Y7, Y2, Y8
+	VMULPD       Y3, Y8, Y8
+	VMULPD       Y9, Y8, Y8
+	VMULPD       Y7, Y8, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VSUBPD       Y10, Y7, Y10
+	VADDPD       Y10, Y1, Y10
+	VMULPD       Y9, Y10, Y9
+	VMULPD       Y8, Y9, Y9
+	VADDPD       Y2, Y10, Y2
+	VMULPD       Y3, Y2, Y2
+	VMULPD       Y2, Y9, Y2
+	VBROADCASTSD c4000000000000000<>+0(SB), Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y3, Y7, Y9
+	VADDPD       Y9, Y1, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y3, Y9, Y3
+	VADDPD       Y7, Y1, Y1
+	VMULPD       Y3, Y1, Y1
+	VMOVUPD      (R10)(R11*1), Y3
+	VMOVUPD      (SI)(R11*1), Y9
+	VADDPD       Y7, Y9, Y9
+	VFMADD213PD  Y9, Y7, Y3
+	VADDPD       Y7, Y8, Y7
+	VFMADD213PD  Y7, Y3, Y1
+	VFMADD213PD  Y1, Y2, Y5
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y1
+	VDIVPD       Y5, Y1, Y1
+	VMULPD       Y1, Y2, Y2
+	VMULPD       Y6, Y2, Y2
+	VADDPD       Y2, Y4, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y4
+	VMOVAPD      Y4, Y4
+	VFNMADD231PD Y2, Y1, Y4
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y5
+	VANDPD       Y5, Y3, Y5
+	VBROADCASTSD c3ca0000000000000<>+0(SB), Y6
+	VMULPD       Y6, Y5, Y5
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y2, Y2
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VCMPPD       $0x11, Y2, Y5, Y2
+	VBLENDVPD    Y2, Y4, Y6, Y2
+	VMOVUPD      Y3, (CX)(R11*1)
+	VMOVUPD      Y1, (DX)(R11*1)
+	VMOVUPD      Y2, (BX)(R11*1)
+	ADDQ         $0x00000020, R11
+	SUBQ         $0x04, AX
+	CMPQ         AX, $0x04
+	JGE          avx2_loop657
+
+avx2_done658:
+	TESTQ AX, AX
+	JZ    avx2_done660
+
+avx2_tail659:
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     lanes0<>+0(SB), Y1, Y1
+	VMASKMOVPD   (DI)(R11*1), Y1, Y2
+	VMASKMOVPD   (R8)(R11*1), Y1, Y3
+	VMASKMOVPD   (R9)(R11*1), Y1, Y4
+	VMASKMOVPD   (CX)(R11*1), Y1, Y5
+	VMASKMOVPD   (DX)(R11*1), Y1, Y6
+	VMASKMOVPD   (BX)(R11*1), Y1, Y7
+	VBROADCASTSD c4000000000000000<>+0(SB), Y8
+	VBROADCASTSD cbff0000000000000<>+0(SB), Y9
+	VMOVAPD      Y9, Y9
+	VFMADD231PD  Y8, Y0, Y9
+	VADDPD       Y9, Y2, Y8
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y8, Y9, Y8
+	VSUBPD       Y0, Y3, Y9
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VMULPD       Y0, Y9, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VSUBPD       Y10, Y0, Y10
+	VADDPD       Y10, Y2, Y10
+	VMULPD       Y8, Y10, Y8
+	VMULPD       Y9, Y8, Y8
+	VADDPD       Y3, Y10, Y10
+	VMULPD       Y4, Y10, Y10
+	VMULPD       Y10, Y8, Y8
+	VBROADCASTSD c4000000000000000<>+0(SB), Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VMOVAPD      Y11, Y11
+	VFMADD231PD  Y10, Y0, Y11
+	VADDPD       Y11, Y2, Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VDIVPD       Y10, Y11, Y10
+	VADDPD       Y0, Y2, Y11
+	VMULPD       Y10, Y11, Y11
+	VMASKMOVPD   (R10)(R11*1), Y1, Y12
+	VMASKMOVPD   (SI)(R11*1), Y1, Y13
+	VADDPD       Y0, Y13, Y13
+	VFMADD213PD  Y13, Y0, Y12
+	VADDPD       Y0, Y9, Y9
+	VFMADD213PD  Y9, Y12, Y11
+	VFMADD213PD  Y11, Y8, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y9
+	VDIVPD       Y6, Y9, Y6
+	VMULPD       Y6, Y8, Y8
+	VMULPD       Y7, Y8, Y7
+	VADDPD       Y7, Y5, Y5
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	VFNMADD213PD Y8, Y6, Y7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y0, Y8
+	VSUBPD       Y8, Y3, Y9
+	VMULPD       Y4, Y9, Y9
+	VMULPD       Y10, Y9, Y9
+	VMULPD       Y8, Y9, Y9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VSUBPD       Y11, Y8, Y11
+	VADDPD       Y11, Y2, Y11
+	VMULPD       Y10, Y11, Y10
+	VMULPD       Y9, Y10, Y10
+	VADDPD       Y3, Y11, Y3
+	VMULPD       Y4, Y3, Y3
+	VMULPD       Y3, Y10, Y3
+	VBROADCASTSD c4000000000000000<>+0(SB), Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VMOVAPD      Y10, Y10
+	VFMADD231PD  Y4, Y8, Y10
+	VADDPD       Y10, Y2, Y4
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y10
+	VDIVPD       Y4, Y10, Y4
+	VADDPD       Y8, Y2, Y2
+	VMULPD       Y4, Y2, Y2
+	VMASKMOVPD   (R10)(R11*1), Y1, Y4
+	VMASKMOVPD   (SI)(R11*1), Y1, Y10
+	VADDPD       Y8, Y10, Y10
+	VFMADD213PD  Y10, Y8, Y4
+	VADDPD       Y8, Y9, Y8
+	VFMADD213PD  Y8, Y4, Y2
+	VFMADD213PD  Y2, Y3, Y6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y2
+	VDIVPD       Y6, Y2, Y2
+	VMULPD       Y2, Y3, Y3
+	VMULPD       Y7, Y3, Y3
+	VADDPD       Y3, Y5, Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VMOVAPD      Y5, Y5
+	VFNMADD231PD Y3, Y2, Y5
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y6
+	VANDPD       Y6, Y4, Y6
+	VBROADCASTSD c3ca0000000000000<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y6
+	VBROADCASTSD c7fffffffffffffff<>+0(SB), Y7
+	VANDPD       Y7, Y3, Y3
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VCMPPD       $0x11, Y3, Y6, Y3
+	VBLENDVPD    Y3, Y5, Y7, Y3
+	VMASKMOVPD   Y4, Y1, (CX)(R11*1)
+	VMASKMOVPD   Y2, Y1, (DX)(R11*1)
+	VMASKMOVPD   Y3, Y1, (BX)(R11*1)
+	ADDQ         $0x20, R11
+	SUBQ         $0x04, AX
+	JG           avx2_tail659
+
+avx2_done660:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·fractionStepsPortable+0(SB)
+
+DATA c3ca0000000000000<>+0(SB)/8, $0x3ca0000000000000
+GLOBL c3ca0000000000000<>(SB), RODATA|NOPTR, $8
+
 // func countOutside(x []float64, lower float64, upper float64) (count float64)
 // Requires: AVX, AVX2, AVX512F, BMI2
 TEXT ·countOutside(SB), NOSPLIT, $0-48
@@ -13946,9 +21478,9 @@ TEXT ·countOutside(SB), NOSPLIT, $0-48
 	VBROADCASTSD c0000000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done410
+	JL           avx512_done662
 
-avx512_loop409:
+avx512_loop661:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -13983,13 +21515,13 @@ avx512_loop409:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop409
+	JGE          avx512_loop661
 
-avx512_done410:
+avx512_done662:
 	CMPQ AX, $0x10
-	JL   avx512_done412
+	JL   avx512_done664
 
-avx512_loop411:
+avx512_loop663:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c0000000000000000<>+0(SB), Z6
@@ -14010,11 +21542,11 @@ avx512_loop411:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop411
+	JGE          avx512_loop663
 
-avx512_done412:
+avx512_done664:
 	CMPQ         AX, $0x00
-	JLE          avx512_done413
+	JLE          avx512_done665
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -14029,7 +21561,7 @@ avx512_done412:
 	VADDPD       Z2, Z4, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done413
+	JLE          avx512_done665
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -14045,7 +21577,7 @@ avx512_done412:
 	VADDPD       Z3, Z0, Z0
 	VBLENDMPD    Z0, Z3, K1, Z3
 
-avx512_done413:
+avx512_done665:
 	VADDPD        Z3, Z2, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -14070,9 +21602,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y5
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done415
+	JL           avx2_done667
 
-avx2_loop414:
+avx2_loop666:
 	VMOVUPD      (CX)(DX*1), Y6
 	VMOVUPD      32(CX)(DX*1), Y7
 	VBROADCASTSD c0000000000000000<>+0(SB), Y8
@@ -14110,11 +21642,11 @@ avx2_loop414:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop414
+	JGE          avx2_loop666
 
-avx2_done415:
+avx2_done667:
 	CMPQ         AX, $0x00
-	JLE          avx2_done416
+	JLE          avx2_done668
 	VMOVQ        AX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -14129,7 +21661,7 @@ avx2_done415:
 	VADDPD       Y2, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y2, Y2
 	CMPQ         AX, $0x04
-	JLE          avx2_done416
+	JLE          avx2_done668
 	VMOVQ        AX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes4<>+0(SB), Y6, Y6
@@ -14144,7 +21676,7 @@ avx2_done415:
 	VADDPD       Y3, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y3, Y3
 	CMPQ         AX, $0x08
-	JLE          avx2_done416
+	JLE          avx2_done668
 	VMOVQ        AX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes8<>+0(SB), Y6, Y6
@@ -14159,7 +21691,7 @@ avx2_done415:
 	VADDPD       Y4, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y4, Y4
 	CMPQ         AX, $0x0c
-	JLE          avx2_done416
+	JLE          avx2_done668
 	VMOVQ        AX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes12<>+0(SB), Y6, Y6
@@ -14174,7 +21706,7 @@ avx2_done415:
 	VADDPD       Y5, Y0, Y0
 	VBLENDVPD    Y6, Y0, Y5, Y5
 
-avx2_done416:
+avx2_done668:
 	VADDPD       Y4, Y2, Y0
 	VADDPD       Y5, Y3, Y1
 	VADDPD       Y1, Y0, Y0
@@ -14223,9 +21755,9 @@ TEXT ·softplus(SB), NOSPLIT, $0-72
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x18
-	JL   avx512_done418
+	JL   avx512_done670
 
-avx512_loop417:
+avx512_loop669:
 	VMOVUPD      (BX)(SI*1), Z0
 	VMOVUPD      64(BX)(SI*1), Z1
 	VMOVUPD      128(BX)(SI*1), Z2
@@ -14448,122 +21980,13 @@ avx512_loop417:
 	ADDQ         $0x000000c0, SI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop417
+	JGE          avx512_loop669
 
-avx512_done418:
-	CMPQ AX, $0x08
-	JL   avx512_done420
+avx512_done670:
+	TESTQ AX, AX
+	JZ    avx512_done672
 
-avx512_loop419:
-	VMOVUPD      (BX)(SI*1), Z0
-	VBROADCASTSD c8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD cc087500000000000<>+0(SB), Z2
-	VMAXPD       Z1, Z2, Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z2
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VMOVAPD      Z3, Z3
-	VFMADD231PD  Z2, Z1, Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z2
-	VSUBPD       Z2, Z3, Z2
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z1
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z3
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z1, Z3, Z4
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z1, Z4
-	VSCALEFPD    Z2, Z4, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
-	VADDPD       Z2, Z1, Z2
-	VBROADCASTSD c0000000000000000<>+0(SB), Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VCMPPD       $0x11, Z3, Z0, K1
-	VBLENDMPD    Z1, Z4, K1, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z4
-	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z2, Z4, Z4
-	VMULPD       Z4, Z3, Z5
-	VFNMADD231PD Z2, Z5, Z3
-	VFNMADD231PD Z1, Z5, Z3
-	VFMADD213PD  Z5, Z4, Z3
-	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
-	VPADDQ       Z4, Z2, Z2
-	VPSRLQ       $0x34, Z2, Z4
-	VBROADCASTSD c4330000000000000<>+0(SB), Z5
-	VORPD        Z5, Z4, Z4
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
-	VANDPD       Z5, Z2, Z2
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
-	VPADDQ       Z5, Z2, Z2
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z2, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
-	VADDPD       Z6, Z2, Z2
-	VDIVPD       Z2, Z5, Z2
-	VMULPD       Z2, Z2, Z6
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z1
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
-	VMOVAPD      Z8, Z8
-	VFMADD231PD  Z6, Z7, Z8
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VFNMADD213PD Z5, Z6, Z8
-	VFNMADD213PD Z1, Z8, Z2
-	VADDPD       Z2, Z5, Z1
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z2
-	VFMADD213PD  Z1, Z2, Z4
-	VBROADCASTSD c0000000000000000<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VADDPD       Z0, Z4, Z0
-	VMOVUPD      Z3, (DX)(SI*1)
-	VMOVUPD      Z0, (CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop419
-
-avx512_done420:
-	TESTQ        AX, AX
-	JZ           avx512_done421
+avx512_tail671:
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -14668,8 +22091,11 @@ avx512_done420:
 	VADDPD       Z0, Z4, Z0
 	VMOVUPD      Z3, K1, (DX)(SI*1)
 	VMOVUPD      Z0, K1, (CX)(SI*1)
+	ADDQ         $0x40, SI
+	SUBQ         $0x08, AX
+	JG           avx512_tail671
 
-avx512_done421:
+avx512_done672:
 	VZEROUPPER
 	RET
 
@@ -14685,9 +22111,9 @@ avx2:
 	JL   portable
 	XORL SI, SI
 	CMPQ AX, $0x04
-	JL   avx2_done423
+	JL   avx2_done674
 
-avx2_loop422:
+avx2_loop673:
 	VMOVUPD      (BX)(SI*1), Y0
 	VBROADCASTSD c8000000000000000<>+0(SB), Y1
 	VORPD        Y1, Y0, Y1
@@ -14804,11 +22230,13 @@ avx2_loop422:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop422
+	JGE          avx2_loop673
 
-avx2_done423:
-	TESTQ        AX, AX
-	JZ           avx2_done424
+avx2_done674:
+	TESTQ AX, AX
+	JZ    avx2_done676
+
+avx2_tail675:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -14925,8 +22353,11 @@ avx2_done423:
 	VADDPD       Y1, Y5, Y1
 	VMASKMOVPD   Y4, Y0, (DX)(SI*1)
 	VMASKMOVPD   Y1, Y0, (CX)(SI*1)
+	ADDQ         $0x20, SI
+	SUBQ         $0x04, AX
+	JG           avx2_tail675
 
-avx2_done424:
+avx2_done676:
 	VZEROUPPER
 	RET
 
@@ -14951,9 +22382,9 @@ TEXT ·logAddExp(SB), NOSPLIT, $0-96
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x18
-	JL   avx512_done426
+	JL   avx512_done678
 
-avx512_loop425:
+avx512_loop677:
 	VMOVUPD      (BX)(DI*1), Z0
 	VMOVUPD      64(BX)(DI*1), Z1
 	VMOVUPD      128(BX)(DI*1), Z2
@@ -15188,126 +22619,13 @@ avx512_loop425:
 	ADDQ         $0x000000c0, DI
 	SUBQ         $0x18, AX
 	CMPQ         AX, $0x18
-	JGE          avx512_loop425
+	JGE          avx512_loop677
 
-avx512_done426:
-	CMPQ AX, $0x08
-	JL   avx512_done428
+avx512_done678:
+	TESTQ AX, AX
+	JZ    avx512_done680
 
-avx512_loop427:
-	VMOVUPD      (BX)(DI*1), Z0
-	VMOVUPD      (SI)(DI*1), Z1
-	VMAXPD       Z1, Z0, Z2
-	VSUBPD       Z1, Z0, Z3
-	VBROADCASTSD c0000000000000000<>+0(SB), Z4
-	VCMPPD       $0x00, Z1, Z0, K1
-	VBLENDMPD    Z4, Z3, K1, Z0
-	VBROADCASTSD c8000000000000000<>+0(SB), Z1
-	VORPD        Z1, Z0, Z1
-	VBROADCASTSD cc087500000000000<>+0(SB), Z3
-	VMAXPD       Z1, Z3, Z1
-	VBROADCASTSD c3ff71547652b82fe<>+0(SB), Z3
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z4
-	VMOVAPD      Z4, Z4
-	VFMADD231PD  Z3, Z1, Z4
-	VBROADCASTSD c43380000000003ff<>+0(SB), Z3
-	VSUBPD       Z3, Z4, Z3
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z4
-	VFNMADD231PD Z4, Z3, Z1
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z4
-	VFNMADD231PD Z4, Z3, Z1
-	VBROADCASTSD c3e21f730349868ce<>+0(SB), Z4
-	VBROADCASTSD c3e5af4de97ca4194<>+0(SB), Z5
-	VMOVAPD      Z5, Z5
-	VFMADD231PD  Z1, Z4, Z5
-	VBROADCASTSD c3e927e4db646b17e<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3ec71de0231960eb<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3efa01a01a6d889c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3f2a01a01abe7fe1<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3f56c16c16c162d4<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3f811111111100dc<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3fa5555555555556<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3fc5555555555557<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z1, Z5
-	VSCALEFPD    Z3, Z5, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
-	VADDPD       Z3, Z1, Z3
-	VBROADCASTSD c0000000000000000<>+0(SB), Z4
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VCMPPD       $0x11, Z4, Z0, K1
-	VBLENDMPD    Z1, Z5, K1, Z0
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z4
-	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z4
-	VDIVPD       Z3, Z4, Z4
-	VMULPD       Z4, Z0, Z5
-	VFNMADD231PD Z3, Z5, Z0
-	VFNMADD231PD Z1, Z5, Z0
-	VFMADD213PD  Z5, Z4, Z0
-	VMULPD       Z4, Z1, Z1
-	VBROADCASTSD c00095f619980c433<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
-	VPSRLQ       $0x34, Z3, Z4
-	VBROADCASTSD c4330000000000000<>+0(SB), Z5
-	VORPD        Z5, Z4, Z4
-	VBROADCASTSD c43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z4, Z4
-	VBROADCASTSD c000fffffffffffff<>+0(SB), Z5
-	VANDPD       Z5, Z3, Z3
-	VBROADCASTSD c3fe6a09e667f3bcd<>+0(SB), Z5
-	VPADDQ       Z5, Z3, Z3
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z3, Z5
-	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
-	VADDPD       Z6, Z3, Z3
-	VDIVPD       Z3, Z5, Z3
-	VMULPD       Z3, Z3, Z6
-	VBROADCASTSD c3c7abc9e3b39803f<>+0(SB), Z7
-	VFMADD231PD  Z7, Z4, Z1
-	VBROADCASTSD c3fc2b5900de53b32<>+0(SB), Z7
-	VBROADCASTSD c3fc39fe51a7c18f9<>+0(SB), Z8
-	VMOVAPD      Z8, Z8
-	VFMADD231PD  Z6, Z7, Z8
-	VBROADCASTSD c3fc7462b51cb66b1<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fcc71c62e3f11e6<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd2492492df281a<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fd99999999952d7<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VBROADCASTSD c3fe5555555555558<>+0(SB), Z7
-	VFMADD213PD  Z7, Z6, Z8
-	VFNMADD213PD Z5, Z6, Z8
-	VFNMADD213PD Z1, Z8, Z3
-	VADDPD       Z3, Z5, Z1
-	VBROADCASTSD c3fe62e42fefa39ef<>+0(SB), Z3
-	VFMADD213PD  Z1, Z3, Z4
-	VADDPD       Z2, Z4, Z1
-	VMOVUPD      Z0, (DX)(DI*1)
-	VMOVUPD      Z1, (CX)(DI*1)
-	ADDQ         $0x00000040, DI
-	SUBQ         $0x08, AX
-	CMPQ         AX, $0x08
-	JGE          avx512_loop427
-
-avx512_done428:
-	TESTQ        AX, AX
-	JZ           avx512_done429
+avx512_tail679:
 	MOVL         $0xffffffff, R8
 	BZHIL        AX, R8, R8
 	KMOVW        R8, K1
@@ -15416,8 +22734,11 @@ avx512_done428:
 	VADDPD       Z2, Z4, Z1
 	VMOVUPD      Z0, K1, (DX)(DI*1)
 	VMOVUPD      Z1, K1, (CX)(DI*1)
+	ADDQ         $0x40, DI
+	SUBQ         $0x08, AX
+	JG           avx512_tail679
 
-avx512_done429:
+avx512_done680:
 	VZEROUPPER
 	RET
 
@@ -15436,9 +22757,9 @@ avx2:
 	JL   portable
 	XORL DI, DI
 	CMPQ AX, $0x04
-	JL   avx2_done431
+	JL   avx2_done682
 
-avx2_loop430:
+avx2_loop681:
 	VMOVUPD      (BX)(DI*1), Y0
 	VMOVUPD      (SI)(DI*1), Y1
 	VMAXPD       Y1, Y0, Y2
@@ -15559,11 +22880,13 @@ avx2_loop430:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop430
+	JGE          avx2_loop681
 
-avx2_done431:
-	TESTQ        AX, AX
-	JZ           avx2_done432
+avx2_done682:
+	TESTQ AX, AX
+	JZ    avx2_done684
+
+avx2_tail683:
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
 	VPCMPGTQ     lanes0<>+0(SB), Y0, Y0
@@ -15684,8 +23007,11 @@ avx2_done431:
 	VADDPD       Y3, Y5, Y2
 	VMASKMOVPD   Y1, Y0, (DX)(DI*1)
 	VMASKMOVPD   Y2, Y0, (CX)(DI*1)
+	ADDQ         $0x20, DI
+	SUBQ         $0x04, AX
+	JG           avx2_tail683
 
-avx2_done432:
+avx2_done684:
 	VZEROUPPER
 	RET
 
@@ -15711,9 +23037,9 @@ TEXT ·logAddExpParts(SB), NOSPLIT, $0-88
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         SI, SI
 	CMPQ         AX, $0x20
-	JL           avx512_done434
+	JL           avx512_done686
 
-avx512_loop433:
+avx512_loop685:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      128(DX)(SI*1), Z6
@@ -15885,13 +23211,13 @@ avx512_loop433:
 	ADDQ         $0x00000100, SI
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop433
+	JGE          avx512_loop685
 
-avx512_done434:
+avx512_done686:
 	CMPQ AX, $0x10
-	JL   avx512_done436
+	JL   avx512_done688
 
-avx512_loop435:
+avx512_loop687:
 	VMOVUPD      (DX)(SI*1), Z4
 	VMOVUPD      64(DX)(SI*1), Z5
 	VMOVUPD      (BX)(SI*1), Z6
@@ -15991,11 +23317,11 @@ avx512_loop435:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop435
+	JGE          avx512_loop687
 
-avx512_done436:
+avx512_done688:
 	CMPQ         AX, $0x00
-	JLE          avx512_done437
+	JLE          avx512_done689
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	KMOVW        DI, K1
@@ -16060,7 +23386,7 @@ avx512_done436:
 	VMULPD       Z2, Z7, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done437
+	JLE          avx512_done689
 	MOVL         $0xffffffff, DI
 	BZHIL        AX, DI, DI
 	SHRL         $0x08, DI
@@ -16126,7 +23452,7 @@ avx512_done436:
 	VMULPD       Z3, Z7, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done437:
+avx512_done689:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -16168,9 +23494,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         SI, SI
 	CMPQ         AX, $0x10
-	JL           avx2_done439
+	JL           avx2_done691
 
-avx2_loop438:
+avx2_loop690:
 	VMOVUPD      (DX)(SI*1), Y8
 	VMOVUPD      (BX)(SI*1), Y9
 	VMAXPD       Y9, Y8, Y10
@@ -16462,11 +23788,11 @@ avx2_loop438:
 	ADDQ         $0x00000080, SI
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop438
+	JGE          avx2_loop690
 
-avx2_done439:
+avx2_done691:
 	CMPQ         AX, $0x00
-	JLE          avx2_done440
+	JLE          avx2_done692
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -16543,7 +23869,7 @@ avx2_done439:
 	VMULPD       Y4, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done440
+	JLE          avx2_done692
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -16620,7 +23946,7 @@ avx2_done439:
 	VMULPD       Y5, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done440
+	JLE          avx2_done692
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -16697,7 +24023,7 @@ avx2_done439:
 	VMULPD       Y6, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done440
+	JLE          avx2_done692
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -16774,7 +24100,7 @@ avx2_done439:
 	VMULPD       Y7, Y12, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done440:
+avx2_done692:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -16814,9 +24140,9 @@ TEXT ·parabola(SB), NOSPLIT, $0-72
 	VBROADCASTSD b+64(FP), Z2
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done442
+	JL           avx512_done694
 
-avx512_loop441:
+avx512_loop693:
 	VMOVUPD     (DX)(BX*1), Z3
 	VMOVUPD     64(DX)(BX*1), Z4
 	VMOVUPD     128(DX)(BX*1), Z5
@@ -16840,13 +24166,13 @@ avx512_loop441:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop441
+	JGE         avx512_loop693
 
-avx512_done442:
+avx512_done694:
 	CMPQ AX, $0x08
-	JL   avx512_done444
+	JL   avx512_done696
 
-avx512_loop443:
+avx512_loop695:
 	VMOVUPD     (DX)(BX*1), Z3
 	VADDPD      Z0, Z3, Z3
 	VMULPD      Z3, Z3, Z3
@@ -16855,11 +24181,11 @@ avx512_loop443:
 	ADDQ        $0x00000040, BX
 	SUBQ        $0x08, AX
 	CMPQ        AX, $0x08
-	JGE         avx512_loop443
+	JGE         avx512_loop695
 
-avx512_done444:
+avx512_done696:
 	TESTQ       AX, AX
-	JZ          avx512_done445
+	JZ          avx512_done698
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -16869,7 +24195,7 @@ avx512_done444:
 	VFMADD213PD Z2, Z1, Z0
 	VMOVUPD     Z0, K1, (CX)(BX*1)
 
-avx512_done445:
+avx512_done698:
 	VZEROUPPER
 	RET
 
@@ -16885,9 +24211,9 @@ avx2:
 	VBROADCASTSD b+64(FP), Y2
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done447
+	JL           avx2_done700
 
-avx2_loop446:
+avx2_loop699:
 	VMOVUPD     (DX)(BX*1), Y3
 	VMOVUPD     32(DX)(BX*1), Y4
 	VMOVUPD     64(DX)(BX*1), Y5
@@ -16911,13 +24237,13 @@ avx2_loop446:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop446
+	JGE         avx2_loop699
 
-avx2_done447:
+avx2_done700:
 	CMPQ AX, $0x04
-	JL   avx2_done449
+	JL   avx2_done702
 
-avx2_loop448:
+avx2_loop701:
 	VMOVUPD     (DX)(BX*1), Y3
 	VADDPD      Y0, Y3, Y3
 	VMULPD      Y3, Y3, Y3
@@ -16926,11 +24252,11 @@ avx2_loop448:
 	ADDQ        $0x00000020, BX
 	SUBQ        $0x04, AX
 	CMPQ        AX, $0x04
-	JGE         avx2_loop448
+	JGE         avx2_loop701
 
-avx2_done449:
+avx2_done702:
 	TESTQ        AX, AX
-	JZ           avx2_done450
+	JZ           avx2_done704
 	VMOVQ        AX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     lanes0<>+0(SB), Y3, Y3
@@ -16940,7 +24266,7 @@ avx2_done449:
 	VFMADD213PD  Y2, Y1, Y0
 	VMASKMOVPD   Y0, Y3, (CX)(BX*1)
 
-avx2_done450:
+avx2_done704:
 	VZEROUPPER
 	RET
 
@@ -16964,9 +24290,9 @@ TEXT ·moments(SB), NOSPLIT, $0-72
 	VBROADCASTSD c0000000000000000<>+0(SB), Z4
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done452
+	JL           avx512_done706
 
-avx512_loop451:
+avx512_loop705:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VMOVUPD     128(DX)(BX*1), Z7
@@ -16998,13 +24324,13 @@ avx512_loop451:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop451
+	JGE         avx512_loop705
 
-avx512_done452:
+avx512_done706:
 	CMPQ AX, $0x10
-	JL   avx512_done454
+	JL   avx512_done708
 
-avx512_loop453:
+avx512_loop707:
 	VMOVUPD     (DX)(BX*1), Z5
 	VMOVUPD     64(DX)(BX*1), Z6
 	VADDPD      Z0, Z5, Z5
@@ -17022,11 +24348,11 @@ avx512_loop453:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop453
+	JGE         avx512_loop707
 
-avx512_done454:
+avx512_done708:
 	CMPQ        AX, $0x00
-	JLE         avx512_done455
+	JLE         avx512_done709
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -17040,7 +24366,7 @@ avx512_done454:
 	VFMADD231PD Z5, Z6, Z7
 	VBLENDMPD   Z7, Z3, K1, Z3
 	CMPQ        AX, $0x08
-	JLE         avx512_done455
+	JLE         avx512_done709
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -17055,7 +24381,7 @@ avx512_done454:
 	VFMADD231PD Z0, Z5, Z6
 	VBLENDMPD   Z6, Z4, K1, Z4
 
-avx512_done455:
+avx512_done709:
 	VADDPD        Z2, Z1, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -17095,9 +24421,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y8
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done457
+	JL           avx2_done711
 
-avx2_loop456:
+avx2_loop710:
 	VMOVUPD     (DX)(BX*1), Y9
 	VADDPD      Y0, Y9, Y9
 	VMOVUPD     (CX)(BX*1), Y10
@@ -17129,11 +24455,11 @@ avx2_loop456:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop456
+	JGE         avx2_loop710
 
-avx2_done457:
+avx2_done711:
 	CMPQ         AX, $0x00
-	JLE          avx2_done458
+	JLE          avx2_done712
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes0<>+0(SB), Y9, Y9
@@ -17147,7 +24473,7 @@ avx2_done457:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y5, Y5
 	CMPQ         AX, $0x04
-	JLE          avx2_done458
+	JLE          avx2_done712
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes4<>+0(SB), Y9, Y9
@@ -17161,7 +24487,7 @@ avx2_done457:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y6, Y6
 	CMPQ         AX, $0x08
-	JLE          avx2_done458
+	JLE          avx2_done712
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes8<>+0(SB), Y9, Y9
@@ -17175,7 +24501,7 @@ avx2_done457:
 	VFMADD231PD  Y10, Y11, Y12
 	VBLENDVPD    Y9, Y12, Y7, Y7
 	CMPQ         AX, $0x0c
-	JLE          avx2_done458
+	JLE          avx2_done712
 	VMOVQ        AX, X9
 	VPBROADCASTQ X9, Y9
 	VPCMPGTQ     lanes12<>+0(SB), Y9, Y9
@@ -17189,7 +24515,7 @@ avx2_done457:
 	VFMADD231PD  Y0, Y10, Y11
 	VBLENDVPD    Y9, Y11, Y8, Y8
 
-avx2_done458:
+avx2_done712:
 	VADDPD       Y3, Y1, Y0
 	VADDPD       Y4, Y2, Y1
 	VADDPD       Y1, Y0, Y0
@@ -17225,9 +24551,9 @@ TEXT ·sum(SB), NOSPLIT, $0-32
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done460
+	JL           avx512_done714
 
-avx512_loop459:
+avx512_loop713:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VMOVUPD 128(CX)(DX*1), Z4
@@ -17243,13 +24569,13 @@ avx512_loop459:
 	ADDQ    $0x00000100, DX
 	SUBQ    $0x20, AX
 	CMPQ    AX, $0x20
-	JGE     avx512_loop459
+	JGE     avx512_loop713
 
-avx512_done460:
+avx512_done714:
 	CMPQ AX, $0x10
-	JL   avx512_done462
+	JL   avx512_done716
 
-avx512_loop461:
+avx512_loop715:
 	VMOVUPD (CX)(DX*1), Z2
 	VMOVUPD 64(CX)(DX*1), Z3
 	VADDPD  Z0, Z2, Z0
@@ -17259,11 +24585,11 @@ avx512_loop461:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx512_loop461
+	JGE     avx512_loop715
 
-avx512_done462:
+avx512_done716:
 	CMPQ      AX, $0x00
-	JLE       avx512_done463
+	JLE       avx512_done717
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	KMOVW     BX, K1
@@ -17271,7 +24597,7 @@ avx512_done462:
 	VADDPD    Z0, Z2, Z2
 	VBLENDMPD Z2, Z0, K1, Z0
 	CMPQ      AX, $0x08
-	JLE       avx512_done463
+	JLE       avx512_done717
 	MOVL      $0xffffffff, BX
 	BZHIL     AX, BX, BX
 	SHRL      $0x08, BX
@@ -17280,7 +24606,7 @@ avx512_done462:
 	VADDPD    Z1, Z2, Z2
 	VBLENDMPD Z2, Z1, K1, Z1
 
-avx512_done463:
+avx512_done717:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -17303,9 +24629,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done465
+	JL           avx2_done719
 
-avx2_loop464:
+avx2_loop718:
 	VMOVUPD (CX)(DX*1), Y4
 	VMOVUPD 32(CX)(DX*1), Y5
 	VMOVUPD 64(CX)(DX*1), Y6
@@ -17321,11 +24647,11 @@ avx2_loop464:
 	ADDQ    $0x00000080, DX
 	SUBQ    $0x10, AX
 	CMPQ    AX, $0x10
-	JGE     avx2_loop464
+	JGE     avx2_loop718
 
-avx2_done465:
+avx2_done719:
 	CMPQ         AX, $0x00
-	JLE          avx2_done466
+	JLE          avx2_done720
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -17333,7 +24659,7 @@ avx2_done465:
 	VADDPD       Y0, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done466
+	JLE          avx2_done720
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -17341,7 +24667,7 @@ avx2_done465:
 	VADDPD       Y1, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done466
+	JLE          avx2_done720
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -17349,7 +24675,7 @@ avx2_done465:
 	VADDPD       Y2, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done466
+	JLE          avx2_done720
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -17357,7 +24683,7 @@ avx2_done465:
 	VADDPD       Y3, Y5, Y5
 	VBLENDVPD    Y4, Y5, Y3, Y3
 
-avx2_done466:
+avx2_done720:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -17387,9 +24713,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done468
+	JL           avx512_done722
 
-avx512_loop467:
+avx512_loop721:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -17405,13 +24731,13 @@ avx512_loop467:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop467
+	JGE         avx512_loop721
 
-avx512_done468:
+avx512_done722:
 	CMPQ AX, $0x10
-	JL   avx512_done470
+	JL   avx512_done724
 
-avx512_loop469:
+avx512_loop723:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -17421,11 +24747,11 @@ avx512_loop469:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop469
+	JGE         avx512_loop723
 
-avx512_done470:
+avx512_done724:
 	CMPQ        AX, $0x00
-	JLE         avx512_done471
+	JLE         avx512_done725
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -17435,7 +24761,7 @@ avx512_done470:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done471
+	JLE         avx512_done725
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -17446,7 +24772,7 @@ avx512_done470:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done471:
+avx512_done725:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -17472,9 +24798,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done473
+	JL           avx2_done727
 
-avx2_loop472:
+avx2_loop726:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -17490,11 +24816,11 @@ avx2_loop472:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop472
+	JGE         avx2_loop726
 
-avx2_done473:
+avx2_done727:
 	CMPQ         AX, $0x00
-	JLE          avx2_done474
+	JLE          avx2_done728
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -17504,7 +24830,7 @@ avx2_done473:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done474
+	JLE          avx2_done728
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -17514,7 +24840,7 @@ avx2_done473:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done474
+	JLE          avx2_done728
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -17524,7 +24850,7 @@ avx2_done473:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done474
+	JLE          avx2_done728
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -17534,7 +24860,7 @@ avx2_done473:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done474:
+avx2_done728:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -17566,9 +24892,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done476
+	JL           avx512_done730
 
-avx512_loop475:
+avx512_loop729:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -17724,13 +25050,13 @@ avx512_loop475:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop475
+	JGE          avx512_loop729
 
-avx512_done476:
+avx512_done730:
 	CMPQ AX, $0x10
-	JL   avx512_done478
+	JL   avx512_done732
 
-avx512_loop477:
+avx512_loop731:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -17822,11 +25148,11 @@ avx512_loop477:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop477
+	JGE          avx512_loop731
 
-avx512_done478:
+avx512_done732:
 	CMPQ         AX, $0x00
-	JLE          avx512_done479
+	JLE          avx512_done733
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -17887,7 +25213,7 @@ avx512_done478:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done479
+	JLE          avx512_done733
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -17949,7 +25275,7 @@ avx512_done478:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done479:
+avx512_done733:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -17988,9 +25314,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done481
+	JL           avx2_done735
 
-avx2_loop480:
+avx2_loop734:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -18266,11 +25592,11 @@ avx2_loop480:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop480
+	JGE          avx2_loop734
 
-avx2_done481:
+avx2_done735:
 	CMPQ         AX, $0x00
-	JLE          avx2_done482
+	JLE          avx2_done736
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -18343,7 +25669,7 @@ avx2_done481:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done482
+	JLE          avx2_done736
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -18416,7 +25742,7 @@ avx2_done481:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done482
+	JLE          avx2_done736
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -18489,7 +25815,7 @@ avx2_done481:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done482
+	JLE          avx2_done736
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -18562,7 +25888,7 @@ avx2_done481:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done482:
+avx2_done736:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -18600,9 +25926,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done484
+	JL           avx512_done738
 
-avx512_loop483:
+avx512_loop737:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -18675,13 +26001,13 @@ avx512_loop483:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop483
+	JGE          avx512_loop737
 
-avx512_done484:
+avx512_done738:
 	CMPQ AX, $0x10
-	JL   avx512_done486
+	JL   avx512_done740
 
-avx512_loop485:
+avx512_loop739:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -18724,11 +26050,11 @@ avx512_loop485:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop485
+	JGE          avx512_loop739
 
-avx512_done486:
+avx512_done740:
 	CMPQ         AX, $0x00
-	JLE          avx512_done487
+	JLE          avx512_done741
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -18757,7 +26083,7 @@ avx512_done486:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done487
+	JLE          avx512_done741
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -18787,7 +26113,7 @@ avx512_done486:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done487:
+avx512_done741:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -18823,9 +26149,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done489
+	JL           avx2_done743
 
-avx2_loop488:
+avx2_loop742:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -18925,11 +26251,11 @@ avx2_loop488:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop488
+	JGE          avx2_loop742
 
-avx2_done489:
+avx2_done743:
 	CMPQ         AX, $0x00
-	JLE          avx2_done490
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -18958,7 +26284,7 @@ avx2_done489:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done490
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -18987,7 +26313,7 @@ avx2_done489:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done490
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -19016,7 +26342,7 @@ avx2_done489:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done490
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -19045,7 +26371,7 @@ avx2_done489:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done490:
+avx2_done744:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -19078,16 +26404,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done492
+	JL   avx512_done746
 
-avx512_loop491:
+avx512_loop745:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done494
+	JL   avx512_done748
 
-avx512_loop493:
+avx512_loop747:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -19105,7 +26431,7 @@ avx512_loop493:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite495
+	JEQ     avx512_overwrite749
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -19144,14 +26470,14 @@ avx512_loop493:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite495:
+avx512_overwrite749:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner496:
+avx512_inner750:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -19179,7 +26505,7 @@ avx512_inner496:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner496
+	JNZ          avx512_inner750
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -19206,13 +26532,13 @@ avx512_inner496:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop493
+	JGE          avx512_loop747
 
-avx512_done494:
+avx512_done748:
 	CMPQ DX, $0x02
-	JL   avx512_done498
+	JL   avx512_done752
 
-avx512_loop497:
+avx512_loop751:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -19222,7 +26548,7 @@ avx512_loop497:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite499
+	JEQ     avx512_overwrite753
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -19243,13 +26569,13 @@ avx512_loop497:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite499:
+avx512_overwrite753:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner500:
+avx512_inner754:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -19267,7 +26593,7 @@ avx512_inner500:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner500
+	JNZ          avx512_inner754
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -19282,19 +26608,19 @@ avx512_inner500:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop497
+	JGE          avx512_loop751
 
-avx512_done498:
+avx512_done752:
 	CMPQ DX, $0x01
-	JL   avx512_done502
+	JL   avx512_done756
 
-avx512_loop501:
+avx512_loop755:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite503
+	JEQ     avx512_overwrite757
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -19306,12 +26632,12 @@ avx512_loop501:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite503:
+avx512_overwrite757:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner504:
+avx512_inner758:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -19324,7 +26650,7 @@ avx512_inner504:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner504
+	JNZ          avx512_inner758
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -19333,18 +26659,18 @@ avx512_inner504:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop501
+	JGE          avx512_loop755
 
-avx512_done502:
+avx512_done756:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop491
+	JGE  avx512_loop745
 
-avx512_done492:
+avx512_done746:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower505
+	JLE   avx512_narrower759
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -19353,9 +26679,9 @@ avx512_done492:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done507
+	JL    avx512_done761
 
-avx512_loop506:
+avx512_loop760:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -19373,7 +26699,7 @@ avx512_loop506:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite508
+	JEQ       avx512_overwrite762
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19412,14 +26738,14 @@ avx512_loop506:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite508:
+avx512_overwrite762:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner509:
+avx512_inner763:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -19447,7 +26773,7 @@ avx512_inner509:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner509
+	JNZ          avx512_inner763
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -19474,13 +26800,13 @@ avx512_inner509:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop506
+	JGE          avx512_loop760
 
-avx512_done507:
+avx512_done761:
 	CMPQ AX, $0x02
-	JL   avx512_done511
+	JL   avx512_done765
 
-avx512_loop510:
+avx512_loop764:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -19490,7 +26816,7 @@ avx512_loop510:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite512
+	JEQ       avx512_overwrite766
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19511,13 +26837,13 @@ avx512_loop510:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite512:
+avx512_overwrite766:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner513:
+avx512_inner767:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -19535,7 +26861,7 @@ avx512_inner513:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner513
+	JNZ          avx512_inner767
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -19550,19 +26876,19 @@ avx512_inner513:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop510
+	JGE          avx512_loop764
 
-avx512_done511:
+avx512_done765:
 	CMPQ AX, $0x01
-	JL   avx512_done515
+	JL   avx512_done769
 
-avx512_loop514:
+avx512_loop768:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite516
+	JEQ       avx512_overwrite770
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19574,12 +26900,12 @@ avx512_loop514:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite516:
+avx512_overwrite770:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner517:
+avx512_inner771:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -19592,7 +26918,7 @@ avx512_inner517:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner517
+	JNZ          avx512_inner771
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -19601,15 +26927,15 @@ avx512_inner517:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop514
+	JGE          avx512_loop768
 
-avx512_done515:
+avx512_done769:
 	VZEROUPPER
 	RET
 
-avx512_narrower505:
+avx512_narrower759:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower518
+	JLE   avx512_narrower772
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -19618,9 +26944,9 @@ avx512_narrower505:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done520
+	JL    avx512_done774
 
-avx512_loop519:
+avx512_loop773:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -19634,7 +26960,7 @@ avx512_loop519:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite521
+	JEQ       avx512_overwrite775
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19665,14 +26991,14 @@ avx512_loop519:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite521:
+avx512_overwrite775:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner522:
+avx512_inner776:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -19695,7 +27021,7 @@ avx512_inner522:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner522
+	JNZ          avx512_inner776
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -19718,13 +27044,13 @@ avx512_inner522:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop519
+	JGE          avx512_loop773
 
-avx512_done520:
+avx512_done774:
 	CMPQ AX, $0x02
-	JL   avx512_done524
+	JL   avx512_done778
 
-avx512_loop523:
+avx512_loop777:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -19732,7 +27058,7 @@ avx512_loop523:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite525
+	JEQ       avx512_overwrite779
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19749,13 +27075,13 @@ avx512_loop523:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite525:
+avx512_overwrite779:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner526:
+avx512_inner780:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -19770,7 +27096,7 @@ avx512_inner526:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner526
+	JNZ          avx512_inner780
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -19783,18 +27109,18 @@ avx512_inner526:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop523
+	JGE          avx512_loop777
 
-avx512_done524:
+avx512_done778:
 	CMPQ AX, $0x01
-	JL   avx512_done528
+	JL   avx512_done782
 
-avx512_loop527:
+avx512_loop781:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite529
+	JEQ       avx512_overwrite783
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19804,12 +27130,12 @@ avx512_loop527:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite529:
+avx512_overwrite783:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner530:
+avx512_inner784:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -19820,7 +27146,7 @@ avx512_inner530:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner530
+	JNZ          avx512_inner784
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -19828,15 +27154,15 @@ avx512_inner530:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop527
+	JGE          avx512_loop781
 
-avx512_done528:
+avx512_done782:
 	VZEROUPPER
 	RET
 
-avx512_narrower518:
+avx512_narrower772:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower531
+	JLE   avx512_narrower785
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -19845,9 +27171,9 @@ avx512_narrower518:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done533
+	JL    avx512_done787
 
-avx512_loop532:
+avx512_loop786:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -19857,7 +27183,7 @@ avx512_loop532:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite534
+	JEQ       avx512_overwrite788
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19880,14 +27206,14 @@ avx512_loop532:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite534:
+avx512_overwrite788:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner535:
+avx512_inner789:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -19905,7 +27231,7 @@ avx512_inner535:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner535
+	JNZ          avx512_inner789
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -19924,19 +27250,19 @@ avx512_inner535:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop532
+	JGE          avx512_loop786
 
-avx512_done533:
+avx512_done787:
 	CMPQ AX, $0x02
-	JL   avx512_done537
+	JL   avx512_done791
 
-avx512_loop536:
+avx512_loop790:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite538
+	JEQ       avx512_overwrite792
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19949,13 +27275,13 @@ avx512_loop536:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite538:
+avx512_overwrite792:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner539:
+avx512_inner793:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -19967,7 +27293,7 @@ avx512_inner539:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner539
+	JNZ          avx512_inner793
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -19978,17 +27304,17 @@ avx512_inner539:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop536
+	JGE          avx512_loop790
 
-avx512_done537:
+avx512_done791:
 	CMPQ AX, $0x01
-	JL   avx512_done541
+	JL   avx512_done795
 
-avx512_loop540:
+avx512_loop794:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite542
+	JEQ       avx512_overwrite796
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -19996,12 +27322,12 @@ avx512_loop540:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite542:
+avx512_overwrite796:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner543:
+avx512_inner797:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -20010,22 +27336,22 @@ avx512_inner543:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner543
+	JNZ          avx512_inner797
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop540
+	JGE          avx512_loop794
 
-avx512_done541:
+avx512_done795:
 	VZEROUPPER
 	RET
 
-avx512_narrower531:
+avx512_narrower785:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower544
+	JLE   avx512_narrower798
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -20034,15 +27360,15 @@ avx512_narrower531:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done546
+	JL    avx512_done800
 
-avx512_loop545:
+avx512_loop799:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite547
+	JEQ       avx512_overwrite801
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -20057,14 +27383,14 @@ avx512_loop545:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite547:
+avx512_overwrite801:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner548:
+avx512_inner802:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -20077,7 +27403,7 @@ avx512_inner548:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner548
+	JNZ          avx512_inner802
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -20092,17 +27418,17 @@ avx512_inner548:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop545
+	JGE          avx512_loop799
 
-avx512_done546:
+avx512_done800:
 	CMPQ AX, $0x02
-	JL   avx512_done550
+	JL   avx512_done804
 
-avx512_loop549:
+avx512_loop803:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite551
+	JEQ       avx512_overwrite805
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -20111,13 +27437,13 @@ avx512_loop549:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite551:
+avx512_overwrite805:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner552:
+avx512_inner806:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -20126,7 +27452,7 @@ avx512_inner552:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner552
+	JNZ          avx512_inner806
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -20135,46 +27461,46 @@ avx512_inner552:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop549
+	JGE          avx512_loop803
 
-avx512_done550:
+avx512_done804:
 	CMPQ AX, $0x01
-	JL   avx512_done554
+	JL   avx512_done808
 
-avx512_loop553:
+avx512_loop807:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite555
+	JEQ       avx512_overwrite809
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite555:
+avx512_overwrite809:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner556:
+avx512_inner810:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner556
+	JNZ          avx512_inner810
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop553
+	JGE          avx512_loop807
 
-avx512_done554:
+avx512_done808:
 	VZEROUPPER
 	RET
 
-avx512_narrower544:
+avx512_narrower798:
 	VZEROUPPER
 	RET
 
@@ -20183,16 +27509,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done558
+	JL   avx2_done812
 
-avx2_loop557:
+avx2_loop811:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done560
+	JL   avx2_done814
 
-avx2_loop559:
+avx2_loop813:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -20202,7 +27528,7 @@ avx2_loop559:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite561
+	JEQ     avx2_overwrite815
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -20223,13 +27549,13 @@ avx2_loop559:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite561:
+avx2_overwrite815:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner562:
+avx2_inner816:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -20247,7 +27573,7 @@ avx2_inner562:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner562
+	JNZ          avx2_inner816
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -20262,19 +27588,19 @@ avx2_inner562:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop559
+	JGE          avx2_loop813
 
-avx2_done560:
+avx2_done814:
 	CMPQ DX, $0x01
-	JL   avx2_done564
+	JL   avx2_done818
 
-avx2_loop563:
+avx2_loop817:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite565
+	JEQ     avx2_overwrite819
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -20286,12 +27612,12 @@ avx2_loop563:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite565:
+avx2_overwrite819:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner566:
+avx2_inner820:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -20304,7 +27630,7 @@ avx2_inner566:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner566
+	JNZ          avx2_inner820
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -20313,18 +27639,18 @@ avx2_inner566:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop563
+	JGE          avx2_loop817
 
-avx2_done564:
+avx2_done818:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop557
+	JGE  avx2_loop811
 
-avx2_done558:
+avx2_done812:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower567
+	JLE          avx2_narrower821
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -20333,9 +27659,9 @@ avx2_done558:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done569
+	JL           avx2_done823
 
-avx2_loop568:
+avx2_loop822:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -20345,7 +27671,7 @@ avx2_loop568:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite570
+	JEQ        avx2_overwrite824
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20366,13 +27692,13 @@ avx2_loop568:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite570:
+avx2_overwrite824:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner571:
+avx2_inner825:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -20390,7 +27716,7 @@ avx2_inner571:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner571
+	JNZ          avx2_inner825
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -20405,19 +27731,19 @@ avx2_inner571:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop568
+	JGE          avx2_loop822
 
-avx2_done569:
+avx2_done823:
 	CMPQ AX, $0x01
-	JL   avx2_done573
+	JL   avx2_done827
 
-avx2_loop572:
+avx2_loop826:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite574
+	JEQ        avx2_overwrite828
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20429,12 +27755,12 @@ avx2_loop572:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite574:
+avx2_overwrite828:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner575:
+avx2_inner829:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -20447,7 +27773,7 @@ avx2_inner575:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner575
+	JNZ          avx2_inner829
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -20456,15 +27782,15 @@ avx2_inner575:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop572
+	JGE          avx2_loop826
 
-avx2_done573:
+avx2_done827:
 	VZEROUPPER
 	RET
 
-avx2_narrower567:
+avx2_narrower821:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower576
+	JLE          avx2_narrower830
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -20473,9 +27799,9 @@ avx2_narrower567:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done578
+	JL           avx2_done832
 
-avx2_loop577:
+avx2_loop831:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -20483,7 +27809,7 @@ avx2_loop577:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite579
+	JEQ        avx2_overwrite833
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20500,13 +27826,13 @@ avx2_loop577:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite579:
+avx2_overwrite833:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner580:
+avx2_inner834:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -20521,7 +27847,7 @@ avx2_inner580:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner580
+	JNZ          avx2_inner834
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -20534,18 +27860,18 @@ avx2_inner580:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop577
+	JGE          avx2_loop831
 
-avx2_done578:
+avx2_done832:
 	CMPQ AX, $0x01
-	JL   avx2_done582
+	JL   avx2_done836
 
-avx2_loop581:
+avx2_loop835:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite583
+	JEQ        avx2_overwrite837
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20555,12 +27881,12 @@ avx2_loop581:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite583:
+avx2_overwrite837:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner584:
+avx2_inner838:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -20571,7 +27897,7 @@ avx2_inner584:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner584
+	JNZ          avx2_inner838
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -20579,15 +27905,15 @@ avx2_inner584:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop581
+	JGE          avx2_loop835
 
-avx2_done582:
+avx2_done836:
 	VZEROUPPER
 	RET
 
-avx2_narrower576:
+avx2_narrower830:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower585
+	JLE          avx2_narrower839
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -20596,9 +27922,9 @@ avx2_narrower576:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done587
+	JL           avx2_done841
 
-avx2_loop586:
+avx2_loop840:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -20608,7 +27934,7 @@ avx2_loop586:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite588
+	JEQ        avx2_overwrite842
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20631,14 +27957,14 @@ avx2_loop586:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite588:
+avx2_overwrite842:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner589:
+avx2_inner843:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -20656,7 +27982,7 @@ avx2_inner589:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner589
+	JNZ          avx2_inner843
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -20675,19 +28001,19 @@ avx2_inner589:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop586
+	JGE          avx2_loop840
 
-avx2_done587:
+avx2_done841:
 	CMPQ AX, $0x02
-	JL   avx2_done591
+	JL   avx2_done845
 
-avx2_loop590:
+avx2_loop844:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite592
+	JEQ        avx2_overwrite846
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20700,13 +28026,13 @@ avx2_loop590:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite592:
+avx2_overwrite846:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner593:
+avx2_inner847:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -20718,7 +28044,7 @@ avx2_inner593:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner593
+	JNZ          avx2_inner847
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -20729,17 +28055,17 @@ avx2_inner593:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop590
+	JGE          avx2_loop844
 
-avx2_done591:
+avx2_done845:
 	CMPQ AX, $0x01
-	JL   avx2_done595
+	JL   avx2_done849
 
-avx2_loop594:
+avx2_loop848:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite596
+	JEQ        avx2_overwrite850
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -20747,12 +28073,12 @@ avx2_loop594:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite596:
+avx2_overwrite850:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner597:
+avx2_inner851:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -20761,22 +28087,22 @@ avx2_inner597:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner597
+	JNZ          avx2_inner851
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop594
+	JGE          avx2_loop848
 
-avx2_done595:
+avx2_done849:
 	VZEROUPPER
 	RET
 
-avx2_narrower585:
+avx2_narrower839:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower598
+	JLE          avx2_narrower852
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -20785,15 +28111,15 @@ avx2_narrower585:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done600
+	JL           avx2_done854
 
-avx2_loop599:
+avx2_loop853:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite601
+	JEQ        avx2_overwrite855
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -20808,14 +28134,14 @@ avx2_loop599:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite601:
+avx2_overwrite855:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner602:
+avx2_inner856:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -20828,7 +28154,7 @@ avx2_inner602:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner602
+	JNZ          avx2_inner856
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -20843,17 +28169,17 @@ avx2_inner602:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop599
+	JGE          avx2_loop853
 
-avx2_done600:
+avx2_done854:
 	CMPQ AX, $0x02
-	JL   avx2_done604
+	JL   avx2_done858
 
-avx2_loop603:
+avx2_loop857:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite605
+	JEQ        avx2_overwrite859
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -20862,13 +28188,13 @@ avx2_loop603:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite605:
+avx2_overwrite859:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner606:
+avx2_inner860:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -20877,7 +28203,7 @@ avx2_inner606:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner606
+	JNZ          avx2_inner860
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -20886,46 +28212,46 @@ avx2_inner606:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop603
+	JGE          avx2_loop857
 
-avx2_done604:
+avx2_done858:
 	CMPQ AX, $0x01
-	JL   avx2_done608
+	JL   avx2_done862
 
-avx2_loop607:
+avx2_loop861:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite609
+	JEQ        avx2_overwrite863
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite609:
+avx2_overwrite863:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner610:
+avx2_inner864:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner610
+	JNZ          avx2_inner864
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop607
+	JGE          avx2_loop861
 
-avx2_done608:
+avx2_done862:
 	VZEROUPPER
 	RET
 
-avx2_narrower598:
+avx2_narrower852:
 	VZEROUPPER
 	RET
 
@@ -20940,16 +28266,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done612
+	JL   avx512_done866
 
-avx512_loop611:
+avx512_loop865:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done614
+	JL   avx512_done868
 
-avx512_loop613:
+avx512_loop867:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -20974,9 +28300,9 @@ avx512_loop613:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done616
+	JL     avx512_done870
 
-avx512_loop615:
+avx512_loop869:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -21005,11 +28331,11 @@ avx512_loop615:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop615
+	JGE         avx512_loop869
 
-avx512_done616:
+avx512_done870:
 	TESTQ       R13, R13
-	JZ          avx512_done617
+	JZ          avx512_done871
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -21038,7 +28364,7 @@ avx512_done616:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done617:
+avx512_done871:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -21057,11 +28383,11 @@ avx512_done617:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite618
+	JEQ           avx512_overwrite872
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite618:
+avx512_overwrite872:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -21082,11 +28408,11 @@ avx512_overwrite618:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite619
+	JEQ           avx512_overwrite873
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite619:
+avx512_overwrite873:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -21107,11 +28433,11 @@ avx512_overwrite619:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite620
+	JEQ           avx512_overwrite874
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite620:
+avx512_overwrite874:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -21132,11 +28458,11 @@ avx512_overwrite620:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite621
+	JEQ           avx512_overwrite875
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite621:
+avx512_overwrite875:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -21145,13 +28471,13 @@ avx512_overwrite621:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop613
+	JGE     avx512_loop867
 
-avx512_done614:
+avx512_done868:
 	CMPQ DX, $0x03
-	JL   avx512_done623
+	JL   avx512_done877
 
-avx512_loop622:
+avx512_loop876:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21171,9 +28497,9 @@ avx512_loop622:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done625
+	JL     avx512_done879
 
-avx512_loop624:
+avx512_loop878:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -21197,11 +28523,11 @@ avx512_loop624:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop624
+	JGE         avx512_loop878
 
-avx512_done625:
+avx512_done879:
 	TESTQ       R12, R12
-	JZ          avx512_done626
+	JZ          avx512_done880
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -21225,7 +28551,7 @@ avx512_done625:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done626:
+avx512_done880:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -21244,11 +28570,11 @@ avx512_done626:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite627
+	JEQ           avx512_overwrite881
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite627:
+avx512_overwrite881:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -21269,11 +28595,11 @@ avx512_overwrite627:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite628
+	JEQ           avx512_overwrite882
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite628:
+avx512_overwrite882:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -21294,11 +28620,11 @@ avx512_overwrite628:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite629
+	JEQ           avx512_overwrite883
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite629:
+avx512_overwrite883:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -21306,13 +28632,13 @@ avx512_overwrite629:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop622
+	JGE     avx512_loop876
 
-avx512_done623:
+avx512_done877:
 	CMPQ DX, $0x02
-	JL   avx512_done631
+	JL   avx512_done885
 
-avx512_loop630:
+avx512_loop884:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21328,9 +28654,9 @@ avx512_loop630:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done633
+	JL     avx512_done887
 
-avx512_loop632:
+avx512_loop886:
 	VMOVUPD     (R9), Z8
 	VMOVUPD     (R9)(R10*1), Z9
 	VMOVUPD     (R9)(R10*2), Z10
@@ -21349,11 +28675,11 @@ avx512_loop632:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop632
+	JGE         avx512_loop886
 
-avx512_done633:
+avx512_done887:
 	TESTQ       R12, R12
-	JZ          avx512_done634
+	JZ          avx512_done888
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -21372,7 +28698,7 @@ avx512_done633:
 	VFMADD231PD Z10, Z12, Z6
 	VFMADD231PD Z11, Z12, Z7
 
-avx512_done634:
+avx512_done888:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -21391,11 +28717,11 @@ avx512_done634:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite635
+	JEQ           avx512_overwrite889
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite635:
+avx512_overwrite889:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -21416,24 +28742,24 @@ avx512_overwrite635:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite636
+	JEQ           avx512_overwrite890
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite636:
+avx512_overwrite890:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop630
+	JGE     avx512_loop884
 
-avx512_done631:
+avx512_done885:
 	CMPQ DX, $0x01
-	JL   avx512_done638
+	JL   avx512_done892
 
-avx512_loop637:
+avx512_loop891:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21444,9 +28770,9 @@ avx512_loop637:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done640
+	JL     avx512_done894
 
-avx512_loop639:
+avx512_loop893:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -21460,11 +28786,11 @@ avx512_loop639:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop639
+	JGE         avx512_loop893
 
-avx512_done640:
+avx512_done894:
 	TESTQ       R11, R11
-	JZ          avx512_done641
+	JZ          avx512_done895
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -21478,7 +28804,7 @@ avx512_done640:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done641:
+avx512_done895:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -21497,19 +28823,19 @@ avx512_done641:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite642
+	JEQ           avx512_overwrite896
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite642:
+avx512_overwrite896:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop637
+	JGE     avx512_loop891
 
-avx512_done638:
+avx512_done892:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -21517,20 +28843,20 @@ avx512_done638:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop611
+	JGE  avx512_loop865
 
-avx512_done612:
+avx512_done866:
 	CMPQ AX, $0x02
-	JL   avx512_done644
+	JL   avx512_done898
 
-avx512_loop643:
+avx512_loop897:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done646
+	JL   avx512_done900
 
-avx512_loop645:
+avx512_loop899:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21546,9 +28872,9 @@ avx512_loop645:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done648
+	JL     avx512_done902
 
-avx512_loop647:
+avx512_loop901:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -21567,11 +28893,11 @@ avx512_loop647:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop647
+	JGE         avx512_loop901
 
-avx512_done648:
+avx512_done902:
 	TESTQ       R12, R12
-	JZ          avx512_done649
+	JZ          avx512_done903
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -21590,7 +28916,7 @@ avx512_done648:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done649:
+avx512_done903:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -21601,11 +28927,11 @@ avx512_done649:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite650
+	JEQ           avx512_overwrite904
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite650:
+avx512_overwrite904:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -21618,11 +28944,11 @@ avx512_overwrite650:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite651
+	JEQ           avx512_overwrite905
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite651:
+avx512_overwrite905:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -21635,11 +28961,11 @@ avx512_overwrite651:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite652
+	JEQ           avx512_overwrite906
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite652:
+avx512_overwrite906:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z6, Y0
@@ -21652,11 +28978,11 @@ avx512_overwrite652:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite653
+	JEQ           avx512_overwrite907
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite653:
+avx512_overwrite907:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -21665,13 +28991,13 @@ avx512_overwrite653:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop645
+	JGE     avx512_loop899
 
-avx512_done646:
+avx512_done900:
 	CMPQ DX, $0x03
-	JL   avx512_done655
+	JL   avx512_done909
 
-avx512_loop654:
+avx512_loop908:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21684,9 +29010,9 @@ avx512_loop654:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done657
+	JL     avx512_done911
 
-avx512_loop656:
+avx512_loop910:
 	VMOVUPD     (R9), Z6
 	VMOVUPD     (R9)(R10*1), Z7
 	VMOVUPD     (DI), Z8
@@ -21702,11 +29028,11 @@ avx512_loop656:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop656
+	JGE         avx512_loop910
 
-avx512_done657:
+avx512_done911:
 	TESTQ       R11, R11
-	JZ          avx512_done658
+	JZ          avx512_done912
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -21722,7 +29048,7 @@ avx512_done657:
 	VFMADD231PD Z6, Z8, Z4
 	VFMADD231PD Z7, Z8, Z5
 
-avx512_done658:
+avx512_done912:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPD        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -21733,11 +29059,11 @@ avx512_done658:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite659
+	JEQ           avx512_overwrite913
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite659:
+avx512_overwrite913:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -21750,11 +29076,11 @@ avx512_overwrite659:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite660
+	JEQ           avx512_overwrite914
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite660:
+avx512_overwrite914:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -21767,11 +29093,11 @@ avx512_overwrite660:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite661
+	JEQ           avx512_overwrite915
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite661:
+avx512_overwrite915:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -21779,13 +29105,13 @@ avx512_overwrite661:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x03, DX
 	CMPQ    DX, $0x03
-	JGE     avx512_loop654
+	JGE     avx512_loop908
 
-avx512_done655:
+avx512_done909:
 	CMPQ DX, $0x02
-	JL   avx512_done663
+	JL   avx512_done917
 
-avx512_loop662:
+avx512_loop916:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21796,9 +29122,9 @@ avx512_loop662:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done665
+	JL     avx512_done919
 
-avx512_loop664:
+avx512_loop918:
 	VMOVUPD     (R9), Z4
 	VMOVUPD     (R9)(R10*1), Z5
 	VMOVUPD     (DI), Z6
@@ -21811,11 +29137,11 @@ avx512_loop664:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop664
+	JGE         avx512_loop918
 
-avx512_done665:
+avx512_done919:
 	TESTQ       R11, R11
-	JZ          avx512_done666
+	JZ          avx512_done920
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -21828,7 +29154,7 @@ avx512_done665:
 	VFMADD231PD Z4, Z6, Z2
 	VFMADD231PD Z5, Z6, Z3
 
-avx512_done666:
+avx512_done920:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -21839,11 +29165,11 @@ avx512_done666:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite667
+	JEQ           avx512_overwrite921
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite667:
+avx512_overwrite921:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -21856,24 +29182,24 @@ avx512_overwrite667:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite668
+	JEQ           avx512_overwrite922
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite668:
+avx512_overwrite922:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop662
+	JGE     avx512_loop916
 
-avx512_done663:
+avx512_done917:
 	CMPQ DX, $0x01
-	JL   avx512_done670
+	JL   avx512_done924
 
-avx512_loop669:
+avx512_loop923:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -21881,9 +29207,9 @@ avx512_loop669:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done672
+	JL     avx512_done926
 
-avx512_loop671:
+avx512_loop925:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -21893,11 +29219,11 @@ avx512_loop671:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop671
+	JGE         avx512_loop925
 
-avx512_done672:
+avx512_done926:
 	TESTQ       R10, R10
-	JZ          avx512_done673
+	JZ          avx512_done927
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -21907,7 +29233,7 @@ avx512_done672:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done673:
+avx512_done927:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -21918,38 +29244,38 @@ avx512_done673:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite674
+	JEQ           avx512_overwrite928
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite674:
+avx512_overwrite928:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop669
+	JGE     avx512_loop923
 
-avx512_done670:
+avx512_done924:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop643
+	JGE  avx512_loop897
 
-avx512_done644:
+avx512_done898:
 	CMPQ AX, $0x01
-	JL   avx512_done676
+	JL   avx512_done930
 
-avx512_loop675:
+avx512_loop929:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done678
+	JL   avx512_done932
 
-avx512_loop677:
+avx512_loop931:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -21960,9 +29286,9 @@ avx512_loop677:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done680
+	JL     avx512_done934
 
-avx512_loop679:
+avx512_loop933:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -21976,11 +29302,11 @@ avx512_loop679:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop679
+	JGE         avx512_loop933
 
-avx512_done680:
+avx512_done934:
 	TESTQ       R11, R11
-	JZ          avx512_done681
+	JZ          avx512_done935
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -21994,7 +29320,7 @@ avx512_done680:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done681:
+avx512_done935:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -22003,11 +29329,11 @@ avx512_done681:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite682
+	JEQ           avx512_overwrite936
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
 
-avx512_overwrite682:
+avx512_overwrite936:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -22018,11 +29344,11 @@ avx512_overwrite682:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite683
+	JEQ           avx512_overwrite937
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite683:
+avx512_overwrite937:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -22033,11 +29359,11 @@ avx512_overwrite683:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite684
+	JEQ           avx512_overwrite938
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite684:
+avx512_overwrite938:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z3, Y0
@@ -22048,11 +29374,11 @@ avx512_overwrite684:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite685
+	JEQ           avx512_overwrite939
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite685:
+avx512_overwrite939:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -22061,13 +29387,13 @@ avx512_overwrite685:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx512_loop677
+	JGE    avx512_loop931
 
-avx512_done678:
+avx512_done932:
 	CMPQ DX, $0x03
-	JL   avx512_done687
+	JL   avx512_done941
 
-avx512_loop686:
+avx512_loop940:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -22076,9 +29402,9 @@ avx512_loop686:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done689
+	JL     avx512_done943
 
-avx512_loop688:
+avx512_loop942:
 	VMOVUPD     (R9), Z3
 	VMOVUPD     (DI), Z4
 	VFMADD231PD Z3, Z4, Z0
@@ -22090,11 +29416,11 @@ avx512_loop688:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop688
+	JGE         avx512_loop942
 
-avx512_done689:
+avx512_done943:
 	TESTQ       R10, R10
-	JZ          avx512_done690
+	JZ          avx512_done944
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -22106,7 +29432,7 @@ avx512_done689:
 	VMOVUPD.Z   (DI)(R8*2), K1, Z4
 	VFMADD231PD Z3, Z4, Z2
 
-avx512_done690:
+avx512_done944:
 	VEXTRACTF64X4 $0x01, Z0, Y3
 	VADDPD        Y3, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y3
@@ -22115,11 +29441,11 @@ avx512_done690:
 	VEXTRACTF128  $0x01, Y0, X3
 	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite691
+	JEQ           avx512_overwrite945
 	VMOVSD        (BX), X3
 	VADDPD        X3, X0, X0
 
-avx512_overwrite691:
+avx512_overwrite945:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -22130,11 +29456,11 @@ avx512_overwrite691:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite692
+	JEQ           avx512_overwrite946
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite692:
+avx512_overwrite946:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -22145,11 +29471,11 @@ avx512_overwrite692:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite693
+	JEQ           avx512_overwrite947
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite693:
+avx512_overwrite947:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -22157,13 +29483,13 @@ avx512_overwrite693:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx512_loop686
+	JGE    avx512_loop940
 
-avx512_done687:
+avx512_done941:
 	CMPQ DX, $0x02
-	JL   avx512_done695
+	JL   avx512_done949
 
-avx512_loop694:
+avx512_loop948:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -22171,9 +29497,9 @@ avx512_loop694:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done697
+	JL     avx512_done951
 
-avx512_loop696:
+avx512_loop950:
 	VMOVUPD     (R9), Z2
 	VMOVUPD     (DI), Z3
 	VFMADD231PD Z2, Z3, Z0
@@ -22183,11 +29509,11 @@ avx512_loop696:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop696
+	JGE         avx512_loop950
 
-avx512_done697:
+avx512_done951:
 	TESTQ       R10, R10
-	JZ          avx512_done698
+	JZ          avx512_done952
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -22197,7 +29523,7 @@ avx512_done697:
 	VMOVUPD.Z   (DI)(R8*1), K1, Z3
 	VFMADD231PD Z2, Z3, Z1
 
-avx512_done698:
+avx512_done952:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y2
@@ -22206,11 +29532,11 @@ avx512_done698:
 	VEXTRACTF128  $0x01, Y0, X2
 	VADDPD        X2, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite699
+	JEQ           avx512_overwrite953
 	VMOVSD        (BX), X2
 	VADDPD        X2, X0, X0
 
-avx512_overwrite699:
+avx512_overwrite953:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -22221,32 +29547,32 @@ avx512_overwrite699:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite700
+	JEQ           avx512_overwrite954
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite700:
+avx512_overwrite954:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop694
+	JGE    avx512_loop948
 
-avx512_done695:
+avx512_done949:
 	CMPQ DX, $0x01
-	JL   avx512_done702
+	JL   avx512_done956
 
-avx512_loop701:
+avx512_loop955:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done704
+	JL     avx512_done958
 
-avx512_loop703:
+avx512_loop957:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -22254,11 +29580,11 @@ avx512_loop703:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop703
+	JGE         avx512_loop957
 
-avx512_done704:
+avx512_done958:
 	TESTQ       R9, R9
-	JZ          avx512_done705
+	JZ          avx512_done959
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -22266,7 +29592,7 @@ avx512_done704:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done705:
+avx512_done959:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -22275,26 +29601,26 @@ avx512_done705:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite706
+	JEQ           avx512_overwrite960
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite706:
+avx512_overwrite960:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop701
+	JGE    avx512_loop955
 
-avx512_done702:
+avx512_done956:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop675
+	JGE  avx512_loop929
 
-avx512_done676:
+avx512_done930:
 	VZEROUPPER
 	RET
 
@@ -22303,16 +29629,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done708
+	JL   avx2_done962
 
-avx2_loop707:
+avx2_loop961:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done710
+	JL   avx2_done964
 
-avx2_loop709:
+avx2_loop963:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22327,9 +29653,9 @@ avx2_loop709:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done712
+	JL     avx2_done966
 
-avx2_loop711:
+avx2_loop965:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -22352,11 +29678,11 @@ avx2_loop711:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop711
+	JGE         avx2_loop965
 
-avx2_done712:
+avx2_done966:
 	TESTQ        R11, R11
-	JZ           avx2_done713
+	JZ           avx2_done967
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -22382,7 +29708,7 @@ avx2_done712:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done713:
+avx2_done967:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -22397,19 +29723,19 @@ avx2_done713:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite714
+	JEQ         avx2_overwrite968
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite714:
+avx2_overwrite968:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop709
+	JGE     avx2_loop963
 
-avx2_done710:
+avx2_done964:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -22417,20 +29743,20 @@ avx2_done710:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop707
+	JGE  avx2_loop961
 
-avx2_done708:
+avx2_done962:
 	CMPQ AX, $0x02
-	JL   avx2_done716
+	JL   avx2_done970
 
-avx2_loop715:
+avx2_loop969:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done718
+	JL   avx2_done972
 
-avx2_loop717:
+avx2_loop971:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22445,9 +29771,9 @@ avx2_loop717:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done720
+	JL     avx2_done974
 
-avx2_loop719:
+avx2_loop973:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -22468,11 +29794,11 @@ avx2_loop719:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop719
+	JGE         avx2_loop973
 
-avx2_done720:
+avx2_done974:
 	TESTQ        R11, R11
-	JZ           avx2_done721
+	JZ           avx2_done975
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -22496,7 +29822,7 @@ avx2_done720:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done721:
+avx2_done975:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -22505,11 +29831,11 @@ avx2_done721:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite722
+	JEQ          avx2_overwrite976
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite722:
+avx2_overwrite976:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -22520,24 +29846,24 @@ avx2_overwrite722:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite723
+	JEQ          avx2_overwrite977
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite723:
+avx2_overwrite977:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop717
+	JGE     avx2_loop971
 
-avx2_done718:
+avx2_done972:
 	CMPQ DX, $0x01
-	JL   avx2_done725
+	JL   avx2_done979
 
-avx2_loop724:
+avx2_loop978:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22547,9 +29873,9 @@ avx2_loop724:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done727
+	JL     avx2_done981
 
-avx2_loop726:
+avx2_loop980:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -22564,11 +29890,11 @@ avx2_loop726:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop726
+	JGE         avx2_loop980
 
-avx2_done727:
+avx2_done981:
 	TESTQ        R10, R10
-	JZ           avx2_done728
+	JZ           avx2_done982
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -22586,7 +29912,7 @@ avx2_done727:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done728:
+avx2_done982:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -22595,38 +29921,38 @@ avx2_done728:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite729
+	JEQ          avx2_overwrite983
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite729:
+avx2_overwrite983:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop724
+	JGE     avx2_loop978
 
-avx2_done725:
+avx2_done979:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop715
+	JGE  avx2_loop969
 
-avx2_done716:
+avx2_done970:
 	CMPQ AX, $0x01
-	JL   avx2_done731
+	JL   avx2_done985
 
-avx2_loop730:
+avx2_loop984:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done733
+	JL   avx2_done987
 
-avx2_loop732:
+avx2_loop986:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22641,9 +29967,9 @@ avx2_loop732:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done735
+	JL     avx2_done989
 
-avx2_loop734:
+avx2_loop988:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -22666,11 +29992,11 @@ avx2_loop734:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop734
+	JGE         avx2_loop988
 
-avx2_done735:
+avx2_done989:
 	TESTQ        R11, R11
-	JZ           avx2_done736
+	JZ           avx2_done990
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -22696,7 +30022,7 @@ avx2_done735:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done736:
+avx2_done990:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -22704,11 +30030,11 @@ avx2_done736:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite737
+	JEQ          avx2_overwrite991
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite737:
+avx2_overwrite991:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -22718,11 +30044,11 @@ avx2_overwrite737:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite738
+	JEQ          avx2_overwrite992
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite738:
+avx2_overwrite992:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -22732,11 +30058,11 @@ avx2_overwrite738:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite739
+	JEQ          avx2_overwrite993
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite739:
+avx2_overwrite993:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -22746,11 +30072,11 @@ avx2_overwrite739:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite740
+	JEQ          avx2_overwrite994
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite740:
+avx2_overwrite994:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -22759,13 +30085,13 @@ avx2_overwrite740:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop732
+	JGE    avx2_loop986
 
-avx2_done733:
+avx2_done987:
 	CMPQ DX, $0x03
-	JL   avx2_done742
+	JL   avx2_done996
 
-avx2_loop741:
+avx2_loop995:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22777,9 +30103,9 @@ avx2_loop741:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done744
+	JL     avx2_done998
 
-avx2_loop743:
+avx2_loop997:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -22798,11 +30124,11 @@ avx2_loop743:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop743
+	JGE         avx2_loop997
 
-avx2_done744:
+avx2_done998:
 	TESTQ        R10, R10
-	JZ           avx2_done745
+	JZ           avx2_done999
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -22824,7 +30150,7 @@ avx2_done744:
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
 
-avx2_done745:
+avx2_done999:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -22832,11 +30158,11 @@ avx2_done745:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite746
+	JEQ          avx2_overwrite1000
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite746:
+avx2_overwrite1000:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -22846,11 +30172,11 @@ avx2_overwrite746:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite747
+	JEQ          avx2_overwrite1001
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite747:
+avx2_overwrite1001:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -22860,11 +30186,11 @@ avx2_overwrite747:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite748
+	JEQ          avx2_overwrite1002
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite748:
+avx2_overwrite1002:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -22872,13 +30198,13 @@ avx2_overwrite748:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x03, DX
 	CMPQ   DX, $0x03
-	JGE    avx2_loop741
+	JGE    avx2_loop995
 
-avx2_done742:
+avx2_done996:
 	CMPQ DX, $0x02
-	JL   avx2_done750
+	JL   avx2_done1004
 
-avx2_loop749:
+avx2_loop1003:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -22888,9 +30214,9 @@ avx2_loop749:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done752
+	JL     avx2_done1006
 
-avx2_loop751:
+avx2_loop1005:
 	VMOVUPD     (R9), Y4
 	VMOVUPD     (DI), Y5
 	VFMADD231PD Y4, Y5, Y0
@@ -22905,11 +30231,11 @@ avx2_loop751:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop751
+	JGE         avx2_loop1005
 
-avx2_done752:
+avx2_done1006:
 	TESTQ        R10, R10
-	JZ           avx2_done753
+	JZ           avx2_done1007
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -22927,7 +30253,7 @@ avx2_done752:
 	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
 	VFMADD231PD  Y5, Y4, Y3
 
-avx2_done753:
+avx2_done1007:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -22935,11 +30261,11 @@ avx2_done753:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite754
+	JEQ          avx2_overwrite1008
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite754:
+avx2_overwrite1008:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -22949,33 +30275,33 @@ avx2_overwrite754:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite755
+	JEQ          avx2_overwrite1009
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite755:
+avx2_overwrite1009:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop749
+	JGE    avx2_loop1003
 
-avx2_done750:
+avx2_done1004:
 	CMPQ DX, $0x01
-	JL   avx2_done757
+	JL   avx2_done1011
 
-avx2_loop756:
+avx2_loop1010:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done759
+	JL     avx2_done1013
 
-avx2_loop758:
+avx2_loop1012:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -22986,11 +30312,11 @@ avx2_loop758:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop758
+	JGE         avx2_loop1012
 
-avx2_done759:
+avx2_done1013:
 	TESTQ        R9, R9
-	JZ           avx2_done760
+	JZ           avx2_done1014
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -23004,7 +30330,7 @@ avx2_done759:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done760:
+avx2_done1014:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -23012,28 +30338,516 @@ avx2_done760:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite761
+	JEQ          avx2_overwrite1015
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite761:
+avx2_overwrite1015:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop756
+	JGE    avx2_loop1010
 
-avx2_done757:
+avx2_done1011:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop730
+	JGE  avx2_loop984
 
-avx2_done731:
+avx2_done985:
 	VZEROUPPER
 	RET
 
 portable:
 	JMP ·innersPortable+0(SB)
+
+// func gather(dst []float64, x []float64, at []int32)
+// Requires: AVX, AVX512F
+TEXT ·gather(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ at_base+48(FP), DX
+	MOVQ at_len+56(FP), BX
+	CMPQ BX, $0x08
+	JL   avx512_done1017
+
+avx512_loop1016:
+	MOVQ         (DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (AX)(SI*8), X2
+	VMOVHPD      (AX)(DI*8), X2, X2
+	MOVQ         8(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (AX)(SI*8), X0
+	VMOVHPD      (AX)(DI*8), X0, X0
+	VINSERTF128  $0x01, X0, Y2, Y1
+	MOVQ         16(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (AX)(SI*8), X2
+	VMOVHPD      (AX)(DI*8), X2, X2
+	MOVQ         24(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VMOVSD       (AX)(SI*8), X0
+	VMOVHPD      (AX)(DI*8), X0, X0
+	VINSERTF128  $0x01, X0, Y2, Y0
+	VINSERTF64X4 $0x01, Y0, Z1, Z0
+	VMOVUPD      Z0, (CX)
+	ADDQ         $0x40, CX
+	ADDQ         $0x20, DX
+	SUBQ         $0x08, BX
+	CMPQ         BX, $0x08
+	JGE          avx512_loop1016
+
+avx512_done1017:
+	CMPQ BX, $0x01
+	JL   avx512_done1019
+
+avx512_loop1018:
+	MOVL   (DX), SI
+	VMOVSD (AX)(SI*8), X0
+	VMOVSD X0, (CX)
+	ADDQ   $0x08, CX
+	ADDQ   $0x04, DX
+	SUBQ   $0x01, BX
+	CMPQ   BX, $0x01
+	JGE    avx512_loop1018
+
+avx512_done1019:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ x_base+24(FP), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ at_base+48(FP), DX
+	MOVQ at_len+56(FP), BX
+	CMPQ BX, $0x08
+	JL   avx2_done1021
+
+avx2_loop1020:
+	MOVQ        (DX), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (AX)(SI*8), X1
+	VMOVHPD     (AX)(DI*8), X1, X1
+	MOVQ        8(DX), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (AX)(SI*8), X0
+	VMOVHPD     (AX)(DI*8), X0, X0
+	VINSERTF128 $0x01, X0, Y1, Y0
+	VMOVUPD     Y0, (CX)
+	MOVQ        16(DX), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (AX)(SI*8), X1
+	VMOVHPD     (AX)(DI*8), X1, X1
+	MOVQ        24(DX), DI
+	MOVL        DI, SI
+	SHRQ        $0x20, DI
+	VMOVSD      (AX)(SI*8), X0
+	VMOVHPD     (AX)(DI*8), X0, X0
+	VINSERTF128 $0x01, X0, Y1, Y0
+	VMOVUPD     Y0, 32(CX)
+	ADDQ        $0x40, CX
+	ADDQ        $0x20, DX
+	SUBQ        $0x08, BX
+	CMPQ        BX, $0x08
+	JGE         avx2_loop1020
+
+avx2_done1021:
+	CMPQ BX, $0x01
+	JL   avx2_done1023
+
+avx2_loop1022:
+	MOVL   (DX), SI
+	VMOVSD (AX)(SI*8), X0
+	VMOVSD X0, (CX)
+	ADDQ   $0x08, CX
+	ADDQ   $0x04, DX
+	SUBQ   $0x01, BX
+	CMPQ   BX, $0x01
+	JGE    avx2_loop1022
+
+avx2_done1023:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·gatherPortable+0(SB)
+
+// func scatterRows(dst []float64, x []float64, at []int32)
+// Requires: AVX
+TEXT ·scatterRows(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ at_base+48(FP), DX
+	MOVQ at_len+56(FP), BX
+	CMPQ BX, $0x08
+	JL   avx512_done1025
+
+avx512_loop1024:
+	MOVQ   (DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD (CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 8(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   8(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 16(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 24(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   16(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 32(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 40(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   24(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 48(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 56(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	ADDQ   $0x40, CX
+	ADDQ   $0x20, DX
+	SUBQ   $0x08, BX
+	CMPQ   BX, $0x08
+	JGE    avx512_loop1024
+
+avx512_done1025:
+	CMPQ BX, $0x01
+	JL   avx512_done1027
+
+avx512_loop1026:
+	MOVL   (DX), SI
+	VMOVSD (CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	ADDQ   $0x08, CX
+	ADDQ   $0x04, DX
+	SUBQ   $0x01, BX
+	CMPQ   BX, $0x01
+	JGE    avx512_loop1026
+
+avx512_done1027:
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ at_base+48(FP), DX
+	MOVQ at_len+56(FP), BX
+	CMPQ BX, $0x08
+	JL   avx2_done1029
+
+avx2_loop1028:
+	MOVQ   (DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD (CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 8(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   8(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 16(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 24(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   16(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 32(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 40(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	MOVQ   24(DX), DI
+	MOVL   DI, SI
+	SHRQ   $0x20, DI
+	VMOVSD 48(CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	VMOVSD 56(CX), X0
+	VADDSD (AX)(DI*8), X0, X0
+	VMOVSD X0, (AX)(DI*8)
+	ADDQ   $0x40, CX
+	ADDQ   $0x20, DX
+	SUBQ   $0x08, BX
+	CMPQ   BX, $0x08
+	JGE    avx2_loop1028
+
+avx2_done1029:
+	CMPQ BX, $0x01
+	JL   avx2_done1031
+
+avx2_loop1030:
+	MOVL   (DX), SI
+	VMOVSD (CX), X0
+	VADDSD (AX)(SI*8), X0, X0
+	VMOVSD X0, (AX)(SI*8)
+	ADDQ   $0x08, CX
+	ADDQ   $0x04, DX
+	SUBQ   $0x01, BX
+	CMPQ   BX, $0x01
+	JGE    avx2_loop1030
+
+avx2_done1031:
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·scatterRowsPortable+0(SB)
+
+// func scatterBundles(dst []float64, x []float64, bundles []int32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·scatterBundles(SB), NOSPLIT, $0-72
+	CMPB ·level+0(SB), $0x01
+	JLE  avx2
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ bundles_base+48(FP), DX
+	MOVQ bundles_len+56(FP), BX
+	LEAQ (DX)(BX*4), BX
+
+avx512_bundle1032:
+	VXORPD       Z0, Z0, Z0
+	VXORPD       Z1, Z1, Z1
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
+	MOVL         (DX), SI
+	VCVTDQ2PD    (DX), Z3
+
+avx512_step1033:
+	ADDQ          $0x20, DX
+	MOVQ          (DX), R8
+	MOVL          R8, DI
+	SHRQ          $0x20, R8
+	VMOVSD        (CX)(DI*8), X6
+	VMOVHPD       (CX)(R8*8), X6, X6
+	MOVQ          8(DX), R8
+	MOVL          R8, DI
+	SHRQ          $0x20, R8
+	VMOVSD        (CX)(DI*8), X4
+	VMOVHPD       (CX)(R8*8), X4, X4
+	VINSERTF128   $0x01, X4, Y6, Y5
+	MOVQ          16(DX), R8
+	MOVL          R8, DI
+	SHRQ          $0x20, R8
+	VMOVSD        (CX)(DI*8), X6
+	VMOVHPD       (CX)(R8*8), X6, X6
+	MOVQ          24(DX), R8
+	MOVL          R8, DI
+	SHRQ          $0x20, R8
+	VMOVSD        (CX)(DI*8), X4
+	VMOVHPD       (CX)(R8*8), X4, X4
+	VINSERTF128   $0x01, X4, Y6, Y4
+	VINSERTF64X4  $0x01, Y4, Z5, Z4
+	VCMPPD        $0x11, Z3, Z1, K1
+	VBLENDMPD     Z4, Z1, K1, Z4
+	VADDPD        Z4, Z0, Z0
+	VSUBPD        Z2, Z3, Z3
+	DECQ          SI
+	JNZ           avx512_step1033
+	MOVL          32(DX), SI
+	CMPL          36(DX), SI
+	JNE           avx512_apart1034
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VADDSD        (AX)(SI*8), X0, X0
+	VMOVSD        X0, (AX)(SI*8)
+	JMP           avx512_next1035
+
+avx512_apart1034:
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VEXTRACTF128  $0x01, Y0, X2
+	MOVQ          32(DX), DI
+	MOVL          DI, SI
+	SHRQ          $0x20, DI
+	VUNPCKHPD     X0, X0, X3
+	VADDSD        (AX)(SI*8), X0, X0
+	VMOVSD        X0, (AX)(SI*8)
+	VADDSD        (AX)(DI*8), X3, X0
+	VMOVSD        X0, (AX)(DI*8)
+	MOVQ          40(DX), DI
+	MOVL          DI, SI
+	SHRQ          $0x20, DI
+	VUNPCKHPD     X2, X2, X0
+	VADDSD        (AX)(SI*8), X2, X2
+	VMOVSD        X2, (AX)(SI*8)
+	VADDSD        (AX)(DI*8), X0, X0
+	VMOVSD        X0, (AX)(DI*8)
+	VEXTRACTF128  $0x01, Y1, X0
+	MOVQ          48(DX), DI
+	MOVL          DI, SI
+	SHRQ          $0x20, DI
+	VUNPCKHPD     X1, X1, X2
+	VADDSD        (AX)(SI*8), X1, X1
+	VMOVSD        X1, (AX)(SI*8)
+	VADDSD        (AX)(DI*8), X2, X1
+	VMOVSD        X1, (AX)(DI*8)
+	MOVQ          56(DX), DI
+	MOVL          DI, SI
+	SHRQ          $0x20, DI
+	VUNPCKHPD     X0, X0, X1
+	VADDSD        (AX)(SI*8), X0, X0
+	VMOVSD        X0, (AX)(SI*8)
+	VADDSD        (AX)(DI*8), X1, X0
+	VMOVSD        X0, (AX)(DI*8)
+
+avx512_next1035:
+	ADDQ $0x40, DX
+	CMPQ DX, BX
+	JCS  avx512_bundle1032
+	VZEROUPPER
+	RET
+
+avx2:
+	JL   portable
+	MOVQ dst_base+0(FP), AX
+	MOVQ x_base+24(FP), CX
+	MOVQ bundles_base+48(FP), DX
+	MOVQ bundles_len+56(FP), BX
+	LEAQ (DX)(BX*4), BX
+
+avx2_bundle1036:
+	VXORPD       Y0, Y0, Y0
+	VXORPD       Y1, Y1, Y1
+	VXORPD       Y2, Y2, Y2
+	VXORPD       Y3, Y3, Y3
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y3
+	MOVL         (DX), SI
+	VCVTDQ2PD    (DX), Y5
+	VCVTDQ2PD    16(DX), Y6
+
+avx2_step1037:
+	ADDQ         $0x20, DX
+	MOVQ         (DX), R8
+	MOVL         R8, DI
+	SHRQ         $0x20, R8
+	VMOVSD       (CX)(DI*8), X4
+	VMOVHPD      (CX)(R8*8), X4, X4
+	MOVQ         8(DX), R8
+	MOVL         R8, DI
+	SHRQ         $0x20, R8
+	VMOVSD       (CX)(DI*8), X7
+	VMOVHPD      (CX)(R8*8), X7, X7
+	VINSERTF128  $0x01, X7, Y4, Y7
+	VCMPPD       $0x11, Y5, Y2, Y8
+	VBLENDVPD    Y8, Y7, Y2, Y7
+	VADDPD       Y7, Y0, Y0
+	VSUBPD       Y3, Y5, Y5
+	MOVQ         16(DX), R8
+	MOVL         R8, DI
+	SHRQ         $0x20, R8
+	VMOVSD       (CX)(DI*8), X4
+	VMOVHPD      (CX)(R8*8), X4, X4
+	MOVQ         24(DX), R8
+	MOVL         R8, DI
+	SHRQ         $0x20, R8
+	VMOVSD       (CX)(DI*8), X7
+	VMOVHPD      (CX)(R8*8), X7, X7
+	VINSERTF128  $0x01, X7, Y4, Y7
+	VCMPPD       $0x11, Y6, Y2, Y8
+	VBLENDVPD    Y8, Y7, Y2, Y7
+	VADDPD       Y7, Y1, Y1
+	VSUBPD       Y3, Y6, Y6
+	DECQ         SI
+	JNZ          avx2_step1037
+	MOVL         32(DX), SI
+	CMPL         36(DX), SI
+	JNE          avx2_apart1038
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VADDSD       (AX)(SI*8), X0, X0
+	VMOVSD       X0, (AX)(SI*8)
+	JMP          avx2_next1039
+
+avx2_apart1038:
+	VEXTRACTF128 $0x01, Y0, X2
+	MOVQ         32(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VUNPCKHPD    X0, X0, X3
+	VADDSD       (AX)(SI*8), X0, X0
+	VMOVSD       X0, (AX)(SI*8)
+	VADDSD       (AX)(DI*8), X3, X0
+	VMOVSD       X0, (AX)(DI*8)
+	MOVQ         40(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VUNPCKHPD    X2, X2, X0
+	VADDSD       (AX)(SI*8), X2, X2
+	VMOVSD       X2, (AX)(SI*8)
+	VADDSD       (AX)(DI*8), X0, X0
+	VMOVSD       X0, (AX)(DI*8)
+	VEXTRACTF128 $0x01, Y1, X0
+	MOVQ         48(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VUNPCKHPD    X1, X1, X2
+	VADDSD       (AX)(SI*8), X1, X1
+	VMOVSD       X1, (AX)(SI*8)
+	VADDSD       (AX)(DI*8), X2, X1
+	VMOVSD       X1, (AX)(DI*8)
+	MOVQ         56(DX), DI
+	MOVL         DI, SI
+	SHRQ         $0x20, DI
+	VUNPCKHPD    X0, X0, X1
+	VADDSD       (AX)(SI*8), X0, X0
+	VMOVSD       X0, (AX)(SI*8)
+	VADDSD       (AX)(DI*8), X1, X0
+	VMOVSD       X0, (AX)(DI*8)
+
+avx2_next1039:
+	ADDQ $0x40, DX
+	CMPQ DX, BX
+	JCS  avx2_bundle1036
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·scatterBundlesPortable+0(SB)

@@ -28,12 +28,24 @@ func larger(dst, x, y []float64) {
 	largerPortable(dst, x, y)
 }
 
+func smaller(dst, x, y []float64) {
+	smallerPortable(dst, x, y)
+}
+
 func mask(dst, x, y []float64) {
 	maskPortable(dst, x, y)
 }
 
 func less(dst, x, y []float64) {
 	lessPortable(dst, x, y)
+}
+
+func atMost(dst, x, y []float64) {
+	atMostPortable(dst, x, y)
+}
+
+func equal(dst, x, y []float64) {
+	equalPortable(dst, x, y)
 }
 
 func where(dst, x, yes, no []float64) {
@@ -44,12 +56,16 @@ func mulAdd(dst, x, y []float64) {
 	mulAddPortable(dst, x, y)
 }
 
-func tanhPull(dst, x, y []float64) {
-	tanhPullPortable(dst, x, y)
+func tanhPull(dst []float64, a float64, x, y []float64) {
+	tanhPullPortable(dst, a, x, y)
 }
 
-func rampPull(dst, x, y []float64) {
-	rampPullPortable(dst, x, y)
+func logisticPull(dst []float64, a float64, x, y []float64) {
+	logisticPullPortable(dst, a, x, y)
+}
+
+func rampPull(dst []float64, a float64, x, y []float64) {
+	rampPullPortable(dst, a, x, y)
 }
 
 func scale(dst []float64, a float64, x []float64) {
@@ -80,6 +96,14 @@ func sign(dst, x []float64) {
 	signPortable(dst, x)
 }
 
+func floor(dst, x []float64) {
+	floorPortable(dst, x)
+}
+
+func ceil(dst, x []float64) {
+	ceilPortable(dst, x)
+}
+
 func ramp(dst, x []float64) {
 	rampPortable(dst, x)
 }
@@ -100,8 +124,8 @@ func tanh(dst, x []float64) {
 	tanhPortable(dst, x)
 }
 
-func quickTanh(dst, x []float64) {
-	quickTanhPortable(dst, x)
+func logOneLess(dst, x []float64) {
+	logOneLessPortable(dst, x)
 }
 
 func logistic(dst, x []float64) {
@@ -114,6 +138,42 @@ func sin(dst, x []float64) {
 
 func cos(dst, x []float64) {
 	cosPortable(dst, x)
+}
+
+func tan(dst, x []float64) {
+	tanPortable(dst, x)
+}
+
+func asin(dst, x []float64) {
+	asinPortable(dst, x)
+}
+
+func acos(dst, x []float64) {
+	acosPortable(dst, x)
+}
+
+func atan(dst, x []float64) {
+	atanPortable(dst, x)
+}
+
+func atan2(dst, x, y []float64) {
+	atan2Portable(dst, x, y)
+}
+
+func logBessel(dst, x []float64) {
+	logBesselPortable(dst, x)
+}
+
+func besselRatio(dst, x []float64) {
+	besselRatioPortable(dst, x)
+}
+
+func erf(dst, x []float64) {
+	erfPortable(dst, x)
+}
+
+func logNormalCDFSlope(dst, x, y []float64) {
+	logNormalCDFSlopePortable(dst, x, y)
 }
 
 func normalCDF(dst, x []float64) {
@@ -146,6 +206,22 @@ func lgamma(dst, x []float64) {
 
 func digamma(dst, x []float64) {
 	digammaPortable(dst, x)
+}
+
+func logRising(dst, x, y []float64) {
+	logRisingPortable(dst, x, y)
+}
+
+func logRisingSlope(dst, x, y []float64) {
+	logRisingSlopePortable(dst, x, y)
+}
+
+func fractionStart(sum, g, a, b, x, y []float64) {
+	fractionStartPortable(sum, g, a, b, x, y)
+}
+
+func fractionSteps(sum, d, w, g, a, b, x, y []float64, m float64) {
+	fractionStepsPortable(sum, d, w, g, a, b, x, y, m)
 }
 
 func countOutside(x []float64, lower, upper float64) (count float64) {
@@ -194,4 +270,16 @@ func combine(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bS
 
 func inners(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bStep int, accumulate bool) {
 	innersPortable(dst, a, b, rows, cols, inner, dstDown, aDown, aAcross, bStep, accumulate)
+}
+
+func gather(dst, x []float64, at []int32) {
+	gatherPortable(dst, x, at)
+}
+
+func scatterRows(dst, x []float64, at []int32) {
+	scatterRowsPortable(dst, x, at)
+}
+
+func scatterBundles(dst, x []float64, bundles []int32) {
+	scatterBundlesPortable(dst, x, bundles)
 }

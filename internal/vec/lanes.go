@@ -38,3 +38,11 @@ func choose(condition bool, then, otherwise float64) float64 {
 func bits(x float64) uint64 { return math.Float64bits(x) }
 
 func fromBits(b uint64) float64 { return math.Float64frombits(b) }
+
+func horner(x float64, coefficients []float64) float64 {
+	sum := coefficients[len(coefficients)-1]
+	for i := len(coefficients) - 2; i >= 0; i-- {
+		sum = math.FMA(sum, x, coefficients[i])
+	}
+	return sum
+}

@@ -24,7 +24,7 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 	onEveryPath(t, func(t *testing.T) {
 		var got [][]float64
 		rng := rand.New(rand.NewPCG(7, 7))
-		for _, n := range append(rng.Perm(100), 200_000) {
+		for _, n := range append(rng.Perm(100), 50_000) {
 			x, y, z := arguments(rng, n+5), normals(rng, n), normals(rng, n)
 			if n < 100 { // every length, with a few special values
 				rng.Shuffle(len(x), func(i, j int) { x[i], x[j] = x[j], x[i] })
@@ -35,7 +35,14 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 				f.run(out[:len(x)], out)
 				got = append(got, out)
 			}
-			for _, f := range []func(dst, x []float64){Sin, Cos, Lgamma, Digamma, NormalCDF, LogNormalCDF, Expm1, Sinh, Cosh, func(dst, x []float64) { Pow(dst, x, x) }} {
+			other := normals(rng, len(x))
+			with := func(f func(dst, x, y []float64)) func(dst, x []float64) {
+				return func(dst, x []float64) { f(dst, x, other) }
+			}
+			for _, f := range []func(dst, x []float64){
+				Sin, Cos, Tan, Asin, Acos, Atan, Lgamma, Digamma, Erf, NormalCDF, LogNormalCDF, Expm1, Sinh, Cosh, LogOneLess, LogBessel, BesselRatio,
+				with(Pow), with(Atan2), with(LogRising), with(LogRisingSlope), with(LogNormalCDFSlope),
+			} {
 				anywhere, usual := slices.Clone(x), make([]float64, n)
 				Abs(usual, y)
 				f(anywhere, anywhere)
@@ -51,6 +58,23 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 			both, share := make([]float64, n), make([]float64, n)
 			LogAddExp(both, share, y, positive)
 			got = append(got, both, slices.Clone(share), []float64{SumLogAddExp(share, y, positive)}, share)
+		}
+		for range 300 {
+			at, levels := randomIndex(rng)
+			sums := normals(rng, levels)
+			NewIndex(at, levels).ScatterAdd(sums, normals(rng, len(at)))()
+			got = append(got, sums)
+		}
+		for n := range 70 {
+			a, b, x, y, above := normals(rng, n), normals(rng, n), normals(rng, n), make([]float64, n), make([]float64, n)
+			Exp(a, a)
+			Exp(b, b)
+			Logistic(x, x)
+			for i := range x {
+				y[i], above[i] = 1-x[i], choose(x[i] > (a[i]+1)/(a[i]+b[i]+2), 1, 0)
+			}
+			BetaFraction(x, a, b, x, y, above)
+			got = append(got, x)
 		}
 		for range 4000 {
 			out, _ := randomProduct(rng)

@@ -2,18 +2,54 @@ package vec
 
 import "math"
 
+// span is where a kernel holds, ends excluded.
+type span struct{ lower, upper float64 }
+
+var (
+	angleSpan                = span{-0x1p40, 0x1p40}
+	exponentSpan             = span{-700, 700}
+	gammaSpan                = span{0x1p-1000, 0x1p1000}
+	risingBases, risingSteps = span{0x1p-400, 0x1p1000}, span{-0x1p-1022, 0x1p64}
+)
+
 // Sin sets dst = sin x.
-func Sin(dst, x []float64) { within(dst, x, -0x1p40, 0x1p40, sin, math.Sin) }
+func Sin(dst, x []float64) { within(dst, x, angleSpan, sin, math.Sin) }
 
 // Cos sets dst = cos x.
-func Cos(dst, x []float64) { within(dst, x, -0x1p40, 0x1p40, cos, math.Cos) }
+func Cos(dst, x []float64) { within(dst, x, angleSpan, cos, math.Cos) }
+
+// Tan sets dst = tan x, within 4 ulp.
+func Tan(dst, x []float64) { within(dst, x, angleSpan, tan, math.Tan) }
+
+// Asin sets dst = asin x, within 3 ulp.
+func Asin(dst, x []float64) { asin(dst, x) }
+
+// Acos sets dst = acos x, as closely.
+func Acos(dst, x []float64) { acos(dst, x) }
+
+// Atan sets dst = atan x.
+func Atan(dst, x []float64) { atan(dst, x) }
+
+// Atan2 sets dst to the angle of the point (x, y).
+func Atan2(dst, y, x []float64) {
+	bothWithin(dst, y, x, span{-0x1p1000, 0x1p1000}, span{-0x1p1000, 0x1p1000}, atan2, math.Atan2)
+}
+
+// LogBessel sets dst = log I₀(x) - x for x ≥ 0, within 1e-14 of the larger of 1 and its size.
+func LogBessel(dst, x []float64) { logBessel(dst, x) }
+
+// BesselRatio sets dst = I₁(x) / I₀(x) for x ≥ 0.
+func BesselRatio(dst, x []float64) { besselRatio(dst, x) }
+
+// Erf sets dst = erf x.
+func Erf(dst, x []float64) { erf(dst, x) }
 
 // NormalCDF sets dst = Φ(x), within 8 ulp.
 func NormalCDF(dst, x []float64) { normalCDF(dst, x) }
 
 // LogNormalCDF sets dst = log Φ(x), as closely.
 func LogNormalCDF(dst, x []float64) {
-	within(dst, x, -40, math.Inf(1), logNormalCDF, func(x float64) float64 {
+	within(dst, x, span{-40, math.Inf(1)}, logNormalCDF, func(x float64) float64 {
 		if x > 0 {
 			return 0
 		}
@@ -22,41 +58,33 @@ func LogNormalCDF(dst, x []float64) {
 	})
 }
 
+// LogNormalCDFSlope sets dst to the derivative of y = log Φ(x), to 11 digits.
+func LogNormalCDFSlope(dst, x, y []float64) { logNormalCDFSlope(dst, x, y) }
+
 // Expm1 sets dst = eˣ - 1.
-func Expm1(dst, x []float64) { within(dst, x, -700, 700, expm1, math.Expm1) }
+func Expm1(dst, x []float64) { within(dst, x, exponentSpan, expm1, math.Expm1) }
 
 // Sinh sets dst = sinh x.
-func Sinh(dst, x []float64) { within(dst, x, -700, 700, sinh, math.Sinh) }
+func Sinh(dst, x []float64) { within(dst, x, exponentSpan, sinh, math.Sinh) }
 
 // Cosh sets dst = cosh x.
-func Cosh(dst, x []float64) { within(dst, x, -700, 700, cosh, math.Cosh) }
+func Cosh(dst, x []float64) { within(dst, x, exponentSpan, cosh, math.Cosh) }
 
 // Pow sets dst = xʸ. For positive x that is exp(y log x), which loses an ulp for each unit of y log x.
 func Pow(dst, x, y []float64) {
-	const least, most = 0x1p-1022, math.MaxFloat64
-	if x, y = x[:len(dst)], y[:len(dst)]; countOutside(x, least, most)+countOutside(y, -most, most) == 0 {
-		pow(dst, x, y)
-		return
-	}
-	for i, base := range x {
-		if least < base && base < most && math.Abs(y[i]) < most {
-			pow(dst[i:i+1], x[i:], y[i:])
-		} else {
-			dst[i] = math.Pow(base, y[i])
-		}
-	}
+	bothWithin(dst, x, y, span{0x1p-1022, math.MaxFloat64}, span{-math.MaxFloat64, math.MaxFloat64}, pow, math.Pow)
 }
 
 // Lgamma sets dst = log |Γ(x)|, within 1e-14 of the larger of 1 and its size.
-func Lgamma(dst, x []float64) {
-	within(dst, x, 0x1p-1000, 0x1p1000, lgamma, func(x float64) float64 {
-		y, _ := math.Lgamma(x)
-		return y
-	})
+func Lgamma(dst, x []float64) { within(dst, x, gammaSpan, lgamma, farLgamma) }
+
+func farLgamma(x float64) float64 {
+	y, _ := math.Lgamma(x)
+	return y
 }
 
 // Digamma sets dst to the derivative of [Lgamma], as closely for positive x.
-func Digamma(dst, x []float64) { within(dst, x, 0x1p-1000, 0x1p1000, digamma, farDigamma) }
+func Digamma(dst, x []float64) { within(dst, x, gammaSpan, digamma, farDigamma) }
 
 // farDigamma uses ψ(1 - x) - ψ(x) = π cot πx (DLMF 5.5.4).
 func farDigamma(x float64) float64 {
@@ -73,17 +101,101 @@ func farDigamma(x float64) float64 {
 	return y[0] - math.Pi/math.Tan(math.Pi*(x-math.Round(x)))
 }
 
-// within applies a kernel where lower < x < upper, and another function elsewhere.
-func within(dst, x []float64, lower, upper float64, kernel func(dst, x []float64), elsewhere func(float64) float64) {
-	if x = x[:len(dst)]; countOutside(x, lower, upper) == 0 {
+// LogRising sets dst = log Γ(r + x) - log Γ(r), and keeps its digits where r is far larger than x ≥ 0.
+func LogRising(dst, r, x []float64) {
+	bothWithin(dst, r, x, risingBases, risingSteps, logRising, func(r, x float64) float64 {
+		if r >= risingBases.upper {
+			return x * math.Log(r)
+		}
+		return farLgamma(r+x) - farLgamma(r)
+	})
+}
+
+// LogRisingSlope sets dst to the derivative of [LogRising] in r.
+func LogRisingSlope(dst, r, x []float64) {
+	bothWithin(dst, r, x, risingBases, risingSteps, logRisingSlope, func(r, x float64) float64 {
+		if r >= risingBases.upper {
+			return x / r
+		}
+		y := [2]float64{r + x, r}
+		for i, x := range y {
+			if y[i] = farDigamma(x); gammaSpan.holds(x) {
+				digamma(y[i:i+1], []float64{x})
+			}
+		}
+		return y[0] - y[1]
+	})
+}
+
+// BetaFraction sets dst = xᵃ yᵇ / (B(a, b) P), where y = 1 - x and P is the probability that a beta(a, b)
+// variable is below x or, where above is not 0, above it. That must be the smaller tail, or at least not
+// far past the mean. The time grows as the cube root of the smaller shape; past about 10¹⁰ the result may be NaN.
+func BetaFraction(dst, a, b, x, y, above []float64) {
+	const chunk, mostSteps = 64, 1 << 15
+	var p, q, u, v, g, d, w [chunk]float64
+	for at := 0; at < len(dst); at += chunk {
+		n := min(chunk, len(dst)-at)
+		where(p[:n], above[at:], b[at:], a[at:])
+		where(q[:n], above[at:], a[at:], b[at:])
+		where(u[:n], above[at:], y[at:], x[at:])
+		where(v[:n], above[at:], x[at:], y[at:])
+		fill(d[:n], 0)
+		fill(w[:n], 1)
+		sum := dst[at : at+n]
+		fractionStart(sum, g[:], p[:], q[:], u[:], v[:])
+		for m := 1.0; countOutside(w[:n], -0x1p-1022, 0x1p-1022) > 0; m += 4 {
+			if m > mostSteps {
+				fill(d[:n], math.NaN())
+				where(sum, w[:], d[:], sum)
+				break
+			}
+			fractionSteps(sum, d[:], w[:], g[:], p[:], q[:], u[:], v[:], m)
+			fractionSteps(sum, d[:], w[:], g[:], p[:], q[:], u[:], v[:], m+2)
+		}
+	}
+}
+
+func (s span) holds(x float64) bool { return s.lower < x && x < s.upper }
+
+func (s span) holdsAll(x []float64) bool {
+	if len(x) == 1 {
+		return s.holds(x[0])
+	}
+	return countOutside(x, s.lower, s.upper) == 0
+}
+
+// within applies a kernel where x is in a span, and another function elsewhere.
+func within(dst, x []float64, s span, kernel func(dst, x []float64), elsewhere func(float64) float64) {
+	if x = x[:len(dst)]; s.holdsAll(x) {
 		kernel(dst, x)
 		return
 	}
-	for i, value := range x {
-		if lower < value && value < upper {
-			kernel(dst[i:i+1], x[i:])
-		} else {
-			dst[i] = elsewhere(value)
+	for from := 0; from < len(x); {
+		to := from
+		for to < len(x) && s.holds(x[to]) {
+			to++
+		}
+		kernel(dst[from:to], x[from:])
+		for from = to; from < len(x) && !s.holds(x[from]); from++ {
+			dst[from] = elsewhere(x[from])
+		}
+	}
+}
+
+// bothWithin is [within] for two arguments.
+func bothWithin(dst, x, y []float64, s, t span, kernel func(dst, x, y []float64), elsewhere func(x, y float64) float64) {
+	if x, y = x[:len(dst)], y[:len(dst)]; s.holdsAll(x) && t.holdsAll(y) {
+		kernel(dst, x, y)
+		return
+	}
+	for from := 0; from < len(x); {
+		to := from
+		for to < len(x) && s.holds(x[to]) && t.holds(y[to]) {
+			to++
+		}
+		kernel(dst[from:to], x[from:], y[from:])
+		for from = to; from < len(x) && (!s.holds(x[from]) || !t.holds(y[from])); from++ {
+			dst[from] = elsewhere(x[from], y[from])
 		}
 	}
 }

@@ -50,8 +50,17 @@ func Abs(dst, x []float64) { abs(dst, x) }
 // Sign sets dst to 1 where x is positive, -1 where it is negative, and else 0.
 func Sign(dst, x []float64) { sign(dst, x) }
 
-// Max sets dst = x where x > y, and else y.
+// Floor rounds down.
+func Floor(dst, x []float64) { floor(dst, x) }
+
+// Ceil rounds up.
+func Ceil(dst, x []float64) { ceil(dst, x) }
+
+// Max sets dst to the larger of x and y, or NaN if either is.
 func Max(dst, x, y []float64) { larger(dst, x, y) }
+
+// Min sets dst to the smaller of x and y, or NaN if either is.
+func Min(dst, x, y []float64) { smaller(dst, x, y) }
 
 // Mask sets dst = 0 where x is 0, and else y.
 func Mask(dst, x, y []float64) { mask(dst, x, y) }
@@ -61,6 +70,12 @@ func Where(dst, x, yes, no []float64) { where(dst, x, yes, no) }
 
 // Less sets dst = 1 where x < y, and else 0.
 func Less(dst, x, y []float64) { less(dst, x, y) }
+
+// AtMost sets dst = 1 where x ≤ y, and else 0.
+func AtMost(dst, x, y []float64) { atMost(dst, x, y) }
+
+// Equal sets dst = 1 where x = y, and else 0.
+func Equal(dst, x, y []float64) { equal(dst, x, y) }
 
 // Exp sets dst = eˣ.
 func Exp(dst, x []float64) { exp(dst, x) }
@@ -77,8 +92,8 @@ func Logistic(dst, x []float64) { logistic(dst, x) }
 // Tanh sets dst = tanh x.
 func Tanh(dst, x []float64) { tanh(dst, x) }
 
-// QuickTanh is [Tanh] within 4 ulp rather than 2, for networks, whose time goes to little else.
-func QuickTanh(dst, x []float64) { quickTanh(dst, x) }
+// LogOneLess sets dst = log(1 - eˣ), or 0 where that is subnormal.
+func LogOneLess(dst, x []float64) { logOneLess(dst, x) }
 
 // Softplus sets dst = log(1 + eˣ), and slope to its derivative, the logistic function, in one pass.
 func Softplus(dst, slope, x []float64) { softplus(dst, slope, x) }
@@ -89,11 +104,14 @@ func LogAddExp(dst, slope, x, y []float64) { logAddExp(dst, slope, x, y) }
 // Ramp sets dst = max(x, 0).
 func Ramp(dst, x []float64) { ramp(dst, x) }
 
-// RampPull takes an adjoint back through y = Ramp(x): dst = adjoint where y > 0, and else 0.
-func RampPull(dst, adjoint, y []float64) { rampPull(dst, adjoint, y) }
+// RampPull takes the adjoint a x back through a [Ramp] whose result is y: dst = a x where y > 0, and else 0.
+func RampPull(dst []float64, a float64, x, y []float64) { rampPull(dst, a, x, y) }
 
-// TanhPull takes an adjoint back through y = Tanh(x): dst = adjoint (1 - y²).
-func TanhPull(dst, adjoint, y []float64) { tanhPull(dst, adjoint, y) }
+// TanhPull does the same for [Tanh]: dst = a x (1 - y²).
+func TanhPull(dst []float64, a float64, x, y []float64) { tanhPull(dst, a, x, y) }
+
+// LogisticPull does the same for [Logistic]: dst = a x (y - y²).
+func LogisticPull(dst []float64, a float64, x, y []float64) { logisticPull(dst, a, x, y) }
 
 // factors is how many numbers between ½ and 2 can be multiplied without leaving the range of a float64.
 const factors = 992
@@ -152,23 +170,4 @@ func Dot(x, y []float64) float64 { return dot(x, y) }
 func Moments(w, x []float64, shift float64) (total, first, second float64) {
 	first, second = moments(w, x, shift)
 	return sum(w), first, second
-}
-
-// Gather sets dst[i] = x[index[i]]. dst must not overlap x.
-func Gather(dst, x []float64, index []int32) {
-	index, i := index[:len(dst)], 0
-	for ; i+4 <= len(dst); i += 4 {
-		d, j := (*[4]float64)(dst[i:i+4]), (*[4]int32)(index[i:i+4])
-		d[0], d[1], d[2], d[3] = x[j[0]], x[j[1]], x[j[2]], x[j[3]]
-	}
-	for ; i < len(dst); i++ {
-		dst[i] = x[index[i]]
-	}
-}
-
-// ScatterAdd sets dst[index[i]] += x[i] for each i of x. It is the transpose of [Gather].
-func ScatterAdd(dst, x []float64, index []int32) {
-	for i, j := range index[:len(x)] {
-		dst[j] += x[i]
-	}
 }

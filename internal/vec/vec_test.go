@@ -44,10 +44,17 @@ var elementwise = []struct {
 	{"Affine", func(d, x, _ []float64) { Affine(d, 0.3, x, 7) }, func(_, x, _ float64) float64 { return math.FMA(0.3, x, 7) }},
 	{"Axpy", func(d, x, _ []float64) { Axpy(d, 0.3, x) }, func(d, x, _ float64) float64 { return math.FMA(0.3, x, d) }},
 	{"AddScaled", func(d, x, y []float64) { AddScaled(d, y, 0.3, x) }, func(_, x, y float64) float64 { return math.FMA(0.3, x, y) }},
-	{"TanhPull", TanhPull, func(_, x, y float64) float64 { return x * math.FMA(-y, y, 1) }},
-	{"RampPull", RampPull, func(_, x, y float64) float64 { return choose(y > 0, x, 0) }},
+	{"TanhPull", func(d, x, y []float64) { TanhPull(d, 0.3, x, y) }, func(_, x, y float64) float64 { return 0.3 * x * math.FMA(-y, y, 1) }},
+	{"RampPull", func(d, x, y []float64) { RampPull(d, 0.3, x, y) }, func(_, x, y float64) float64 { return choose(y > 0, 0.3*x, 0) }},
 	{"Ramp", func(d, x, _ []float64) { Ramp(d, x) }, func(_, x, _ float64) float64 { return choose(x < 0, 0, x) }},
-	{"Max", Max, func(_, x, y float64) float64 { return choose(x > y, x, y) }},
+	{"Max", Max, func(_, x, y float64) float64 { return choose(x > y || math.IsNaN(x), x, y) }},
+	{"Min", Min, func(_, x, y float64) float64 { return choose(x < y || math.IsNaN(x), x, y) }},
+	{"AtMost", AtMost, func(_, x, y float64) float64 { return choose(x <= y, 1, 0) }},
+	{"Equal", func(d, x, _ []float64) { Equal(d, x, x) }, func(_, x, _ float64) float64 { return choose(math.IsNaN(x), 0, 1) }},
+	{"Unequal", Equal, func(_, x, y float64) float64 { return choose(x == y, 1, 0) }},
+	{"Floor", func(d, x, _ []float64) { Floor(d, x) }, func(_, x, _ float64) float64 { return math.Floor(x) }},
+	{"Ceil", func(d, x, _ []float64) { Ceil(d, x) }, func(_, x, _ float64) float64 { return math.Ceil(x) }},
+	{"LogisticPull", func(d, x, y []float64) { LogisticPull(d, 0.3, x, y) }, func(_, x, y float64) float64 { return 0.3 * x * math.FMA(-y, y, y) }},
 	{"Mask", Mask, func(_, x, y float64) float64 { return choose(x == 0, 0, y) }},
 	{"Where", func(d, x, y []float64) { Where(d, x, y, d) }, func(d, x, y float64) float64 { return choose(x == 0, d, y) }},
 	{"Less", Less, func(_, x, y float64) float64 { return choose(x < y, 1, 0) }},
@@ -154,15 +161,6 @@ func TestLogAddExp(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestGatherAndScatter(t *testing.T) {
-	index, picked, sums := []int32{2, 0, 2}, make([]float64, 3), []float64{1, 1, 1}
-	Gather(picked, []float64{10, 20, 30}, index)
-	ScatterAdd(sums, picked, index)
-	if got := fmt.Sprint(picked, sums); got != "[30 10 30] [11 1 61]" {
-		t.Error(got)
-	}
 }
 
 // randomProduct runs a product with random shapes and layouts. It returns dst's storage, which has a
@@ -277,7 +275,6 @@ var elementary = []struct {
 	{"Log", Log, wideLog, 0, math.Inf(1), math.Log},
 	{"Log1p", Log1p, func(x float64) *big.Float { return wideLog1p(wide(x), math.Log1p(x)) }, -1, math.Inf(1), math.Log1p},
 	{"Tanh", Tanh, wideTanh, -50, 50, math.Tanh},
-	{"QuickTanh", QuickTanh, wideTanh, -50, 50, math.Tanh},
 	{"Sin", Sin, wideWave(1), -30, 30, nil},
 	{"Cos", Cos, wideWave(0), -30, 30, nil},
 	{"Logistic", Logistic, func(x float64) *big.Float { return ratio(wide(1), plus(wideExp(-x), 1)) },
@@ -301,6 +298,12 @@ func arguments(rng *rand.Rand, n int) []float64 {
 	return x
 }
 
+func ulpsFrom(exact *big.Float, y float64) float64 {
+	ulp := wide(0).SetMantExp(wide(1), max(exact.MantExp(nil)-53, -1074))
+	ulps, _ := ratio(plus(exact, -y), ulp).Float64()
+	return math.Abs(ulps)
+}
+
 func TestElementaryFunctionsAreAccurate(t *testing.T) {
 	x := arguments(rand.New(rand.NewPCG(4, 4)), 10_000)
 	y := make([]float64, len(x))
@@ -317,14 +320,25 @@ func TestElementaryFunctionsAreAccurate(t *testing.T) {
 				}
 				continue
 			}
-			exact := f.exact(x)
-			ulp := wide(0).SetMantExp(wide(1), max(exact.MantExp(nil)-53, -1074))
-			if ulps, _ := ratio(plus(exact, -y[i]), ulp).Float64(); math.Abs(ulps) > worst {
-				worst, where = math.Abs(ulps), x
+			if ulps := ulpsFrom(f.exact(x), y[i]); ulps > worst {
+				worst, where = ulps, x
 			}
 		}
-		if t.Logf("%s: %.2f ulp at %v", f.name, worst, where); worst > choose(f.name == "QuickTanh", 4, 2) {
+		if t.Logf("%s: %.2f ulp at %v", f.name, worst, where); worst > 2 {
 			t.Fail()
+		}
+	}
+}
+
+// The bound is tightest where the first steps of the reduction begin and end, and where 2ⁿ + 1 starts to round.
+func TestTanhAtTheEndsOfItsSteps(t *testing.T) {
+	rng := rand.New(rand.NewPCG(9, 9))
+	for _, n := range []float64{0.5, 1.5, 52.5} {
+		for range 5000 {
+			x, y := []float64{(n + 0.05*rng.NormFloat64()) * math.Ln2 / 2}, make([]float64, 1)
+			if Tanh(y, x); ulpsFrom(wideTanh(x[0]), y[0]) > 2 {
+				t.Fatalf("Tanh(%v) = %v", x, y)
+			}
 		}
 	}
 }
@@ -350,7 +364,7 @@ func BenchmarkKernels(b *testing.B) {
 		run("Digamma", func() { Digamma(dst, y) })
 		run("NormalCDF", func() { NormalCDF(dst, x) })
 		run("SumLog", func() { SumLog(y) })
-		for _, f := range elementary[:8] {
+		for _, f := range elementary[:7] {
 			run(f.name, func() { f.run(dst, y) })
 		}
 	}

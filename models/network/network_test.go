@@ -157,9 +157,19 @@ func BenchmarkLeapfrog(b *testing.B) {
 	for _, c := range []struct {
 		rows, inputs int
 		hidden       []int
-	}{{100, 1, []int{10, 10}}, {500, 13, []int{50}}, {2000, 8, []int{64, 64}}} {
+		outputs      int
+		activation   string
+	}{
+		{100, 1, []int{10, 10}, 1, "tanh"}, {500, 13, []int{50}, 1, "tanh"}, {2000, 8, []int{64, 64}, 1, "tanh"},
+		{333, 7, []int{37, 11}, 1, "tanh"}, {9, 5, []int{101, 33}, 1, "tanh"}, {300, 6, []int{21}, 17, "tanh"},
+		{500, 13, []int{50}, 1, "relu"}, {700, 30, []int{45, 45}, 3, "relu"}, {500, 13, []int{50}, 1, "logistic"},
+	} {
 		b.Run(fmt.Sprint(c), func(b *testing.B) {
-			model, p := build(b, simulate(c.rows, c.inputs), framework.Options{"hidden": c.hidden, "precision": 1})
+			data := simulate(c.rows, c.inputs)
+			if c.outputs > 1 {
+				data.Arrays[1] = array("y", framework.NewStream(3).NormFloat64, c.rows, c.outputs)
+			}
+			model, p := build(b, data, framework.Options{"hidden": c.hidden, "activation": c.activation, "precision": 1})
 			momentum := append([]float64(nil), p.X...)
 			for p.WantGradient = true; b.Loop(); {
 				if err := model.Evaluate(p); err != nil {

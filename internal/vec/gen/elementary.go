@@ -17,6 +17,11 @@ var (
 		0.5, 0.1666666666666667, 0.04166666666666667, 0.008333333333326136, 0.0013888888888883748, 0.00019841269874820627,
 		2.4801587325547743e-05, 2.7557255400206422e-06, 2.75572736431103e-07, 2.5105217004720745e-08, 2.0914686968086876e-09,
 	}
+	// (tanh h / h - 1) / h², in h², for |h| ≤ ¼ log 2, to 5e-16. It is tilted by 1.5e-15 at the end, which
+	// offsets the rounding of log 2 where that matters most.
+	tanhSeries = []float64{
+		-0.3333333333333328, 0.1333333333321781, -0.05396825349959849, 0.021869421825241465, -0.008858936176728262, 0.0034639177836132927,
+	}
 	// (2 atanh(s) / s - 2) / s², in s², for |s| ≤ 3 - 2√2, to 3.1e-16.
 	logSeries = []float64{
 		0.666666666666667, 0.39999999999899444, 0.2857142862600327, 0.22222211130259878,
@@ -26,6 +31,9 @@ var (
 
 func abs(x *value) *value         { return apply(opAnd, x, pattern(signBit-1)) }
 func negativeAbs(x *value) *value { return apply(opOr, x, pattern(signBit)) }
+
+// signed gives a size the sign of x.
+func signed(size, x *value) *value { return apply(opSigned, size, x, pattern(signBit)) }
 
 // reduce writes x = n log 2 + r with n whole and |r| ≤ ½ log 2 (Cody and Waite 1980). The low bits
 // of biased hold the exponent field of 2ⁿ.
@@ -54,37 +62,43 @@ func quotient(a, d, low, inverse *value) *value {
 	return fma(fnma(q, low, fnma(q, d, a)), inverse, q)
 }
 
-// expm1 is eˣ - 1 = 2ⁿ (eʳ - 1) + (2ⁿ - 1), for |x| < 700.
-func expm1(x *value) *value {
+// expParts writes eˣ = 2ⁿ (1 + q), for |x| ≤ 708.
+func expParts(x *value) (q, power *value) {
 	_, r, biased := reduce(x)
-	q := fma(polynomial(r, expSeries), mul(r, r), r)
-	power := apply(opUp, biased)
+	return fma(polynomial(r, expSeries), mul(r, r), r), apply(opUp, biased)
+}
+
+// expm1 is eˣ - 1 = 2ⁿ q + (2ⁿ - 1).
+func expm1(x *value) *value {
+	q, power := expParts(x)
 	return fma(q, power, sub(power, number(1)))
 }
 
-// tanh x = E / (E + 2) for x ≥ 0, where E = e²ˣ - 1.
-func tanh(x *value) *value {
-	a := atMost(abs(x), 20)
-	e := expm1(add(a, a))
-	d := add(e, number(2))
-	t := quotient(e, d, sub(e, sub(d, number(2))), div(number(1), d))
-	return apply(opOr, t, apply(opAnd, x, pattern(signBit)))
+// sinh |x| = (E + E / (E + 1)) / 2, where E = e^|x| - 1.
+func sinh(x *value) *value {
+	e := expm1(abs(x))
+	return signed(mul(add(e, div(e, add(e, number(1)))), number(0.5)), x)
 }
 
-// quickTanh trades an ulp or two for a third of the time. With 2|x| = n log 2 + r and the Padé
-// approximant eʳ = (E + O) / (E - O), of even and odd parts E and O,
-// tanh |x| = ((2ⁿ - 1) E + (2ⁿ + 1) O) / ((2ⁿ + 1) E + (2ⁿ - 1) O).
-func quickTanh(x *value) *value {
+func cosh(x *value, hasScale bool) *value {
+	e := boundedExp(abs(x), hasScale)
+	return fma(e, number(0.5), div(number(0.5), e))
+}
+
+// With |x| = n ½ log 2 + h, the addition formula gives tanh |x| = (L + M τ) / (M + L τ), where τ = tanh h,
+// L = 2ⁿ - 1 and M = 2ⁿ + 1. That would round by 3 ulp, so only its excess over b = min(n/4, 1) is taken
+// as a quotient. L - b M and M - b L are exact, and the roundings add up to at most 1.9 ulp.
+func tanh(x *value) *value {
 	a := atMost(abs(x), 20)
-	biased := fma(a, number(2*math.Log2E), number(rounder+bias))
-	h := fnma(sub(biased, number(rounder+bias)), number(math.Ln2/2), a) // r / 2
+	biased := fma(a, number(math.Log2E/2), number((rounder+bias)/4))
+	quarters := sub(biased, number((rounder+bias)/4))
+	h := fnma(quarters, number(2*math.Ln2), a)
 	z := mul(h, h)
-	even := polynomial(z, []float64{1, 5.0 / 11, 2.0 / 99, 1.0 / 10395})
-	odd := mul(polynomial(z, []float64{1, 4.0 / 33, 1.0 / 495}), h)
-	power := apply(opUp, biased)
+	tau := fma(polynomial(z, tanhSeries), mul(h, z), h)
+	b, power := atMost(quarters, 1), apply(opUp, biased)
 	less, more := sub(power, number(1)), add(power, number(1))
-	t := div(fma(less, even, mul(more, odd)), fma(more, even, mul(less, odd)))
-	return apply(opOr, t, apply(opAnd, x, pattern(signBit)))
+	below := fma(less, tau, more)
+	return signed(add(div(fma(fnma(b, less, more), tau, fnma(b, more, less)), below), b), x)
 }
 
 // sigmoid holds what the logistic function and softplus share: 1 + e^-|x| = d + low.
@@ -128,27 +142,41 @@ func logLimits(x, y *value) *value {
 	return ifEqual(x, number(0), number(math.Inf(-1)), y)
 }
 
-func logarithm(x *value) *value {
+// logarithm is log x + small, where small may be nil.
+func logarithm(x, small *value) *value {
 	k, m := split(ifLess(x, number(0x1p-1022), mul(x, number(0x1p54)), x))
-	return logLimits(x, logOfParts(ifLess(x, number(0x1p-1022), sub(k, number(54)), k), m, nil))
+	return logLimits(x, logOfParts(ifLess(x, number(0x1p-1022), sub(k, number(54)), k), m, small))
 }
 
-// log(1 + x) = log u + (1 + x - u) / u, where u is 1 + x rounded.
-func log1p(x *value) *value {
+// normalLog is [logarithm] for a positive normal number.
+func normalLog(x, small *value) *value {
+	k, m := split(x)
+	return logOfParts(k, m, small)
+}
+
+// normalLog1p is log(1 + x) = log u + (1 + x - u) / u, where u is 1 + x rounded, positive and finite.
+func normalLog1p(x *value) *value {
 	u := add(x, number(1))
-	small := div(sub(x, sub(u, number(1))), u)
-	k, m := split(u)
-	return ifEqual(x, number(0), x, logLimits(u, logOfParts(k, m, small)))
+	return normalLog(u, div(sub(x, sub(u, number(1))), u))
+}
+
+func log1p(x *value) *value {
+	y := normalLog1p(x)
+	return ifEqual(x, number(0), x, logLimits(add(x, number(1)), y))
+}
+
+// logOneLess is log(1 - eˣ). Where eˣ is small, what u = 1 - eˣ loses to rounding is put back.
+func logOneLess(x *value) *value {
+	q, power := expParts(atMost(atLeast(x, -708), 1))
+	u, e := fnma(q, power, sub(number(1), power)), fma(q, power, power)
+	lost := ifLess(e, number(0.5), sub(sub(number(1), u), e), number(0))
+	return ifLess(x, number(-708), number(0), logarithm(u, fma(lost, e, lost)))
 }
 
 // log(1 + eˣ) = max(x, 0) + log(1 + e^-|x|).
 func softplus(x *value, s sigmoid) *value { return add(s.logOfD(), atLeast(x, 0)) }
 
-func (s sigmoid) logOfD() *value {
-	small := mul(s.low, s.inverse)
-	k, m := split(s.d)
-	return logOfParts(k, m, small)
-}
+func (s sigmoid) logOfD() *value { return normalLog(s.d, mul(s.low, s.inverse)) }
 
 // contest gives the parts of log(eˣ + eʸ) = max(x, y) + log(1 + e^-|x - y|). Equal infinities differ by 0.
 func contest(x, y *value, hasScale bool) (peak *value, s sigmoid) {

@@ -13,30 +13,36 @@ type value struct {
 	args []*value
 	// A leaf is an element of a slice, a scalar argument, or else a constant.
 	slice, scalar string
-	bits          uint64 // of a constant; or an operation's immediate operand
+	bits          uint64    // of a constant
+	coefficients  []float64 // of opHorner
 }
 
 // operation says how to write one step in Go. The assembler's forms are in instructions.go.
 type operation struct{ golang string }
 
 var (
-	opAdd   = &operation{"%s + %s"}
-	opSub   = &operation{"%s - %s"}
-	opMul   = &operation{"float64(%s * %s)"} // the conversion stops the compiler from fusing
-	opDiv   = &operation{"%s / %s"}
-	opSqrt  = &operation{"math.Sqrt(%s)"}
-	opFMA   = &operation{"math.FMA(%s, %s, %s)"}
-	opFNMA  = &operation{"math.FMA(-(%s), %s, %s)"}
-	opMin   = &operation{"choose(%[1]s < %[2]s, %[1]s, %[2]s)"}
-	opMax   = &operation{"choose(%[1]s > %[2]s, %[1]s, %[2]s)"}
-	opIfLT  = &operation{"choose(%s < %s, %s, %s)"}
-	opIfEQ  = &operation{"choose(%s == %s, %s, %s)"}
-	opAnd   = &operation{"fromBits(bits(%s) & bits(%s))"}
-	opOr    = &operation{"fromBits(bits(%s) | bits(%s))"}
-	opPlus  = &operation{"fromBits(bits(%s) + bits(%s))"}
-	opUp    = &operation{"fromBits(bits(%s) << 52)"}
-	opDown  = &operation{"fromBits(bits(%s) >> 52)"}
-	opScale = &operation{} // x 2ⁿ, which only AVX-512 has
+	opAdd    = &operation{"%s + %s"}
+	opSub    = &operation{"%s - %s"}
+	opMul    = &operation{"float64(%s * %s)"} // the conversion stops the compiler from fusing
+	opDiv    = &operation{"%s / %s"}
+	opSqrt   = &operation{"math.Sqrt(%s)"}
+	opFMA    = &operation{"math.FMA(%s, %s, %s)"}
+	opFNMA   = &operation{"math.FMA(-(%s), %s, %s)"}
+	opMin    = &operation{"choose(%[1]s < %[2]s, %[1]s, %[2]s)"}
+	opMax    = &operation{"choose(%[1]s > %[2]s, %[1]s, %[2]s)"}
+	opIfLT   = &operation{"choose(%s < %s, %s, %s)"}
+	opIfEQ   = &operation{"choose(%s == %s, %s, %s)"}
+	opAnd    = &operation{"fromBits(bits(%s) & bits(%s))"}
+	opOr     = &operation{"fromBits(bits(%s) | bits(%s))"}
+	opPlus   = &operation{"fromBits(bits(%s) + bits(%s))"}
+	opUp     = &operation{"fromBits(bits(%s) << 52)"}
+	opDown   = &operation{"fromBits(bits(%s) >> 52)"}
+	opFloor  = &operation{"math.Floor(%s)"}
+	opCeil   = &operation{"math.Ceil(%s)"}
+	opIfLE   = &operation{"choose(%s <= %s, %s, %s)"}
+	opSigned = &operation{"fromBits(bits(%s) | bits(%s) & bits(%s))"}
+	opHorner = &operation{"horner(%s, %s)"}
+	opScale  = &operation{} // x 2ⁿ, which only AVX-512 has
 )
 
 var lastID int
@@ -68,8 +74,11 @@ func atLeast(x *value, limit float64) *value { return apply(opMax, number(limit)
 func ifLess(a, b, then, otherwise *value) *value  { return apply(opIfLT, a, b, then, otherwise) }
 func ifEqual(a, b, then, otherwise *value) *value { return apply(opIfEQ, a, b, then, otherwise) }
 
-// polynomial is Horner's rule, with the constant term first.
+// polynomial is Horner's rule, with the constant term first. A long one is a loop, to keep the assembly short.
 func polynomial(x *value, coefficients []float64) *value {
+	if len(coefficients) > 16 {
+		return node(value{op: opHorner, args: []*value{x}, coefficients: coefficients})
+	}
 	p := number(coefficients[len(coefficients)-1])
 	for _, c := range slices.Backward(coefficients[:len(coefficients)-1]) {
 		p = fma(p, x, number(c))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/ir"
@@ -141,7 +142,7 @@ func (s isa) constant(bits uint64) register {
 	return s.broadcast(table(fmt.Sprintf("c%016x", bits), bits))
 }
 
-// mask returns a mask of the lanes below count - offset, which must lie in [-8, 16].
+// mask returns a mask of the lanes below count - offset, where count is below 256 and offset at most 24.
 func (s isa) mask(count reg.Register, offset int) reg.Register {
 	if s.width == 8 {
 		bits, k := asm.GP32(), asm.K()
@@ -218,15 +219,28 @@ func (s isa) compute(o *operation, in []reg.Register, spare int) reg.Register {
 			asm.VMOVAPD(in[2], out)
 		}
 		intoTerm(in[1], in[0], out)
-	case opIfLT, opIfEQ:
+	case opIfLT, opIfLE, opIfEQ:
 		var mask reg.Register = asm.K()
 		if s.width < 8 {
 			mask = s.register()
 		}
-		asm.VCMPPD(map[*operation]operand.U8{opIfEQ: 0x00, opIfLT: 0x11}[o], in[1], in[0], mask)
+		asm.VCMPPD(map[*operation]operand.U8{opIfEQ: 0x00, opIfLT: 0x11, opIfLE: 0x12}[o], in[1], in[0], mask)
 		s.blend(mask, in[2], in[3], out)
 	case opSqrt:
 		asm.VSQRTPD(in[0], out)
+	case opFloor, opCeil:
+		if mode := map[*operation]operand.U8{opFloor: 9, opCeil: 10}[o]; s.width == 8 {
+			asm.VRNDSCALEPD(mode, in[0], out)
+		} else {
+			asm.VROUNDPD(mode, in[0], out)
+		}
+	case opSigned:
+		if s.width == 8 && spare == 0 {
+			asm.VPTERNLOGQ(operand.U8(0xf8), in[2], in[1], in[0])
+			return in[0]
+		}
+		asm.VANDPD(in[2], in[1], out)
+		asm.VORPD(in[0], out, out)
 	case opUp:
 		asm.VPSLLQ(operand.U8(52), in[0], out)
 	case opDown:
@@ -238,6 +252,28 @@ func (s isa) compute(o *operation, in []reg.Register, spare int) reg.Register {
 		}[o](in[1], in[0], out)
 	}
 	return out
+}
+
+// horner emits the loop that evaluates a polynomial at several vectors side by side.
+func (s isa) horner(coefficients []float64, xs []reg.Register) (sums []reg.Register) {
+	var words []uint64
+	for _, c := range coefficients {
+		words = append(words, math.Float64bits(c))
+	}
+	last, start, loop := len(words)-1, asm.GP64(), s.label("horner")
+	asm.LEAQ(table(fmt.Sprintf("series%016x", words[last]), words[:last]...), start)
+	for range xs {
+		sums = append(sums, s.constant(words[last]))
+	}
+	left := fetch(operand.U32(last))
+	place(loop)
+	term := s.broadcast(operand.Mem{Base: start, Index: left, Scale: 8, Disp: -8})
+	for i, x := range xs {
+		asm.VFMADD213PD(term, x, sums[i])
+	}
+	asm.DECQ(left)
+	asm.JNZ(loop)
+	return sums
 }
 
 // foldToFour joins lane i with lane i + n/2 until four are left, and returns them.

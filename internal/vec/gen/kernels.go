@@ -60,21 +60,30 @@ func binary(name string, f func(x, y *value) *value) kernel {
 	return kernel{name, "(dst, x, y []float64)", func(bool) body { return assign(f(element("x"), element("y"))) }}
 }
 
+// pull takes the adjoint a x back through a function whose result is y.
+func pull(name string, f func(adjoint, y *value) *value) kernel {
+	return kernel{name, "(dst []float64, a float64, x, y []float64)", func(bool) body { return assign(f(mul(scalar("a"), element("x")), element("y"))) }}
+}
+
 var kernels = []kernel{
 	{"fill", "(dst []float64, a float64)", func(bool) body { return assign(scalar("a")) }},
 	binary("add", add),
 	binary("sub", sub),
 	binary("mul", mul),
 	binary("div", div),
-	binary("larger", func(x, y *value) *value { return apply(opMax, x, y) }),
+	binary("larger", func(x, y *value) *value { return ifEqual(x, x, apply(opMax, x, y), x) }),
+	binary("smaller", func(x, y *value) *value { return ifEqual(x, x, apply(opMin, x, y), x) }),
 	binary("mask", func(x, y *value) *value { return ifEqual(x, number(0), number(0), y) }),
 	binary("less", func(x, y *value) *value { return ifLess(x, y, number(1), number(0)) }),
+	binary("atMost", func(x, y *value) *value { return apply(opIfLE, x, y, number(1), number(0)) }),
+	binary("equal", func(x, y *value) *value { return ifEqual(x, y, number(1), number(0)) }),
 	{"where", "(dst, x, yes, no []float64)", func(bool) body {
 		return assign(ifEqual(element("x"), number(0), element("no"), element("yes")))
 	}},
 	binary("mulAdd", func(x, y *value) *value { return fma(x, y, element("dst")) }),
-	binary("tanhPull", func(x, y *value) *value { return mul(x, fnma(y, y, number(1))) }),
-	binary("rampPull", func(x, y *value) *value { return ifLess(number(0), y, x, number(0)) }),
+	pull("tanhPull", func(adjoint, y *value) *value { return mul(adjoint, fnma(y, y, number(1))) }),
+	pull("logisticPull", func(adjoint, y *value) *value { return mul(adjoint, fnma(y, y, y)) }),
+	pull("rampPull", func(adjoint, y *value) *value { return ifLess(number(0), y, adjoint, number(0)) }),
 	{"scale", "(dst []float64, a float64, x []float64)", func(bool) body { return assign(mul(scalar("a"), element("x"))) }},
 	{"affine", "(dst []float64, a float64, x []float64, b float64)", func(bool) body {
 		return assign(fma(element("x"), scalar("a"), scalar("b")))
@@ -88,25 +97,42 @@ var kernels = []kernel{
 	unary("sign", func(x *value, _ bool) *value {
 		return ifLess(x, number(0), number(-1), ifLess(number(0), x, number(1), number(0)))
 	}),
+	unary("floor", func(x *value, _ bool) *value { return apply(opFloor, x) }),
+	unary("ceil", func(x *value, _ bool) *value { return apply(opCeil, x) }),
 	unary("ramp", func(x *value, _ bool) *value { return atLeast(x, 0) }),
 	unary("exp", func(x *value, hasScale bool) *value { return boundedExp(atMost(x, 710), hasScale) }),
-	unary("log", func(x *value, _ bool) *value { return logarithm(x) }),
+	unary("log", func(x *value, _ bool) *value { return logarithm(x, nil) }),
 	unary("log1p", func(x *value, _ bool) *value { return log1p(x) }),
 	unary("tanh", func(x *value, _ bool) *value { return tanh(x) }),
-	unary("quickTanh", func(x *value, _ bool) *value { return quickTanh(x) }),
+	unary("logOneLess", func(x *value, _ bool) *value { return logOneLess(x) }),
 	unary("logistic", func(x *value, hasScale bool) *value { return newSigmoid(x, hasScale).logistic() }),
 	unary("sin", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, sine(x, 0)) }),
 	unary("cos", func(x *value, _ bool) *value { return sine(x, 1) }),
+	unary("tan", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, tangent(x)) }),
+	unary("asin", func(x *value, _ bool) *value { return angle(x, otherSide(x)) }),
+	unary("acos", func(x *value, _ bool) *value { return angle(otherSide(x), x) }),
+	unary("atan", func(x *value, _ bool) *value { return angle(x, number(1)) }),
+	binary("atan2", angle),
+	unary("logBessel", func(x *value, _ bool) *value { return logBessel(x) }),
+	unary("besselRatio", func(x *value, _ bool) *value { return besselRatio(x) }),
+	unary("erf", erf),
+	{"logNormalCDFSlope", "(dst, x, y []float64)", func(hasScale bool) body {
+		return assign(logNormalCDFSlope(element("x"), element("y"), hasScale))
+	}},
 	unary("normalCDF", normalCDF),
 	unary("logNormalCDF", logNormalCDF),
 	unary("expm1", func(x *value, _ bool) *value { return ifEqual(x, number(0), x, expm1(x)) }),
 	unary("sinh", func(x *value, _ bool) *value { return sinh(x) }),
 	unary("cosh", cosh),
 	{"pow", "(dst, x, y []float64)", func(hasScale bool) body {
-		return assign(boundedExp(atMost(mul(normalLog(element("x")), element("y")), 710), hasScale))
+		return assign(boundedExp(atMost(mul(normalLog(element("x"), nil), element("y")), 710), hasScale))
 	}},
 	unary("lgamma", func(x *value, _ bool) *value { return lgamma(x) }),
 	unary("digamma", func(x *value, _ bool) *value { return digamma(x) }),
+	binary("logRising", logRising),
+	binary("logRisingSlope", logRisingSlope),
+	{"fractionStart", "(sum, g, a, b, x, y []float64)", fractionStart},
+	{"fractionSteps", "(sum, d, w, g, a, b, x, y []float64, m float64)", fractionSteps},
 	{"countOutside", "(x []float64, lower, upper float64) (count float64)", func(bool) body {
 		x := element("x")
 		return body{totals: []total{sumOf(ifLess(scalar("lower"), x, ifLess(x, scalar("upper"), number(0), number(1)), number(1)))}}

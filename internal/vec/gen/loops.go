@@ -80,7 +80,11 @@ func (l *loop) whole() {
 		least = lanes / l.width
 		together = 1 << int(math.Log2(float64(together)))
 	}
-	for _, vectors := range slices.Compact([]int{max(together, least), least}) {
+	steps := slices.Compact([]int{max(together, least), least})
+	if l.isLong() { // the masked tail takes the single vectors too
+		steps = steps[:1]
+	}
+	for _, vectors := range steps {
 		l.repeat(l.left, vectors*l.width, func() {
 			for first := 0; first < vectors; first += together {
 				l.step(l.isa, first, min(together, vectors), nil)
@@ -89,6 +93,9 @@ func (l *loop) whole() {
 		})
 	}
 }
+
+// isLong reports whether one more copy of the formula would cost more room than it saves time.
+func (l *loop) isLong() bool { return l.totals == nil && len(l.order) > 36 }
 
 // together is how many vectors the registers can carry through the formula side by side, which
 // hides the latency of its long chains.
@@ -128,10 +135,16 @@ func (l *loop) halvingTail() {
 }
 
 func (l *loop) maskedTail() {
-	done := l.label("done")
+	again, done := l.label("tail"), l.label("done")
 	asm.TESTQ(l.left, l.left)
 	asm.JZ(done)
+	place(again)
 	l.step(l.isa, 0, 1, l.mask(l.left, 0))
+	if l.isLong() {
+		asm.ADDQ(operand.U8(8*l.width), l.at)
+		asm.SUBQ(operand.U8(l.width), l.left)
+		asm.JG(again)
+	}
 	place(done)
 }
 
@@ -169,6 +182,10 @@ func (l *loop) step(s isa, first, count int, mask reg.Register) {
 	}
 	for i, v := range l.order {
 		spare := slices.IndexFunc(v.args, func(a *value) bool { return !a.isConstant() && a.scalar == "" && !l.usedAfter(a, i) })
+		if v.op == opHorner {
+			held[v] = s.horner(v.coefficients, held[v.args[0]])
+			continue
+		}
 		for c := range count {
 			if v.slice != "" {
 				held[v] = append(held[v], s.load(address(v.slice, c), mask))

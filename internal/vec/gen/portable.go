@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-var argumentName = regexp.MustCompile(`(\w+)(?:,| \[\]float64| float64| int| bool)`)
+var argumentName = regexp.MustCompile(`(\w+)(?:,| \[\]float64| \[\]int32| float64| int| bool)`)
 
 // names lists the parameters and the results in a signature.
 func names(signature string) (params, results []string) {
@@ -57,6 +57,8 @@ func (k kernel) portable() string {
 			locals[v] = v.scalar
 		case v.slice != "":
 			line("%s := %s[i]", locals[v], v.slice)
+		case v.op == opHorner:
+			line("%s := "+v.op.golang, locals[v], locals[v.args[0]], fmt.Sprintf("%#v", v.coefficients))
 		default:
 			line("%s := %s", locals[v], fmt.Sprintf(v.op.golang, write(v.args)...))
 		}

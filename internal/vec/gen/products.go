@@ -9,15 +9,6 @@ import (
 // in bytes.
 const productSignature = "(dst, a, b []float64, rows, cols, inner, dstDown, aDown, aAcross, bStep int, accumulate bool)"
 
-type product struct {
-	name string
-	emit func(isa)
-}
-
-var products = []product{{"combine", combine}, {"inners", inners}}
-
-func (p product) assemble() { begin(p.name, productSignature, p.emit) }
-
 // tiles walks dst in bands of columns, and each band in tiles of rows.
 type tiles struct {
 	isa
