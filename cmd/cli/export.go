@@ -57,8 +57,7 @@ func exportRun(c *cobra.Command, dir string, format export.Format, path string, 
 		return err
 	}
 	defer run.Close()
-	job := export.Job{Run: run, Path: path, Step: 1, Inputs: inputsOf(run.Record), Stdout: c.OutOrStdout()}
-	spacing := ""
+	job, spacing := writingTo(c, run, path), ""
 	if independent {
 		if job.Step, err = export.IndependentStep(run); err != nil {
 			return err

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/predict"
 	"temper.example/temper/internal/words"
 )
@@ -40,7 +39,8 @@ cells follow. The same run and data always give the same file.`,
 				return err
 			}
 			defer run.Close()
-			job.Out = export.Job{Run: run, Path: path, Inputs: append(inputsOf(run.Record), job.Data), Stdout: c.OutOrStdout()}
+			job.Out = writingTo(c, run, path)
+			job.Out.Inputs = append(job.Out.Inputs, job.Data)
 			ctx, stop := untilSignal(c)
 			defer stop()
 			result, err := predict.Write(ctx, job)

@@ -2,13 +2,13 @@ package cli
 
 import (
 	"fmt"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/summary"
 )
@@ -36,15 +36,19 @@ func openWithDraws(c *cobra.Command, dir string) (*store.Run, error) {
 	return run, nil
 }
 
-// inputsOf lists a run's config, data and plugins, where the record last saw them.
-func inputsOf(record store.Record) []string {
-	inputs := []string{record.ConfigPath}
-	if c, err := config.Parse(record.ConfigPath, filepath.Dir(record.ConfigPath), record.Config, nil); err == nil {
-		for _, file := range append(c.Files(), c.Data) {
-			inputs = append(inputs, c.Path(file))
+// writingTo describes an export of a run that cannot replace its config, data or plugins, whether
+// they are where they were or have moved with it.
+func writingTo(c *cobra.Command, run *store.Run, path string) export.Job {
+	job := export.Job{Run: run, Path: path, Step: 1, Stdout: c.OutOrStdout()}
+	for _, file := range []string{run.Record.ConfigPath, run.Record.MovedConfig(run.Dir)} {
+		job.Inputs = append(job.Inputs, file)
+		if recorded, err := config.Parse(file, file, run.Record.Config, nil); err == nil {
+			for _, input := range append(recorded.Files(), recorded.Data) {
+				job.Inputs = append(job.Inputs, recorded.Path(input))
+			}
 		}
 	}
-	return inputs
+	return job
 }
 
 func showNotices(c *cobra.Command, notices []string) {

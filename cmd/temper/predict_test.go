@@ -210,3 +210,20 @@ func TestAServedFormulaIsNamedAndPredictsAsOneInProcess(t *testing.T) {
 	p.expect(0, "run fit.toml -o other --set warmup=50 --set draws=5 --set model.python=other.py:formula --set model.interpreter="+testenv.Python(t, "numpy", "grpc"))
 	p.expect(2, "predict other", "is not temper's own")
 }
+
+func TestNoOutputReplacesTheRunsInputs(t *testing.T) {
+	p := fit(t, "[model]\nname = 'formula'\ndata = 'data.csv'\nlikelihood = 'y ~ normal(mu, 1)'\n[params]\nmu = 'flat'",
+		"y", 1, func(*framework.Stream) string { return "1" })
+	refused := func(folder string) {
+		for _, input := range []string{"data.csv", "fit.toml"} {
+			p.expect(2, "predict "+folder+"fit -o "+folder+input, "one of a run's own files")
+			p.expect(2, "export "+folder+"fit --format csv -o "+folder+input, "one of a run's own files")
+		}
+	}
+	refused("")
+	p.must(os.Mkdir(p.path("moved"), 0o755))
+	for _, name := range []string{"data.csv", "fit.toml", "fit"} {
+		p.must(os.Rename(p.path(name), p.path("moved", name)))
+	}
+	refused("moved/")
+}

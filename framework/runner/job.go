@@ -128,22 +128,16 @@ func recordedConfig(job Job, record store.Record) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(job.Dir)
-	if err != nil {
-		return nil, err
+	moved, needed := record.MovedConfig(job.Dir), c.Files()
+	if needed == nil {
+		needed = []string{filepath.Base(file)}
 	}
-	if way, err := filepath.Rel(record.RunPath, file); err == nil {
-		moved, needed := filepath.Join(dir, way), c.Files()
-		if needed == nil {
-			needed = []string{filepath.Base(file)}
-		}
-		absent := func(path string) bool {
-			_, err := os.Stat(filepath.Join(filepath.Dir(moved), path))
-			return err != nil
-		}
-		if !slices.ContainsFunc(needed, absent) {
-			file = moved
-		}
+	absent := func(path string) bool {
+		_, err := os.Stat(filepath.Join(filepath.Dir(moved), path))
+		return err != nil
+	}
+	if !slices.ContainsFunc(needed, absent) {
+		file = moved
 	}
 	return config.Parse(name, file, record.Config, job.Set)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"path/filepath"
 
 	"temper.example/temper/framework"
 )
@@ -54,6 +55,16 @@ type Record struct {
 
 // Sharded reports whether the directory holds only some of the run's chains.
 func (r Record) Sharded() bool { return r.Chains < r.TotalChains }
+
+// MovedConfig is where the config would be if it had moved together with the run, which is now in dir.
+func (r Record) MovedConfig(dir string) string {
+	dir, absErr := filepath.Abs(dir)
+	way, err := filepath.Rel(r.RunPath, r.ConfigPath)
+	if absErr != nil || err != nil {
+		return r.ConfigPath
+	}
+	return filepath.Join(dir, way)
+}
 
 // Columns describes a row. It is empty until the plan is known.
 func (r Record) Columns() framework.Columns {

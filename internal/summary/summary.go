@@ -78,7 +78,7 @@ func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.St
 		s.NoEvidence = "there are too few draws so far"
 	}
 	// A config that this version cannot read still has draws worth judging, by the usual standard.
-	if c, err := config.Parse(run.Record.ConfigPath, "/", run.Record.Config, nil); err == nil {
+	if c, err := config.Parse(run.Record.ConfigPath, run.Record.ConfigPath, run.Record.Config, nil); err == nil {
 		s.target = c.Stop
 	}
 	s.judge(run.Notices)
