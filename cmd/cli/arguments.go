@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 
@@ -29,6 +30,12 @@ func addSetFlag(command *cobra.Command, sets *[]string) {
 
 func addJSONFlag(command *cobra.Command, asJSON *bool) {
 	command.Flags().BoolVar(asJSON, "json", false, "write JSON, with every value at full precision")
+}
+
+func writeJSON(c *cobra.Command, value any) error {
+	encoder := json.NewEncoder(c.OutOrStdout())
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
 }
 
 func completeFlag(command *cobra.Command, flag string, choices []string) {

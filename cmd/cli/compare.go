@@ -31,7 +31,7 @@ and normalised priors.`,
 				return err
 			}
 			if asJSON {
-				return comparison.WriteJSON(c.OutOrStdout())
+				return writeJSON(c, comparison)
 			}
 			return comparison.WriteText(c.OutOrStdout())
 		},

@@ -110,29 +110,11 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	for _, command := range commands(registry) {
-		root.AddCommand(command)
-	}
+	root.AddCommand(
+		initCommand(), listCommand(registry), checkCommand(registry), runCommand(registry), resumeCommand(registry), statusCommand(),
+		summaryCommand(), reportCommand(), compareCommand(), predictCommand(registry), exportCommand(),
+		submitCommand(), mergeCommand(), pluginCommand(registry), versionCommand(),
+	)
 	addCompletion(root)
 	return root
-}
-
-func commands(registry *framework.Registry) []*cobra.Command {
-	return []*cobra.Command{
-		summaryCommand(),
-		reportCommand(),
-		compareCommand(),
-		runCommand(registry),
-		resumeCommand(registry),
-		checkCommand(registry),
-		initCommand(),
-		statusCommand(),
-		listCommand(registry),
-		predictCommand(registry),
-		exportCommand(),
-		submitCommand(),
-		pluginCommand(registry),
-		mergeCommand(),
-		versionCommand(),
-	}
 }

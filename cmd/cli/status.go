@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
 
+	"al.essio.dev/pkg/shellescape"
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/internal/config"
@@ -32,9 +32,7 @@ Several directories, or one that holds shard-I-of-N folders, are taken as the sh
 			defer run.Close()
 			status := statusOf(run)
 			if asJSON {
-				encoder := json.NewEncoder(c.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				return encoder.Encode(status)
+				return writeJSON(c, status)
 			}
 			_, err = io.WriteString(c.OutOrStdout(), status.text())
 			return err
@@ -97,7 +95,7 @@ func (s runStatus) text() string {
 		lines = append(lines, shard.headline())
 	}
 	if s.Shards == nil && (s.State == store.Stopped || s.State == store.Failed) {
-		lines = append(lines, fmt.Sprintf("`temper resume %s` continues it", s.Dir))
+		lines = append(lines, fmt.Sprintf("`temper resume %s` continues it", shellescape.Quote(s.Dir)))
 	}
 	return strings.Join(lines, "\n  ") + "\n"
 }

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math"
@@ -13,7 +12,7 @@ import (
 	"temper.example/temper/internal/words"
 )
 
-// Comparison weighs models against the one with the most evidence.
+// Comparison weighs models against the one with the most evidence. Its runs are in the order given.
 type Comparison struct {
 	Best     string      `json:"best"`
 	Runs     []contender `json:"runs"`
@@ -63,13 +62,6 @@ func Compare(runs []*Summary) (*Comparison, error) {
 		c.Runs[i].Probability = c.Runs[i].Factor / total
 	}
 	return c, nil
-}
-
-// WriteJSON writes the comparison as one object, with the runs in the order given.
-func (c *Comparison) WriteJSON(out io.Writer) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(c)
 }
 
 // WriteText writes the comparison for a person to read, best first.
