@@ -143,11 +143,11 @@ level = { prior = "flat", size = 2 }`, "group,y", 8, func(*framework.Stream) str
 			}
 		}
 	}
-	p.write("new.csv", "Plots\n\nid;group;mean;sown;;note\n007;b;1,5;2026-03-01;;=1+1\n\n008;a;-2,5;NA;;\"a;\nb\"\n")
+	p.write("new.csv", "Plots\n\nid;group;mean;sown;;note\n007;b;1,5;2026-03-01;;=1+1\n\n008;a;-2,5;\x1b[2J;;\"a;\nb\"\n")
 	lines := p.predictions("--data new.csv", 2)
 	for i, want := range []prediction{
 		{"id": "007", "group": "b", "mean_": "1.5", "sown": "2026-03-01", "note": "'=1+1"},
-		{"id": "008", "group": "a", "mean_": "-2.5", "sown": "NA", "note": "a;\nb"},
+		{"id": "008", "group": "a", "mean_": "-2.5", "sown": `"\x1b[2J"`, "note": "a;\nb"},
 	} {
 		for column, cell := range want {
 			if lines[i][column] != cell || math.Abs(lines[i].number("mean")-6.5+4*float64(i)) > 0.2 {

@@ -6,10 +6,13 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"gonum.org/v1/gonum/stat"
 
 	"temper.example/temper/internal/export"
+	"temper.example/temper/internal/words"
 	"temper.example/temper/models"
 )
 
@@ -99,10 +102,13 @@ func asNumber(x float64) string {
 	return strconv.FormatFloat(x, 'g', 12, 64)
 }
 
-// asText keeps a cell from being run by a spreadsheet. A number such as -1 is harmless as it is.
+// asText keeps a cell from acting on a spreadsheet or a terminal. A number such as -1 is harmless as it is.
 func asText(cell string) string {
 	if _, err := strconv.ParseFloat(cell, 64); err == nil {
 		return cell
+	}
+	if strings.ContainsFunc(cell, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }) {
+		return words.Printable(cell)
 	}
 	return export.Inert(cell)
 }

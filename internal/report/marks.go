@@ -10,6 +10,9 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
+// points may hold numbers that are not finite, which are not drawn.
+type points []plotter.XY
+
 func (xys points) finite() plotter.XYs {
 	var kept plotter.XYs
 	for _, p := range xys {
@@ -19,9 +22,6 @@ func (xys points) finite() plotter.XYs {
 	}
 	return kept
 }
-
-// points may hold numbers that are not finite, which are not drawn.
-type points []plotter.XY
 
 // along spaces heights evenly from first.
 func along(first, step float64, heights []float64) points {
