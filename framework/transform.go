@@ -20,11 +20,12 @@ type Transform struct {
 	plainAt int // the run's offset in x
 }
 
-// part is one parameter of a block.
+// part is one parameter of a block, or a run of like ones.
 type part struct {
 	Param
 	free           bool
 	unbounded      bool // it may be any real numbers
+	halfLine       bool // it is free, and each entry has a fixed lower bound and no other
 	at, first, dim int  // offset in x; offset in the coordinates, and their number
 	lower, upper   []float64
 	dLower, dUpper []float64 // only with moving bounds
@@ -62,7 +63,9 @@ func newTransform(params Params, offsets, block []int, free func(param int) bool
 			}
 			t.coordinates = append(t.coordinates, c)
 		}
-		t.parts = append(t.parts, p)
+		if n == 0 || !t.parts[len(t.parts)-1].join(p) {
+			t.parts = append(t.parts, p)
+		}
 		plain = plain && p.Kind == Continuous && !p.free && p.Moving == nil && i == block[0]+n
 	}
 	slices.SortFunc(t.parts, func(a, b part) int { return a.at - b.at }) // moving bounds look backwards
@@ -80,8 +83,10 @@ func newPart(param Param, free bool, at, first int) part {
 	p := part{Param: param, at: at, first: first, dim: size, lower: make([]float64, size), upper: make([]float64, size)}
 	p.fixBounds()
 	bounded := p.Moving != nil || p.Kind == Ordered
+	p.halfLine = free && !bounded && p.Kind == Continuous
 	for k := range size {
-		bounded = bounded || !math.IsInf(p.lower[k], 0) || !math.IsInf(p.upper[k], 0)
+		hasLower, hasUpper := !math.IsInf(p.lower[k], 0), !math.IsInf(p.upper[k], 0)
+		bounded, p.halfLine = bounded || hasLower || hasUpper, p.halfLine && hasLower && !hasUpper
 	}
 	p.free = free && bounded && p.Kind != Integer && p.Kind != Periodic
 	p.unbounded = !bounded && p.Kind == Continuous
@@ -92,6 +97,16 @@ func newPart(param Param, free bool, at, first int) part {
 		p.dLower, p.dUpper = make([]float64, size), make([]float64, size)
 	}
 	return p
+}
+
+// join adds the next part to p if they differ only in their bounds, so that many scalars cost what a vector does.
+func (p *part) join(next part) bool {
+	if p.Kind != Continuous || next.Kind != Continuous || p.Moving != nil || next.Moving != nil ||
+		p.at+p.dim != next.at || p.free != next.free || p.unbounded != next.unbounded || p.halfLine != next.halfLine {
+		return false
+	}
+	p.lower, p.upper, p.dim = append(p.lower, next.lower...), append(p.upper, next.upper...), p.dim+next.dim
+	return true
 }
 
 func (p *part) fixBounds() {
@@ -157,6 +172,14 @@ func (p *part) toValues(u, v []float64) (logJacobian float64) {
 			}
 		}
 		return 0
+	}
+	if p.halfLine { // scales and rates, which are most of the rest
+		for k, value := range u {
+			if v[k], logJacobian = p.lower[k]+math.Exp(value), logJacobian+value; !inside(v[k], p.lower[k], p.upper[k]) {
+				return math.Inf(-1)
+			}
+		}
+		return logJacobian
 	}
 	for k, value := range u {
 		lower, upper := p.interval(v, k)
@@ -257,6 +280,10 @@ func (t *Transform) Pull(x, gradX, gradU []float64) {
 		switch {
 		case p.Kind == Simplex:
 			p.pullSimplex(p.values(x), g, out)
+		case p.halfLine:
+			for k, value := range p.values(x) {
+				out[k] = g[k]*(value-p.lower[k]) + 1
+			}
 		case p.free:
 			p.pullBounded(p.values(x), g, out)
 			if p.Moving != nil {
