@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import sys
+from array import array
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable
 
@@ -13,6 +15,7 @@ from ._api import Array, InvalidPoint
 
 Function = Callable[..., Any]
 _FLOATS = frozenset((float, np.float64))
+_FEW = 8  # up to here a loop is quicker than a slice
 _FLOAT64 = np.dtype(np.float64)
 
 
@@ -30,17 +33,21 @@ class FailedAt(Exception):
 def numbers(value: Any, shape: tuple[int, ...] | None, what: str) -> Array:
     """Converts a result, which must be real and, unless shape is None, of that shape."""
     try:
-        array = np.asarray(value)
+        result = np.asarray(value)
     except ValueError:  # a ragged list
-        array = np.asarray(None)
-    if array.dtype.kind not in "fiub":
+        result = np.asarray(None)
+    if result.dtype.kind not in "fiub":
         raise BadResult(f"{what} must be real numbers, and is {value!r:.200}")
-    if shape is not None and array.shape != shape:
-        if shape or array.size != 1:
+    if shape is not None and result.shape != shape:
+        if shape or result.size != 1:
             expected = f"have the shape {shape}" if shape else "be one number"
-            raise BadResult(f"{what} must {expected}, and has the shape {array.shape}")
-        array = array.reshape(())
-    return array.astype(np.float64)
+            raise BadResult(f"{what} must {expected}, and has the shape {result.shape}")
+        result = result.reshape(())
+    return result.astype(np.float64)
+
+
+def _is_exactly(value: Any, shape: tuple[int, ...]) -> bool:
+    return type(value) is np.ndarray and value.dtype is _FLOAT64 and value.shape == shape
 
 
 def unpair(result: Any) -> tuple[Any, Mapping[str, Any]]:
@@ -61,13 +68,17 @@ class Layout:
         self.size = 0
         for v in variables:
             end = self.size + math.prod(v.shape)
-            self.places.append((v.name, self.size, end, tuple(v.shape)))
+            # Python matches a keyword to its argument by identity, and only then by a slow search.
+            self.places.append((sys.intern(v.name), self.size, end, tuple(v.shape)))
             self.size = end
         self.names = [place[0] for place in self.places]
+        self.known = set(self.names)
         self.scalars = not any(place[3] for place in self.places)
 
     def row(self, words: Array, start: int) -> dict[str, Any]:
         """Names the values from words[start] on. Arrays are copies, which their receiver may keep or change."""
+        if self.scalars and self.size > _FEW:
+            return dict(zip(self.names, words[start : start + self.size].tolist()))
         values: dict[str, Any] = {}
         for name, at, end, shape in self.places:
             if not shape:
@@ -80,30 +91,36 @@ class Layout:
 
     def columns(self, x: Array) -> dict[str, Array]:
         """Gives contiguous copies with a leading batch axis."""
+        if self.scalars and self.size > _FEW:
+            return dict(zip(self.names, x.T.copy()))
         return {
             name: x[:, at:end].copy().reshape(-1, *shape) if shape else x[:, at].copy()
             for name, at, end, shape in self.places
         }
 
     def check_names(self, values: Any) -> None:
-        if not isinstance(values, Mapping):
+        if type(values) is not dict and not isinstance(values, Mapping):
             raise BadResult(f"the {self.what}s must be a dict by name, and are {values!r:.200}")
-        if set(values) != set(self.names):
+        if values.keys() != self.known:
             raise BadResult(
                 f"the {self.what}s must have the names {self.names} at every point, and have {list(values)}"
             )
 
-    def flatten(self, values: Mapping[str, Any]) -> list[float]:
-        """Lays out one point's values."""
+    def append(self, table: array[float], values: Mapping[str, Any]) -> None:
+        """Lays out one point's values at the end of a table."""
         if self.scalars and type(values) is dict and len(values) == self.size:
             row: list[Any] = list(map(values.get, self.names))
             if _FLOATS.issuperset(map(type, row)):
-                return row
+                return table.fromlist(row)
         self.check_names(values)
-        row = []
         for name, _, _, shape in self.places:
-            row += numbers(values[name], shape, f'the {self.what} "{name}"').ravel().tolist()
-        return row
+            value = values[name]
+            if not shape and type(value) in _FLOATS:
+                table.append(value)
+            elif _is_exactly(value, shape):
+                table.frombytes(value.tobytes())
+            else:
+                table.frombytes(numbers(value, shape, f'the {self.what} "{name}"').tobytes())
 
     def stack(self, values: Mapping[str, Any], n: int) -> Array:
         """Lays out a batch's values."""
@@ -120,35 +137,41 @@ class OneByOne:
     def __init__(self, params: Layout) -> None:
         self.params = params
 
-    def lists(self, function: Function, words: Array, first: int, layout: Layout) -> tuple[list[float], list[float]]:
+    def lists(
+        self, function: Function, words: Array, first: int, layout: Layout, bare: bool = False
+    ) -> tuple[list[float], array[float]]:
         """Returns the densities of the rows from words[first] on, and their dicts end to end.
 
         A batch may be a single cheap point, for which a few NumPy operations would double the cost.
+        A bare function, such as a gradient, returns only the dict.
         """
         values: list[float] = []
-        table: list[float] = []
+        table = array("d")
         params = self.params
         for start in range(first, len(words), params.size):
             try:
                 value = function(**params.row(words, start))
                 if layout.size or type(value) not in _FLOATS:
                     # At once, since the function may reuse its dict or its arrays for the next point.
-                    value, extras = unpair(value)
+                    value, extras = (0.0, value) if bare else unpair(value)
                     if type(value) not in _FLOATS:
                         value = float(numbers(value, (), "the log density"))
-                    table += layout.flatten(extras) if math.isfinite(value) else [math.nan] * layout.size
+                    if math.isfinite(value):
+                        layout.append(table, extras)
+                    else:
+                        table.fromlist([math.nan] * layout.size)
             except InvalidPoint:
                 value = -math.inf
-                table += [math.nan] * layout.size
+                table.fromlist([math.nan] * layout.size)
             except Exception as error:
                 raise FailedAt(words[start : start + params.size]) from error
             values.append(value)
         return values, table
 
-    def densities(self, function: Function, x: Array, layout: Layout) -> tuple[Array, Array | None]:
+    def densities(self, function: Function, x: Array, layout: Layout, bare: bool = False) -> tuple[Array, Array | None]:
         """Returns a density for each row and, unless the layout is empty, the dicts that came with them."""
-        values, table = self.lists(function, x.ravel(), 0, layout)
-        return np.array(values), np.array(table).reshape(len(x), -1) if layout.size else None
+        values, table = self.lists(function, x.ravel(), 0, layout, bare)
+        return np.array(values), np.frombuffer(table).reshape(len(x), -1) if layout.size else None
 
     def first(self, function: Function, x: Array) -> tuple[float, Mapping[str, Any]]:
         """Calls the function on a single row, and leaves its dict as it is."""
@@ -165,7 +188,7 @@ class AllAtOnce:
     def __init__(self, params: Layout) -> None:
         self.params = params
 
-    def densities(self, function: Function, x: Array, layout: Layout) -> tuple[Array, Array | None]:
+    def densities(self, function: Function, x: Array, layout: Layout, bare: bool = False) -> tuple[Array, Array | None]:
         """As for `OneByOne`."""
         n = len(x)
         try:
@@ -173,10 +196,12 @@ class AllAtOnce:
         except InvalidPoint:
             if n == 1:
                 return np.array([-math.inf]), np.full((1, layout.size), math.nan) if layout.size else None
-            parts = [self.densities(function, x[i : i + 1], layout) for i in range(n)]
+            parts = [self.densities(function, x[i : i + 1], layout, bare) for i in range(n)]
             tables = [table for _, table in parts if table is not None]
             return np.concatenate([value for value, _ in parts]), np.concatenate(tables) if tables else None
-        if not layout.size and type(values) is np.ndarray and values.dtype is _FLOAT64 and values.shape == (n,):
+        if bare:
+            return np.zeros(n), layout.stack(values, n)
+        if not layout.size and _is_exactly(values, (n,)):
             return values.copy(), None
         values, extras = unpair(values)
         values = numbers(values, (n,), "the log density of a vectorized model")

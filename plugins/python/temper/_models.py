@@ -147,6 +147,8 @@ class ServedModel:
 
     def evaluate_rows(self, wants: Array, x: Array) -> Array:
         """Answers for a model with a prior or a gradient."""
+        if not self.logprior and not self.derived.size and all(int(want) & _WANT_GRADIENT for want in wants.tolist()):
+            return np.concatenate(self.likelihood_and_slopes(x), axis=None)
         flags = wants.astype(int)
         want_gradient, want_derived = (flags & _WANT_GRADIENT) != 0, (flags & _WANT_DERIVED) != 0
         densities, slopes, derived = self.answers(x, want_gradient, want_derived)
@@ -155,6 +157,17 @@ class ServedModel:
         edge = len(slopes) * self.params.size
         wanted[:, :edge], wanted[:, edge:] = want_gradient[:, None], want_derived[:, None]
         return np.concatenate((*densities, table[wanted]))
+
+    def likelihood_and_slopes(self, x: Array) -> tuple[Array, Any]:
+        """Answers the usual batch of a gradient sampler, for which choosing rows would cost more than a cheap model."""
+        if self.both:
+            return self.caller.densities(self.both, x, self.params)
+        loglike, _ = self.caller.densities(self.loglike, x, self.derived)
+        if math.isfinite(sum(loglike.tolist())):
+            return loglike, self.caller.densities(self.gradient, x, self.params, bare=True)[1]
+        slopes = np.zeros_like(x)
+        self.fill_slopes(self.gradient, x, np.isfinite(loglike), slopes)
+        return loglike, slopes
 
     def answers(self, x: Array, want_gradient: Any, want_derived: Any) -> tuple[list[Array], list[Array], Array]:
         """Returns the densities, their gradients and the derived values. Nothing is called at zero density."""
@@ -171,14 +184,11 @@ class ServedModel:
         if self.both:
             self.fill(self.both, x, joint, self.params, loglike, like_slopes)
         elif self.gradient:
-            finite = inside & want_gradient & np.isfinite(loglike)
-            self.fill(self.paired(self.gradient), x, finite, self.params, np.empty(n), like_slopes)
+            self.fill_slopes(self.gradient, x, inside & want_gradient & np.isfinite(loglike), like_slopes)
         if not self.logprior:
             return [loglike], [like_slopes], derived
         if self.prior_gradient:
-            self.fill(
-                self.paired(self.prior_gradient), x, inside & want_gradient, self.params, np.empty(n), prior_slopes
-            )
+            self.fill_slopes(self.prior_gradient, x, inside & want_gradient, prior_slopes)
         return [loglike, logprior], [like_slopes, prior_slopes], derived
 
     def fill(self, function: Function, x: Array, rows: Any, layout: Layout, values: Array, table: Array | None) -> None:
@@ -187,17 +197,9 @@ class ServedModel:
             if table is not None and extras is not None:
                 table[rows] = extras
 
-    def paired(self, gradient: Function) -> Function:
-        """Gives a gradient the form of a density and its dict."""
-        batched = self.spec.vectorized
-
-        def pair(**params: Any) -> tuple[Any, Any]:
-            zero = np.zeros(len(params[self.params.names[0]])) if batched else 0.0
-            slopes = gradient(**params)
-            self.params.check_names(slopes)
-            return zero, slopes
-
-        return pair
+    def fill_slopes(self, gradient: Function, x: Array, rows: Any, slopes: Array) -> None:
+        if rows.any():
+            slopes[rows] = self.caller.densities(gradient, x[rows], self.params, bare=True)[1]
 
     def draw(self, operation: int, words: list[float]) -> list[float]:
         """Returns the reply to a START or DRAW_PRIOR frame."""
