@@ -38,6 +38,9 @@ func each(op operation, simplify func(args []Value) Value, args ...Value) Value 
 	if !ok {
 		return Value{}
 	}
+	if v, ok := byColumns(s, args, func(args ...Value) Value { return each(op, simplify, args...) }); ok {
+		return v
+	}
 	if simplify != nil && slices.ContainsFunc(args, Value.varies) {
 		if v := simplify(args); v.Valid() {
 			return v.spread(s)

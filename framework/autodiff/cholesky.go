@@ -128,6 +128,9 @@ func SolveLower(l, b Value) Value {
 	case b.rank == 0 || b.rows != l.rows:
 		return l.graph.Fail("%v cannot be solved for %v", l, b)
 	}
+	if x := solveColumns(l, b); x.Valid() {
+		return x
+	}
 	return apply(solve{l.rows, false}, b.shape, l, b)
 }
 

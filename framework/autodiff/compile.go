@@ -76,11 +76,7 @@ func (g *Graph) Compile(inputs []Value, stages ...[]Value) (*Program, error) {
 		for _, s := range steps[i] {
 			c.emit(s)
 		}
-		compiled := stage{code: c.code}
-		for _, v := range outputs {
-			compiled.outputs = append(compiled.outputs, c.placeOf(v))
-		}
-		c.program.stages = append(c.program.stages, compiled)
+		c.program.stages = append(c.program.stages, stage{c.code, mapped(outputs, c.placeOf)})
 	}
 	if c.program.memory > math.MaxInt32 {
 		return nil, fmt.Errorf("the model needs room for %d numbers at once; the limit is %d", c.program.memory, math.MaxInt32)
@@ -225,25 +221,32 @@ func (c *compiler) emit(s step) {
 		c.emitConcat(out.at, s.args)
 		return
 	}
-	c.emitCall(s.op, out, s.args...)
+	c.emitCall(s.op, out, mapped(s.args, c.placeOf)...)
 }
 
-func (c *compiler) emitCall(op operation, out place, args ...Value) {
-	in := make([]place, len(args))
-	for i, a := range args {
-		in[i] = c.placeOf(a)
-	}
+func (c *compiler) emitCall(op operation, out place, in ...place) {
 	c.code = append(c.code, instruction{code: codeCall, a: int32(len(c.program.calls))})
 	c.program.calls = append(c.program.calls, call{op, out, in})
 }
 
+// emitConcat makes one copy of pieces that lie end to end already, as scalar inputs often do.
 func (c *compiler) emitConcat(at int, pieces []Value) {
-	for _, piece := range pieces {
-		if piece.size() == 1 {
-			c.code = append(c.code, instruction{code: codeCopy, out: int32(at), a: c.address(piece)})
-		} else {
-			c.emitCall(concat{}, place{at: at, size: piece.size()}, piece)
+	for len(pieces) > 0 {
+		first, run := pieces[0], c.placeOf(pieces[0])
+		for pieces = pieces[1:]; len(pieces) > 0 && first.varies() && pieces[0].varies() && c.placeOf(pieces[0]).at == run.at+run.size; pieces = pieces[1:] {
+			run.size += pieces[0].size()
 		}
-		at += piece.size()
+		switch {
+		case run.size == 1 || run.size <= mostCopied && first.varies():
+			for i := range int32(run.size) {
+				c.code = append(c.code, instruction{code: codeCopy, out: int32(at) + i, a: c.address(first) + i})
+			}
+		default:
+			c.emitCall(concat{}, place{at: at, size: run.size}, run)
+		}
+		at += run.size
 	}
 }
+
+// mostCopied is the most numbers for which an instruction each is quicker than a call.
+const mostCopied = 4

@@ -37,7 +37,7 @@ func Exponent(v Value) (x Value, ok bool) {
 		}
 	}
 	if !v.made(fnExp) {
-		return Value{}, false
+		return undoColumns(v, Exponent)
 	}
 	return v.args[0], true
 }
@@ -45,7 +45,7 @@ func Exponent(v Value) (x Value, ok bool) {
 // LogOdds returns x if v is Logistic(x), so that a density can work with the log odds.
 func LogOdds(v Value) (x Value, ok bool) {
 	if !v.made(fnLogistic) {
-		return Value{}, false
+		return undoColumns(v, LogOdds)
 	}
 	return v.args[0], true
 }

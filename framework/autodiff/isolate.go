@@ -25,8 +25,8 @@ func Isolate(inputs, values []Value) (g *Graph, newInputs, newValues []Value) {
 	return g, mapped(inputs, copyOf), mapped(values, copyOf)
 }
 
-func mapped(values []Value, f func(Value) Value) []Value {
-	results := make([]Value, len(values))
+func mapped[T any](values []Value, f func(Value) T) []T {
+	results := make([]T, len(values))
 	for i, v := range values {
 		results[i] = f(v)
 	}

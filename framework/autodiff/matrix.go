@@ -27,6 +27,15 @@ func (v Value) T() Value {
 func (op transpose) bind(out []float64, in [][]float64) func() {
 	const band = 64 // rows that stay in cache while their columns are read
 	x := in[0]
+	if op.rows < min(op.cols, cacheLine) { // the inner loop should be the long one
+		return func() {
+			for i := range op.rows {
+				for j, entry := range x[i*op.cols:][:op.cols] {
+					out[j*op.rows+i] = entry
+				}
+			}
+		}
+	}
 	return func() {
 		for first := 0; first < op.rows; first += band {
 			for j := range op.cols {
@@ -63,6 +72,9 @@ func MatMul(a, b Value) Value {
 	case !a.varies() && b.varies() && b.rank == 1 && a.rows >= a.cols: // long columns suit the kernels
 		return multiply(a.T(), true, b, false, vector(a.rows))
 	}
+	if v := multiplyColumns(a, b); v.Valid() {
+		return v
+	}
 	return multiply(a, false, b, false, shape{b.rank, a.rows, b.cols})
 }
 
@@ -79,11 +91,7 @@ func Combine(columns []Value, coefficients Value) Value {
 	if len(columns)*columns[0].size() < large && !slices.ContainsFunc(columns, Value.varies) {
 		return MatMul(coefficients, Rows(columns...))
 	}
-	result := coefficients.graph.Const(0)
-	for j, column := range columns {
-		result = result.Add(coefficients.At(j).Mul(column))
-	}
-	return result
+	return combine(coefficients, func(j int) Value { return columns[j] })
 }
 
 // product multiplies two values, either of which it may read transposed. A vector is one column.

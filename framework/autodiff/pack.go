@@ -25,6 +25,9 @@ func Optimise(y Value) Value {
 	if !y.Valid() {
 		return y
 	}
+	if y.rank == 0 {
+		y = rolled(y)
+	}
 	p := packer{map[Value]int{}, map[Value]Value{}}
 	for _, v := range y.graph.reachable([]Value{y}) {
 		for i, a := range v.args {

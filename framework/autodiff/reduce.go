@@ -29,6 +29,14 @@ func simplifySum(v Value) Value {
 		return Sum(v.args[0])
 	case repeat:
 		return Sum(v.args[0]).Scale(float64(v.rows))
+	case concat:
+		if len(v.args) <= fewPieces && v.size() >= leastRowsPerColumn*len(v.args) {
+			result := v.graph.Const(0)
+			for _, piece := range v.args {
+				result = result.Add(Sum(piece))
+			}
+			return result
+		}
 	case view:
 		if op.offset == 0 && v.size() == v.args[0].size() {
 			return Sum(v.args[0])

@@ -85,8 +85,12 @@ func (v Value) view(offset int, s shape) Value {
 		return v.args[0].view(op.offset+offset, s)
 	case fill:
 		return v.args[0].spread(s)
+	case repeat:
+		if offset%v.cols+s.size() <= v.cols {
+			return v.args[0].view(offset%v.cols, s)
+		}
 	case concat:
-		if len(v.args) <= 64 { // past that, the search would make a loop over the entries quadratic
+		if len(v.args) <= fewPieces {
 			at := 0
 			for _, piece := range v.args {
 				if at <= offset && offset+s.size() <= at+piece.size() {
@@ -153,8 +157,8 @@ type repeat struct{}
 
 func (repeat) bind(out []float64, in [][]float64) func() {
 	return func() {
-		for at := 0; at < len(out); {
-			at += copy(out[at:], in[0])
+		for at := copy(out, in[0]); at < len(out); {
+			at += copy(out[at:], out[:at])
 		}
 	}
 }
@@ -209,6 +213,9 @@ func (s shape) fits(wide shape) bool {
 
 // concat lays values end to end.
 type concat struct{}
+
+// fewPieces is the most that are looked through. With more, a loop over the entries would be quadratic.
+const fewPieces = 64
 
 func (concat) bind(out []float64, in [][]float64) func() {
 	return func() {

@@ -18,6 +18,9 @@ func Softplus(v Value) Value {
 	if !usable(v) {
 		return v
 	}
+	if columns, ok := byColumns(v.shape, []Value{v}, func(a ...Value) Value { return Softplus(a[0]) }); ok {
+		return columns
+	}
 	return apply(softened{size: v.size()}, v.shape, v)
 }
 
@@ -27,6 +30,9 @@ func LogAddExp(a, b Value) Value {
 	s, ok := broadcast(args)
 	if !ok {
 		return Value{}
+	}
+	if columns, ok := byColumns(s, args, func(a ...Value) Value { return LogAddExp(a[0], a[1]) }); ok {
+		return columns
 	}
 	return apply(softened{size: s.size()}, s, args[0].widen(s), args[1].widen(s))
 }

@@ -1,0 +1,68 @@
+package autodiff_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/framework/autodiff/dist"
+	"temper.example/temper/internal/gradcheck"
+)
+
+func TestSumsOfLikeTerms(t *testing.T) {
+	const n = 24
+	forms := []func(x, before, shared, c ad.Value) ad.Value{
+		func(x, _, _, c ad.Value) ad.Value { return dist.Normal.LogDensity(x, c, c.Shift(1)) },
+		func(x, before, shared, _ ad.Value) ad.Value { return dist.Normal.LogDensity(x, before, shared) },
+		func(x, _, shared, c ad.Value) ad.Value {
+			return dist.StudentT.LogDensity(c, shared.Shift(2), x, shared)
+		},
+		func(x, _, shared, c ad.Value) ad.Value { return dist.Gamma.LogDensity(x, c.Shift(1), shared) },
+		func(x, before, _, c ad.Value) ad.Value { return dist.LogNormal.LogDensity(x, c, before) },
+		func(x, before, _, _ ad.Value) ad.Value { return ad.Softplus(x.Div(before).Neg()) },
+		func(x, _, shared, c ad.Value) ad.Value {
+			return ad.LogAddExp(shared, x.Pow(c)).Sub(ad.Atan2(x, shared))
+		},
+		func(x, _, _, c ad.Value) ad.Value {
+			return ad.Where(c.Less(x), ad.Sqrt(x.Sub(c).Shift(0.01)), ad.Max(x, c))
+		},
+		func(x, _, shared, c ad.Value) ad.Value { return ad.Square(shared.Mul(c).Sub(c.Shift(1))).Add(x) },
+	}
+	for seed := range uint64(4 * len(forms)) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		args, constants := make([]gradcheck.Arg, n), random(rng, n).Values
+		for i := range args {
+			args[i] = random(rng)
+		}
+		gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+			g := a[0].Graph()
+			sum := g.Const(0)
+			for i := 1; i < n; i++ { // in runs of one form, or of two by turns
+				form := forms[(int(seed)+i%2*(int(seed)/len(forms)))%len(forms)]
+				sum = sum.Add(form(a[i], a[i-1], a[0], g.Const(constants[i])))
+			}
+			return sum
+		}, args...)
+	}
+}
+
+func TestLikeTermsKeepZeroDensity(t *testing.T) {
+	g := ad.NewGraph()
+	x, sum := g.Input(20), g.Const(0)
+	for i := range x.Size() {
+		sum = sum.Add(dist.Uniform.LogDensity(x.At(i), g.Const(-1), g.Const(float64(i+1))))
+	}
+	program, err := g.Compile(values{x}, values{ad.Optimise(sum)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := program.NewMachine()
+	want, _ := math.Lgamma(22)
+	if got := m.Run(0)[0][0]; !gradcheck.Close(got, -want, 1e-13) {
+		t.Errorf("inside the bounds the log density is %v; want %v", got, -want)
+	}
+	if m.Input[7] = 9; !math.IsInf(m.Run(0)[0][0], -1) {
+		t.Errorf("outside one bound the log density is %v", m.Run(0)[0][0])
+	}
+}
