@@ -27,10 +27,16 @@ func newCircle(bounds [2]float64, sample []float64) *circle {
 
 func (c *circle) radian() float64 { return c.period / (2 * math.Pi) }
 
-// unwrap moves each angle to within half a period of the centre, and adds it to the sums.
+// unwrap moves each angle to within half a period of the centre.
 func (c *circle) unwrap(x []float64) {
 	for i := range x {
 		x[i] -= c.period * math.RoundToEven((x[i]-c.centre)/c.period)
+	}
+}
+
+// add takes unwrapped angles into the sums.
+func (c *circle) add(x []float64) {
+	for i := range x {
 		sin, cos := math.Sincos((x[i] - c.centre) / c.radian() / 2) // half angles keep narrow spreads exact
 		c.sine += 2 * sin * cos
 		c.sineSquared += 4 * sin * sin * cos * cos

@@ -2,10 +2,9 @@ package diagnostics
 
 import (
 	"math"
-	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/stat"
 
 	"temper.example/temper/internal/vec"
 )
@@ -13,16 +12,16 @@ import (
 // directLags is the number of lags past which one Fourier transform is cheaper than more dot products.
 const directLags = 1024
 
-// correlogram holds centred series of equal length, and finds their autocovariances as they are needed.
+// correlogram gives the autocovariances of series of equal length, and what follows from them.
 type correlogram struct {
-	x         []float64
-	count, n  int
-	between   float64   // the variance of the series' means
-	lags      []float64 // autocovariances from lag 0, averaged over the series
-	transform *fourier.FFT
-	padded    []float64
-	spectrum  []complex128
-	power     []complex128
+	count, n int
+	between  float64 // the variance of the series' means
+	// sums gives the sum of the products of centred values at a lag, or NaN if that is not known.
+	sums func(lag int) float64
+
+	// Series in memory have their lags found as they are needed.
+	x, means, direct []float64
+	transformer
 }
 
 // centre subtracts the mean from x, and returns it.
@@ -34,59 +33,46 @@ func centre(x []float64) float64 {
 
 // load takes count series laid end to end, and centres each in place.
 func (c *correlogram) load(x []float64, count int) {
-	c.x, c.count, c.n, c.lags = x, count, len(x)/count, c.lags[:0]
-	var mean, squares float64
-	for i := range count {
-		d := centre(x[i*c.n:][:c.n]) - mean
-		mean += d / float64(i+1)
-		squares += d * d * float64(i) / float64(i+1)
+	c.x, c.n, c.sums, c.means, c.direct = x, len(x)/count, nil, c.means[:0], c.direct[:0]
+	for series := range slices.Chunk(x, c.n) {
+		c.means = append(c.means, centre(series))
 	}
-	c.between = squares / float64(max(count-1, 1))
+	c.setMeans(c.means)
 }
 
-// at returns the autocovariance at a lag, with the divisor n.
+func (c *correlogram) setMeans(means []float64) {
+	if c.count, c.between = len(means), 0; c.count > 1 {
+		c.between = stat.Variance(means, nil)
+	}
+}
+
+// at returns the autocovariance at a lag, averaged over the series, with the divisor n.
 func (c *correlogram) at(lag int) float64 {
-	for len(c.lags) <= lag {
-		k := len(c.lags)
-		if k == directLags && c.n > 4*directLags {
-			c.transformAll()
-			break
-		}
-		sum := 0.0
-		for x := c.x; len(x) > 0; x = x[c.n:] {
-			sum += vec.Dot(x[:c.n-k], x[k:c.n])
-		}
-		c.lags = append(c.lags, sum/float64(len(c.x)))
+	for c.sums == nil && len(c.direct) <= lag {
+		c.extend()
 	}
-	return c.lags[lag]
+	if c.sums != nil {
+		return c.sums(lag) / float64(c.count*c.n)
+	}
+	return c.direct[lag] / float64(c.count*c.n)
 }
 
-// transformAll finds the remaining lags from the mean power spectrum. A long series is first summed
-// in bins far narrower than the correlation that has lasted this long, which bounds the memory.
-func (c *correlogram) transformAll() {
-	const mostBins = 1 << 16
-	width := (c.n + mostBins - 1) / mostBins
-	bins := (c.n + width - 1) / width
-	size := 2 << bits.Len(uint(bins-1))
-	if c.transform == nil || c.transform.Len() != size {
-		c.transform = fourier.NewFFT(size)
-		c.padded, c.spectrum, c.power = make([]float64, size), make([]complex128, size/2+1), make([]complex128, size/2+1)
-	}
-	clear(c.power)
-	for x := c.x; len(x) > 0; x = x[c.n:] {
-		clear(c.padded)
-		for i, value := range x[:c.n] {
-			c.padded[i/width] += value
+// extend finds the next lag of the series in memory, or all the rest.
+func (c *correlogram) extend() {
+	k := len(c.direct)
+	if k == directLags && c.n > 4*directLags {
+		s := newSpectrum(&c.transformer, c.n, longestBlock)
+		for series := range slices.Chunk(c.x, c.n) {
+			s.add(series)
 		}
-		for i, z := range c.transform.Coefficients(c.spectrum, c.padded) {
-			c.power[i] += complex(real(z)*real(z)+imag(z)*imag(z), 0)
-		}
+		c.sums = s.sums()
+		return
 	}
-	sums := c.transform.Sequence(c.padded, c.power)
-	for k := len(c.lags); k < c.n; k++ {
-		i, part := k/width, float64(k%width)/float64(width)
-		c.lags = append(c.lags, (sums[i]+part*(sums[i+1]-sums[i]))/(float64(size*width)*float64(len(c.x))))
+	sum := 0.0
+	for series := range slices.Chunk(c.x, c.n) {
+		sum += vec.Dot(series[:c.n-k], series[k:])
 	}
+	c.direct = append(c.direct, sum)
 }
 
 // variance is the estimate var⁺ of the variance of a draw, which counts that between series too.
@@ -108,9 +94,10 @@ func (c *correlogram) rhat() float64 {
 }
 
 // ess is N/τ, with τ = −1 + 2 Σ ρ_t and ρ_t = 1 − (W − autocovariance_t)/var⁺. The sum is Geyer's:
-// it takes lags in pairs while they are positive, and lets no pair exceed the one before.
+// it takes lags in pairs while they are positive, and lets no pair exceed the one before. It is NaN
+// if it needs a lag that is not known.
 func (c *correlogram) ess() float64 {
-	draws, within, variance := float64(len(c.x)), c.within(), c.variance()
+	draws, within, variance := float64(c.count*c.n), c.within(), c.variance()
 	if variance == 0 {
 		return draws
 	}
@@ -121,6 +108,9 @@ func (c *correlogram) ess() float64 {
 		ceiling = min(ceiling, even+odd)
 		tau += 2 * ceiling
 		even, odd = rho(lag), rho(lag+1)
+	}
+	if math.IsNaN(even + odd) {
+		return nan
 	}
 	// Half of the pair that ended the sum steadies the estimate for antithetic chains.
 	if even > 0 || even+odd >= 0 {
@@ -133,13 +123,13 @@ func (c *correlogram) ess() float64 {
 // 5 τ(k) ≤ k, rounded up. It is NaN if k passes half the length, where centring drags any sum to 0.
 func (c *correlogram) autocorrelationLength() float64 {
 	tau, variance := 1.0, c.at(0)
-	for k := 1; k <= c.n/2 && variance > 0; k++ {
+	for k := 1; k <= c.n/2 && variance > 0 && !math.IsNaN(tau); k++ {
 		tau += 2 * c.at(k) / variance
 		if 5*tau <= float64(k) {
 			return max(1, math.Ceil(tau))
 		}
 	}
-	return math.NaN()
+	return nan
 }
 
 // Autocorrelation returns a series' autocorrelations from lag 0 to a lag below its length. They are

@@ -37,35 +37,39 @@ type Stats struct {
 // ESS is the smaller of the bulk and tail effective sample sizes.
 func (s *Stats) ESS() float64 { return min(s.BulkESS, s.TailESS) }
 
+var nan = math.NaN()
+
 func unknown() Stats {
-	nan := math.NaN()
 	return Stats{Mean: nan, SD: nan, Quantiles: [3]float64{nan, nan, nan}, MCSE: nan, BulkESS: nan, TailESS: nan, RHat: nan, Length: nan}
 }
 
-// Limits bounds the time and memory that [Describe] takes.
+func constant(value float64) Stats {
+	stats := unknown()
+	stats.Mean, stats.Quantiles = value, [3]float64{value, value, value}
+	stats.SD, stats.MCSE, stats.Constant, stats.Stuck = 0, 0, true, true
+	return stats
+}
+
+// mostSorted is the most draws of a value, over all series, that are held in memory.
+const mostSorted = 1 << 18
+
+// Long reports whether the draws are too many to sort, so that their ranks come from a sample.
+func Long(draws Draws) bool {
+	series, length := shape(draws)
+	return series*length > mostSorted && length >= FewestDraws
+}
+
+// Limits bounds the memory that [Describe] takes, which changes its speed and not its results.
 type Limits struct {
-	// Exact is the most draws of a value, over all series, that are sorted in memory. Past it, means
-	// and standard deviations are still exact, and the rest is estimated in one pass.
-	Exact int
-	// Total, if set, is the most draws of all values together that are sorted, unless each value has
-	// no more than [Brisk] allows. Few long values fit in memory, so sorting them takes many passes.
-	Total int
-	// Memory is roughly the most bytes of working memory.
-	Memory int
+	memory int  // roughly, in bytes
+	stream bool // as for a long run, in tests
 }
 
 // Thorough suits a command of its own; Brisk, work done inside a run.
 var (
-	Thorough = Limits{Exact: 1 << 21, Total: 1 << 27, Memory: 192 << 20}
-	Brisk    = Limits{Exact: 1 << 18, Memory: 32 << 20}
+	Thorough = Limits{memory: 192 << 20}
+	Brisk    = Limits{memory: 48 << 20}
 )
-
-// Estimated reports whether the draws are too many for exact ranks.
-func (l Limits) Estimated(draws Draws, values Spans) bool {
-	series, length := shape(draws)
-	n := series * length
-	return length >= 2*fewestBatches && (n > l.Exact || l.Total > 0 && n > Brisk.Exact && n*values.Size() > l.Total)
-}
 
 // Describe returns the statistics of each value.
 func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
@@ -77,10 +81,10 @@ func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
 			stats[i] = unknown()
 		}
 		return stats, nil
-	case limits.Estimated(draws, values):
-		return stats, describeLong(draws, values, limits.Memory, stats)
+	case Long(draws) || limits.stream:
+		return stats, describeLong(draws, values, limits.memory, stats)
 	}
-	return stats, describeExactly(draws, values, limits.Memory, stats)
+	return stats, describeExactly(draws, values, limits.memory, stats)
 }
 
 // describeExactly gives up to half of the memory to workspaces, and the rest to as many whole values as fit.
@@ -124,9 +128,9 @@ func parallel(workers, n int, job func(worker, i int)) {
 
 // newWorkspaces returns one workspace for each worker that the job and the memory justify.
 func newWorkspaces(series, length, values, memory int) []*workspace {
-	const bytesPerDraw, drawsPerWorker = 40, 1 << 14
-	n := series * length
-	workers := max(1, min(runtime.GOMAXPROCS(0), values, memory/(bytesPerDraw*n), values*n/drawsPerWorker))
+	const drawsPerWorker = 1 << 14
+	n, bytes := series*length, 40*series*length+32*length // a spectrum, if there is one, takes the last
+	workers := max(1, min(runtime.GOMAXPROCS(0), values, memory/bytes, values*n/drawsPerWorker))
 	scores := normalScores(series * (length / 2) * 2)
 	spaces := make([]*workspace, workers)
 	for i := range spaces {

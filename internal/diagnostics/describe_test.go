@@ -2,7 +2,9 @@ package diagnostics
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os/exec"
@@ -80,6 +82,28 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 	}
 }
 
+// arviz returns ArviZ's statistics of each case.
+func arviz(t *testing.T, cases map[string][][]float64) (reference map[string]map[string][]float64) {
+	t.Helper()
+	var input bytes.Buffer
+	for name, series := range cases {
+		fmt.Fprintln(&input, len(series), len(series[0]), name)
+		if err := binary.Write(&input, binary.LittleEndian, slices.Concat(series...)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	command := exec.Command(testenv.Python(t, "arviz_stats"), "testdata/arviz_reference.py")
+	command.Stdin, command.Stderr = &input, t.Output()
+	output, err := command.Output()
+	if err == nil {
+		err = json.Unmarshal(output, &reference)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reference
+}
+
 func TestAgreesWithArviZ(t *testing.T) {
 	cases := map[string][][]float64{
 		"independent": autoregress(1, 4, 1000, 0, plain),
@@ -101,17 +125,7 @@ func TestAgreesWithArviZ(t *testing.T) {
 		"eleven":      autoregress(16, 2, 11, 0.9, plain),
 		"angle":       autoregress(17, 4, 1000, 0.5, func(_ int, x float64) float64 { return math.Remainder(3+x/2, 2*math.Pi) }),
 	}
-	input, _ := json.Marshal(cases)
-	command := exec.Command(testenv.Python(t, "arviz_stats"), "testdata/arviz_reference.py")
-	command.Stdin, command.Stderr = bytes.NewReader(input), t.Output()
-	output, err := command.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var reference map[string]map[string][]float64
-	if err := json.Unmarshal(output, &reference); err != nil {
-		t.Fatal(err)
-	}
+	reference := arviz(t, cases)
 	for name, series := range cases {
 		got, want := describeOne(t, series, scalar, Thorough), reference[name]
 		near(t, name+" mean", got.Mean, want["mean"][0], 1e-3*got.SD)
@@ -136,7 +150,7 @@ func TestAgreesWithArviZ(t *testing.T) {
 func TestAnglesDoNotSeeTheSeam(t *testing.T) {
 	degrees := scalar
 	degrees.Circle = [][2]float64{{0, 360}}
-	for _, limits := range []Limits{Thorough, {Exact: 1, Memory: 1}} {
+	for _, limits := range []Limits{Thorough, {stream: true}} {
 		line := describeOne(t, autoregress(1, 4, 5000, 0.5, func(_ int, x float64) float64 { return 359 + 5*x }), scalar, limits)
 		got := describeOne(t, autoregress(1, 4, 5000, 0.5, func(_ int, x float64) float64 { return math.Mod(359+5*x, 360) }), degrees, limits)
 		near(t, "mean", got.Mean, line.Mean, 0.01)
@@ -148,7 +162,7 @@ func TestAnglesDoNotSeeTheSeam(t *testing.T) {
 }
 
 func TestAnyMagnitude(t *testing.T) {
-	for _, limits := range []Limits{Thorough, {Exact: 1, Memory: 1}} {
+	for _, limits := range []Limits{Thorough, {stream: true}} {
 		unit := describeOne(t, autoregress(1, 4, 2000, 0.5, plain), scalar, limits)
 		for _, c := range [][2]float64{{1e9, 1e-3}, {0, 1e-200}, {0, 1e200}} {
 			got := describeOne(t, autoregress(1, 4, 2000, 0.5, func(_ int, x float64) float64 { return c[0] + c[1]*x }), scalar, limits)
@@ -172,31 +186,6 @@ func TestAutocorrelationLength(t *testing.T) {
 	}
 }
 
-func TestLongRunsAreEstimatedClosely(t *testing.T) {
-	for name, series := range map[string][][]float64{
-		"antithetic": autoregress(1, 4, 100001, -0.5, plain),
-		"slow":       autoregress(2, 4, 100000, 0.99, plain),
-		"heavy":      autoregress(3, 4, 100000, 0.8, cauchy),
-		"sticky":     sticky(autoregress(4, 12, 30000, 0.5, plain), 0.8),
-		"integers":   autoregress(5, 4, 100000, 0.7, func(_ int, x float64) float64 { return math.Round(x) }),
-		"modes":      autoregress(6, 4, 100000, 0.5, func(s int, x float64) float64 { return x + float64(s) }),
-	} {
-		if draws := rowsOf(series); !Brisk.Estimated(draws, Spans{{Width: 1}}) || Thorough.Estimated(draws, Spans{{Width: 100}}) || !Thorough.Estimated(draws, Spans{{Width: 1000}}) {
-			t.Fatalf("%s is on the wrong side of a limit", name)
-		}
-		got, want := describeOne(t, series, scalar, Brisk), describeOne(t, series, scalar, Thorough)
-		near(t, name+" mean", got.Mean, want.Mean, 1e-10*want.SD)
-		near(t, name+" sd", got.SD, want.SD, 1e-10*want.SD)
-		near(t, name+" mcse", got.MCSE, want.MCSE, 0.1*want.MCSE)
-		near(t, name+" bulk", got.BulkESS, want.BulkESS, 0.1*want.BulkESS)
-		near(t, name+" tail", got.TailESS, want.TailESS, 0.25*want.TailESS)
-		near(t, name+" R-hat", got.RHat, want.RHat, 0.002+0.03*(want.RHat-1))
-		for i, q := range got.Quantiles {
-			near(t, name+" quantile", q, want.Quantiles[i], 0.015*max(1, math.Abs(q)))
-		}
-	}
-}
-
 func TestWhatIsNotKnownIsNaN(t *testing.T) {
 	if got := describeOne(t, [][]float64{{1, 2, 6}}, scalar, Thorough); got.Mean != 3 || !math.IsNaN(got.RHat) || !math.IsNaN(got.ESS()) || !math.IsNaN(got.MCSE) {
 		t.Errorf("three draws: %+v", got)
@@ -207,7 +196,7 @@ func TestWhatIsNotKnownIsNaN(t *testing.T) {
 	if got := describeOne(t, [][]float64{{}, {}}, scalar, Thorough); !math.IsNaN(got.Mean) {
 		t.Errorf("no draws: %+v", got)
 	}
-	for _, limits := range []Limits{Thorough, {Exact: 1, Memory: 1}} {
+	for _, limits := range []Limits{Thorough, {stream: true}} {
 		for _, bad := range []float64{math.NaN(), math.Inf(1), math.Inf(-1)} {
 			series := autoregress(1, 2, 9000, 0, plain)
 			series[1][4321] = bad
@@ -235,10 +224,10 @@ func TestMemoryAndLayoutChangeNothing(t *testing.T) {
 		values = append(values, autoregress(seed, 4, 3001, 0.5, plain))
 	}
 	rows, columns := table(values)
-	for _, limits := range []Limits{Thorough, {Exact: 1 << 20, Memory: 1}, {Exact: 1 << 20, Memory: 1 << 20}, {Exact: 1, Memory: 4 << 20}} {
+	for _, limits := range []Limits{Thorough, {memory: 1}, {memory: 1 << 20}, {stream: true, memory: 4 << 20}} {
 		stats, _ := Describe(rows, Posterior(columns), limits)
 		for v, got := range stats {
-			if want := describeOne(t, values[v], scalar, Limits{Exact: limits.Exact, Memory: 1 << 30}); !reflect.DeepEqual(got, want) {
+			if want := describeOne(t, values[v], scalar, Limits{stream: limits.stream, memory: 1 << 30}); !reflect.DeepEqual(got, want) {
 				t.Errorf("%v, value %d: %+v, want %+v", limits, v, got, want)
 			}
 		}

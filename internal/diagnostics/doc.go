@@ -1,6 +1,6 @@
 // Package diagnostics estimates posterior moments and quantiles from draws, and says how far they
-// can be trusted. Its results depend on the draws, and on whether [Limits] lets them be sorted, but
-// never on the number of cores. A figure that cannot be known is NaN.
+// can be trusted. Its results depend on the draws alone, and never on the memory
+// or the number of cores. A figure that cannot be known is NaN.
 //
 // R-hat and the effective sample sizes follow Vehtari, Gelman, Simpson, Carpenter and Bürkner
 // (arXiv 1903.08008).

@@ -24,6 +24,7 @@ func (w *workspace) describe(x []float64, bounds [2]float64) Stats {
 	}
 	angles := newCircle(bounds, x)
 	angles.unwrap(x)
+	angles.add(x)
 	stats := w.describeLine(x, angles.period)
 	angles.revise(&stats)
 	return stats
@@ -40,12 +41,11 @@ func (w *workspace) describeLine(x []float64, period float64) Stats {
 	}
 	n := float64(len(x))
 	least, median, most := w.sorted[0], stats.Quantiles[1], w.sorted[len(x)-1]
-	if least == most {
+	if len(x) == 1 {
 		stats.Mean = median
-		if len(x) > 1 {
-			stats.SD, stats.MCSE, stats.Constant, stats.Stuck = 0, 0, true, true
-		}
 		return stats
+	} else if least == most {
+		return constant(median)
 	}
 	enough := w.length >= FewestDraws
 	if enough {

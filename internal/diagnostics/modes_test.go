@@ -62,7 +62,7 @@ func TestModesAreFoundAndWeighed(t *testing.T) {
 		"four":            {modes: []Mode{{-30, 0.1}, {0, 0.4}, {10, 0.3}, {20, 0.2}}, sds: []float64{2, 1, 1, 0.5}},
 		"opposite angles": {modes: []Mode{{1, 0.55}, {21, 0.45}}, sds: []float64{1, 1}, period: 40},
 	} {
-		for _, limits := range []Limits{Thorough, {Exact: 100, Memory: 1 << 20}} {
+		for _, limits := range []Limits{Thorough, {stream: true}} {
 			rng := rand.New(rand.NewPCG(1, 2))
 			draws := autoregress(1, 4, 2000, 0, func(_ int, x float64) float64 {
 				k := 0

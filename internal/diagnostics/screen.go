@@ -14,7 +14,7 @@ import (
 func (t Target) Screen(draws Draws, columns framework.Columns, suspect int) (Standing, error) {
 	const share, leastDraws, partOfRun = 0.75, 1 << 15, 16
 	series, length := shape(draws)
-	window := min(length, max(leastDraws/series, length/partOfRun, fewestBatches), max(Brisk.Exact/series, 1))
+	window := min(length, max(leastDraws/series, length/partOfRun, 256), max(mostSorted/series, 1))
 	values, held := Posterior(columns), make([]float64, series*window)
 	standing := Standing{Met: true, ESS: math.Inf(1)}
 	for i, n := 0, values.Size(); i < n && standing.Met; i++ {

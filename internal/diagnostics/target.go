@@ -117,7 +117,7 @@ func CurrentESS(draws Draws, columns framework.Columns) (float64, error) {
 		v := i * values.Size() / n
 		few = append(few, values.Slice(v, v+1)...)
 	}
-	recent := latest{draws, max(length-max(mostDraws/series, fewestBatches), 0)}
+	recent := latest{draws, max(length-max(mostDraws/series, 256), 0)}
 	standing, _, err := Target{}.examine(recent, few)
 	return standing.ESS * float64(length) / float64(length-recent.skipped), err
 }

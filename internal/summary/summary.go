@@ -44,13 +44,13 @@ func Of(run *store.Run, limits diagnostics.Limits) (*Summary, error) {
 	return FromStats(run, limits, nil)
 }
 
-// FromStats is [Of] for a run whose values may have been described already, within the same limits.
+// FromStats is [Of] for a run whose values may have been described already.
 func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.Stats) (*Summary, error) {
 	s := &Summary{
 		Dir: run.Dir, Record: run.Record, Status: run.Status, Draws: run.Rows(store.Kept),
 		Sampling: addUp(run.Tallies), values: diagnostics.Posterior(run.Columns()),
 	}
-	s.Estimated = limits.Estimated(run, s.values)
+	s.Estimated = diagnostics.Long(run)
 	s.Evaluations += run.PilotEvaluations
 	var err error
 	if s.stats = stats; stats == nil {

@@ -209,8 +209,5 @@ func (s *Summary) Facts() []Fact {
 	} else if s.Tempered() {
 		facts = append(facts, Fact{"Evidence", "not known, as " + s.NoEvidence})
 	}
-	if s.Estimated {
-		facts = append(facts, Fact{"Long run", "means and sds are exact; the other figures are estimated from batches of draws"})
-	}
 	return facts
 }

@@ -151,11 +151,7 @@ func (s *Summary) judgeModes() {
 
 // judgeTarget holds a run to its own standard.
 func (s *Summary) judgeTarget(ess, rhat float64) {
-	slack := 1.0
-	if s.Draws*s.Record.Series() > diagnostics.Brisk.Exact {
-		slack = 0.75 // the stop rule went by an estimate
-	}
-	if ess < slack*s.target.ESS || slack == 1 && s.target.RHat > 0 && rhat >= s.target.RHat {
+	if ess < s.target.ESS || s.target.RHat > 0 && rhat >= s.target.RHat {
 		s.note(true, s.moreDraws(), "The [stop] target (ESS %s, R-hat under %g) is not met: the run has ESS %s and R-hat %s.",
 			whole(s.target.ESS), s.target.RHat, whole(math.Floor(ess)), fixed(rhat, 3))
 	}

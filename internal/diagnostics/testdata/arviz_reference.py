@@ -1,4 +1,7 @@
-"""Print ArviZ's statistics for each (chain, draw) array in the JSON object on standard input."""
+"""Print ArviZ's statistics for each array on standard input.
+
+An array is a line with its chains, draws and name, and then its numbers as raw bytes.
+"""
 
 import json
 import sys
@@ -25,5 +28,9 @@ def describe(x: np.ndarray) -> dict[str, list[float]]:
 
 
 if __name__ == "__main__":
-    cases = json.load(sys.stdin)
-    json.dump({name: describe(np.array(x, float)) for name, x in cases.items()}, sys.stdout)
+    results = {}
+    while header := sys.stdin.buffer.readline():
+        chains, draws, name = header.decode().strip().split(" ", 2)
+        values = np.frombuffer(sys.stdin.buffer.read(8 * int(chains) * int(draws)), "<f8")
+        results[name] = describe(values.reshape(int(chains), -1).copy())
+    json.dump(results, sys.stdout)

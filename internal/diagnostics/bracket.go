@@ -1,0 +1,125 @@
+package diagnostics
+
+import "math"
+
+// bracket finds a quantile of more draws than memory holds, as in Floyd and Rivest's selection. A
+// sample gives limits that probably enclose it. A pass over the draws then counts those below and
+// keeps those between, or if they are too many a sample of them, which gives closer limits.
+type bracket struct {
+	// The quantile lies a fraction of the way from the draw of this rank to the next.
+	rank     int
+	fraction float64
+	// Those two draws are surely from floor to ceiling, and probably from low to high.
+	floor, ceiling, low, high float64
+
+	below, atLow, between, atHigh int
+	// kept holds every step-th of the draws between, and step is a power of two.
+	kept           []float64
+	step, mostKept int
+
+	found    bool
+	quantile float64
+}
+
+// aim begins the search, among n draws, from a sorted sample that has the least and the greatest.
+func (b *bracket) aim(p float64, n int, sample []float64, mostKept int) {
+	whole, fraction := math.Modf(p * float64(n-1))
+	*b = bracket{rank: int(whole), fraction: fraction, floor: sample[0], ceiling: sample[len(sample)-1], kept: b.kept, mostKept: mostKept}
+	b.narrow(sample, p)
+}
+
+// narrow takes the limits 3.5 standard errors to either side of a sorted sample's quantile.
+func (b *bracket) narrow(sample []float64, p float64) {
+	n := float64(len(sample))
+	margin := 3.5*math.Sqrt(max(n*p*(1-p), 0)) + 2
+	low, high := b.floor, b.ceiling
+	if i := int(p*n - margin); i > 0 {
+		low = sample[i]
+	}
+	if i := int(p*n + margin); i < len(sample) {
+		high = sample[i]
+	}
+	b.open(low, high)
+}
+
+func (b *bracket) open(low, high float64) {
+	b.low, b.high, b.kept, b.step = low, high, b.kept[:0], 1
+	b.below, b.atLow, b.between, b.atHigh = 0, 0, 0, 0
+}
+
+// add takes some draws, with scratch space for as many.
+func (b *bracket) add(x, scratch []float64) {
+	below, within := sift(scratch, x, b.low, b.high)
+	b.below += below
+	for _, value := range scratch[:within] {
+		switch value {
+		case b.low:
+			b.atLow++
+		case b.high:
+			b.atHigh++
+		default:
+			b.keep(value)
+		}
+	}
+}
+
+// sift counts the values below low, and copies those from low to high to dst, with no branch.
+func sift(dst, x []float64, low, high float64) (below, within int) {
+	for _, value := range x {
+		dst[within] = value
+		under := int(bit(value < low))
+		below, within = below+under, within+int(bit(value <= high))-under
+	}
+	return below, within
+}
+
+func (b *bracket) keep(value float64) {
+	if len(b.kept) == b.mostKept {
+		for i := range b.mostKept / 2 {
+			b.kept[i] = b.kept[2*i]
+		}
+		b.kept, b.step = b.kept[:b.mostKept/2], 2*b.step
+	}
+	if b.between&(b.step-1) == 0 {
+		b.kept = append(b.kept, value)
+	}
+	b.between++
+}
+
+// settle ends a pass. Unless the quantile is found, the next has fewer draws from floor to ceiling.
+func (b *bracket) settle(s *sorter) {
+	s.sort(b.kept)
+	place := b.rank - b.below - b.atLow // among the draws between
+	var draws [2]float64
+	for i := range draws {
+		switch at := place + i; {
+		case at < -b.atLow, at >= b.between+b.atHigh:
+			b.widen(place)
+			return
+		case at < 0:
+			draws[i] = b.low
+		case at >= b.between:
+			draws[i] = b.high
+		case b.step == 1:
+			draws[i] = s.sorted[at]
+		default:
+			b.floor, b.ceiling = b.low, b.high
+			b.narrow(s.sorted, float64(at)/float64(b.between))
+			return
+		}
+	}
+	b.found, b.quantile = true, Quantile(draws[:], b.fraction)
+}
+
+// widen follows limits that have missed one of the two draws.
+func (b *bracket) widen(place int) {
+	if place < -b.atLow {
+		b.ceiling = b.high
+		if place+1 < 0 {
+			b.ceiling = b.low
+		}
+	} else if b.floor = b.low; place >= b.between {
+		b.floor = b.high
+	}
+	b.open(b.floor, b.ceiling)
+}

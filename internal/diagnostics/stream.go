@@ -1,0 +1,243 @@
+package diagnostics
+
+import (
+	"math"
+
+	"temper.example/temper/internal/vec"
+)
+
+// stream is what is known of one long value between passes.
+type stream struct {
+	Stats
+	// active says that the next pass is needed.
+	active bool
+
+	sample []float64
+	// The least and greatest draws, as from ordered; and a series' first, unless another has differed.
+	least, most, only uint64
+	angles            *circle
+	origin, unit      float64
+
+	// counted says that the sums of the draws' distances from origin are complete.
+	counted      bool
+	sum, squares float64
+	brackets     [len(probabilities)]bracket
+
+	table  scoreTable
+	reach  int
+	traces [signals]trace
+}
+
+// trace is one signal's autocovariances and what they give.
+type trace struct {
+	// wanted says that the figures are not known yet. A spectrum, if there is one, takes the place of lags.
+	wanted    bool
+	lags      *lagSums
+	spectrum  *spectrum
+	ess, rhat float64
+	// rough says that the ESS could be a few thousandths off, for want of exact lags.
+	rough bool
+}
+
+func (s *stream) reset() {
+	*s = stream{
+		Stats: unknown(), active: true, least: math.MaxUint64,
+		sample: s.sample[:0], brackets: s.brackets, table: scoreTable{scores: s.table.scores},
+	}
+}
+
+// survey is the first pass, which takes the range and an even sample.
+func (s *stream) survey(w *sweeper, b block) {
+	least, most := uint64(math.MaxUint64), uint64(0)
+	for _, value := range b.x {
+		key := ordered(value)
+		least, most = min(least, key), max(most, key)
+	}
+	s.least, s.most = min(s.least, least), max(s.most, most)
+	if b.from == 0 {
+		s.only = least
+	}
+	if least != s.only || most != s.only {
+		s.only = 0
+	}
+	s.Stuck = s.Stuck || b.last && s.only != 0
+	n, first := w.series*w.length, b.part*w.length+b.from
+	for size := min(sampleDraws, n); ; {
+		at := (2*len(s.sample)+1)*n/(2*size) - first
+		if at >= len(b.x) {
+			return
+		}
+		s.sample = append(s.sample, b.x[at])
+	}
+}
+
+// aim follows the survey.
+func (s *stream) aim(w *sweeper, bounds [2]float64) {
+	least, most := unordered(s.least), unordered(s.most)
+	switch {
+	case math.IsNaN(least - least + most - most):
+		s.Stats, s.active = unknown(), false
+		s.NotFinite = true
+		return
+	case least == most:
+		s.Stats, s.active = constant(least), false
+		return
+	case bounds[0] != bounds[1]:
+		s.angles = newCircle(bounds, s.sample)
+		s.angles.unwrap(s.sample)
+		least, most = s.angles.centre-s.angles.period, s.angles.centre+s.angles.period
+	}
+	w.sort(append(s.sample, least, most))
+	s.sample = append(s.sample[:0], w.sorted...)
+	s.origin, s.unit = Quantile(s.sample, 0.5), unitOf(most/2-least/2)
+	for i, p := range probabilities {
+		s.brackets[i].aim(p, w.series*w.length, s.sample, mostKept)
+	}
+}
+
+// distances returns the draws in units of the range, from the origin.
+func (s *stream) distances(w *sweeper, x []float64) []float64 {
+	d := w.signals[distanceSignal][:len(x)]
+	vec.Affine(d, 1/s.unit, x, -s.origin/s.unit)
+	return d
+}
+
+// sift is the pass for the quantiles and, the first time, the moments.
+func (s *stream) sift(w *sweeper, b block) {
+	for i := range s.brackets {
+		if !s.brackets[i].found {
+			s.brackets[i].add(b.x, w.scratch)
+		}
+	}
+	if s.counted {
+		return
+	}
+	d := s.distances(w, b.x)
+	s.sum, s.squares = s.sum+vec.Sum(d), s.squares+vec.Dot(d, d)
+	if s.angles != nil {
+		s.angles.add(b.x)
+	}
+	if b.part == 0 && b.from == 0 {
+		// Most sums end within six autocorrelation lengths. A wrong guess costs only time.
+		w.load(d, 1)
+		if reach := 6*w.autocorrelationLength() + lagTile/2; reach <= mostReach {
+			s.reach = int(math.Ceil(reach/lagTile)) * lagTile
+		}
+	}
+}
+
+// settle follows a sift.
+func (s *stream) settle(w *sweeper) {
+	if !s.active {
+		return
+	}
+	s.active, s.counted = false, true
+	for i := range s.brackets {
+		b := &s.brackets[i]
+		if !b.found {
+			b.settle(&w.sorter)
+		}
+		s.Quantiles[i], s.active = b.quantile, s.active || !b.found
+	}
+	if s.active {
+		return
+	}
+	n := float64(w.series * w.length)
+	s.Mean, s.SD = s.origin+s.sum/n*s.unit, math.Sqrt(max(s.squares-s.sum*s.sum/n, 0)/(n-1))*s.unit
+	s.origin = s.Quantiles[1]
+	s.table.build(s.sample, s.origin, s.unit, &w.sorter, w.normal)
+	for i := range s.traces {
+		s.traces[i].wanted = true
+	}
+}
+
+// prepare readies the signals that need a pass, and returns the number of spectra that it takes.
+func (s *stream) prepare(w *sweeper) (spectra int) {
+	for i := range s.traces {
+		t := &s.traces[i]
+		switch {
+		case !t.wanted:
+			continue
+		case i == foldedSignal:
+			t.lags = newLagSums(0, false)
+		case t.lags == nil || s.reach > 0 && s.reach <= mostReach:
+			t.lags = newLagSums(s.reach, i >= lowSignal)
+		default:
+			t.spectrum = newSpectrum(&w.transformer, w.length/2, usualBlock)
+			spectra++
+		}
+		s.active = true
+	}
+	return spectra
+}
+
+// correlate is a pass over the halves of the series.
+func (s *stream) correlate(w *sweeper, b block) {
+	d := s.distances(w, b.x)
+	if s.traces[bulkSignal].wanted {
+		s.table.lookUp(w.signals[bulkSignal][:], w.signals[foldedSignal][:], b.x, d)
+	}
+	// The rarer side of each tail's indicator has the same autocovariances as the other.
+	limits := w.scratch[:len(b.x)]
+	vec.Fill(limits, math.Nextafter(s.Quantiles[0], math.Inf(1)))
+	vec.Less(w.signals[lowSignal][:len(b.x)], b.x, limits)
+	vec.Fill(limits, s.Quantiles[2])
+	vec.Less(w.signals[highSignal][:len(b.x)], limits, b.x)
+	for i := range s.traces {
+		switch t, x := &s.traces[i], w.signals[i][:len(b.x)]; {
+		case t.spectrum != nil:
+			vec.Affine(x, 1, x, -t.lags.means[b.part])
+			t.spectrum.add(x)
+		case t.wanted:
+			if t.lags.add(x, w.scratch); b.last {
+				t.lags.end()
+			}
+		}
+	}
+}
+
+// conclude follows a pass over the halves.
+func (s *stream) conclude(w *sweeper) {
+	if !s.active {
+		return
+	}
+	for i := range s.traces {
+		t := &s.traces[i]
+		if !t.wanted {
+			continue
+		}
+		sums := t.lags.sum
+		if t.spectrum != nil {
+			sums = t.spectrum.sums()
+		}
+		c := correlogram{n: w.length / 2, sums: sums}
+		c.setMeans(t.lags.means)
+		t.ess, t.rhat = c.ess(), c.rhat()
+		t.wanted = math.IsNaN(t.ess) && i != foldedSignal
+		t.rough = t.spectrum != nil && t.spectrum.doubt/c.variance()*t.ess > 0.002*math.Pow(float64(c.count*c.n), 2)
+		if i == distanceSignal {
+			s.Length = c.autocorrelationLength()
+			t.wanted = t.wanted || math.IsNaN(s.Length)
+		}
+		t.wanted, t.spectrum = t.wanted && t.spectrum == nil, nil
+	}
+	s.active, s.reach = false, 3*s.reach
+}
+
+// finish returns the statistics once no pass is needed.
+func (s *stream) finish() Stats {
+	if s.NotFinite || s.Constant {
+		return s.Stats
+	}
+	t := &s.traces
+	s.MCSE, s.BulkESS, s.TailESS = s.SD/math.Sqrt(t[distanceSignal].ess), t[bulkSignal].ess, min(t[lowSignal].ess, t[highSignal].ess)
+	s.RHat = max(t[bulkSignal].rhat, t[foldedSignal].rhat)
+	sample := s.sample[1 : len(s.sample)-1] // without the range's ends
+	if s.angles == nil {
+		s.Modes = findModes(sample, s.TailESS, 0)
+	} else {
+		s.Modes = findModes(sample, s.TailESS, s.angles.period)
+		s.angles.revise(&s.Stats)
+	}
+	return s.Stats
+}
