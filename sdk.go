@@ -8,5 +8,5 @@ import "embed"
 // carries it too, to prove that its samplers are temper's own.
 //
 //go:embed go.mod go.sum sdk.go framework/*.go framework/autodiff framework/frameworktest framework/priors
-//go:embed internal/language internal/raw internal/slopes internal/vec plugins/*.go plugins/internal plugins/protocol proposals samplers
+//go:embed internal/language internal/panics internal/raw internal/slopes internal/vec plugins/*.go plugins/internal plugins/protocol proposals samplers
 var SDK embed.FS

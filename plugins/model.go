@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/panics"
 	"temper.example/temper/plugins/internal/wire"
 	"temper.example/temper/plugins/protocol"
 )
@@ -79,7 +80,7 @@ func (m *servedModel) evaluate(request, reply []float64) ([]float64, error) {
 
 // run evaluates the points. With an error it gives the place of the one at fault, from 1, if it can.
 func (m *servedModel) run(points []*framework.Point) (failed int, err error) {
-	defer catch(&err)
+	defer panics.Catch(&err)
 	if m.batched {
 		return 0, framework.EvaluateAll(m.model, points)
 	}

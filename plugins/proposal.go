@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/panics"
 	"temper.example/temper/plugins/internal/wire"
 	"temper.example/temper/plugins/protocol"
 )
@@ -82,7 +83,7 @@ func (p *servedProposal) advance(operation protocol.Operation, request wire.Read
 
 // run makes one whole operation.
 func (p *servedProposal) run() (err error) {
-	defer catch(&err)
+	defer panics.Catch(&err)
 	s, r, operation := &p.step, &p.request, p.operation
 	r.Stream(s.Rand)
 	s.Index, s.Warmup, s.Outcome, p.logDensity = r.Int(), r.Int(), r.Outcome(), r.Float()

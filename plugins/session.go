@@ -2,11 +2,10 @@ package plugins
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"runtime/debug"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/panics"
 	"temper.example/temper/plugins/internal/wire"
 	"temper.example/temper/plugins/protocol"
 )
@@ -20,13 +19,6 @@ type session struct {
 	framed    protocol.Reply
 }
 
-// catch, when deferred, turns a panic into an error with a traceback.
-func catch(err *error) {
-	if cause := recover(); cause != nil {
-		*err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-	}
-}
-
 // answer returns a reply that holds until the next one.
 func (s *session) answer(request *protocol.Request) *protocol.Reply {
 	reply, err := s.dispatch(request)
@@ -37,7 +29,7 @@ func (s *session) answer(request *protocol.Request) *protocol.Reply {
 }
 
 func (s *session) dispatch(r *protocol.Request) (reply *protocol.Reply, err error) {
-	defer catch(&err)
+	defer panics.Catch(&err)
 	switch {
 	case r.Frame != nil:
 		s.framed.Frame = &s.frame

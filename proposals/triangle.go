@@ -5,12 +5,8 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"temper.example/temper/framework"
 	"temper.example/temper/internal/vec"
 )
-
-// maxDense limits the coordinates of a proposal that holds a full covariance.
-const maxDense = 2000
 
 // triangle is the Cholesky factor L of a covariance, row by row with no zeros stored. Its methods
 // run in every step, where gonum's would allocate.
@@ -138,49 +134,4 @@ func (l triangle) blend(gamma float64, x, scratch []float64) {
 		row[i] = max(math.Sqrt(entry*entry+v*v), tinyWidth)
 		cosines[i], sines[i] = entry/row[i], v/row[i]
 	}
-}
-
-// readMatrix checks a user's covariance or inverse mass, and returns it with its factor.
-func readMatrix(key string, rows [][]float64, n int) (*mat.SymDense, triangle, error) {
-	for _, row := range rows {
-		if len(row) != n {
-			rows = nil
-		}
-	}
-	if len(rows) != n {
-		return nil, nil, framework.Invalid(key, "%s must be a %d by %d matrix, with a row for each coordinate that the proposal moves", key, n, n)
-	}
-	m := mat.NewSymDense(n, nil)
-	for i := range n {
-		for j := range i + 1 {
-			if math.Abs(rows[i][j]-rows[j][i]) > 1e-8*math.Sqrt(math.Abs(rows[i][i]*rows[j][j])) {
-				return nil, nil, framework.Invalid(key, "%s is not symmetric: row %d, column %d is %g and its mirror is %g", key, i+1, j+1, rows[i][j], rows[j][i])
-			}
-			m.SetSym(i, j, rows[i][j])
-		}
-	}
-	l := factorise(m)
-	if l == nil {
-		return nil, nil, framework.Invalid(key, "%s is not positive definite; check that its variances are positive and its correlations lie between -1 and 1", key)
-	}
-	return m, l, nil
-}
-
-// perCoordinate spreads an option over n coordinates.
-func perCoordinate(key string, values []float64, n int) ([]float64, error) {
-	if len(values) != 1 && len(values) != n {
-		return nil, framework.Invalid(key, "%s has %d values for %d coordinates; give one, or one for each", key, len(values), n)
-	}
-	spread := make([]float64, n)
-	for i := range spread {
-		spread[i] = values[i%len(values)]
-	}
-	return spread, nil
-}
-
-func checkDense(name string, n int) error {
-	if n > maxDense {
-		return framework.Invalid("name", `proposal %q holds a full covariance, which is limited to %d coordinates, not %d; split them into blocks, or use "nuts" or "adaptive-normal"`, name, maxDense, n)
-	}
-	return nil
 }

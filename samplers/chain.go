@@ -18,7 +18,7 @@ type chain struct {
 	all       []*walker    // by temperature, then by index
 	halves    [2][]*walker // an ensemble moves one half while the other stands still
 	stored    []*walker    // those whose points the history holds
-	rungs     ladder
+	ladder    ladder
 	stones    steppingStones
 	history   framework.History
 
@@ -40,8 +40,8 @@ const (
 )
 
 func newChain(d *design, number int, owner *worker) (*chain, error) {
-	c := &chain{design: d, number: number, rungs: newLadder(d), stones: newSteppingStones(len(d.ladder.betas))}
-	for temperature := range c.rungs.betas {
+	c := &chain{design: d, number: number, ladder: newLadder(d), stones: newSteppingStones(len(d.ladderDesign.betas))}
+	for temperature := range c.ladder.betas {
 		first, half := len(c.all), (d.walkers+1)/2
 		for index := range d.walkers {
 			w, err := c.newWalker(owner, temperature)
@@ -64,7 +64,7 @@ func newChain(d *design, number int, owner *worker) (*chain, error) {
 }
 
 func (c *chain) newWalker(owner *worker, temperature int) (*walker, error) {
-	w := &walker{chain: c, worker: owner, beta: &c.rungs.betas[temperature], current: framework.NewPoint(c.spec), trial: framework.NewPoint(c.spec)}
+	w := &walker{chain: c, worker: owner, beta: &c.ladder.betas[temperature], current: framework.NewPoint(c.spec), trial: framework.NewPoint(c.spec)}
 	w.drawsPrior = c.drawsPriorAt(temperature)
 	moves := c.moves
 	if w.drawsPrior {
@@ -84,7 +84,7 @@ func (c *chain) newWalker(owner *worker, temperature int) (*walker, error) {
 }
 
 func (c *chain) seedStreams() {
-	c.rungs.rng = framework.NewStream(c.Seed, swapStreams, uint64(c.number))
+	c.ladder.rng = framework.NewStream(c.Seed, swapStreams, uint64(c.number))
 	for i, w := range c.all {
 		w.rng = framework.NewStream(c.Seed, walkerStreams, uint64(c.number), uint64(i/c.walkers), uint64(i%c.walkers))
 		for _, m := range w.movers {
@@ -108,7 +108,7 @@ func (c *chain) next() []*walker {
 		}
 		fallthrough
 	case movingSecondHalf:
-		if len(c.rungs.betas) > 1 {
+		if len(c.ladder.betas) > 1 {
 			c.temper()
 		}
 		if c.spec.DeferDerived && len(c.all[0].current.Derived) > 0 && c.keptIn() != nil {
@@ -147,13 +147,13 @@ func (w *walker) work() error {
 
 // temper follows the walkers' moves with swaps, then tunes the ladder or adds to the evidence.
 func (c *chain) temper() {
-	if (c.iteration+1)%c.ladder.swapInterval == 0 {
-		c.rungs.swap(c.all)
+	if (c.iteration+1)%c.ladderDesign.swapInterval == 0 {
+		c.ladder.swap(c.all)
 	}
 	if c.iteration < c.Warmup {
-		c.rungs.tune(c.iteration+1, c.Warmup)
-	} else if c.ladder.reachesPrior() {
-		c.stones.add(c.rungs.betas, c.all)
+		c.ladder.tune(c.iteration+1, c.Warmup)
+	} else if c.ladderDesign.reachesPrior() {
+		c.stones.add(c.ladder.betas, c.all)
 	}
 }
 
@@ -183,7 +183,7 @@ func (c *chain) Proposal(temperature, walker, move int) framework.Proposal {
 }
 
 func (c *chain) SetPosition(temperature, walker int, x []float64) error {
-	if temperature < 0 || temperature >= len(c.rungs.betas) || walker < 0 || walker >= c.walkers {
+	if temperature < 0 || temperature >= len(c.ladder.betas) || walker < 0 || walker >= c.walkers {
 		return fmt.Errorf("there is no walker %d at temperature %d", walker, temperature)
 	}
 	return c.all[temperature*c.walkers+walker].place(x)
@@ -191,7 +191,7 @@ func (c *chain) SetPosition(temperature, walker int, x []float64) error {
 
 func (c *chain) State(a *framework.Archive) {
 	a.Int(&c.iteration)
-	c.rungs.State(a)
+	c.ladder.State(a)
 	c.stones.State(a)
 	for _, w := range c.all {
 		w.State(a)
@@ -202,8 +202,8 @@ func (c *chain) State(a *framework.Archive) {
 }
 
 func (c *chain) Rewind() error {
-	c.iteration, c.stones = 0, newSteppingStones(len(c.rungs.betas))
-	c.rungs.rewind()
+	c.iteration, c.stones = 0, newSteppingStones(len(c.ladder.betas))
+	c.ladder.rewind()
 	c.seedStreams()
 	c.DropHistory()
 	for _, w := range c.all {

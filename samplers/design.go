@@ -20,10 +20,10 @@ const (
 // design is everything that a sampler's chains have in common. It does not change.
 type design struct {
 	framework.SamplerSetup
-	spec    framework.Spec
-	walkers int
-	ladder  ladderDesign
-	moves   []*move
+	spec         framework.Spec
+	walkers      int
+	ladderDesign ladderDesign
+	moves        []*move
 	// priorMoves replaces moves at beta = 0; it is nil if the prior cannot be drawn from.
 	priorMoves []*move
 	lumpy      bool // see onEdge
@@ -51,10 +51,10 @@ func newDesign(setup framework.SamplerSetup, l layout) (*design, error) {
 	if d.walkers, err = l.walkerCount(d.spec.Params); err != nil {
 		return nil, err
 	}
-	if d.ladder, err = designLadder(l, d.spec); err != nil {
+	if d.ladderDesign, err = designLadder(l, d.spec); err != nil {
 		return nil, framework.Within(err, "sampler")
 	}
-	if total := float64(d.Chains) * float64(len(d.ladder.betas)*d.walkers); total > maxWalkers {
+	if total := float64(d.Chains) * float64(len(d.ladderDesign.betas)*d.walkers); total > maxWalkers {
 		return nil, framework.Invalid("chains", "chains × temperatures × walkers is %.0f; the limit is %d", total, maxWalkers)
 	}
 	if err := d.planMoves(model); err != nil {
@@ -69,7 +69,7 @@ func newDesign(setup framework.SamplerSetup, l layout) (*design, error) {
 func (d *design) planMoves(model framework.Model) (err error) {
 	wanted := d.Moves
 	if len(wanted) == 0 {
-		wanted = proposals.Defaults(d.spec, d.walkers > 1, len(d.ladder.betas) > 1)
+		wanted = proposals.Defaults(d.spec, d.walkers > 1, len(d.ladderDesign.betas) > 1)
 	}
 	if d.moves, err = resolveMoves(wanted, d.spec.Params); err != nil {
 		return err
@@ -80,7 +80,7 @@ func (d *design) planMoves(model framework.Model) (err error) {
 			return err
 		}
 	}
-	if d.ladder.reachesPrior() {
+	if d.ladderDesign.reachesPrior() {
 		drawAll, err := resolveMoves([]framework.Move{{Proposal: proposals.Prior}}, d.spec.Params)
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (d *design) suitableWarmup() int {
 	// A gradient tells of every coordinate at once, so past some hundreds more of them need no more steps.
 	const unadvised, withAdaptiveLadder, mostForGradient = 1000, 1000, 800
 	iterations := 0.0
-	if d.ladder.adaptive {
+	if d.ladderDesign.adaptive {
 		iterations = withAdaptiveLadder
 	}
 	for _, m := range d.moves {
@@ -117,37 +117,10 @@ func (d *design) suitableWarmup() int {
 			iterations = max(iterations, float64(steps)*float64(m.Every)/m.Weight)
 		}
 	}
-	if d.ladder.adaptive && !d.gradient {
+	if d.ladderDesign.adaptive && !d.gradient {
 		iterations *= 2 // a narrow mode must first walk down the ladder, and only then can be learned
 	}
 	return int(math.Ceil(min(iterations, math.MaxInt32)))
-}
-
-func (d *design) drawsPriorAt(temperature int) bool {
-	return d.priorMoves != nil && temperature == len(d.ladder.betas)-1
-}
-
-// onEdge reports a point that stands for all the prior's mass beyond the last floating-point number
-// before a bound. That lump has no density, so only beta = 0 may enter or leave it; at other
-// temperatures such a point waits for a swap. The posterior and the evidence then count it in full.
-func (d *design) onEdge(p *framework.Point) bool { return d.lumpy && d.spec.Params.OnEdge(p.X) }
-
-// findLumps tries whether the prior's draws pile up at a bound.
-func (d *design) findLumps(model framework.Model) error {
-	const mostDraws, mostValues = 2000, 200_000
-	rng, x := framework.NewStream(0), make([]float64, d.spec.Params.Size())
-	if err := newStarter(model).candidate(rng, x, false); err != nil {
-		return err
-	}
-	for range min(mostDraws, 1+mostValues/len(x)) {
-		if _, _, err := drawPrior(model, rng, x, d.priorMoves[0].chosen); err != nil {
-			return err
-		}
-		if d.lumpy = d.spec.Params.OnEdge(x); d.lumpy {
-			break
-		}
-	}
-	return nil
 }
 
 // noEvidence says why the run gives no evidence, if it gives none.
@@ -155,9 +128,9 @@ func (d *design) noEvidence() string {
 	switch {
 	case d.spec.Prior != framework.NormalisedPrior:
 		return "the evidence needs a normalised prior, and " + cmp.Or(d.spec.PriorNote, "the model does not declare one")
-	case len(d.ladder.betas) == 1:
+	case len(d.ladderDesign.betas) == 1:
 		return `the evidence needs a ladder of temperatures; use the sampler "parallel-tempering"`
-	case !d.ladder.reachesPrior():
+	case !d.ladderDesign.reachesPrior():
 		return `the evidence needs a ladder that ends at beta = 0; use ladder = "adaptive" without max_temperature`
 	}
 	return ""

@@ -50,7 +50,7 @@ func (d *design) planColumns() error {
 		if _, taken := d.columns.Find(framework.GroupTempered, c.Name); taken {
 			return framework.Within(framework.Invalid("hot", "the tempered group has its own %q; rename the model's", c.Name), "output")
 		}
-		c.Shape, c.Circle = append([]int{len(d.ladder.betas)}, c.Shape...), slices.Repeat(c.Circle, len(d.ladder.betas))
+		c.Shape, c.Circle = append([]int{len(d.ladderDesign.betas)}, c.Shape...), slices.Repeat(c.Circle, len(d.ladderDesign.betas))
 		c.Lower, c.Upper = nil, nil
 		add(framework.GroupTempered, c)
 	}

@@ -106,8 +106,8 @@ type pairCounts struct {
 }
 
 func newLadder(d *design) ladder {
-	n := len(d.ladder.betas)
-	return ladder{design: &d.ladder, betas: slices.Clone(d.ladder.betas), pairs: make([]pairCounts, n-1), journeys: make([]int, n*d.walkers)}
+	n := len(d.ladderDesign.betas)
+	return ladder{design: &d.ladderDesign, betas: slices.Clone(d.ladderDesign.betas), pairs: make([]pairCounts, n-1), journeys: make([]int, n*d.walkers)}
 }
 
 // tune runs after each warm-up iteration. Rounds double in length and the last ends half way, so

@@ -2,7 +2,6 @@ package samplers
 
 import (
 	"cmp"
-	"errors"
 	"math"
 	"slices"
 	"strconv"
@@ -163,31 +162,6 @@ func (m *move) checkNeeds(model framework.Model, walkers int) error {
 		}
 	}
 	return nil
-}
-
-// drawPrior replaces the chosen parameters of x with a draw from their prior. The Hastings ratio of
-// a draw of all of them, which is whole, cancels the prior's and is not computed.
-func drawPrior(model framework.Model, rng *framework.Stream, x []float64, chosen []bool) (logHastings float64, whole bool, err error) {
-	if sampler, ok := model.(framework.PriorSampler); ok && !slices.Contains(chosen, false) {
-		return 0, true, sampler.DrawPrior(rng, x)
-	}
-	if sampler, ok := model.(framework.BlockPriorSampler); ok {
-		logHastings, err = sampler.RedrawPrior(rng, x, chosen)
-		return logHastings, false, err
-	}
-	return 0, false, errors.ErrUnsupported
-}
-
-func canDrawPrior(model framework.Model, chosen []bool) (bool, error) {
-	rng, x := framework.NewStream(0), make([]float64, model.Spec().Params.Size())
-	if err := newStarter(model).candidate(rng, x, false); err != nil {
-		return false, err
-	}
-	_, _, err := drawPrior(model, rng, x, chosen)
-	if errors.Is(err, errors.ErrUnsupported) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // newProposal builds one walker's instance of the move.

@@ -64,18 +64,18 @@ func (p *pilot) Advance(ctx context.Context, n int) (bool, error) {
 
 func (p *pilot) temperatures() int {
 	const fewest, most = 4, 256
-	barriers := p.chain().rungs.barriers()
+	barriers := p.chain().ladder.barriers()
 	return max(fewest, min(1+int(math.Ceil(temperaturesPerBarrier*barriers[len(barriers)-1])), most))
 }
 
 func (p *pilot) Result() (framework.Options, int) {
-	options := framework.Options{"ladder": "adaptive", "betas": p.chain().rungs.respaced(p.temperatures())}
+	options := framework.Options{"ladder": "adaptive", "betas": p.chain().ladder.respaced(p.temperatures())}
 	return options, p.evaluations + p.chain().Tally().Evaluations
 }
 
 func (p *pilot) State(a *framework.Archive) {
 	a.Int(&p.layout.Temperatures, &p.evaluations)
-	if a.Loading() && p.layout.Temperatures != len(p.chain().rungs.betas) {
+	if a.Loading() && p.layout.Temperatures != len(p.chain().ladder.betas) {
 		if n := p.layout.Temperatures; n < 2 || n > maxTemperatures {
 			a.Fail(errors.New("the saved state is not a pilot's"))
 			return

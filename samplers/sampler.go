@@ -3,12 +3,12 @@ package samplers
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/panics"
 )
 
 // sampler deals its chains among workers for good, since each chain is bound to a model instance.
@@ -32,7 +32,7 @@ func buildSampler(setup framework.SamplerSetup, l layout) (*sampler, error) {
 		return nil, err
 	}
 	// More instances than walkers that can move at once would stand idle.
-	d.Workers = min(d.Workers, d.Chains*len(d.ladder.betas)*((d.walkers+1)/2))
+	d.Workers = min(d.Workers, d.Chains*len(d.ladderDesign.betas)*((d.walkers+1)/2))
 	models := make([]framework.Model, d.Workers)
 	if err := inParallel(len(models), func(i int) (err error) {
 		models[i], err = d.Model(i)
@@ -60,11 +60,7 @@ func buildSampler(setup framework.SamplerSetup, l layout) (*sampler, error) {
 func inParallel(n int, job func(i int) error) error {
 	errs := make([]error, n)
 	run := func(i int) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				errs[i] = fmt.Errorf("a model or proposal panicked: %v\n%s", cause, debug.Stack())
-			}
-		}()
+		defer panics.Catch(&errs[i])
 		errs[i] = job(i)
 	}
 	var group sync.WaitGroup
@@ -127,7 +123,7 @@ func (s *sampler) Chains() []framework.Chain {
 
 func (s *sampler) Plan() framework.Plan {
 	plan := framework.Plan{
-		Warmup: s.Warmup, Temperatures: len(s.ladder.betas), Walkers: s.walkers, Workers: s.Workers,
+		Warmup: s.Warmup, Temperatures: len(s.ladderDesign.betas), Walkers: s.walkers, Workers: s.Workers,
 		Columns: s.columns, NoEvidence: s.noEvidence(),
 	}
 	for _, m := range s.moves {

@@ -7,17 +7,17 @@ import (
 )
 
 func (c *chain) Tally() framework.Tally {
-	t := framework.Tally{Chain: c.number, Iterations: c.iteration, RoundTrips: c.rungs.roundTrips}
+	t := framework.Tally{Chain: c.number, Iterations: c.iteration, RoundTrips: c.ladder.roundTrips}
 	for _, w := range c.all {
 		t.Evaluations += w.evaluations
 		if t.NaNs += w.nans; t.NaNPoint == "" && w.nans > 0 {
 			t.NaNPoint = c.spec.Params.Format(w.nanPoint)
 		}
 	}
-	for temperature, beta := range c.rungs.betas {
+	for temperature, beta := range c.ladder.betas {
 		rung := framework.TemperatureTally{Beta: beta}
-		if temperature < len(c.rungs.pairs) {
-			pair := c.rungs.pairs[temperature]
+		if temperature < len(c.ladder.pairs) {
+			pair := c.ladder.pairs[temperature]
 			rung.Swaps, rung.SwapRate = pair.tries, pair.accepted/float64(max(pair.tries, 1))
 		}
 		walkers := c.all[temperature*c.walkers:][:c.walkers]
@@ -33,7 +33,7 @@ func (c *chain) Tally() framework.Tally {
 		t.Temperatures = append(t.Temperatures, rung)
 	}
 	if c.noEvidence() == "" {
-		t.Evidence = c.stones.estimate(c.rungs.betas)
+		t.Evidence = c.stones.estimate(c.ladder.betas)
 	}
 	return t
 }

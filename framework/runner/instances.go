@@ -1,12 +1,12 @@
 package runner
 
 import (
-	"fmt"
 	"io"
 	"sync"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/priors"
+	"temper.example/temper/internal/panics"
 )
 
 // instances makes each worker's model when it is first wanted. It is safe for concurrent use.
@@ -90,12 +90,7 @@ func (in *instances) close() {
 	in.closers, in.closed = nil, true
 }
 
-// guarded turns a panic, which may come from a user's model, into an error.
 func guarded(work func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a model or proposal panicked: %v", cause)
-		}
-	}()
+	defer panics.Catch(&err)
 	return work()
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"temper.example/temper/framework"
@@ -27,6 +28,7 @@ type delegate struct {
 	local  work
 	parts  []framework.Stateful
 	shares []share
+	idle   func() // as in framework.SamplerSetup
 	// slowCall is the time for an evaluation above which the work stays here.
 	slowCall time.Duration
 
@@ -80,12 +82,18 @@ func (d *delegate) ask(ctx context.Context, n int) ([]*protocol.Advanced, error)
 	}
 	replies, faults := make([]*protocol.Advanced, len(d.shares)), make([]error, len(d.shares))
 	var asking sync.WaitGroup
+	var ended atomic.Int64
 	for i, s := range d.shares {
 		request := &protocol.Advance{Id: s.model.id, States: states[s.from:s.to], Iterations: int64(n)}
 		if !d.built {
 			request.Recipe = s.recipe
 		}
-		asking.Go(func() { replies[i], faults[i] = s.model.advance(request) })
+		asking.Go(func() {
+			replies[i], faults[i] = s.model.advance(request)
+			if ended.Add(1) < int64(len(d.shares)) && d.idle != nil {
+				d.idle()
+			}
+		})
 	}
 	asking.Wait()
 	if errors.Join(faults...) == nil {

@@ -57,7 +57,7 @@ func (r Recipe) newDelegate(local work, parts []framework.Stateful, workers int,
 	if err != nil {
 		return nil
 	}
-	d := &delegate{local: local, parts: parts, slowCall: slowCalls[0]}
+	d := &delegate{local: local, parts: parts, idle: r.Setup.Idle, slowCall: slowCalls[0]}
 	if workers > len(parts) {
 		workers, d.slowCall = len(parts), slowCalls[1]
 	}
