@@ -4,6 +4,9 @@ package autodiff
 type Function struct {
 	// Eval gives the value at one element's arguments. It may change args, but nothing else.
 	Eval func(args []float64) float64
+	// EvalAll may be given in its place, and does many elements at once: out and each of args have one
+	// for each. It may change only out, which may be the storage of an argument.
+	EvalAll func(out []float64, args [][]float64)
 	// Partial builds the derivative in argument number arg, given the result and all the arguments.
 	// It returns the zero Value where that derivative is 0. If it is nil, all are.
 	Partial func(result Value, args []Value, arg int) Value
@@ -19,6 +22,9 @@ type custom struct{ *Function }
 func (custom) isElementwise() {}
 
 func (f custom) bind(out []float64, in [][]float64) func() {
+	if f.EvalAll != nil {
+		return bindSpread(out, in, f.EvalAll)
+	}
 	args := make([]float64, len(in))
 	return func() {
 		for i := range out {

@@ -15,8 +15,8 @@ func Log(v Value) Value {
 		if odds, ok := LogOdds(v); ok {
 			return Softplus(odds.Neg()).Neg()
 		}
-		if v.made(fnNormalCDF) {
-			return LogNormalCDF(v.args[0])
+		if z, ok := Probit(v); ok {
+			return LogNormalCDF(z)
 		}
 		if factor, rest := v.split(); rest != v && factor.bounds().lower > 0 {
 			return Log(factor).Add(Log(rest))
@@ -46,6 +46,14 @@ func Exponent(v Value) (x Value, ok bool) {
 func LogOdds(v Value) (x Value, ok bool) {
 	if !v.made(fnLogistic) {
 		return undoColumns(v, LogOdds)
+	}
+	return v.args[0], true
+}
+
+// Probit returns x if v is NormalCDF(x), so that a density can work in both tails.
+func Probit(v Value) (x Value, ok bool) {
+	if !v.made(fnNormalCDF) {
+		return Value{}, false
 	}
 	return v.args[0], true
 }

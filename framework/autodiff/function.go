@@ -2,6 +2,7 @@ package autodiff
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/internal/vec"
 )
@@ -16,8 +17,9 @@ type elementwise interface {
 // function is a built-in elementwise function of up to three arguments.
 type function struct {
 	eval   func(a, b, c float64) float64
-	code   opcode                 // for scalars
-	kernel func(dst, x []float64) // for arrays, if there is one argument
+	code   opcode                    // for scalars
+	kernel func(dst, x []float64)    // for arrays, if there is one argument
+	binary func(dst, x, y []float64) // or two
 }
 
 func (*function) isElementwise() {}
@@ -49,35 +51,37 @@ var (
 	fnExpm1        = &function{eval: func(a, _, _ float64) float64 { return math.Expm1(a) }, kernel: vec.Expm1}
 	fnAbs          = &function{eval: func(a, _, _ float64) float64 { return math.Abs(a) }, kernel: vec.Abs}
 	fnSign         = &function{eval: func(a, _, _ float64) float64 { return truth(a > 0) - truth(a < 0) }, kernel: vec.Sign}
-	fnFloor        = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }}
-	fnCeil         = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }}
+	fnFloor        = &function{eval: func(a, _, _ float64) float64 { return math.Floor(a) }, kernel: vec.Floor}
+	fnCeil         = &function{eval: func(a, _, _ float64) float64 { return math.Ceil(a) }, kernel: vec.Ceil}
 	fnSin          = &function{eval: func(a, _, _ float64) float64 { return math.Sin(a) }, kernel: vec.Sin}
 	fnCos          = &function{eval: func(a, _, _ float64) float64 { return math.Cos(a) }, kernel: vec.Cos}
-	fnTan          = &function{eval: func(a, _, _ float64) float64 { return math.Tan(a) }}
-	fnAsin         = &function{eval: func(a, _, _ float64) float64 { return math.Asin(a) }}
-	fnAcos         = &function{eval: func(a, _, _ float64) float64 { return math.Acos(a) }}
-	fnAtan         = &function{eval: func(a, _, _ float64) float64 { return math.Atan(a) }}
+	fnTan          = &function{eval: func(a, _, _ float64) float64 { return math.Tan(a) }, kernel: vec.Tan}
+	fnAsin         = &function{eval: func(a, _, _ float64) float64 { return math.Asin(a) }, kernel: vec.Asin}
+	fnAcos         = &function{eval: func(a, _, _ float64) float64 { return math.Acos(a) }, kernel: vec.Acos}
+	fnAtan         = &function{eval: func(a, _, _ float64) float64 { return math.Atan(a) }, kernel: vec.Atan}
 	fnSinh         = &function{eval: func(a, _, _ float64) float64 { return math.Sinh(a) }, kernel: vec.Sinh}
 	fnCosh         = &function{eval: func(a, _, _ float64) float64 { return math.Cosh(a) }, kernel: vec.Cosh}
-	fnErf          = &function{eval: func(a, _, _ float64) float64 { return math.Erf(a) }}
+	fnErf          = &function{eval: func(a, _, _ float64) float64 { return math.Erf(a) }, kernel: vec.Erf}
 	fnNormalCDF    = &function{eval: func(a, _, _ float64) float64 { return math.Erfc(-a/math.Sqrt2) / 2 }, kernel: vec.NormalCDF}
 	fnLgamma       = &function{eval: func(a, _, _ float64) float64 { y, _ := math.Lgamma(a); return y }, kernel: vec.Lgamma}
 	fnDigamma      = &function{kernel: vec.Digamma}
 	fnLogNormalCDF = &function{kernel: vec.LogNormalCDF}
 
+	fnLogNormalCDFSlope = &function{binary: vec.LogNormalCDFSlope}
+
 	fnPow    = &function{eval: func(a, b, _ float64) float64 { return math.Pow(a, b) }}
-	fnAtan2  = &function{eval: func(a, b, _ float64) float64 { return math.Atan2(a, b) }}
-	fnMin    = &function{eval: func(a, b, _ float64) float64 { return min(a, b) }}
-	fnMax    = &function{eval: func(a, b, _ float64) float64 { return max(a, b) }}
-	fnLess   = &function{eval: func(a, b, _ float64) float64 { return truth(a < b) }}
-	fnAtMost = &function{eval: func(a, b, _ float64) float64 { return truth(a <= b) }}
-	fnEqual  = &function{eval: func(a, b, _ float64) float64 { return truth(a == b) }}
+	fnAtan2  = &function{eval: func(a, b, _ float64) float64 { return math.Atan2(a, b) }, binary: vec.Atan2}
+	fnMin    = &function{eval: func(a, b, _ float64) float64 { return min(a, b) }, binary: vec.Min}
+	fnMax    = &function{eval: func(a, b, _ float64) float64 { return max(a, b) }, binary: vec.Max}
+	fnLess   = &function{eval: func(a, b, _ float64) float64 { return truth(a < b) }, binary: vec.Less}
+	fnAtMost = &function{eval: func(a, b, _ float64) float64 { return truth(a <= b) }, binary: vec.AtMost}
+	fnEqual  = &function{eval: func(a, b, _ float64) float64 { return truth(a == b) }, binary: vec.Equal}
 	fnWhere  = &function{eval: choose}
 
 	// The compiler puts these in place of others, on arrays; see [fuse].
-	fnMask     = &function{}
+	fnMask     = &function{binary: vec.Mask}
 	fnRamp     = &function{kernel: vec.Ramp}
-	fnQuickPow = &function{}
+	fnQuickPow = &function{binary: vec.Pow}
 	fnRampPull = &function{}
 	fnTanhPull = &function{}
 )
@@ -110,13 +114,13 @@ func (f *function) bind(out []float64, in [][]float64) func() {
 	if run := f.bindArithmetic(out, a, b, c); run != nil {
 		return run
 	}
-	switch f {
-	case fnWhere:
-		return bindSpread(out, a, b, c, vec.Where)
-	case fnQuickPow:
-		return bindSpread(out, a, b, c, func(dst, x, y, _ []float64) { vec.Pow(dst, x, y) })
-	case fnLess:
-		return bindSpread(out, a, b, c, func(dst, x, y, _ []float64) { vec.Less(dst, x, y) })
+	switch kernel := f.binary; {
+	case kernel != nil && len(a) == len(b):
+		return func() { kernel(out, a, b) }
+	case kernel != nil:
+		return bindSpread(out, in, func(dst []float64, in [][]float64) { kernel(dst, in[0], in[1]) })
+	case f == fnWhere:
+		return bindSpread(out, in, func(dst []float64, in [][]float64) { vec.Where(dst, in[0], in[1], in[2]) })
 	}
 	// A scalar's mask is 0, which pins its index.
 	mask := func(x []float64) int { return -min(len(x)-1, 1) }
@@ -129,26 +133,31 @@ func (f *function) bind(out []float64, in [][]float64) func() {
 }
 
 // bindSpread serves a kernel that takes only arrays, by spreading each scalar over a short one.
-func bindSpread(out, a, b, c []float64, kernel func(dst, x, y, z []float64)) func() {
-	in, chunk := [3][]float64{a, b, c}, min(len(out), 128)
-	var spread [3][]float64
+func bindSpread(out []float64, in [][]float64, kernel func(dst []float64, in [][]float64)) func() {
+	if !slices.ContainsFunc(in, func(x []float64) bool { return len(x) < len(out) }) {
+		return func() { kernel(out, in) }
+	}
+	chunk := min(len(out), 256)
+	spread, parts := make([][]float64, len(in)), make([][]float64, len(in))
 	for k, x := range in {
 		if len(x) == 1 {
 			spread[k] = make([]float64, chunk)
 		}
 	}
 	return func() {
-		parts := spread
 		for k, x := range spread {
 			vec.Fill(x, in[k][0])
 		}
 		for at := 0; at < len(out); at += chunk {
+			n := min(chunk, len(out)-at)
 			for k, x := range in {
-				if len(x) > 1 {
-					parts[k] = x[at:]
+				if len(x) == 1 {
+					parts[k] = spread[k][:n]
+				} else {
+					parts[k] = x[at : at+n]
 				}
 			}
-			kernel(out[at:min(at+chunk, len(out))], parts[0], parts[1], parts[2])
+			kernel(out[at:at+n], parts)
 		}
 	}
 }
@@ -171,102 +180,10 @@ func (f *function) bindArithmetic(out, a, b, c []float64) func() {
 		return func() { vec.Affine(out, *s, b, *t) }
 	case f == fnMulAdd:
 		return func() { vec.AddScaled(out, c, *s, b) }
-	case f == fnMask:
-		return func() { vec.Mask(out, a, b) }
 	case f == fnTanhPull:
 		return func() { vec.TanhPull(out, 1, a, b) }
 	case f == fnRampPull:
 		return func() { vec.RampPull(out, 1, a, b) }
 	}
 	return nil
-}
-
-func (f *function) pull(y, adjoint Value, arg int) Value {
-	x, other := y.args[arg], y.args[len(y.args)-1-arg]
-	zero, one := y.graph.Const(0), y.graph.Const(1)
-	switch f {
-	case fnAdd:
-		return adjoint
-	case fnSub:
-		return adjoint.Scale(float64(1 - 2*arg))
-	case fnNeg:
-		return adjoint.Neg()
-	case fnMul:
-		return adjoint.Mul(other)
-	case fnDiv:
-		if arg == 0 {
-			return adjoint.Div(other)
-		}
-		return adjoint.Mul(y).Div(x).Neg()
-	case fnReciprocal:
-		return adjoint.Mul(y).Mul(y).Neg()
-	case fnSquare:
-		return adjoint.Scale(2).Mul(x)
-	case fnSqrt:
-		return adjoint.Scale(0.5).Div(y)
-	case fnExp:
-		return adjoint.Mul(y)
-	case fnExpm1:
-		return adjoint.Mul(Exp(x))
-	case fnLog:
-		return adjoint.Div(x)
-	case fnLog1p:
-		return adjoint.Div(x.Shift(1))
-	case fnTanh:
-		return adjoint.Mul(one.Sub(Square(y)))
-	case fnLogistic:
-		return adjoint.Mul(y.Sub(Square(y)))
-	case fnAbs:
-		return adjoint.Mul(each(fnSign, nil, x))
-	case fnSin:
-		return adjoint.Mul(Cos(x))
-	case fnCos:
-		return adjoint.Mul(Sin(x)).Neg()
-	case fnTan:
-		return adjoint.Mul(Square(y).Shift(1))
-	case fnAsin:
-		return adjoint.Div(Sqrt(one.Sub(Square(x))))
-	case fnAcos:
-		return adjoint.Div(Sqrt(one.Sub(Square(x)))).Neg()
-	case fnAtan:
-		return adjoint.Div(Square(x).Shift(1))
-	case fnAtan2:
-		return adjoint.Scale(float64(1 - 2*arg)).Mul(other).Div(Square(y.args[0]).Add(Square(y.args[1])))
-	case fnSinh:
-		return adjoint.Mul(Cosh(x))
-	case fnCosh:
-		return adjoint.Mul(Sinh(x))
-	case fnErf:
-		return adjoint.Scale(2 / math.SqrtPi).Mul(Exp(Square(x).Neg()))
-	case fnNormalCDF:
-		return adjoint.Scale(1 / (math.Sqrt2 * math.SqrtPi)).Mul(Exp(Square(x).Scale(-0.5)))
-	case fnLogNormalCDF:
-		return adjoint.Scale(1 / (math.Sqrt2 * math.SqrtPi)).Mul(Exp(Square(x).Scale(-0.5).Sub(y)))
-	case fnLgamma:
-		return adjoint.Mul(Digamma(x))
-	case fnDigamma:
-		return terminal{}.pull(y, adjoint, arg)
-	case fnPow: // where the base is 0, so is the result, whatever the power
-		if arg == 1 {
-			return adjoint.Mul(y).Mul(Log(other.Add(other.Equal(zero))))
-		}
-		return Where(y.args[0].Equal(zero).Mul(zero.Less(other)).Mul(other.Less(one)), zero, adjoint.Mul(other).Mul(x.Pow(other.Shift(-1))))
-	case fnMin, fnMax: // a tie goes to the second argument
-		first := y.args[0].Less(y.args[1])
-		if f == fnMax { // by the result, so that the argument's storage can be reused
-			first = y.args[1].Less(y)
-		}
-		if arg == 0 {
-			return adjoint.Mul(first)
-		}
-		return adjoint.Mul(one.Sub(first))
-	case fnWhere:
-		switch arg {
-		case 1:
-			return Where(y.args[0], adjoint, zero)
-		case 2:
-			return Where(y.args[0], zero, adjoint)
-		}
-	}
-	return Value{}
 }

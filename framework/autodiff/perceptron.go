@@ -147,6 +147,8 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 	weights, gradients, saved, adjoint := op.split(in[0]), op.split(out), in[1], in[2]
 	room := slices.Max(op.widths[1:]) * blockRows
 	h, delta, earlier := make([][]float64, len(weights)), make([]float64, room), make([]float64, room)
+	const fewRows = 32
+	turned := make([]float64, slices.Max(op.widths[1:])*fewRows)
 	pullUnits := [...]func(dst []float64, a float64, x, y []float64){vec.TanhPull, vec.RampPull, vec.LogisticPull}[op.activation]
 	backward := func(first, count, stride int) {
 		op.layers(h, saved, first, stride)
@@ -157,7 +159,16 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 		for l, w := range slices.Backward(weights) {
 			from, to := op.widths[l], op.widths[l+1]
 			d := vec.NewMatrix(to, stride, delta)
-			vec.MatMulAdd(vec.NewMatrix(from+1, to, gradients[l]), vec.NewMatrix(from+1, stride, h[l]), d.T())
+			inputs, byRows := vec.NewMatrix(from+1, stride, h[l]), d.T()
+			if count <= min(fewRows, 2*to) { // inner products so short would spend their time joining lanes
+				for i := range count {
+					for j := range to {
+						turned[i*to+j] = delta[j*stride+i]
+					}
+				}
+				inputs, byRows = inputs.T().Rows(0, count).T(), vec.NewMatrix(count, to, turned)
+			}
+			vec.MatMulAdd(vec.NewMatrix(from+1, to, gradients[l]), inputs, byRows)
 			switch {
 			case l == 0:
 			case to == 1: // the product only scales one row, which the pull can do as it goes

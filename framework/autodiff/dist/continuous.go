@@ -14,16 +14,14 @@ const logRootTwoPi = 0.91893853320467274178
 // standard is a law that is symmetric about 0, with any arguments of shape in a.
 type standard struct {
 	logDensity func(z ad.Value, a []ad.Value) ad.Value
-	logAbove   func(z float64, a []float64) float64 // for z ≥ 0
-	logBelow   func(z ad.Value) ad.Value            // see [Family]
+	logBelow   func(z ad.Value, a []ad.Value) ad.Value // log P(Z < z)
 	draw       func(rng *framework.Stream, a []float64) float64
 	meanAbs    func(a []float64) float64
 }
 
 var standardNormal = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return ad.Square(z).Scale(-0.5).Shift(-logRootTwoPi) },
-	logAbove:   func(z float64, _ []float64) float64 { return logNormalAbove(z) },
-	logBelow:   ad.LogNormalCDF,
+	logBelow:   func(z ad.Value, _ []ad.Value) ad.Value { return ad.LogNormalCDF(z) },
 	draw:       func(rng *framework.Stream, _ []float64) float64 { return rng.NormFloat64() },
 	meanAbs:    func([]float64) float64 { return math.Sqrt2 / math.SqrtPi },
 }
@@ -33,13 +31,10 @@ var standardT = standard{
 	logDensity: func(z ad.Value, a []ad.Value) ad.Value {
 		nu := a[0]
 		power := nu.Shift(1).Scale(0.5)
-		constant := logRising(nu.Scale(0.5), nu.Graph().Const(0.5)).Sub(ad.Log(nu.Scale(math.Pi)).Scale(0.5))
+		constant := logRising.Of(nu.Scale(0.5), nu.Graph().Const(0.5)).Sub(ad.Log(nu.Scale(math.Pi)).Scale(0.5))
 		return constant.Sub(power.Mul(ad.Log1p(ad.Square(z).Div(nu))))
 	},
-	logAbove: func(z float64, a []float64) float64 {
-		_, logBelow := betaTails(0.5, a[0]/2, z*z/(a[0]+z*z), a[0]/(a[0]+z*z))
-		return logBelow - math.Ln2
-	},
+	logBelow: mirrored(func(z ad.Value, a []ad.Value) ad.Value { return logStudentAbove(z, a[0]) }),
 	draw: func(rng *framework.Stream, a []float64) float64 {
 		return distuv.StudentsT{Sigma: 1, Nu: a[0], Src: rng}.Rand()
 	},
@@ -53,22 +48,23 @@ var standardT = standard{
 
 var standardCauchy = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return ad.Log1p(ad.Square(z)).Shift(math.Log(math.Pi)).Neg() },
-	logAbove:   func(z float64, _ []float64) float64 { return math.Log(math.Atan2(1, z) / math.Pi) },
-	draw:       func(rng *framework.Stream, _ []float64) float64 { return math.Tan(math.Pi * (open(rng) - 0.5)) },
-	meanAbs:    func([]float64) float64 { return inf },
+	logBelow: mirrored(func(z ad.Value, _ []ad.Value) ad.Value {
+		return ad.Log(ad.Atan2(z.Graph().Const(1), z).Scale(1 / math.Pi))
+	}),
+	draw:    func(rng *framework.Stream, _ []float64) float64 { return math.Tan(math.Pi * (open(rng) - 0.5)) },
+	meanAbs: func([]float64) float64 { return inf },
 }
 
 var standardLaplace = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return ad.Abs(z).Shift(math.Ln2).Neg() },
-	logAbove:   func(z float64, _ []float64) float64 { return -z - math.Ln2 },
+	logBelow:   mirrored(func(z ad.Value, _ []ad.Value) ad.Value { return z.Shift(math.Ln2).Neg() }),
 	draw:       func(rng *framework.Stream, _ []float64) float64 { return rng.ExpFloat64() - rng.ExpFloat64() },
 	meanAbs:    func([]float64) float64 { return 1 },
 }
 
 var standardLogistic = standard{
 	logDensity: func(z ad.Value, _ []ad.Value) ad.Value { return z.Sub(ad.Softplus(z).Scale(2)) },
-	logAbove:   func(z float64, _ []float64) float64 { return -z - math.Log1p(math.Exp(-z)) },
-	logBelow:   func(z ad.Value) ad.Value { return ad.Softplus(z.Neg()).Neg() },
+	logBelow:   func(z ad.Value, _ []ad.Value) ad.Value { return ad.Softplus(z.Neg()).Neg() },
 	draw: func(rng *framework.Stream, _ []float64) float64 {
 		u := open(rng)
 		return math.Log(u / (1 - u))
@@ -79,25 +75,28 @@ var standardLogistic = standard{
 // open draws from (0, 1), ends excluded.
 func open(rng *framework.Stream) float64 { return (float64(rng.Uint64()>>12) + 0.5) / (1 << 52) }
 
-func (s *standard) tails(z float64, a []float64) (logBelow, logAbove float64) {
-	far := s.logAbove(math.Abs(z), a)
-	if z < 0 {
-		return far, logOneLess(far)
+// mirrored makes log P(Z < z) of a function that gives log P(Z > z) for z ≥ 0.
+func mirrored(logAbove func(z ad.Value, a []ad.Value) ad.Value) func(ad.Value, []ad.Value) ad.Value {
+	return func(z ad.Value, a []ad.Value) ad.Value {
+		positive := z.Graph().Const(0).Less(z)
+		return otherTail(positive, logAbove(z.Mul(sign(positive)), a))
 	}
-	return logOneLess(far), far
 }
 
 // centred makes the family of centre + scale × Z, whose last two arguments those are.
 func (s *standard) centred(name, help string, args ...Arg) *Family {
 	centre, scale := len(args)-2, len(args)-1
 	return &Family{
-		Name: name, Help: help, Args: args, symmetric: true, logBelow: s.logBelow,
+		Name: name, Help: help, Args: args, symmetric: true,
 		logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 			return s.logDensity(x.Sub(a[centre]).Div(a[scale]), a).Sub(ad.Log(a[scale]))
 		},
-		mean:    func(a []float64) float64 { return a[centre] + 0*s.meanAbs(a) }, // NaN if there is none
-		draw:    func(rng *framework.Stream, a []float64) float64 { return a[centre] + a[scale]*s.draw(rng, a) },
-		logMass: fromTails(func(x float64, a []float64) (float64, float64) { return s.tails((x-a[centre])/a[scale], a) }),
+		mean:   func(a []float64) float64 { return a[centre] + 0*s.meanAbs(a) }, // NaN if there is none
+		draw:   func(rng *framework.Stream, a []float64) float64 { return a[centre] + a[scale]*s.draw(rng, a) },
+		middle: func(a []ad.Value) ad.Value { return a[centre] },
+		logTail: func(x, below ad.Value, a []ad.Value) ad.Value {
+			return s.logBelow(x.Sub(a[centre]).Div(a[scale]).Mul(sign(below)), a)
+		},
 	}
 }
 
@@ -109,12 +108,12 @@ func (s *standard) half(name, help string, args ...Arg) *Family {
 		logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 			return s.logDensity(x.Div(a[scale]), a).Sub(ad.Log(a[scale]).Shift(-math.Ln2))
 		},
-		mean: func(a []float64) float64 { return a[scale] * s.meanAbs(a) },
-		draw: func(rng *framework.Stream, a []float64) float64 { return a[scale] * math.Abs(s.draw(rng, a)) },
-		logMass: fromTails(func(x float64, a []float64) (float64, float64) {
-			above := min(0, s.logAbove(x/a[scale], a)+math.Ln2)
-			return logOneLess(above), above
-		}),
+		mean:   func(a []float64) float64 { return a[scale] * s.meanAbs(a) },
+		draw:   func(rng *framework.Stream, a []float64) float64 { return a[scale] * math.Abs(s.draw(rng, a)) },
+		middle: func(a []ad.Value) ad.Value { return a[scale] },
+		logTail: func(x, below ad.Value, a []ad.Value) ad.Value {
+			return otherTail(below, ad.Min(s.logBelow(x.Div(a[scale]).Neg(), a).Shift(math.Ln2), x.Graph().Const(0)))
+		},
 	}
 }
 
@@ -137,12 +136,10 @@ var LogNormal = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return withoutZero(x, Normal.logDensity(ad.Log(x), a).Sub(ad.Log(x)))
 	},
-	logAbove: func(x ad.Value, a []ad.Value) ad.Value { return Normal.LogMass(ad.Log(x), x.Graph().Const(inf), a...) },
-	mean:     func(a []float64) float64 { return math.Exp(a[0] + a[1]*a[1]/2) },
-	draw:     func(rng *framework.Stream, a []float64) float64 { return math.Exp(Normal.draw(rng, a)) },
-	logMass: func(lower, upper float64, a []float64) float64 {
-		return Normal.logMass(math.Log(lower), math.Log(upper), a)
-	},
+	logTail: func(x, below ad.Value, a []ad.Value) ad.Value { return Normal.logTail(ad.Log(x), below, a) },
+	middle:  func(a []ad.Value) ad.Value { return ad.Exp(a[0]) },
+	mean:    func(a []float64) float64 { return math.Exp(a[0] + a[1]*a[1]/2) },
+	draw:    func(rng *framework.Stream, a []float64) float64 { return math.Exp(Normal.draw(rng, a)) },
 }
 
 // withoutZero mends a density that tends to 0 at x = 0, where its formula is undefined.
@@ -156,10 +153,10 @@ var Exponential = &Family{
 	Name: "exponential", Help: "A waiting time, with mean 1 / rate.",
 	Args: []Arg{{"rate", Scale}}, lower: zero,
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value { return ad.Log(a[0]).Sub(a[0].Mul(x)) },
-	logAbove:   func(x ad.Value, a []ad.Value) ad.Value { return a[0].Mul(x).Neg() },
+	logTail:    func(x, below ad.Value, a []ad.Value) ad.Value { return otherTail(below, a[0].Mul(x).Neg()) },
+	middle:     func(a []ad.Value) ad.Value { return a[0].Graph().Const(1).Div(a[0]) },
 	mean:       func(a []float64) float64 { return 1 / a[0] },
 	draw:       func(rng *framework.Stream, a []float64) float64 { return rng.ExpFloat64() / a[0] },
-	logMass:    func(lower, upper float64, a []float64) float64 { return -a[0]*lower + logOneLess(a[0]*(lower-upper)) },
 }
 
 // Gamma has the density rate^shape × x^(shape-1) × exp(-rate × x) / Γ(shape).
@@ -169,9 +166,12 @@ var Gamma = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return a[0].Mul(ad.Log(a[1])).Sub(ad.Lgamma(a[0])).Add(timesLog(a[0].Shift(-1), x)).Sub(a[1].Mul(x))
 	},
-	mean:    func(a []float64) float64 { return a[0] / a[1] },
-	draw:    func(rng *framework.Stream, a []float64) float64 { return drawGamma(rng, a[0]) / a[1] },
-	logMass: fromTails(func(x float64, a []float64) (float64, float64) { return gammaTails(a[0], a[1]*x) }),
+	mean:   func(a []float64) float64 { return a[0] / a[1] },
+	draw:   func(rng *framework.Stream, a []float64) float64 { return drawGamma(rng, a[0]) / a[1] },
+	middle: func(a []ad.Value) ad.Value { return a[0].Div(a[1]) },
+	logTail: func(x, below ad.Value, a []ad.Value) ad.Value {
+		return logGammaTail(a[0], a[1].Mul(x), ad.Log(a[1]).Add(ad.Log(x)), below)
+	},
 }
 
 func drawGamma(rng *framework.Stream, shape float64) float64 {
@@ -185,9 +185,12 @@ var InvGamma = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return withoutZero(x, a[0].Mul(ad.Log(a[1])).Sub(ad.Lgamma(a[0])).Sub(a[0].Shift(1).Mul(ad.Log(x))).Sub(a[1].Div(x)))
 	},
-	mean:    func(a []float64) float64 { return a[1] / max(a[0]-1, 0) },
-	draw:    func(rng *framework.Stream, a []float64) float64 { return a[1] / drawGamma(rng, a[0]) },
-	logMass: func(lower, upper float64, a []float64) float64 { return Gamma.logMass(1/upper, 1/lower, a) },
+	mean:   func(a []float64) float64 { return a[1] / max(a[0]-1, 0) },
+	draw:   func(rng *framework.Stream, a []float64) float64 { return a[1] / drawGamma(rng, a[0]) },
+	middle: func(a []ad.Value) ad.Value { return a[1].Div(a[0]) },
+	logTail: func(x, below ad.Value, a []ad.Value) ad.Value {
+		return logGammaTail(a[0], a[1].Div(x), ad.Log(a[1]).Sub(ad.Log(x)), not(below))
+	},
 }
 
 // Weibull has P(X > x) = exp(-(x / scale)^shape).
@@ -197,17 +200,14 @@ var Weibull = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return ad.Log(a[0]).Sub(a[0].Mul(ad.Log(a[1]))).Add(timesLog(a[0].Shift(-1), x)).Add(weibullAbove(x, a))
 	},
-	logAbove: weibullAbove,
-	mean:     func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
-	draw:     func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
-	logMass: func(lower, upper float64, a []float64) float64 {
-		from, to := math.Pow(lower/a[1], a[0]), math.Pow(upper/a[1], a[0])
-		return -from + logOneLess(from-to)
-	},
+	logTail: func(x, below ad.Value, a []ad.Value) ad.Value { return otherTail(below, weibullAbove(x, a)) },
+	middle:  func(a []ad.Value) ad.Value { return a[1] },
+	mean:    func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
+	draw:    func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
 }
 
 func weibullAbove(x ad.Value, a []ad.Value) ad.Value {
-	if isPositive(x) {
+	if least, _ := x.Range(); least > 0 {
 		return ad.Exp(a[0].Mul(ad.Log(x).Sub(ad.Log(a[1])))).Neg()
 	}
 	return x.Div(a[1]).Pow(a[0]).Neg()
@@ -218,14 +218,14 @@ var Beta = &Family{
 	Name: "beta", Help: "A proportion with mean a / (a + b).",
 	Args: []Arg{{"a", Positive}, {"b", Positive}}, lower: zero, upper: one, open: true,
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
-		constant := ad.Lgamma(a[0].Add(a[1])).Sub(ad.Lgamma(a[0])).Sub(ad.Lgamma(a[1]))
-		return constant.Add(timesLog(a[0].Shift(-1), x)).Add(timesLogRest(a[1].Shift(-1), x))
+		return timesLog(a[0].Shift(-1), x).Add(timesLogRest(a[1].Shift(-1), x)).Sub(logBeta(a[0], a[1]))
 	},
 	mean: func(a []float64) float64 { return a[0] / (a[0] + a[1]) },
 	draw: func(rng *framework.Stream, a []float64) float64 {
 		return logistic(drawLogGamma(rng, a[0]) - drawLogGamma(rng, a[1]))
 	},
-	logMass: fromTails(func(x float64, a []float64) (float64, float64) { return betaTails(a[0], a[1], x, 1-x) }),
+	logTail: logBetaTail,
+	middle:  func(a []ad.Value) ad.Value { return a[0].Div(a[0].Add(a[1])) },
 }
 
 // drawLogGamma stays finite for small shapes, whose draws underflow: G(a) is G(a+1) × U^(1/a).

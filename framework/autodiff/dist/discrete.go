@@ -26,10 +26,13 @@ var Bernoulli = &Family{
 		if odds, ok := ad.LogOdds(a[0]); ok {
 			return bernoulliLogit(x, []ad.Value{odds})
 		}
-		if a[0].Size() == 1 {
-			return timesLog(x, a[0]).Add(timesLogRest(x.Neg().Shift(1), a[0]))
+		if z, ok := ad.Probit(a[0]); ok {
+			return ad.LogNormalCDF(sign(x).Mul(z))
 		}
-		return ad.Log(x.Scale(2).Shift(-1).Mul(a[0]).Add(x.Neg().Shift(1)))
+		if a[0].Size() == 1 {
+			return timesLog(x, a[0]).Add(timesLogRest(not(x), a[0]))
+		}
+		return ad.Log(sign(x).Mul(a[0]).Add(not(x)))
 	},
 	mean: func(a []float64) float64 { return a[0] },
 	draw: func(rng *framework.Stream, a []float64) float64 { return distuv.Bernoulli{P: a[0], Src: rng}.Rand() },
@@ -39,7 +42,7 @@ var Bernoulli = &Family{
 var BernoulliLogit = Bernoulli.linked("bernoulli_logit", "bernoulli(logistic(log_odds)).", 0, Arg{"log_odds", LogOdds}, ad.Logistic, bernoulliLogit)
 
 func bernoulliLogit(x ad.Value, a []ad.Value) ad.Value {
-	return ad.Softplus(x.Scale(-2).Shift(1).Mul(a[0])).Neg()
+	return ad.Softplus(sign(not(x)).Mul(a[0])).Neg()
 }
 
 // Binomial counts the successes in a number of trials.
@@ -49,6 +52,9 @@ var Binomial = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		if odds, ok := ad.LogOdds(a[1]); ok {
 			return binomialLogit(x, []ad.Value{a[0], odds})
+		}
+		if z, ok := ad.Probit(a[1]); ok {
+			return logChoose(a[0], x).Add(x.Mul(ad.LogNormalCDF(z))).Add(a[0].Sub(x).Mul(ad.LogNormalCDF(z.Neg())))
 		}
 		return logChoose(a[0], x).Add(timesLog(x, a[1])).Add(timesLogRest(a[0].Sub(x), a[1]))
 	},
@@ -134,7 +140,7 @@ func negBinomialLog(x ad.Value, a []ad.Value) ad.Value {
 
 // negBinomial is log(Γ(x + r) / (Γ(r) x!) × q^x (1 - q)^r), where q = logistic(logOdds).
 func negBinomial(x, r, logOdds ad.Value) ad.Value {
-	rising := logRising(r, x)
+	rising := logRising.Of(r, x)
 	if counts := x.Constant(); len(x.Shape()) == 1 && counts != nil && r.Shape() == nil {
 		// Counts repeat, and the gamma function is slow.
 		distinct := slices.Compact(slices.Sorted(slices.Values(counts)))
@@ -142,17 +148,9 @@ func negBinomial(x, r, logOdds ad.Value) ad.Value {
 		for i, count := range counts {
 			at[i], _ = slices.BinarySearch(distinct, count)
 		}
-		rising = logRising(r, x.Graph().Vector(distinct)).Gather(at)
+		rising = logRising.Of(r, x.Graph().Vector(distinct)).Gather(at)
 	}
 	return rising.Sub(logFactorial(x)).Add(x.Mul(logOdds)).Sub(x.Add(r).Mul(ad.Softplus(logOdds)))
-}
-
-// logRising is log Γ(r + x) - log Γ(r). For large r that difference has no digits left, which would
-// make noise of the Poisson limit, so it comes from Stirling's series.
-func logRising(r, x ad.Value) ad.Value {
-	top := r.Add(x)
-	series := r.Shift(-0.5).Mul(ad.Log1p(x.Div(r))).Add(x.Mul(ad.Log(top).Shift(-1))).Sub(x.Div(r.Mul(top).Scale(12)))
-	return ad.Where(r.Graph().Const(1e4).Less(r), series, ad.Lgamma(top).Sub(ad.Lgamma(r)))
 }
 
 // DiscreteUniform gives each whole number between its bounds, both included, the same probability.

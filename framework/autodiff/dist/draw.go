@@ -2,41 +2,12 @@ package dist
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/internal/vec"
 )
-
-// Law is a family with its arguments and any truncation.
-type Law struct {
-	*Family
-	Values []ad.Value // the arguments
-	// Lower and Upper truncate the law. They are both set, if need be to infinities, or both unset.
-	Lower, Upper ad.Value
-}
-
-// LogDensity is that of the family, less the log mass between the bounds, and -Inf outside them.
-func (l Law) LogDensity(x ad.Value) ad.Value {
-	density := l.normalise(l.Family.LogDensity(x, l.Values...))
-	if !l.Lower.Valid() {
-		return density
-	}
-	return ad.Where(between(l.Lower, x, l.Upper), density, x.Graph().Const(-inf))
-}
-
-// LogDensityInside is [Law.LogDensity] for an x that is known to lie within the support and the bounds.
-func (l Law) LogDensityInside(x ad.Value) ad.Value {
-	return l.normalise(l.checkedDensity(x, l.Values, false))
-}
-
-func (l Law) normalise(density ad.Value) ad.Value {
-	if !l.Lower.Valid() {
-		return density
-	}
-	mass := l.LogMass(l.Lower, l.Upper, l.Values...)
-	// Bounds that hold no mass must not make an infinite density.
-	return density.Sub(mass).Add(require(mass.Graph().Const(-inf).Less(mass)))
-}
 
 // CanDraw reports whether f can be drawn from, as all but [Flat] can.
 func (f *Family) CanDraw() bool { return f.draw != nil || f.vectors != nil }
@@ -46,7 +17,8 @@ type Sampler struct {
 	source  *Source
 	machine *ad.Machine
 	args    []float64
-	at      []int // in each argument
+	at      []int  // in each argument
+	batch   *batch // made when first needed
 }
 
 // Source is a law compiled for drawing. It never changes, so workers can share it.
@@ -62,6 +34,9 @@ func (l Law) Compile(g *ad.Graph, inputs []ad.Value) (*Source, error) {
 	if !l.CanDraw() {
 		g.Fail("%s cannot be drawn from", l.Name)
 	}
+	if l.Lower.Valid() && !l.CanTruncate() {
+		l.LogMass(l.Lower, l.Upper, l.Values...) // says why not
+	}
 	if !l.accepts(g, l.Values) || g.Err() != nil {
 		return nil, g.Err()
 	}
@@ -74,7 +49,8 @@ func (l Law) Compile(g *ad.Graph, inputs []ad.Value) (*Source, error) {
 		s.width = columns(values[0])
 	}
 	if s.truncated {
-		values = append(values[:len(values):len(values)], l.Lower, l.Upper)
+		lower, upper := l.clip(l.Lower, l.Upper, l.Values)
+		values = append(slices.Clip(values), lower, upper)
 	}
 	var err error
 	s.program, err = g.Compile(inputs, values)
@@ -91,44 +67,68 @@ func (s *Source) NewSampler() *Sampler {
 // Where they are not valid, the draw is NaN.
 func (s *Sampler) Draw(rng *framework.Stream, x, out []float64) {
 	f := s.source.family
-	s.each(x, out,
-		func(out, row []float64, others [][]float64) { f.vectors.draw(rng, out, row, others) },
-		func(a []float64) float64 { return f.draw(rng, a) },
-		func(lower, upper float64, a []float64) float64 { return f.drawBetween(rng, lower, upper, a) })
+	values := s.arguments(x)
+	if f.vectors != nil {
+		s.eachRow(out, values[0], func(out, row []float64) { f.vectors.draw(rng, out, row, values[1:]) })
+		return
+	}
+	s.eachEntry(out, values, func(entry *float64, a []float64) { *entry = f.draw(rng, a) }, func(entry *float64, lower, upper float64, a []float64) {
+		// Rejection is quick unless the bounds hold little mass, and then inversion takes over.
+		if *entry = f.reject(rng, lower, upper, a); math.IsNaN(*entry) {
+			s.batchFor(out).add(entry, lower, upper, open(rng), a, (*batch).draw)
+		}
+	})
+	s.batch.finish((*batch).draw)
 }
 
 // Mean fills out with means as Draw does with draws. Where there is none it gives NaN or an infinity.
 func (s *Sampler) Mean(x, out []float64) {
 	f := s.source.family
-	s.each(x, out, func(out, row []float64, _ [][]float64) { f.vectors.mean(out, row) }, f.mean, f.meanBetween)
-}
-
-func (s *Sampler) each(x, out []float64, ofRow func(out, row []float64, others [][]float64),
-	whole func(a []float64) float64, truncated func(lower, upper float64, a []float64) float64) {
-	copy(s.machine.Input, x)
-	f, values := s.source.family, s.machine.Run(0)
+	values := s.arguments(x)
 	if f.vectors != nil {
-		width, size := s.source.width, 1
-		if f.Joint {
-			size = width
-		}
-		for i := range len(out) / size {
-			outcome, row := out[i*size:][:size], values[0][i*width%len(values[0]):][:width]
-			for _, number := range row {
-				if !f.Args[0].Domain.Holds(number) {
-					row = nil
-				}
-			}
-			for k := range outcome {
-				outcome[k] = math.NaN()
-			}
-			if row != nil {
-				ofRow(outcome, row, values[1:])
-			}
-		}
+		s.eachRow(out, values[0], f.vectors.mean)
 		return
 	}
-	n, at := len(f.Args), s.at
+	s.eachEntry(out, values, func(entry *float64, a []float64) { *entry = f.mean(a) }, func(entry *float64, lower, upper float64, a []float64) {
+		*entry = f.mean(a)
+		if keepsHeavyTail := !Real.Holds(*entry) && (upper == inf || lower == -inf); !keepsHeavyTail {
+			s.batchFor(out).add(entry, lower, upper, 0.5, a, (*batch).mean)
+		}
+	})
+	s.batch.finish((*batch).mean)
+}
+
+func (s *Sampler) arguments(x []float64) [][]float64 {
+	copy(s.machine.Input, x)
+	return s.machine.Run(0)
+}
+
+func (s *Sampler) batchFor(out []float64) *batch {
+	if s.batch == nil {
+		s.batch = newBatch(s.source.family, min(len(out), widestBatch))
+	}
+	return s.batch
+}
+
+// eachRow visits each outcome with its row of the first argument.
+func (s *Sampler) eachRow(out, rows []float64, visit func(out, row []float64)) {
+	f, width, size := s.source.family, s.source.width, 1
+	if f.Joint {
+		size = width
+	}
+	for i := range len(out) / size {
+		outcome, row := out[i*size:][:size], rows[i*width%len(rows):][:width]
+		if slices.ContainsFunc(row, func(x float64) bool { return !f.Args[0].Domain.Holds(x) }) {
+			vec.Fill(outcome, math.NaN())
+		} else {
+			visit(outcome, row)
+		}
+	}
+}
+
+// eachEntry visits each entry of out with its arguments, and any bounds.
+func (s *Sampler) eachEntry(out []float64, values [][]float64, whole func(entry *float64, a []float64), truncated func(entry *float64, lower, upper float64, a []float64)) {
+	f, at := s.source.family, s.at
 	clear(at)
 	for i := range out {
 		for k, v := range values {
@@ -137,22 +137,19 @@ func (s *Sampler) each(x, out []float64, ofRow func(out, row []float64, others [
 			}
 			s.args[k], at[k] = v[at[k]], at[k]+1
 		}
-		switch a := s.args[:n]; {
+		out[i] = math.NaN()
+		switch a, bounds := s.args[:len(f.Args)], s.args[len(f.Args):]; {
 		case !f.allows(a):
-			out[i] = math.NaN()
-		case s.source.truncated:
-			lower, upper := f.clip(s.args[n], s.args[n+1], a)
-			if out[i] = math.NaN(); lower < upper {
-				out[i] = truncated(lower, upper, a)
-			}
-		default:
-			out[i] = whole(a)
+		case !s.source.truncated:
+			whole(&out[i], a)
+		case bounds[0] < bounds[1]:
+			truncated(&out[i], bounds[0], bounds[1], a)
 		}
 	}
 }
 
-// drawBetween tries rejection, which is quick unless the bounds hold little mass, and then inversion.
-func (f *Family) drawBetween(rng *framework.Stream, lower, upper float64, a []float64) float64 {
+// reject draws until one falls between the bounds, or gives up with NaN.
+func (f *Family) reject(rng *framework.Stream, lower, upper float64, a []float64) float64 {
 	for range 30 {
 		x := f.draw(rng, a)
 		if f.Kind == framework.Periodic {
@@ -162,54 +159,5 @@ func (f *Family) drawBetween(rng *framework.Stream, lower, upper float64, a []fl
 			return max(math.Nextafter(lower, upper), min(x, math.Nextafter(upper, lower)))
 		}
 	}
-	return f.quantile(open(rng), lower, upper, a)
-}
-
-// quantile inverts the truncated distribution function. It halves the count of floating-point
-// numbers between two ends, so 64 steps do whatever the scale.
-func (f *Family) quantile(p, lower, upper float64, a []float64) float64 {
-	// flip turns the bits of a number into an integer of the same order, and back.
-	flip := func(bits int64) int64 { return bits ^ int64(uint64(bits>>63)>>1) }
-	target := math.Log(p) + f.logMass(lower, upper, a)
-	below, above := flip(int64(math.Float64bits(lower))), flip(int64(math.Float64bits(upper)))
-	for {
-		middle := below>>1 + above>>1 + below&above&1
-		x := math.Float64frombits(uint64(flip(middle)))
-		switch {
-		case middle == below:
-			return max(x, math.Nextafter(lower, upper))
-		case f.logMass(lower, x, a) < target:
-			below = middle
-		default:
-			above = middle
-		}
-	}
-}
-
-// meanBetween is m + ∫ P(X > x) dx above m, less ∫ P(X < x) dx below it, for the median m. Each
-// side is integrated over the logarithm of the distance, by the double-exponential rule of Takahasi
-// and Mori (1974), which copes with infinite bounds and heavy tails.
-func (f *Family) meanBetween(lower, upper float64, a []float64) float64 {
-	if mean := f.mean(a); math.IsInf(upper-lower, 1) && math.IsNaN(mean-mean) && (upper == inf || f.symmetric) {
-		return mean
-	}
-	const step, steps = 1.0 / 12, 42
-	total := f.logMass(lower, upper, a)
-	median := f.quantile(0.5, lower, upper, a)
-	spread := f.quantile(0.75, lower, upper, a) - median
-	mean := median
-	for side, room := range [2]float64{median - lower, upper - median} {
-		for k := -steps; k <= steps; k++ {
-			t := float64(k) * step
-			u := spread * math.Exp(math.Pi/2*math.Sinh(t))
-			squeeze := 1 / (1 + u/room) // takes (0, ∞) to (0, room)
-			weight := u * math.Pi / 2 * math.Cosh(t) * squeeze * squeeze * step
-			if x := median - u*squeeze; side == 0 && x > lower {
-				mean -= weight * math.Exp(f.logMass(lower, x, a)-total)
-			} else if x := median + u*squeeze; side == 1 && x < upper {
-				mean += weight * math.Exp(f.logMass(x, upper, a)-total)
-			}
-		}
-	}
-	return mean
+	return math.NaN()
 }

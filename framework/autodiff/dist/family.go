@@ -29,14 +29,15 @@ type Family struct {
 	draw         func(rng *framework.Stream, a []float64) float64
 	// natural, if set, turns the arguments into those that mean and draw take.
 	natural func(a []ad.Value) []ad.Value
+	// A continuous law has either logTail and middle, or else logMass.
+	// logTail is log P(X < x) where below is 1, and log P(X > x) where it is 0, for x inside the support.
+	logTail func(x, below ad.Value, a []ad.Value) ad.Value
+	// middle is a point in neither far tail.
+	middle func(a []ad.Value) ad.Value
 	// logMass is log P(lower < X < upper), for bounds in order and within the support.
-	logMass func(lower, upper float64, a []float64) float64
-	// logAbove, if set, builds log P(X > x) for x > 0, which censored data needs for each row.
-	logAbove func(x ad.Value, a []ad.Value) ad.Value
-	// symmetric says that the last two arguments are a centre and a scale.
+	logMass func(lower, upper ad.Value, a []ad.Value) ad.Value
+	// symmetric says that the law is symmetric about its middle.
 	symmetric bool
-	// logBelow, if set for such a family, builds log P(Z < z) of its standard form.
-	logBelow func(z ad.Value) ad.Value
 	// vectors replaces mean and draw for a family whose arguments are not read entry by entry.
 	vectors *vectorRules
 }
@@ -265,7 +266,7 @@ func between(lower, x, upper ad.Value) ad.Value {
 // require is 0 where the condition holds, and -Inf elsewhere.
 func require(condition ad.Value) ad.Value {
 	g := condition.Graph()
-	if lower, _ := condition.Range(); lower > 0 {
+	if always(condition) {
 		return g.Const(0)
 	}
 	return ad.Where(condition, g.Const(0), g.Const(-inf))
@@ -293,6 +294,11 @@ func timesLogRest(y, p ad.Value) ad.Value {
 	return y.Mul(ad.Log1p(p.Neg()))
 }
 
+func always(condition ad.Value) bool {
+	lower, _ := condition.Range()
+	return lower > 0
+}
+
 func never(condition ad.Value) bool {
 	_, upper := condition.Range()
 	return upper == 0
@@ -304,4 +310,15 @@ func columns(v ad.Value) int {
 		return shape[len(shape)-1]
 	}
 	return 1
+}
+
+// allows reports whether the numbers are valid arguments of a family that takes one of each.
+func (f *Family) allows(a []float64) bool {
+	for i, x := range a {
+		if !f.Args[i].Domain.Holds(x) {
+			return false
+		}
+	}
+	lower, upper := f.lower.at(a, -inf), f.upper.at(a, inf)
+	return lower < upper || lower == upper && f.Kind == framework.Integer
 }

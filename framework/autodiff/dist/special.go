@@ -1,0 +1,110 @@
+package dist
+
+import (
+	"math"
+	"slices"
+
+	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/internal/vec"
+)
+
+// logOneLess is log(1 - eˣ).
+func logOneLess(x ad.Value) ad.Value { return logOneLessFunction.Of(x) }
+
+var logOneLessFunction = &ad.Function{
+	EvalAll: func(out []float64, a [][]float64) { vec.LogOneLess(out, a[0]) },
+	Partial: func(y ad.Value, a []ad.Value, _ int) ad.Value { return ad.Exp(a[0].Sub(y)).Neg() },
+}
+
+// otherTail turns the log of a probability into that of its complement, where the condition holds.
+func otherTail(condition, logTail ad.Value) ad.Value {
+	return ad.Where(condition, logOneLess(logTail), logTail)
+}
+
+func not(condition ad.Value) ad.Value { return condition.Neg().Shift(1) }
+
+// sign is 1 where the condition is, and -1 where it is 0.
+func sign(condition ad.Value) ad.Value { return condition.Scale(2).Shift(-1) }
+
+// logRising is log Γ(r + x) - log Γ(r). For large r that difference has no digits left, which would
+// make noise of the Poisson limit, so it is a function of its own.
+var logRising = &ad.Function{
+	EvalAll: func(out []float64, a [][]float64) { vec.LogRising(out, a[0], a[1]) },
+	Partial: func(_ ad.Value, a []ad.Value, arg int) ad.Value {
+		if arg == 0 {
+			return logRisingSlope.Of(a...)
+		}
+		return ad.Digamma(a[0].Add(a[1]))
+	},
+}
+
+var logRisingSlope = &ad.Function{EvalAll: func(out []float64, a [][]float64) { vec.LogRisingSlope(out, a[0], a[1]) }}
+
+// betaPoint is a point x = 1 - y of beta(a, b). Each law that is a case of it has its own way to keep the digits of each part.
+type betaPoint struct {
+	a, b, x, y ad.Value
+	// logOdds is log(x / y), give or take a constant. It carries the derivative in the point.
+	logOdds ad.Value
+	// logFactor is log(xᵃ yᵇ / B(a, b)).
+	logFactor ad.Value
+}
+
+// logTail gives the log probability below or above the point. One tail is the factor over a continued fraction, and
+// the other its complement. They change places a little past the mean, where the two fractions take equally long.
+func (p betaPoint) logTail(below ad.Value) ad.Value {
+	g, total := p.a.Graph(), p.a.Add(p.b)
+	reach := func(a, b ad.Value) ad.Value { return a.Shift(1).Add(ad.Min(a.Scale(8), g.Const(3)).Mul(b.Div(total))) }
+	above := p.y.Mul(reach(p.a, p.b)).Less(p.x.Mul(reach(p.b, p.a)))
+	return otherTail(above.Equal(below), p.logFactor.Sub(ad.Log(fraction.Of(p.a, p.b, p.x, p.y, above, p.logOdds))))
+}
+
+// fraction takes the arguments of [vec.BetaFraction], and then the log odds t. The tail's derivative in t is
+// ± its factor, so that of the fraction f is f (a y - b x ∓ f).
+var fraction = &ad.Function{
+	EvalAll: evalFraction,
+	Partial: func(f ad.Value, all []ad.Value, arg int) ad.Value {
+		switch a, b, x, y, above := all[0], all[1], all[2], all[3], all[4]; arg {
+		case 0, 1:
+			return difference(&ad.Function{EvalAll: evalFraction}, all[:5], arg)
+		case 5:
+			return f.Mul(a.Mul(y).Sub(b.Mul(x)).Add(sign(above).Mul(f)))
+		}
+		return ad.Value{}
+	},
+}
+
+func evalFraction(out []float64, a [][]float64) { vec.BetaFraction(out, a[0], a[1], a[2], a[3], a[4]) }
+
+// difference is the central difference of f in a shape s, over which a law changes as s when that is small and as √s when it is large.
+func difference(f *ad.Function, args []ad.Value, arg int) ad.Value {
+	s := args[arg]
+	at := func(x ad.Value) ad.Value { return f.Of(slices.Replace(slices.Clone(args), arg, arg+1, x)...) }
+	h := s.Mul(ad.Sqrt(s.Shift(1)).Pow(s.Graph().Const(-1)).Shift(1e-6)).Scale(3e-5)
+	more, less := s.Add(h), s.Sub(h)
+	return at(more).Sub(at(less)).Div(more.Sub(less))
+}
+
+// logGammaTail is that of gamma(shape, 1), which is the limit of b × beta(shape, b).
+func logGammaTail(shape, x, logX, below ad.Value) ad.Value {
+	const b = 0x1p200
+	g := x.Graph()
+	return betaPoint{shape, g.Const(b), x.Scale(1 / b), g.Const(1), logX, shape.Mul(logX).Sub(x).Sub(ad.Lgamma(shape))}.logTail(below)
+}
+
+func logBetaTail(x, below ad.Value, a []ad.Value) ad.Value {
+	logX, logY := ad.Log(x), ad.Log1p(x.Neg())
+	logFactor := a[0].Mul(logX).Add(a[1].Mul(logY)).Sub(logBeta(a[0], a[1]))
+	return betaPoint{a[0], a[1], x, not(x), logX.Sub(logY), logFactor}.logTail(below)
+}
+
+func logBeta(a, b ad.Value) ad.Value { return ad.Lgamma(a).Add(ad.Lgamma(b)).Sub(ad.Lgamma(a.Add(b))) }
+
+// logStudentAbove is log P(T > z) for z ≥ 0, from T² / (ν + T²) ~ beta(½, ν/2).
+func logStudentAbove(z, nu ad.Value) ad.Value {
+	g := z.Graph()
+	half, one := g.Const(0.5), g.Const(1)
+	odds := ad.Square(z.Shift(1e-100)).Div(nu) // the parts have no derivative at 0, though the whole has
+	logOdds, y := ad.Log(odds), one.Div(odds.Shift(1))
+	logFactor := logOdds.Scale(0.5).Sub(nu.Shift(1).Scale(0.5).Mul(ad.Log1p(odds))).Add(logRising.Of(nu.Scale(0.5), half).Shift(-math.Log(math.SqrtPi)))
+	return betaPoint{half, nu.Scale(0.5), odds.Mul(y), y, logOdds, logFactor}.logTail(g.Const(0)).Shift(-math.Ln2)
+}
