@@ -62,7 +62,8 @@ func (f *Family) massFromTails(lower, upper ad.Value, a []ad.Value) ad.Value {
 	}
 	below := lower.Less(f.middle(a))
 	whole, cut := f.tail(ad.Where(below, upper, lower), below, a), f.tail(ad.Where(below, lower, upper), below, a)
-	return ad.Where(whole.AtMost(cut), g.Const(-inf), whole.Add(logOneLess(cut.Sub(whole))))
+	// Bounds that cross hold nothing, and nor do two that are past one end of the support.
+	return whole.Add(logOneLess(ad.Min(cut.Sub(ad.Max(whole, g.Const(-math.MaxFloat64))), g.Const(0))))
 }
 
 // tail is logTail for any x. Its formula never sees an x outside the support, which could spoil the gradient.
@@ -72,8 +73,11 @@ func (f *Family) tail(x, below ad.Value, a []ad.Value) ad.Value {
 	under := x.AtMost(least)
 	outside := under.Add(most.AtMost(x))
 	limit := ad.Where(under.Equal(below), g.Const(-inf), g.Const(0))
-	if always(outside) {
+	switch {
+	case always(outside):
 		return limit
+	case never(outside): // x itself, so that the density can share its logarithm
+		return f.logTail(x, below, a)
 	}
 	return ad.Where(outside, limit, f.logTail(ad.Where(outside, g.Const(0.5), x), below, a))
 }

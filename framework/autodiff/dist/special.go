@@ -65,7 +65,7 @@ var fraction = &ad.Function{
 	Partial: func(f ad.Value, all []ad.Value, arg int) ad.Value {
 		switch a, b, x, y, above := all[0], all[1], all[2], all[3], all[4]; arg {
 		case 0, 1:
-			return difference(&ad.Function{EvalAll: evalFraction}, all[:5], arg)
+			return difference(&ad.Function{EvalAll: evalFraction}, all[:5], arg, all[arg].Div(ad.Sqrt(ad.Min(a, b).Shift(1))))
 		case 5:
 			return f.Mul(a.Mul(y).Sub(b.Mul(x)).Add(sign(above).Mul(f)))
 		}
@@ -75,13 +75,11 @@ var fraction = &ad.Function{
 
 func evalFraction(out []float64, a [][]float64) { vec.BetaFraction(out, a[0], a[1], a[2], a[3], a[4]) }
 
-// difference is the central difference of f in a shape s, over which a law changes as s when that is small and as √s when it is large.
-func difference(f *ad.Function, args []ad.Value, arg int) ad.Value {
-	s := args[arg]
+// difference is the central difference of f in one argument, which changes it much only over the given distance.
+func difference(f *ad.Function, args []ad.Value, arg int, distance ad.Value) ad.Value {
+	h := distance.Scale(3e-5)
 	at := func(x ad.Value) ad.Value { return f.Of(slices.Replace(slices.Clone(args), arg, arg+1, x)...) }
-	h := s.Mul(ad.Sqrt(s.Shift(1)).Pow(s.Graph().Const(-1)).Shift(1e-6)).Scale(3e-5)
-	more, less := s.Add(h), s.Sub(h)
-	return at(more).Sub(at(less)).Div(more.Sub(less))
+	return at(args[arg].Add(h)).Sub(at(args[arg].Sub(h))).Div(h.Scale(2))
 }
 
 // logGammaTail is that of gamma(shape, 1), which is the limit of b × beta(shape, b).

@@ -50,7 +50,7 @@ var logArc = &ad.Function{
 		case 2:
 			return flux(0).Add(flux(1)).Neg()
 		}
-		return difference(&ad.Function{Eval: evalLogArc}, all, arg)
+		return difference(&ad.Function{Eval: evalLogArc}, all, arg, all[arg].Shift(1))
 	},
 }
 
