@@ -53,7 +53,9 @@ func simplifySum(v Value) Value {
 			return weightedSum(v.graph.Const(1).widen(v.shape), v)
 		}
 	}
-	switch {
+	switch split := sumOfBranches(v); {
+	case split.Valid():
+		return split
 	case v.made(fnAdd):
 		return Sum(v.args[0].spread(v.shape)).Add(Sum(v.args[1]))
 	case v.made(fnMul) && !v.args[0].varies():

@@ -117,7 +117,11 @@ func (r *repeats) distinct(v Value) Value {
 	case nil:
 		c = v.Gather(r.first)
 	case gather:
-		c = v.args[0].pick(op.byGroup(v.graph, &index{at: r.groups, levels: s.rows}))
+		at := make([]int32, s.rows)
+		for i, row := range r.first {
+			at[i] = op.at[row]
+		}
+		c = v.args[0].pick(v.graph.index(at, op.levels))
 	case product:
 		var columns []float64
 		for j := range v.args[1].rows {

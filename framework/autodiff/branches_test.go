@@ -1,0 +1,48 @@
+package autodiff_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/internal/gradcheck"
+)
+
+func TestEachBranchOfASumSeesOnlyItsRows(t *testing.T) {
+	const rows = 50
+	rng := rand.New(rand.NewPCG(1, 1))
+	x, design, groups, effects := random(rng, rows).Values, random(rng, rows, 3).Values, make([]int, rows), random(rng, 3)
+	for _, chosen := range []int{1, 2, 20, rows - 1} {
+		condition, want, calls := make([]float64, rows), 0.0, 0
+		for _, row := range rng.Perm(rows)[:chosen] {
+			condition[row] = 2
+		}
+		for row := range rows {
+			groups[row] = rng.IntN(3)
+			line := x[row] * effects.Values[groups[row]]
+			for j, effect := range effects.Values {
+				line += design[3*row+j] * effect
+			}
+			want += number(condition[row] != 0)*math.Log1p(math.Exp(line)) + number(condition[row] == 0)*line*line
+		}
+		counted := &ad.Function{Eval: func(a []float64) float64 { calls++; return a[0] }}
+		build := func(effects ad.Value, f func(ad.Value) ad.Value) ad.Value {
+			g := effects.Graph()
+			line := g.Vector(x).Mul(effects.Gather(groups)).Add(ad.MatMul(g.Array(design, rows, 3), effects))
+			return ad.Sum(ad.Where(g.Vector(condition), f(line), ad.Square(line)))
+		}
+		if got := gradcheck.Check(t, func(a ...ad.Value) ad.Value { return build(a[0], ad.Softplus) }, effects); !gradcheck.Close(got, want, 1e-12) {
+			t.Errorf("%d rows: got %v, want %v", chosen, got, want)
+		}
+		g := ad.NewGraph()
+		input := g.Input(3)
+		program, err := g.Compile(values{input}, values{build(input, func(v ad.Value) ad.Value { return counted.Of(v) })})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if program.NewMachine().Run(0); calls != chosen {
+			t.Errorf("a branch of %d rows was worked out for %d", chosen, calls)
+		}
+	}
+}
