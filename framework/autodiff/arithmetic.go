@@ -105,7 +105,7 @@ func simplifyAdd(args []Value) Value {
 		return fa.Add(fb).Mul(ra)
 	case fa == fb && !fa.is(1):
 		return fa.Mul(ra.Add(rb))
-	case shifted(b) && b.args[1] == a.Neg(): // m + (1 - m), as in the shapes of a beta regression
+	case shifted(b) && a.varies() && b.args[1] == a.Neg(): // m + (1 - m), as in the shapes of a beta regression
 		return b.args[0]
 	}
 	return Value{}

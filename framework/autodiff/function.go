@@ -73,6 +73,7 @@ var (
 	fnAtan2  = &function{eval: func(a, b, _ float64) float64 { return math.Atan2(a, b) }, binary: vec.Atan2}
 	fnMin    = &function{eval: func(a, b, _ float64) float64 { return min(a, b) }, binary: vec.Min}
 	fnMax    = &function{eval: func(a, b, _ float64) float64 { return max(a, b) }, binary: vec.Max}
+	fnPeak   = &function{eval: func(a, b, _ float64) float64 { return max(a, b) }, binary: vec.Max} // with no slope
 	fnLess   = &function{eval: func(a, b, _ float64) float64 { return truth(a < b) }, binary: vec.Less}
 	fnAtMost = &function{eval: func(a, b, _ float64) float64 { return truth(a <= b) }, binary: vec.AtMost}
 	fnEqual  = &function{eval: func(a, b, _ float64) float64 { return truth(a == b) }, binary: vec.Equal}

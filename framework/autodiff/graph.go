@@ -15,6 +15,7 @@ type Graph struct {
 	nodes   []Value // in the order made, so that arguments come first
 	known   map[identity]Value
 	sums    map[Value]Value
+	logits  map[Value]Value // see [Logits]
 	indices map[indexKey]*index
 	err     error
 }
@@ -66,7 +67,7 @@ type identity struct {
 
 // NewGraph returns an empty graph.
 func NewGraph() *Graph {
-	return &Graph{known: map[identity]Value{}, sums: map[Value]Value{}, indices: map[indexKey]*index{}}
+	return &Graph{known: map[identity]Value{}, sums: map[Value]Value{}, logits: map[Value]Value{}, indices: map[indexKey]*index{}}
 }
 
 // Err returns the first mistake made in building the graph.

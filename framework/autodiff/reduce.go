@@ -2,7 +2,6 @@ package autodiff
 
 import (
 	"math"
-	"slices"
 
 	"temper.example/temper/internal/vec"
 )
@@ -48,7 +47,11 @@ func simplifySum(v Value) Value {
 		if op.summed = true; v.size() > 1 {
 			return apply(op, scalar, v.args...)
 		}
-	case gather, product:
+	case gather:
+		if op.covers { // an entry that is not picked may be infinite, and must not be weighted by 0
+			return weightedSum(v.graph.Const(1).widen(v.shape), v)
+		}
+	case product:
 		if _, linear := linearTerms(v); linear {
 			return weightedSum(v.graph.Const(1).widen(v.shape), v)
 		}
@@ -207,9 +210,9 @@ func Greatest(v Value) Value { return apply(extreme{true}, scalar, v) }
 
 func (op extreme) bind(out []float64, in [][]float64) func() {
 	if op.greatest {
-		return func() { out[0] = slices.Max(in[0]) }
+		return func() { out[0] = vec.Greatest(in[0]) }
 	}
-	return func() { out[0] = slices.Min(in[0]) }
+	return func() { out[0] = vec.Least(in[0]) }
 }
 
 func (extreme) pull(v, adjoint Value, _ int) Value {

@@ -2,7 +2,6 @@ package autodiff
 
 import (
 	"math"
-	"slices"
 
 	"temper.example/temper/internal/vec"
 )
@@ -18,12 +17,33 @@ func LogSumExp(v Value) Value {
 		return v
 	case v.rank == 1:
 		return apply(logSumExp{v.rows, 1}, scalar, v)
+	case v.joinsColumns(): // any peak gives the same result, so it needs no derivative
+		peak, sum := v.graph.Const(-math.MaxFloat64), v.graph.Const(0)
+		for j := range v.cols {
+			peak = each(fnPeak, nil, peak, v.column(j))
+		}
+		for j := range v.cols {
+			sum = sum.Add(Exp(v.column(j).Sub(peak)))
+		}
+		return peak.Add(Log(sum))
 	}
 	return apply(logSumExp{v.cols, v.rows}, vector(v.rows), v.T())
 }
 
 // Softmax returns eᵛ / Σ eᵛ, for a vector or for each row of a matrix.
-func Softmax(v Value) Value { return Exp(v.T().Sub(LogSumExp(v))).T() }
+func Softmax(v Value) Value {
+	p := Exp(v.T().Sub(LogSumExp(v))).T()
+	if p.Valid() {
+		v.graph.logits[p] = v
+	}
+	return p
+}
+
+// Logits returns x if p is Softmax(x), so that a density can work with the logits.
+func Logits(p Value) (x Value, ok bool) {
+	x, ok = p.Graph().logits[p]
+	return x, ok
+}
 
 func (op logSumExp) saves() int { return op.rows * op.cols }
 
@@ -31,7 +51,7 @@ func (op logSumExp) bind(out []float64, in [][]float64) func() {
 	x, y, shares, n := in[0], out[:op.cols], out[op.cols:], op.cols
 	if n == 1 {
 		return func() {
-			peak := min(max(slices.Max(x), -math.MaxFloat64), math.MaxFloat64)
+			peak := min(max(vec.Greatest(x), -math.MaxFloat64), math.MaxFloat64)
 			vec.Affine(shares, 1, x, -peak)
 			vec.Exp(shares, shares)
 			sum := vec.Sum(shares)
@@ -53,11 +73,12 @@ func (op logSumExp) bind(out []float64, in [][]float64) func() {
 		for at := n; at < len(x); at += n {
 			vec.Add(sums, sums, shares[at:])
 		}
+		vec.Reciprocal(sums, sums)
 		for at := 0; at < len(x); at += n {
-			vec.Div(shares[at:at+n], shares[at:], sums)
+			vec.Mul(shares[at:at+n], shares[at:], sums)
 		}
 		vec.Log(sums, sums)
-		vec.Add(y, y, sums)
+		vec.Sub(y, y, sums)
 	}
 }
 

@@ -1881,6 +1881,19 @@ func sumPortable(x []float64) (total float64) {
 	return addLanes(&totalLanes)
 }
 
+func peakPortable(x []float64, sign float64) (largest, nans float64) {
+	largestLanes := [lanes]float64{fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000), fromBits(0xfff0000000000000)}
+	nansLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+	for i := range x {
+		v0 := x[i]
+		v2 := math.FMA(v0, sign, 0)
+		v3 := choose(v2 == v2, 0, 1)
+		largestLanes[i%lanes] = choose(v2 > largestLanes[i%lanes], v2, largestLanes[i%lanes])
+		nansLanes[i%lanes] = v3 + nansLanes[i%lanes]
+	}
+	return largestLane(&largestLanes), addLanes(&nansLanes)
+}
+
 func dotPortable(x, y []float64) (total float64) {
 	totalLanes := [lanes]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
 	for i := range x {

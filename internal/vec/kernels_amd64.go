@@ -189,6 +189,9 @@ func moments(w, x []float64, shift float64) (first, second float64)
 func sum(x []float64) (total float64)
 
 //go:noescape
+func peak(x []float64, sign float64) (largest, nans float64)
+
+//go:noescape
 func dot(x, y []float64) (total float64)
 
 //go:noescape

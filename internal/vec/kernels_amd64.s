@@ -24699,6 +24699,307 @@ avx2_done720:
 portable:
 	JMP ·sumPortable+0(SB)
 
+// func peak(x []float64, sign float64) (largest float64, nans float64)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·peak(SB), NOSPLIT, $0-48
+	CMPB         ·level+0(SB), $0x01
+	JLE          avx2
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	VBROADCASTSD sign+24(FP), Z0
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z1
+	VBROADCASTSD cfff0000000000000<>+0(SB), Z2
+	VBROADCASTSD c0000000000000000<>+0(SB), Z3
+	VBROADCASTSD c0000000000000000<>+0(SB), Z4
+	XORL         DX, DX
+	CMPQ         AX, $0x20
+	JL           avx512_done722
+
+avx512_loop721:
+	VMOVUPD      (CX)(DX*1), Z5
+	VMOVUPD      64(CX)(DX*1), Z6
+	VMOVUPD      128(CX)(DX*1), Z7
+	VMOVUPD      192(CX)(DX*1), Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VFMADD213PD  Z9, Z0, Z5
+	VFMADD213PD  Z9, Z0, Z6
+	VFMADD213PD  Z9, Z0, Z7
+	VFMADD213PD  Z9, Z0, Z8
+	VBROADCASTSD c0000000000000000<>+0(SB), Z9
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z10
+	VCMPPD       $0x00, Z5, Z5, K1
+	VBLENDMPD    Z9, Z10, K1, Z11
+	VCMPPD       $0x00, Z6, Z6, K1
+	VBLENDMPD    Z9, Z10, K1, Z12
+	VCMPPD       $0x00, Z7, Z7, K1
+	VBLENDMPD    Z9, Z10, K1, Z13
+	VCMPPD       $0x00, Z8, Z8, K1
+	VBLENDMPD    Z9, Z10, K1, Z9
+	VMAXPD       Z1, Z5, Z1
+	VMOVAPD      Z1, Z1
+	VADDPD       Z3, Z11, Z3
+	VMOVAPD      Z3, Z3
+	VMAXPD       Z2, Z6, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z4, Z12, Z4
+	VMOVAPD      Z4, Z4
+	VMAXPD       Z1, Z7, Z1
+	VMOVAPD      Z1, Z1
+	VADDPD       Z3, Z13, Z3
+	VMOVAPD      Z3, Z3
+	VMAXPD       Z2, Z8, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z4, Z9, Z4
+	VMOVAPD      Z4, Z4
+	ADDQ         $0x00000100, DX
+	SUBQ         $0x20, AX
+	CMPQ         AX, $0x20
+	JGE          avx512_loop721
+
+avx512_done722:
+	CMPQ AX, $0x10
+	JL   avx512_done724
+
+avx512_loop723:
+	VMOVUPD      (CX)(DX*1), Z5
+	VMOVUPD      64(CX)(DX*1), Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VFMADD213PD  Z7, Z0, Z5
+	VFMADD213PD  Z7, Z0, Z6
+	VBROADCASTSD c0000000000000000<>+0(SB), Z7
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z8
+	VCMPPD       $0x00, Z5, Z5, K1
+	VBLENDMPD    Z7, Z8, K1, Z9
+	VCMPPD       $0x00, Z6, Z6, K1
+	VBLENDMPD    Z7, Z8, K1, Z7
+	VMAXPD       Z1, Z5, Z1
+	VMOVAPD      Z1, Z1
+	VADDPD       Z3, Z9, Z3
+	VMOVAPD      Z3, Z3
+	VMAXPD       Z2, Z6, Z2
+	VMOVAPD      Z2, Z2
+	VADDPD       Z4, Z7, Z4
+	VMOVAPD      Z4, Z4
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx512_loop723
+
+avx512_done724:
+	CMPQ         AX, $0x00
+	JLE          avx512_done725
+	MOVL         $0xffffffff, BX
+	BZHIL        AX, BX, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    (CX)(DX*1), K1, Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z0, Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z7
+	VCMPPD       $0x00, Z5, Z5, K2
+	VBLENDMPD    Z6, Z7, K2, Z6
+	VMAXPD       Z1, Z5, Z5
+	VBLENDMPD    Z5, Z1, K1, Z1
+	VADDPD       Z3, Z6, Z5
+	VBLENDMPD    Z5, Z3, K1, Z3
+	CMPQ         AX, $0x08
+	JLE          avx512_done725
+	MOVL         $0xffffffff, BX
+	BZHIL        AX, BX, BX
+	SHRL         $0x08, BX
+	KMOVW        BX, K1
+	VMOVUPD.Z    64(CX)(DX*1), K1, Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z6
+	VFMADD213PD  Z6, Z0, Z5
+	VBROADCASTSD c0000000000000000<>+0(SB), Z0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Z6
+	VCMPPD       $0x00, Z5, Z5, K2
+	VBLENDMPD    Z0, Z6, K2, Z0
+	VMAXPD       Z2, Z5, Z5
+	VBLENDMPD    Z5, Z2, K1, Z2
+	VADDPD       Z4, Z0, Z0
+	VBLENDMPD    Z0, Z4, K1, Z4
+
+avx512_done725:
+	VMAXPD        Z2, Z1, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VMAXPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VMAXPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VMAXPD        X1, X0, X0
+	VMOVSD        X0, largest+32(FP)
+	VADDPD        Z4, Z3, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPD        Y1, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	VMOVSD        X0, nans+40(FP)
+	VZEROUPPER
+	RET
+
+avx2:
+	JL           portable
+	MOVQ         x_len+8(FP), AX
+	MOVQ         x_base+0(FP), CX
+	VBROADCASTSD sign+24(FP), Y0
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y1
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y2
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y3
+	VBROADCASTSD cfff0000000000000<>+0(SB), Y4
+	VBROADCASTSD c0000000000000000<>+0(SB), Y5
+	VBROADCASTSD c0000000000000000<>+0(SB), Y6
+	VBROADCASTSD c0000000000000000<>+0(SB), Y7
+	VBROADCASTSD c0000000000000000<>+0(SB), Y8
+	XORL         DX, DX
+	CMPQ         AX, $0x10
+	JL           avx2_done727
+
+avx2_loop726:
+	VMOVUPD      (CX)(DX*1), Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y0, Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y9, Y9, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	VMAXPD       Y1, Y9, Y1
+	VMOVAPD      Y1, Y1
+	VADDPD       Y5, Y10, Y5
+	VMOVAPD      Y5, Y5
+	VMOVUPD      32(CX)(DX*1), Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y0, Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y9, Y9, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	VMAXPD       Y2, Y9, Y2
+	VMOVAPD      Y2, Y2
+	VADDPD       Y6, Y10, Y6
+	VMOVAPD      Y6, Y6
+	VMOVUPD      64(CX)(DX*1), Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y0, Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y9, Y9, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	VMAXPD       Y3, Y9, Y3
+	VMOVAPD      Y3, Y3
+	VADDPD       Y7, Y10, Y7
+	VMOVAPD      Y7, Y7
+	VMOVUPD      96(CX)(DX*1), Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y0, Y9
+	VBROADCASTSD c0000000000000000<>+0(SB), Y10
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y9, Y9, Y12
+	VBLENDVPD    Y12, Y10, Y11, Y10
+	VMAXPD       Y4, Y9, Y4
+	VMOVAPD      Y4, Y4
+	VADDPD       Y8, Y10, Y8
+	VMOVAPD      Y8, Y8
+	ADDQ         $0x00000080, DX
+	SUBQ         $0x10, AX
+	CMPQ         AX, $0x10
+	JGE          avx2_loop726
+
+avx2_done727:
+	CMPQ         AX, $0x00
+	JLE          avx2_done728
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes0<>+0(SB), Y9, Y9
+	VMASKMOVPD   (CX)(DX*1), Y9, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VFMADD213PD  Y11, Y0, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y10, Y10, Y13
+	VBLENDVPD    Y13, Y11, Y12, Y11
+	VMAXPD       Y1, Y10, Y10
+	VBLENDVPD    Y9, Y10, Y1, Y1
+	VADDPD       Y5, Y11, Y10
+	VBLENDVPD    Y9, Y10, Y5, Y5
+	CMPQ         AX, $0x04
+	JLE          avx2_done728
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes4<>+0(SB), Y9, Y9
+	VMASKMOVPD   32(CX)(DX*1), Y9, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VFMADD213PD  Y11, Y0, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y10, Y10, Y13
+	VBLENDVPD    Y13, Y11, Y12, Y11
+	VMAXPD       Y2, Y10, Y10
+	VBLENDVPD    Y9, Y10, Y2, Y2
+	VADDPD       Y6, Y11, Y10
+	VBLENDVPD    Y9, Y10, Y6, Y6
+	CMPQ         AX, $0x08
+	JLE          avx2_done728
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes8<>+0(SB), Y9, Y9
+	VMASKMOVPD   64(CX)(DX*1), Y9, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VFMADD213PD  Y11, Y0, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y12
+	VCMPPD       $0x00, Y10, Y10, Y13
+	VBLENDVPD    Y13, Y11, Y12, Y11
+	VMAXPD       Y3, Y10, Y10
+	VBLENDVPD    Y9, Y10, Y3, Y3
+	VADDPD       Y7, Y11, Y10
+	VBLENDVPD    Y9, Y10, Y7, Y7
+	CMPQ         AX, $0x0c
+	JLE          avx2_done728
+	VMOVQ        AX, X9
+	VPBROADCASTQ X9, Y9
+	VPCMPGTQ     lanes12<>+0(SB), Y9, Y9
+	VMASKMOVPD   96(CX)(DX*1), Y9, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y11
+	VFMADD213PD  Y11, Y0, Y10
+	VBROADCASTSD c0000000000000000<>+0(SB), Y0
+	VBROADCASTSD c3ff0000000000000<>+0(SB), Y11
+	VCMPPD       $0x00, Y10, Y10, Y12
+	VBLENDVPD    Y12, Y0, Y11, Y0
+	VMAXPD       Y4, Y10, Y10
+	VBLENDVPD    Y9, Y10, Y4, Y4
+	VADDPD       Y8, Y0, Y0
+	VBLENDVPD    Y9, Y0, Y8, Y8
+
+avx2_done728:
+	VMAXPD       Y3, Y1, Y0
+	VMAXPD       Y4, Y2, Y1
+	VMAXPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VMAXPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VMAXPD       X1, X0, X0
+	VMOVSD       X0, largest+32(FP)
+	VADDPD       Y7, Y5, Y0
+	VADDPD       Y8, Y6, Y1
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	VMOVSD       X0, nans+40(FP)
+	VZEROUPPER
+	RET
+
+portable:
+	JMP ·peakPortable+0(SB)
+
 // func dot(x []float64, y []float64) (total float64)
 // Requires: AVX, AVX2, AVX512F, BMI2, FMA3
 TEXT ·dot(SB), NOSPLIT, $0-56
@@ -24713,9 +25014,9 @@ TEXT ·dot(SB), NOSPLIT, $0-56
 	VBROADCASTSD c0000000000000000<>+0(SB), Z1
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done722
+	JL           avx512_done730
 
-avx512_loop721:
+avx512_loop729:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     128(CX)(BX*1), Z4
@@ -24731,13 +25032,13 @@ avx512_loop721:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x20, AX
 	CMPQ        AX, $0x20
-	JGE         avx512_loop721
+	JGE         avx512_loop729
 
-avx512_done722:
+avx512_done730:
 	CMPQ AX, $0x10
-	JL   avx512_done724
+	JL   avx512_done732
 
-avx512_loop723:
+avx512_loop731:
 	VMOVUPD     (CX)(BX*1), Z2
 	VMOVUPD     64(CX)(BX*1), Z3
 	VMOVUPD     (DX)(BX*1), Z4
@@ -24747,11 +25048,11 @@ avx512_loop723:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx512_loop723
+	JGE         avx512_loop731
 
-avx512_done724:
+avx512_done732:
 	CMPQ        AX, $0x00
-	JLE         avx512_done725
+	JLE         avx512_done733
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	KMOVW       SI, K1
@@ -24761,7 +25062,7 @@ avx512_done724:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z0, K1, Z0
 	CMPQ        AX, $0x08
-	JLE         avx512_done725
+	JLE         avx512_done733
 	MOVL        $0xffffffff, SI
 	BZHIL       AX, SI, SI
 	SHRL        $0x08, SI
@@ -24772,7 +25073,7 @@ avx512_done724:
 	VFMADD231PD Z3, Z2, Z4
 	VBLENDMPD   Z4, Z1, K1, Z1
 
-avx512_done725:
+avx512_done733:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -24798,9 +25099,9 @@ avx2:
 	VBROADCASTSD c0000000000000000<>+0(SB), Y3
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done727
+	JL           avx2_done735
 
-avx2_loop726:
+avx2_loop734:
 	VMOVUPD     (CX)(BX*1), Y4
 	VMOVUPD     32(CX)(BX*1), Y5
 	VMOVUPD     64(CX)(BX*1), Y6
@@ -24816,11 +25117,11 @@ avx2_loop726:
 	ADDQ        $0x00000080, BX
 	SUBQ        $0x10, AX
 	CMPQ        AX, $0x10
-	JGE         avx2_loop726
+	JGE         avx2_loop734
 
-avx2_done727:
+avx2_done735:
 	CMPQ         AX, $0x00
-	JLE          avx2_done728
+	JLE          avx2_done736
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -24830,7 +25131,7 @@ avx2_done727:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y0, Y0
 	CMPQ         AX, $0x04
-	JLE          avx2_done728
+	JLE          avx2_done736
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
@@ -24840,7 +25141,7 @@ avx2_done727:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y1, Y1
 	CMPQ         AX, $0x08
-	JLE          avx2_done728
+	JLE          avx2_done736
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes8<>+0(SB), Y4, Y4
@@ -24850,7 +25151,7 @@ avx2_done727:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y2, Y2
 	CMPQ         AX, $0x0c
-	JLE          avx2_done728
+	JLE          avx2_done736
 	VMOVQ        AX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes12<>+0(SB), Y4, Y4
@@ -24860,7 +25161,7 @@ avx2_done727:
 	VFMADD231PD  Y6, Y5, Y7
 	VBLENDVPD    Y4, Y7, Y3, Y3
 
-avx2_done728:
+avx2_done736:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -24892,9 +25193,9 @@ TEXT ·softplusParts(SB), NOSPLIT, $0-64
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         BX, BX
 	CMPQ         AX, $0x20
-	JL           avx512_done730
+	JL           avx512_done738
 
-avx512_loop729:
+avx512_loop737:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VMOVUPD      128(DX)(BX*1), Z6
@@ -25050,13 +25351,13 @@ avx512_loop729:
 	ADDQ         $0x00000100, BX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop729
+	JGE          avx512_loop737
 
-avx512_done730:
+avx512_done738:
 	CMPQ AX, $0x10
-	JL   avx512_done732
+	JL   avx512_done740
 
-avx512_loop731:
+avx512_loop739:
 	VMOVUPD      (DX)(BX*1), Z4
 	VMOVUPD      64(DX)(BX*1), Z5
 	VBROADCASTSD c8000000000000000<>+0(SB), Z6
@@ -25148,11 +25449,11 @@ avx512_loop731:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop731
+	JGE          avx512_loop739
 
-avx512_done732:
+avx512_done740:
 	CMPQ         AX, $0x00
-	JLE          avx512_done733
+	JLE          avx512_done741
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	KMOVW        SI, K1
@@ -25213,7 +25514,7 @@ avx512_done732:
 	VMULPD       Z2, Z6, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done733
+	JLE          avx512_done741
 	MOVL         $0xffffffff, SI
 	BZHIL        AX, SI, SI
 	SHRL         $0x08, SI
@@ -25275,7 +25576,7 @@ avx512_done732:
 	VMULPD       Z3, Z6, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done733:
+avx512_done741:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -25314,9 +25615,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         BX, BX
 	CMPQ         AX, $0x10
-	JL           avx2_done735
+	JL           avx2_done743
 
-avx2_loop734:
+avx2_loop742:
 	VMOVUPD      (DX)(BX*1), Y8
 	VBROADCASTSD c8000000000000000<>+0(SB), Y9
 	VORPD        Y9, Y8, Y9
@@ -25592,11 +25893,11 @@ avx2_loop734:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop734
+	JGE          avx2_loop742
 
-avx2_done735:
+avx2_done743:
 	CMPQ         AX, $0x00
-	JLE          avx2_done736
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -25669,7 +25970,7 @@ avx2_done735:
 	VMULPD       Y4, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done736
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -25742,7 +26043,7 @@ avx2_done735:
 	VMULPD       Y5, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done736
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -25815,7 +26116,7 @@ avx2_done735:
 	VMULPD       Y6, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done736
+	JLE          avx2_done744
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -25888,7 +26189,7 @@ avx2_done735:
 	VMULPD       Y7, Y11, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done736:
+avx2_done744:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -25926,9 +26227,9 @@ TEXT ·logParts(SB), NOSPLIT, $0-40
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z3
 	XORL         DX, DX
 	CMPQ         AX, $0x20
-	JL           avx512_done738
+	JL           avx512_done746
 
-avx512_loop737:
+avx512_loop745:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VMOVUPD      128(CX)(DX*1), Z6
@@ -26001,13 +26302,13 @@ avx512_loop737:
 	ADDQ         $0x00000100, DX
 	SUBQ         $0x20, AX
 	CMPQ         AX, $0x20
-	JGE          avx512_loop737
+	JGE          avx512_loop745
 
-avx512_done738:
+avx512_done746:
 	CMPQ AX, $0x10
-	JL   avx512_done740
+	JL   avx512_done748
 
-avx512_loop739:
+avx512_loop747:
 	VMOVUPD      (CX)(DX*1), Z4
 	VMOVUPD      64(CX)(DX*1), Z5
 	VBROADCASTSD c00095f619980c433<>+0(SB), Z6
@@ -26050,11 +26351,11 @@ avx512_loop739:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx512_loop739
+	JGE          avx512_loop747
 
-avx512_done740:
+avx512_done748:
 	CMPQ         AX, $0x00
-	JLE          avx512_done741
+	JLE          avx512_done749
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	KMOVW        BX, K1
@@ -26083,7 +26384,7 @@ avx512_done740:
 	VMULPD       Z2, Z5, Z4
 	VBLENDMPD    Z4, Z2, K1, Z2
 	CMPQ         AX, $0x08
-	JLE          avx512_done741
+	JLE          avx512_done749
 	MOVL         $0xffffffff, BX
 	BZHIL        AX, BX, BX
 	SHRL         $0x08, BX
@@ -26113,7 +26414,7 @@ avx512_done740:
 	VMULPD       Z3, Z5, Z4
 	VBLENDMPD    Z4, Z3, K1, Z3
 
-avx512_done741:
+avx512_done749:
 	VADDPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
@@ -26149,9 +26450,9 @@ avx2:
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Y7
 	XORL         DX, DX
 	CMPQ         AX, $0x10
-	JL           avx2_done743
+	JL           avx2_done751
 
-avx2_loop742:
+avx2_loop750:
 	VMOVUPD      (CX)(DX*1), Y8
 	VBROADCASTSD c00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y8, Y9
@@ -26251,11 +26552,11 @@ avx2_loop742:
 	ADDQ         $0x00000080, DX
 	SUBQ         $0x10, AX
 	CMPQ         AX, $0x10
-	JGE          avx2_loop742
+	JGE          avx2_loop750
 
-avx2_done743:
+avx2_done751:
 	CMPQ         AX, $0x00
-	JLE          avx2_done744
+	JLE          avx2_done752
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -26284,7 +26585,7 @@ avx2_done743:
 	VMULPD       Y4, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y4, Y4
 	CMPQ         AX, $0x04
-	JLE          avx2_done744
+	JLE          avx2_done752
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes4<>+0(SB), Y8, Y8
@@ -26313,7 +26614,7 @@ avx2_done743:
 	VMULPD       Y5, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	CMPQ         AX, $0x08
-	JLE          avx2_done744
+	JLE          avx2_done752
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes8<>+0(SB), Y8, Y8
@@ -26342,7 +26643,7 @@ avx2_done743:
 	VMULPD       Y6, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	CMPQ         AX, $0x0c
-	JLE          avx2_done744
+	JLE          avx2_done752
 	VMOVQ        AX, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes12<>+0(SB), Y8, Y8
@@ -26371,7 +26672,7 @@ avx2_done743:
 	VMULPD       Y7, Y10, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 
-avx2_done744:
+avx2_done752:
 	VADDPD       Y2, Y0, Y0
 	VADDPD       Y3, Y1, Y1
 	VADDPD       Y1, Y0, Y0
@@ -26404,16 +26705,16 @@ TEXT ·combine(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x20
-	JL   avx512_done746
+	JL   avx512_done754
 
-avx512_loop745:
+avx512_loop753:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done748
+	JL   avx512_done756
 
-avx512_loop747:
+avx512_loop755:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -26431,7 +26732,7 @@ avx512_loop747:
 	VXORPD  Z14, Z14, Z14
 	VXORPD  Z15, Z15, Z15
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite749
+	JEQ     avx512_overwrite757
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -26470,14 +26771,14 @@ avx512_loop747:
 	VMOVAPD Z15, Z15
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite749:
+avx512_overwrite757:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	LEAQ (R8)(R8*2), R9
 	MOVQ CX, R10
 	MOVQ inner+88(FP), R11
 
-avx512_inner750:
+avx512_inner758:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -26505,7 +26806,7 @@ avx512_inner750:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R10
 	DECQ         R11
-	JNZ          avx512_inner750
+	JNZ          avx512_inner758
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -26532,13 +26833,13 @@ avx512_inner750:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x04, DX
 	CMPQ         DX, $0x04
-	JGE          avx512_loop747
+	JGE          avx512_loop755
 
-avx512_done748:
+avx512_done756:
 	CMPQ DX, $0x02
-	JL   avx512_done752
+	JL   avx512_done760
 
-avx512_loop751:
+avx512_loop759:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
@@ -26548,7 +26849,7 @@ avx512_loop751:
 	VXORPD  Z6, Z6, Z6
 	VXORPD  Z7, Z7, Z7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite753
+	JEQ     avx512_overwrite761
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -26569,13 +26870,13 @@ avx512_loop751:
 	VMOVAPD Z7, Z7
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite753:
+avx512_overwrite761:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner754:
+avx512_inner762:
 	VMOVUPD      (R9), Z8
 	VMOVUPD      64(R9), Z9
 	VMOVUPD      128(R9), Z10
@@ -26593,7 +26894,7 @@ avx512_inner754:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner754
+	JNZ          avx512_inner762
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -26608,19 +26909,19 @@ avx512_inner754:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx512_loop751
+	JGE          avx512_loop759
 
-avx512_done752:
+avx512_done760:
 	CMPQ DX, $0x01
-	JL   avx512_done756
+	JL   avx512_done764
 
-avx512_loop755:
+avx512_loop763:
 	VXORPD  Z0, Z0, Z0
 	VXORPD  Z1, Z1, Z1
 	VXORPD  Z2, Z2, Z2
 	VXORPD  Z3, Z3, Z3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx512_overwrite757
+	JEQ     avx512_overwrite765
 	MOVQ    BX, DI
 	VMOVUPD (DI), Z0
 	VMOVAPD Z0, Z0
@@ -26632,12 +26933,12 @@ avx512_loop755:
 	VMOVAPD Z3, Z3
 	ADDQ    dstDown+96(FP), DI
 
-avx512_overwrite757:
+avx512_overwrite765:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner758:
+avx512_inner766:
 	VMOVUPD      (R8), Z4
 	VMOVUPD      64(R8), Z5
 	VMOVUPD      128(R8), Z6
@@ -26650,7 +26951,7 @@ avx512_inner758:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner758
+	JNZ          avx512_inner766
 	VMOVUPD      Z0, (BX)
 	VMOVUPD      Z1, 64(BX)
 	VMOVUPD      Z2, 128(BX)
@@ -26659,18 +26960,18 @@ avx512_inner758:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx512_loop755
+	JGE          avx512_loop763
 
-avx512_done756:
+avx512_done764:
 	ADDQ $0x00000100, dst_base+0(FP)
 	ADDQ $0x00000100, CX
 	SUBQ $0x20, AX
 	CMPQ AX, $0x20
-	JGE  avx512_loop745
+	JGE  avx512_loop753
 
-avx512_done746:
+avx512_done754:
 	CMPQ  AX, $0x18
-	JLE   avx512_narrower759
+	JLE   avx512_narrower767
 	SUBQ  $0x18, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -26679,9 +26980,9 @@ avx512_done746:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done761
+	JL    avx512_done769
 
-avx512_loop760:
+avx512_loop768:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -26699,7 +27000,7 @@ avx512_loop760:
 	VXORPD    Z14, Z14, Z14
 	VXORPD    Z15, Z15, Z15
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite762
+	JEQ       avx512_overwrite770
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -26738,14 +27039,14 @@ avx512_loop760:
 	VMOVAPD   Z15, Z15
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite762:
+avx512_overwrite770:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner763:
+avx512_inner771:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -26773,7 +27074,7 @@ avx512_inner763:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner763
+	JNZ          avx512_inner771
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -26800,13 +27101,13 @@ avx512_inner763:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop760
+	JGE          avx512_loop768
 
-avx512_done761:
+avx512_done769:
 	CMPQ AX, $0x02
-	JL   avx512_done765
+	JL   avx512_done773
 
-avx512_loop764:
+avx512_loop772:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -26816,7 +27117,7 @@ avx512_loop764:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite766
+	JEQ       avx512_overwrite774
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -26837,13 +27138,13 @@ avx512_loop764:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite766:
+avx512_overwrite774:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner767:
+avx512_inner775:
 	VMOVUPD      (R8), Z8
 	VMOVUPD      64(R8), Z9
 	VMOVUPD      128(R8), Z10
@@ -26861,7 +27162,7 @@ avx512_inner767:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner767
+	JNZ          avx512_inner775
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -26876,19 +27177,19 @@ avx512_inner767:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop764
+	JGE          avx512_loop772
 
-avx512_done765:
+avx512_done773:
 	CMPQ AX, $0x01
-	JL   avx512_done769
+	JL   avx512_done777
 
-avx512_loop768:
+avx512_loop776:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite770
+	JEQ       avx512_overwrite778
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -26900,12 +27201,12 @@ avx512_loop768:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite770:
+avx512_overwrite778:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner771:
+avx512_inner779:
 	VMOVUPD      (DI), Z4
 	VMOVUPD      64(DI), Z5
 	VMOVUPD      128(DI), Z6
@@ -26918,7 +27219,7 @@ avx512_inner771:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner771
+	JNZ          avx512_inner779
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, 128(DX)
@@ -26927,15 +27228,15 @@ avx512_inner771:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop768
+	JGE          avx512_loop776
 
-avx512_done769:
+avx512_done777:
 	VZEROUPPER
 	RET
 
-avx512_narrower759:
+avx512_narrower767:
 	CMPQ  AX, $0x10
-	JLE   avx512_narrower772
+	JLE   avx512_narrower780
 	SUBQ  $0x10, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -26944,9 +27245,9 @@ avx512_narrower759:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done774
+	JL    avx512_done782
 
-avx512_loop773:
+avx512_loop781:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -26960,7 +27261,7 @@ avx512_loop773:
 	VXORPD    Z10, Z10, Z10
 	VXORPD    Z11, Z11, Z11
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite775
+	JEQ       avx512_overwrite783
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -26991,14 +27292,14 @@ avx512_loop773:
 	VMOVAPD   Z11, Z11
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite775:
+avx512_overwrite783:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner776:
+avx512_inner784:
 	VMOVUPD      (R9), Z12
 	VMOVUPD      64(R9), Z13
 	VMOVUPD.Z    128(R9), K1, Z14
@@ -27021,7 +27322,7 @@ avx512_inner776:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner776
+	JNZ          avx512_inner784
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -27044,13 +27345,13 @@ avx512_inner776:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop773
+	JGE          avx512_loop781
 
-avx512_done774:
+avx512_done782:
 	CMPQ AX, $0x02
-	JL   avx512_done778
+	JL   avx512_done786
 
-avx512_loop777:
+avx512_loop785:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -27058,7 +27359,7 @@ avx512_loop777:
 	VXORPD    Z4, Z4, Z4
 	VXORPD    Z5, Z5, Z5
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite779
+	JEQ       avx512_overwrite787
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -27075,13 +27376,13 @@ avx512_loop777:
 	VMOVAPD   Z5, Z5
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite779:
+avx512_overwrite787:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner780:
+avx512_inner788:
 	VMOVUPD      (R8), Z6
 	VMOVUPD      64(R8), Z7
 	VMOVUPD.Z    128(R8), K1, Z8
@@ -27096,7 +27397,7 @@ avx512_inner780:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner780
+	JNZ          avx512_inner788
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -27109,18 +27410,18 @@ avx512_inner780:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop777
+	JGE          avx512_loop785
 
-avx512_done778:
+avx512_done786:
 	CMPQ AX, $0x01
-	JL   avx512_done782
+	JL   avx512_done790
 
-avx512_loop781:
+avx512_loop789:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite783
+	JEQ       avx512_overwrite791
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -27130,12 +27431,12 @@ avx512_loop781:
 	VMOVAPD   Z2, Z2
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite783:
+avx512_overwrite791:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner784:
+avx512_inner792:
 	VMOVUPD      (DI), Z3
 	VMOVUPD      64(DI), Z4
 	VMOVUPD.Z    128(DI), K1, Z5
@@ -27146,7 +27447,7 @@ avx512_inner784:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner784
+	JNZ          avx512_inner792
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, 64(DX)
 	VMOVUPD      Z2, K1, 128(DX)
@@ -27154,15 +27455,15 @@ avx512_inner784:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop781
+	JGE          avx512_loop789
 
-avx512_done782:
+avx512_done790:
 	VZEROUPPER
 	RET
 
-avx512_narrower772:
+avx512_narrower780:
 	CMPQ  AX, $0x08
-	JLE   avx512_narrower785
+	JLE   avx512_narrower793
 	SUBQ  $0x08, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -27171,9 +27472,9 @@ avx512_narrower772:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done787
+	JL    avx512_done795
 
-avx512_loop786:
+avx512_loop794:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
@@ -27183,7 +27484,7 @@ avx512_loop786:
 	VXORPD    Z6, Z6, Z6
 	VXORPD    Z7, Z7, Z7
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite788
+	JEQ       avx512_overwrite796
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -27206,14 +27507,14 @@ avx512_loop786:
 	VMOVAPD   Z7, Z7
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite788:
+avx512_overwrite796:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner789:
+avx512_inner797:
 	VMOVUPD      (R9), Z8
 	VMOVUPD.Z    64(R9), K1, Z9
 	VBROADCASTSD (SI), Z10
@@ -27231,7 +27532,7 @@ avx512_inner789:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner789
+	JNZ          avx512_inner797
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -27250,19 +27551,19 @@ avx512_inner789:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop786
+	JGE          avx512_loop794
 
-avx512_done787:
+avx512_done795:
 	CMPQ AX, $0x02
-	JL   avx512_done791
+	JL   avx512_done799
 
-avx512_loop790:
+avx512_loop798:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite792
+	JEQ       avx512_overwrite800
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -27275,13 +27576,13 @@ avx512_loop790:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite792:
+avx512_overwrite800:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner793:
+avx512_inner801:
 	VMOVUPD      (R8), Z4
 	VMOVUPD.Z    64(R8), K1, Z5
 	VBROADCASTSD (SI), Z6
@@ -27293,7 +27594,7 @@ avx512_inner793:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner793
+	JNZ          avx512_inner801
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -27304,17 +27605,17 @@ avx512_inner793:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop790
+	JGE          avx512_loop798
 
-avx512_done791:
+avx512_done799:
 	CMPQ AX, $0x01
-	JL   avx512_done795
+	JL   avx512_done803
 
-avx512_loop794:
+avx512_loop802:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite796
+	JEQ       avx512_overwrite804
 	MOVQ      DX, SI
 	VMOVUPD   (SI), Z0
 	VMOVAPD   Z0, Z0
@@ -27322,12 +27623,12 @@ avx512_loop794:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite796:
+avx512_overwrite804:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner797:
+avx512_inner805:
 	VMOVUPD      (DI), Z2
 	VMOVUPD.Z    64(DI), K1, Z3
 	VBROADCASTSD (SI), Z4
@@ -27336,22 +27637,22 @@ avx512_inner797:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner797
+	JNZ          avx512_inner805
 	VMOVUPD      Z0, (DX)
 	VMOVUPD      Z1, K1, 64(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop794
+	JGE          avx512_loop802
 
-avx512_done795:
+avx512_done803:
 	VZEROUPPER
 	RET
 
-avx512_narrower785:
+avx512_narrower793:
 	CMPQ  AX, $0x00
-	JLE   avx512_narrower798
+	JLE   avx512_narrower806
 	SUBQ  $0x00, AX
 	MOVL  $0xffffffff, DX
 	BZHIL AX, DX, DX
@@ -27360,15 +27661,15 @@ avx512_narrower785:
 	MOVQ  dst_base+0(FP), DX
 	MOVQ  a_base+24(FP), BX
 	CMPQ  AX, $0x04
-	JL    avx512_done800
+	JL    avx512_done808
 
-avx512_loop799:
+avx512_loop807:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	VXORPD    Z2, Z2, Z2
 	VXORPD    Z3, Z3, Z3
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite801
+	JEQ       avx512_overwrite809
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -27383,14 +27684,14 @@ avx512_loop799:
 	VMOVAPD   Z3, Z3
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite801:
+avx512_overwrite809:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx512_inner802:
+avx512_inner810:
 	VMOVUPD.Z    (R9), K1, Z4
 	VBROADCASTSD (SI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -27403,7 +27704,7 @@ avx512_inner802:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx512_inner802
+	JNZ          avx512_inner810
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -27418,17 +27719,17 @@ avx512_inner802:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx512_loop799
+	JGE          avx512_loop807
 
-avx512_done800:
+avx512_done808:
 	CMPQ AX, $0x02
-	JL   avx512_done804
+	JL   avx512_done812
 
-avx512_loop803:
+avx512_loop811:
 	VXORPD    Z0, Z0, Z0
 	VXORPD    Z1, Z1, Z1
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite805
+	JEQ       avx512_overwrite813
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
@@ -27437,13 +27738,13 @@ avx512_loop803:
 	VMOVAPD   Z1, Z1
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite805:
+avx512_overwrite813:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx512_inner806:
+avx512_inner814:
 	VMOVUPD.Z    (R8), K1, Z2
 	VBROADCASTSD (SI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -27452,7 +27753,7 @@ avx512_inner806:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx512_inner806
+	JNZ          avx512_inner814
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMOVUPD      Z1, K1, (DX)
@@ -27461,46 +27762,46 @@ avx512_inner806:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx512_loop803
+	JGE          avx512_loop811
 
-avx512_done804:
+avx512_done812:
 	CMPQ AX, $0x01
-	JL   avx512_done808
+	JL   avx512_done816
 
-avx512_loop807:
+avx512_loop815:
 	VXORPD    Z0, Z0, Z0
 	CMPB      accumulate+128(FP), $0x00
-	JEQ       avx512_overwrite809
+	JEQ       avx512_overwrite817
 	MOVQ      DX, SI
 	VMOVUPD.Z (SI), K1, Z0
 	VMOVAPD   Z0, Z0
 	ADDQ      dstDown+96(FP), SI
 
-avx512_overwrite809:
+avx512_overwrite817:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx512_inner810:
+avx512_inner818:
 	VMOVUPD.Z    (DI), K1, Z1
 	VBROADCASTSD (SI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx512_inner810
+	JNZ          avx512_inner818
 	VMOVUPD      Z0, K1, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx512_loop807
+	JGE          avx512_loop815
 
-avx512_done808:
+avx512_done816:
 	VZEROUPPER
 	RET
 
-avx512_narrower798:
+avx512_narrower806:
 	VZEROUPPER
 	RET
 
@@ -27509,16 +27810,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x10
-	JL   avx2_done812
+	JL   avx2_done820
 
-avx2_loop811:
+avx2_loop819:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done814
+	JL   avx2_done822
 
-avx2_loop813:
+avx2_loop821:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
@@ -27528,7 +27829,7 @@ avx2_loop813:
 	VXORPD  Y6, Y6, Y6
 	VXORPD  Y7, Y7, Y7
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite815
+	JEQ     avx2_overwrite823
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -27549,13 +27850,13 @@ avx2_loop813:
 	VMOVAPD Y7, Y7
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite815:
+avx2_overwrite823:
 	MOVQ SI, DI
 	MOVQ aDown+104(FP), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner816:
+avx2_inner824:
 	VMOVUPD      (R9), Y8
 	VMOVUPD      32(R9), Y9
 	VMOVUPD      64(R9), Y10
@@ -27573,7 +27874,7 @@ avx2_inner816:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner816
+	JNZ          avx2_inner824
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -27588,19 +27889,19 @@ avx2_inner816:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x02, DX
 	CMPQ         DX, $0x02
-	JGE          avx2_loop813
+	JGE          avx2_loop821
 
-avx2_done814:
+avx2_done822:
 	CMPQ DX, $0x01
-	JL   avx2_done818
+	JL   avx2_done826
 
-avx2_loop817:
+avx2_loop825:
 	VXORPD  Y0, Y0, Y0
 	VXORPD  Y1, Y1, Y1
 	VXORPD  Y2, Y2, Y2
 	VXORPD  Y3, Y3, Y3
 	CMPB    accumulate+128(FP), $0x00
-	JEQ     avx2_overwrite819
+	JEQ     avx2_overwrite827
 	MOVQ    BX, DI
 	VMOVUPD (DI), Y0
 	VMOVAPD Y0, Y0
@@ -27612,12 +27913,12 @@ avx2_loop817:
 	VMOVAPD Y3, Y3
 	ADDQ    dstDown+96(FP), DI
 
-avx2_overwrite819:
+avx2_overwrite827:
 	MOVQ SI, DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner820:
+avx2_inner828:
 	VMOVUPD      (R8), Y4
 	VMOVUPD      32(R8), Y5
 	VMOVUPD      64(R8), Y6
@@ -27630,7 +27931,7 @@ avx2_inner820:
 	ADDQ         aAcross+112(FP), DI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner820
+	JNZ          avx2_inner828
 	VMOVUPD      Y0, (BX)
 	VMOVUPD      Y1, 32(BX)
 	VMOVUPD      Y2, 64(BX)
@@ -27639,18 +27940,18 @@ avx2_inner820:
 	ADDQ         aDown+104(FP), SI
 	SUBQ         $0x01, DX
 	CMPQ         DX, $0x01
-	JGE          avx2_loop817
+	JGE          avx2_loop825
 
-avx2_done818:
+avx2_done826:
 	ADDQ $0x00000080, dst_base+0(FP)
 	ADDQ $0x00000080, CX
 	SUBQ $0x10, AX
 	CMPQ AX, $0x10
-	JGE  avx2_loop811
+	JGE  avx2_loop819
 
-avx2_done812:
+avx2_done820:
 	CMPQ         AX, $0x0c
-	JLE          avx2_narrower821
+	JLE          avx2_narrower829
 	SUBQ         $0x0c, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -27659,9 +27960,9 @@ avx2_done812:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done823
+	JL           avx2_done831
 
-avx2_loop822:
+avx2_loop830:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -27671,7 +27972,7 @@ avx2_loop822:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite824
+	JEQ        avx2_overwrite832
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -27692,13 +27993,13 @@ avx2_loop822:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite824:
+avx2_overwrite832:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner825:
+avx2_inner833:
 	VMOVUPD      (R8), Y9
 	VMOVUPD      32(R8), Y10
 	VMOVUPD      64(R8), Y11
@@ -27716,7 +28017,7 @@ avx2_inner825:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner825
+	JNZ          avx2_inner833
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -27731,19 +28032,19 @@ avx2_inner825:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop822
+	JGE          avx2_loop830
 
-avx2_done823:
+avx2_done831:
 	CMPQ AX, $0x01
-	JL   avx2_done827
+	JL   avx2_done835
 
-avx2_loop826:
+avx2_loop834:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite828
+	JEQ        avx2_overwrite836
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -27755,12 +28056,12 @@ avx2_loop826:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite828:
+avx2_overwrite836:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner829:
+avx2_inner837:
 	VMOVUPD      (DI), Y5
 	VMOVUPD      32(DI), Y6
 	VMOVUPD      64(DI), Y7
@@ -27773,7 +28074,7 @@ avx2_inner829:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner829
+	JNZ          avx2_inner837
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMOVUPD      Y3, 64(DX)
@@ -27782,15 +28083,15 @@ avx2_inner829:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop826
+	JGE          avx2_loop834
 
-avx2_done827:
+avx2_done835:
 	VZEROUPPER
 	RET
 
-avx2_narrower821:
+avx2_narrower829:
 	CMPQ         AX, $0x08
-	JLE          avx2_narrower830
+	JLE          avx2_narrower838
 	SUBQ         $0x08, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -27799,9 +28100,9 @@ avx2_narrower821:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x02
-	JL           avx2_done832
+	JL           avx2_done840
 
-avx2_loop831:
+avx2_loop839:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -27809,7 +28110,7 @@ avx2_loop831:
 	VXORPD     Y5, Y5, Y5
 	VXORPD     Y6, Y6, Y6
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite833
+	JEQ        avx2_overwrite841
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -27826,13 +28127,13 @@ avx2_loop831:
 	VMOVAPD    Y6, Y6
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite833:
+avx2_overwrite841:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner834:
+avx2_inner842:
 	VMOVUPD      (R8), Y7
 	VMOVUPD      32(R8), Y8
 	VMASKMOVPD   64(R8), Y0, Y9
@@ -27847,7 +28148,7 @@ avx2_inner834:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner834
+	JNZ          avx2_inner842
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -27860,18 +28161,18 @@ avx2_inner834:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop831
+	JGE          avx2_loop839
 
-avx2_done832:
+avx2_done840:
 	CMPQ AX, $0x01
-	JL   avx2_done836
+	JL   avx2_done844
 
-avx2_loop835:
+avx2_loop843:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite837
+	JEQ        avx2_overwrite845
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -27881,12 +28182,12 @@ avx2_loop835:
 	VMOVAPD    Y3, Y3
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite837:
+avx2_overwrite845:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner838:
+avx2_inner846:
 	VMOVUPD      (DI), Y4
 	VMOVUPD      32(DI), Y5
 	VMASKMOVPD   64(DI), Y0, Y6
@@ -27897,7 +28198,7 @@ avx2_inner838:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner838
+	JNZ          avx2_inner846
 	VMOVUPD      Y1, (DX)
 	VMOVUPD      Y2, 32(DX)
 	VMASKMOVPD   Y3, Y0, 64(DX)
@@ -27905,15 +28206,15 @@ avx2_inner838:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop835
+	JGE          avx2_loop843
 
-avx2_done836:
+avx2_done844:
 	VZEROUPPER
 	RET
 
-avx2_narrower830:
+avx2_narrower838:
 	CMPQ         AX, $0x04
-	JLE          avx2_narrower839
+	JLE          avx2_narrower847
 	SUBQ         $0x04, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -27922,9 +28223,9 @@ avx2_narrower830:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done841
+	JL           avx2_done849
 
-avx2_loop840:
+avx2_loop848:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
@@ -27934,7 +28235,7 @@ avx2_loop840:
 	VXORPD     Y7, Y7, Y7
 	VXORPD     Y8, Y8, Y8
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite842
+	JEQ        avx2_overwrite850
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -27957,14 +28258,14 @@ avx2_loop840:
 	VMOVAPD    Y8, Y8
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite842:
+avx2_overwrite850:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner843:
+avx2_inner851:
 	VMOVUPD      (R9), Y9
 	VMASKMOVPD   32(R9), Y0, Y10
 	VBROADCASTSD (SI), Y11
@@ -27982,7 +28283,7 @@ avx2_inner843:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner843
+	JNZ          avx2_inner851
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -28001,19 +28302,19 @@ avx2_inner843:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop840
+	JGE          avx2_loop848
 
-avx2_done841:
+avx2_done849:
 	CMPQ AX, $0x02
-	JL   avx2_done845
+	JL   avx2_done853
 
-avx2_loop844:
+avx2_loop852:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite846
+	JEQ        avx2_overwrite854
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -28026,13 +28327,13 @@ avx2_loop844:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite846:
+avx2_overwrite854:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner847:
+avx2_inner855:
 	VMOVUPD      (R8), Y5
 	VMASKMOVPD   32(R8), Y0, Y6
 	VBROADCASTSD (SI), Y7
@@ -28044,7 +28345,7 @@ avx2_inner847:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner847
+	JNZ          avx2_inner855
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
@@ -28055,17 +28356,17 @@ avx2_inner847:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop844
+	JGE          avx2_loop852
 
-avx2_done845:
+avx2_done853:
 	CMPQ AX, $0x01
-	JL   avx2_done849
+	JL   avx2_done857
 
-avx2_loop848:
+avx2_loop856:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite850
+	JEQ        avx2_overwrite858
 	MOVQ       DX, SI
 	VMOVUPD    (SI), Y1
 	VMOVAPD    Y1, Y1
@@ -28073,12 +28374,12 @@ avx2_loop848:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite850:
+avx2_overwrite858:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner851:
+avx2_inner859:
 	VMOVUPD      (DI), Y3
 	VMASKMOVPD   32(DI), Y0, Y4
 	VBROADCASTSD (SI), Y5
@@ -28087,22 +28388,22 @@ avx2_inner851:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner851
+	JNZ          avx2_inner859
 	VMOVUPD      Y1, (DX)
 	VMASKMOVPD   Y2, Y0, 32(DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop848
+	JGE          avx2_loop856
 
-avx2_done849:
+avx2_done857:
 	VZEROUPPER
 	RET
 
-avx2_narrower839:
+avx2_narrower847:
 	CMPQ         AX, $0x00
-	JLE          avx2_narrower852
+	JLE          avx2_narrower860
 	SUBQ         $0x00, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -28111,15 +28412,15 @@ avx2_narrower839:
 	MOVQ         dst_base+0(FP), DX
 	MOVQ         a_base+24(FP), BX
 	CMPQ         AX, $0x04
-	JL           avx2_done854
+	JL           avx2_done862
 
-avx2_loop853:
+avx2_loop861:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	VXORPD     Y3, Y3, Y3
 	VXORPD     Y4, Y4, Y4
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite855
+	JEQ        avx2_overwrite863
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -28134,14 +28435,14 @@ avx2_loop853:
 	VMOVAPD    Y4, Y4
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite855:
+avx2_overwrite863:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	LEAQ (DI)(DI*2), R8
 	MOVQ CX, R9
 	MOVQ inner+88(FP), R10
 
-avx2_inner856:
+avx2_inner864:
 	VMASKMOVPD   (R9), Y0, Y5
 	VBROADCASTSD (SI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -28154,7 +28455,7 @@ avx2_inner856:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R9
 	DECQ         R10
-	JNZ          avx2_inner856
+	JNZ          avx2_inner864
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -28169,17 +28470,17 @@ avx2_inner856:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x04, AX
 	CMPQ         AX, $0x04
-	JGE          avx2_loop853
+	JGE          avx2_loop861
 
-avx2_done854:
+avx2_done862:
 	CMPQ AX, $0x02
-	JL   avx2_done858
+	JL   avx2_done866
 
-avx2_loop857:
+avx2_loop865:
 	VXORPD     Y1, Y1, Y1
 	VXORPD     Y2, Y2, Y2
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite859
+	JEQ        avx2_overwrite867
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
@@ -28188,13 +28489,13 @@ avx2_loop857:
 	VMOVAPD    Y2, Y2
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite859:
+avx2_overwrite867:
 	MOVQ BX, SI
 	MOVQ aDown+104(FP), DI
 	MOVQ CX, R8
 	MOVQ inner+88(FP), R9
 
-avx2_inner860:
+avx2_inner868:
 	VMASKMOVPD   (R8), Y0, Y3
 	VBROADCASTSD (SI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -28203,7 +28504,7 @@ avx2_inner860:
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), R8
 	DECQ         R9
-	JNZ          avx2_inner860
+	JNZ          avx2_inner868
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	VMASKMOVPD   Y2, Y0, (DX)
@@ -28212,46 +28513,46 @@ avx2_inner860:
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x02, AX
 	CMPQ         AX, $0x02
-	JGE          avx2_loop857
+	JGE          avx2_loop865
 
-avx2_done858:
+avx2_done866:
 	CMPQ AX, $0x01
-	JL   avx2_done862
+	JL   avx2_done870
 
-avx2_loop861:
+avx2_loop869:
 	VXORPD     Y1, Y1, Y1
 	CMPB       accumulate+128(FP), $0x00
-	JEQ        avx2_overwrite863
+	JEQ        avx2_overwrite871
 	MOVQ       DX, SI
 	VMASKMOVPD (SI), Y0, Y1
 	VMOVAPD    Y1, Y1
 	ADDQ       dstDown+96(FP), SI
 
-avx2_overwrite863:
+avx2_overwrite871:
 	MOVQ BX, SI
 	MOVQ CX, DI
 	MOVQ inner+88(FP), R8
 
-avx2_inner864:
+avx2_inner872:
 	VMASKMOVPD   (DI), Y0, Y2
 	VBROADCASTSD (SI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         aAcross+112(FP), SI
 	ADDQ         bStep+120(FP), DI
 	DECQ         R8
-	JNZ          avx2_inner864
+	JNZ          avx2_inner872
 	VMASKMOVPD   Y1, Y0, (DX)
 	ADDQ         dstDown+96(FP), DX
 	ADDQ         aDown+104(FP), BX
 	SUBQ         $0x01, AX
 	CMPQ         AX, $0x01
-	JGE          avx2_loop861
+	JGE          avx2_loop869
 
-avx2_done862:
+avx2_done870:
 	VZEROUPPER
 	RET
 
-avx2_narrower852:
+avx2_narrower860:
 	VZEROUPPER
 	RET
 
@@ -28266,16 +28567,16 @@ TEXT ·inners(SB), NOSPLIT, $0-129
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx512_done866
+	JL   avx512_done874
 
-avx512_loop865:
+avx512_loop873:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done868
+	JL   avx512_done876
 
-avx512_loop867:
+avx512_loop875:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -28300,9 +28601,9 @@ avx512_loop867:
 	LEAQ   (R11)(R11*2), R12
 	MOVQ   inner+88(FP), R13
 	CMPQ   R13, $0x08
-	JL     avx512_done870
+	JL     avx512_done878
 
-avx512_loop869:
+avx512_loop877:
 	VMOVUPD     (R10), Z16
 	VMOVUPD     (R10)(R11*1), Z17
 	VMOVUPD     (R10)(R11*2), Z18
@@ -28331,11 +28632,11 @@ avx512_loop869:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R13
 	CMPQ        R13, $0x08
-	JGE         avx512_loop869
+	JGE         avx512_loop877
 
-avx512_done870:
+avx512_done878:
 	TESTQ       R13, R13
-	JZ          avx512_done871
+	JZ          avx512_done879
 	MOVL        $0xffffffff, R14
 	BZHIL       R13, R14, R14
 	KMOVW       R14, K1
@@ -28364,7 +28665,7 @@ avx512_done870:
 	VFMADD231PD Z18, Z20, Z14
 	VFMADD231PD Z19, Z20, Z15
 
-avx512_done871:
+avx512_done879:
 	VEXTRACTF64X4 $0x01, Z0, Y16
 	VADDPD        Y16, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y16
@@ -28383,11 +28684,11 @@ avx512_done871:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite872
+	JEQ           avx512_overwrite880
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite872:
+avx512_overwrite880:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z4, Y0
@@ -28408,11 +28709,11 @@ avx512_overwrite872:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite873
+	JEQ           avx512_overwrite881
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite873:
+avx512_overwrite881:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z8, Y0
@@ -28433,11 +28734,11 @@ avx512_overwrite873:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite874
+	JEQ           avx512_overwrite882
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite874:
+avx512_overwrite882:
 	VMOVUPD       Y0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z12, Y0
@@ -28458,11 +28759,11 @@ avx512_overwrite874:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite875
+	JEQ           avx512_overwrite883
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite875:
+avx512_overwrite883:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
@@ -28471,13 +28772,13 @@ avx512_overwrite875:
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x04, DX
 	CMPQ    DX, $0x04
-	JGE     avx512_loop867
+	JGE     avx512_loop875
 
-avx512_done868:
+avx512_done876:
 	CMPQ DX, $0x03
-	JL   avx512_done877
+	JL   avx512_done885
 
-avx512_loop876:
+avx512_loop884:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -28497,9 +28798,9 @@ avx512_loop876:
 	LEAQ   (R10)(R10*2), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done879
+	JL     avx512_done887
 
-avx512_loop878:
+avx512_loop886:
 	VMOVUPD     (R9), Z12
 	VMOVUPD     (R9)(R10*1), Z13
 	VMOVUPD     (R9)(R10*2), Z14
@@ -28523,11 +28824,11 @@ avx512_loop878:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop878
+	JGE         avx512_loop886
 
-avx512_done879:
+avx512_done887:
 	TESTQ       R12, R12
-	JZ          avx512_done880
+	JZ          avx512_done888
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -28551,7 +28852,7 @@ avx512_done879:
 	VFMADD231PD Z14, Z16, Z10
 	VFMADD231PD Z15, Z16, Z11
 
-avx512_done880:
+avx512_done888:
 	VEXTRACTF64X4 $0x01, Z0, Y12
 	VADDPD        Y12, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y12
@@ -28563,153 +28864,6 @@ avx512_done880:
 	VUNPCKLPD     Y1, Y0, Y12
 	VUNPCKHPD     Y1, Y0, Y0
 	VADDPD        Y0, Y12, Y0
-	VUNPCKLPD     Y3, Y2, Y1
-	VUNPCKHPD     Y3, Y2, Y2
-	VADDPD        Y2, Y1, Y1
-	VINSERTF128   $0x01, X1, Y0, Y2
-	VPERM2F128    $0x31, Y1, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite881
-	VMOVUPD       (BX), Y1
-	VADDPD        Y1, Y0, Y0
-
-avx512_overwrite881:
-	VMOVUPD       Y0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z4, Y0
-	VADDPD        Y0, Y4, Y0
-	VEXTRACTF64X4 $0x01, Z5, Y1
-	VADDPD        Y1, Y5, Y1
-	VEXTRACTF64X4 $0x01, Z6, Y2
-	VADDPD        Y2, Y6, Y2
-	VEXTRACTF64X4 $0x01, Z7, Y3
-	VADDPD        Y3, Y7, Y3
-	VUNPCKLPD     Y1, Y0, Y4
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y4, Y0
-	VUNPCKLPD     Y3, Y2, Y1
-	VUNPCKHPD     Y3, Y2, Y2
-	VADDPD        Y2, Y1, Y1
-	VINSERTF128   $0x01, X1, Y0, Y2
-	VPERM2F128    $0x31, Y1, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite882
-	VMOVUPD       (BX), Y1
-	VADDPD        Y1, Y0, Y0
-
-avx512_overwrite882:
-	VMOVUPD       Y0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z8, Y0
-	VADDPD        Y0, Y8, Y0
-	VEXTRACTF64X4 $0x01, Z9, Y1
-	VADDPD        Y1, Y9, Y1
-	VEXTRACTF64X4 $0x01, Z10, Y2
-	VADDPD        Y2, Y10, Y2
-	VEXTRACTF64X4 $0x01, Z11, Y3
-	VADDPD        Y3, Y11, Y3
-	VUNPCKLPD     Y1, Y0, Y4
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y4, Y0
-	VUNPCKLPD     Y3, Y2, Y1
-	VUNPCKHPD     Y3, Y2, Y2
-	VADDPD        Y2, Y1, Y1
-	VINSERTF128   $0x01, X1, Y0, Y2
-	VPERM2F128    $0x31, Y1, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite883
-	VMOVUPD       (BX), Y1
-	VADDPD        Y1, Y0, Y0
-
-avx512_overwrite883:
-	VMOVUPD Y0, (BX)
-	ADDQ    dstDown+96(FP), BX
-	ADDQ    aDown+104(FP), SI
-	ADDQ    aDown+104(FP), SI
-	ADDQ    aDown+104(FP), SI
-	SUBQ    $0x03, DX
-	CMPQ    DX, $0x03
-	JGE     avx512_loop876
-
-avx512_done877:
-	CMPQ DX, $0x02
-	JL   avx512_done885
-
-avx512_loop884:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	VXORPD Z6, Z6, Z6
-	VXORPD Z7, Z7, Z7
-	MOVQ   SI, DI
-	MOVQ   aDown+104(FP), R8
-	MOVQ   CX, R9
-	MOVQ   bStep+120(FP), R10
-	LEAQ   (R10)(R10*2), R11
-	MOVQ   inner+88(FP), R12
-	CMPQ   R12, $0x08
-	JL     avx512_done887
-
-avx512_loop886:
-	VMOVUPD     (R9), Z8
-	VMOVUPD     (R9)(R10*1), Z9
-	VMOVUPD     (R9)(R10*2), Z10
-	VMOVUPD     (R9)(R11*1), Z11
-	VMOVUPD     (DI), Z12
-	VFMADD231PD Z8, Z12, Z0
-	VFMADD231PD Z9, Z12, Z1
-	VFMADD231PD Z10, Z12, Z2
-	VFMADD231PD Z11, Z12, Z3
-	VMOVUPD     (DI)(R8*1), Z12
-	VFMADD231PD Z8, Z12, Z4
-	VFMADD231PD Z9, Z12, Z5
-	VFMADD231PD Z10, Z12, Z6
-	VFMADD231PD Z11, Z12, Z7
-	ADDQ        $0x40, DI
-	ADDQ        $0x40, R9
-	SUBQ        $0x08, R12
-	CMPQ        R12, $0x08
-	JGE         avx512_loop886
-
-avx512_done887:
-	TESTQ       R12, R12
-	JZ          avx512_done888
-	MOVL        $0xffffffff, R13
-	BZHIL       R12, R13, R13
-	KMOVW       R13, K1
-	VMOVUPD.Z   (R9), K1, Z8
-	VMOVUPD.Z   (R9)(R10*1), K1, Z9
-	VMOVUPD.Z   (R9)(R10*2), K1, Z10
-	VMOVUPD.Z   (R9)(R11*1), K1, Z11
-	VMOVUPD.Z   (DI), K1, Z12
-	VFMADD231PD Z8, Z12, Z0
-	VFMADD231PD Z9, Z12, Z1
-	VFMADD231PD Z10, Z12, Z2
-	VFMADD231PD Z11, Z12, Z3
-	VMOVUPD.Z   (DI)(R8*1), K1, Z12
-	VFMADD231PD Z8, Z12, Z4
-	VFMADD231PD Z9, Z12, Z5
-	VFMADD231PD Z10, Z12, Z6
-	VFMADD231PD Z11, Z12, Z7
-
-avx512_done888:
-	VEXTRACTF64X4 $0x01, Z0, Y8
-	VADDPD        Y8, Y0, Y0
-	VEXTRACTF64X4 $0x01, Z1, Y8
-	VADDPD        Y8, Y1, Y1
-	VEXTRACTF64X4 $0x01, Z2, Y8
-	VADDPD        Y8, Y2, Y2
-	VEXTRACTF64X4 $0x01, Z3, Y8
-	VADDPD        Y8, Y3, Y3
-	VUNPCKLPD     Y1, Y0, Y8
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y8, Y0
 	VUNPCKLPD     Y3, Y2, Y1
 	VUNPCKHPD     Y3, Y2, Y2
 	VADDPD        Y2, Y1, Y1
@@ -28747,19 +28901,166 @@ avx512_overwrite889:
 	VADDPD        Y1, Y0, Y0
 
 avx512_overwrite890:
+	VMOVUPD       Y0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z8, Y0
+	VADDPD        Y0, Y8, Y0
+	VEXTRACTF64X4 $0x01, Z9, Y1
+	VADDPD        Y1, Y9, Y1
+	VEXTRACTF64X4 $0x01, Z10, Y2
+	VADDPD        Y2, Y10, Y2
+	VEXTRACTF64X4 $0x01, Z11, Y3
+	VADDPD        Y3, Y11, Y3
+	VUNPCKLPD     Y1, Y0, Y4
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y4, Y0
+	VUNPCKLPD     Y3, Y2, Y1
+	VUNPCKHPD     Y3, Y2, Y2
+	VADDPD        Y2, Y1, Y1
+	VINSERTF128   $0x01, X1, Y0, Y2
+	VPERM2F128    $0x31, Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite891
+	VMOVUPD       (BX), Y1
+	VADDPD        Y1, Y0, Y0
+
+avx512_overwrite891:
+	VMOVUPD Y0, (BX)
+	ADDQ    dstDown+96(FP), BX
+	ADDQ    aDown+104(FP), SI
+	ADDQ    aDown+104(FP), SI
+	ADDQ    aDown+104(FP), SI
+	SUBQ    $0x03, DX
+	CMPQ    DX, $0x03
+	JGE     avx512_loop884
+
+avx512_done885:
+	CMPQ DX, $0x02
+	JL   avx512_done893
+
+avx512_loop892:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
+	VXORPD Z6, Z6, Z6
+	VXORPD Z7, Z7, Z7
+	MOVQ   SI, DI
+	MOVQ   aDown+104(FP), R8
+	MOVQ   CX, R9
+	MOVQ   bStep+120(FP), R10
+	LEAQ   (R10)(R10*2), R11
+	MOVQ   inner+88(FP), R12
+	CMPQ   R12, $0x08
+	JL     avx512_done895
+
+avx512_loop894:
+	VMOVUPD     (R9), Z8
+	VMOVUPD     (R9)(R10*1), Z9
+	VMOVUPD     (R9)(R10*2), Z10
+	VMOVUPD     (R9)(R11*1), Z11
+	VMOVUPD     (DI), Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPD     (DI)(R8*1), Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+	ADDQ        $0x40, DI
+	ADDQ        $0x40, R9
+	SUBQ        $0x08, R12
+	CMPQ        R12, $0x08
+	JGE         avx512_loop894
+
+avx512_done895:
+	TESTQ       R12, R12
+	JZ          avx512_done896
+	MOVL        $0xffffffff, R13
+	BZHIL       R12, R13, R13
+	KMOVW       R13, K1
+	VMOVUPD.Z   (R9), K1, Z8
+	VMOVUPD.Z   (R9)(R10*1), K1, Z9
+	VMOVUPD.Z   (R9)(R10*2), K1, Z10
+	VMOVUPD.Z   (R9)(R11*1), K1, Z11
+	VMOVUPD.Z   (DI), K1, Z12
+	VFMADD231PD Z8, Z12, Z0
+	VFMADD231PD Z9, Z12, Z1
+	VFMADD231PD Z10, Z12, Z2
+	VFMADD231PD Z11, Z12, Z3
+	VMOVUPD.Z   (DI)(R8*1), K1, Z12
+	VFMADD231PD Z8, Z12, Z4
+	VFMADD231PD Z9, Z12, Z5
+	VFMADD231PD Z10, Z12, Z6
+	VFMADD231PD Z11, Z12, Z7
+
+avx512_done896:
+	VEXTRACTF64X4 $0x01, Z0, Y8
+	VADDPD        Y8, Y0, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y8
+	VADDPD        Y8, Y1, Y1
+	VEXTRACTF64X4 $0x01, Z2, Y8
+	VADDPD        Y8, Y2, Y2
+	VEXTRACTF64X4 $0x01, Z3, Y8
+	VADDPD        Y8, Y3, Y3
+	VUNPCKLPD     Y1, Y0, Y8
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y8, Y0
+	VUNPCKLPD     Y3, Y2, Y1
+	VUNPCKHPD     Y3, Y2, Y2
+	VADDPD        Y2, Y1, Y1
+	VINSERTF128   $0x01, X1, Y0, Y2
+	VPERM2F128    $0x31, Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite897
+	VMOVUPD       (BX), Y1
+	VADDPD        Y1, Y0, Y0
+
+avx512_overwrite897:
+	VMOVUPD       Y0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y0
+	VEXTRACTF64X4 $0x01, Z5, Y1
+	VADDPD        Y1, Y5, Y1
+	VEXTRACTF64X4 $0x01, Z6, Y2
+	VADDPD        Y2, Y6, Y2
+	VEXTRACTF64X4 $0x01, Z7, Y3
+	VADDPD        Y3, Y7, Y3
+	VUNPCKLPD     Y1, Y0, Y4
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y4, Y0
+	VUNPCKLPD     Y3, Y2, Y1
+	VUNPCKHPD     Y3, Y2, Y2
+	VADDPD        Y2, Y1, Y1
+	VINSERTF128   $0x01, X1, Y0, Y2
+	VPERM2F128    $0x31, Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite898
+	VMOVUPD       (BX), Y1
+	VADDPD        Y1, Y0, Y0
+
+avx512_overwrite898:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop884
+	JGE     avx512_loop892
 
-avx512_done885:
+avx512_done893:
 	CMPQ DX, $0x01
-	JL   avx512_done892
+	JL   avx512_done900
 
-avx512_loop891:
+avx512_loop899:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -28770,9 +29071,9 @@ avx512_loop891:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done894
+	JL     avx512_done902
 
-avx512_loop893:
+avx512_loop901:
 	VMOVUPD     (R8), Z4
 	VMOVUPD     (R8)(R9*1), Z5
 	VMOVUPD     (R8)(R9*2), Z6
@@ -28786,11 +29087,11 @@ avx512_loop893:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop893
+	JGE         avx512_loop901
 
-avx512_done894:
+avx512_done902:
 	TESTQ       R11, R11
-	JZ          avx512_done895
+	JZ          avx512_done903
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -28804,7 +29105,7 @@ avx512_done894:
 	VFMADD231PD Z6, Z8, Z2
 	VFMADD231PD Z7, Z8, Z3
 
-avx512_done895:
+avx512_done903:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y4
@@ -28823,19 +29124,19 @@ avx512_done895:
 	VPERM2F128    $0x31, Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite896
+	JEQ           avx512_overwrite904
 	VMOVUPD       (BX), Y1
 	VADDPD        Y1, Y0, Y0
 
-avx512_overwrite896:
+avx512_overwrite904:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop891
+	JGE     avx512_loop899
 
-avx512_done892:
+avx512_done900:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -28843,20 +29144,20 @@ avx512_done892:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx512_loop865
+	JGE  avx512_loop873
 
-avx512_done866:
+avx512_done874:
 	CMPQ AX, $0x02
-	JL   avx512_done898
+	JL   avx512_done906
 
-avx512_loop897:
+avx512_loop905:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done900
+	JL   avx512_done908
 
-avx512_loop899:
+avx512_loop907:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -28872,9 +29173,9 @@ avx512_loop899:
 	MOVQ   bStep+120(FP), R11
 	MOVQ   inner+88(FP), R12
 	CMPQ   R12, $0x08
-	JL     avx512_done902
+	JL     avx512_done910
 
-avx512_loop901:
+avx512_loop909:
 	VMOVUPD     (R10), Z8
 	VMOVUPD     (R10)(R11*1), Z9
 	VMOVUPD     (DI), Z10
@@ -28893,11 +29194,11 @@ avx512_loop901:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R12
 	CMPQ        R12, $0x08
-	JGE         avx512_loop901
+	JGE         avx512_loop909
 
-avx512_done902:
+avx512_done910:
 	TESTQ       R12, R12
-	JZ          avx512_done903
+	JZ          avx512_done911
 	MOVL        $0xffffffff, R13
 	BZHIL       R12, R13, R13
 	KMOVW       R13, K1
@@ -28916,7 +29217,7 @@ avx512_done902:
 	VFMADD231PD Z8, Z10, Z6
 	VFMADD231PD Z9, Z10, Z7
 
-avx512_done903:
+avx512_done911:
 	VEXTRACTF64X4 $0x01, Z0, Y8
 	VADDPD        Y8, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y8
@@ -28927,11 +29228,11 @@ avx512_done903:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite904
+	JEQ           avx512_overwrite912
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite904:
+avx512_overwrite912:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z2, Y0
@@ -28941,121 +29242,6 @@ avx512_overwrite904:
 	VUNPCKLPD     Y1, Y0, Y2
 	VUNPCKHPD     Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite905
-	VMOVUPD       (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite905:
-	VMOVUPD       X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z4, Y0
-	VADDPD        Y0, Y4, Y0
-	VEXTRACTF64X4 $0x01, Z5, Y1
-	VADDPD        Y1, Y5, Y1
-	VUNPCKLPD     Y1, Y0, Y2
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite906
-	VMOVUPD       (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite906:
-	VMOVUPD       X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z6, Y0
-	VADDPD        Y0, Y6, Y0
-	VEXTRACTF64X4 $0x01, Z7, Y1
-	VADDPD        Y1, Y7, Y1
-	VUNPCKLPD     Y1, Y0, Y2
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite907
-	VMOVUPD       (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite907:
-	VMOVUPD X0, (BX)
-	ADDQ    dstDown+96(FP), BX
-	ADDQ    aDown+104(FP), SI
-	ADDQ    aDown+104(FP), SI
-	ADDQ    aDown+104(FP), SI
-	ADDQ    aDown+104(FP), SI
-	SUBQ    $0x04, DX
-	CMPQ    DX, $0x04
-	JGE     avx512_loop899
-
-avx512_done900:
-	CMPQ DX, $0x03
-	JL   avx512_done909
-
-avx512_loop908:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	VXORPD Z3, Z3, Z3
-	VXORPD Z4, Z4, Z4
-	VXORPD Z5, Z5, Z5
-	MOVQ   SI, DI
-	MOVQ   aDown+104(FP), R8
-	MOVQ   CX, R9
-	MOVQ   bStep+120(FP), R10
-	MOVQ   inner+88(FP), R11
-	CMPQ   R11, $0x08
-	JL     avx512_done911
-
-avx512_loop910:
-	VMOVUPD     (R9), Z6
-	VMOVUPD     (R9)(R10*1), Z7
-	VMOVUPD     (DI), Z8
-	VFMADD231PD Z6, Z8, Z0
-	VFMADD231PD Z7, Z8, Z1
-	VMOVUPD     (DI)(R8*1), Z8
-	VFMADD231PD Z6, Z8, Z2
-	VFMADD231PD Z7, Z8, Z3
-	VMOVUPD     (DI)(R8*2), Z8
-	VFMADD231PD Z6, Z8, Z4
-	VFMADD231PD Z7, Z8, Z5
-	ADDQ        $0x40, DI
-	ADDQ        $0x40, R9
-	SUBQ        $0x08, R11
-	CMPQ        R11, $0x08
-	JGE         avx512_loop910
-
-avx512_done911:
-	TESTQ       R11, R11
-	JZ          avx512_done912
-	MOVL        $0xffffffff, R12
-	BZHIL       R11, R12, R12
-	KMOVW       R12, K1
-	VMOVUPD.Z   (R9), K1, Z6
-	VMOVUPD.Z   (R9)(R10*1), K1, Z7
-	VMOVUPD.Z   (DI), K1, Z8
-	VFMADD231PD Z6, Z8, Z0
-	VFMADD231PD Z7, Z8, Z1
-	VMOVUPD.Z   (DI)(R8*1), K1, Z8
-	VFMADD231PD Z6, Z8, Z2
-	VFMADD231PD Z7, Z8, Z3
-	VMOVUPD.Z   (DI)(R8*2), K1, Z8
-	VFMADD231PD Z6, Z8, Z4
-	VFMADD231PD Z7, Z8, Z5
-
-avx512_done912:
-	VEXTRACTF64X4 $0x01, Z0, Y6
-	VADDPD        Y6, Y0, Y0
-	VEXTRACTF64X4 $0x01, Z1, Y6
-	VADDPD        Y6, Y1, Y1
-	VUNPCKLPD     Y1, Y0, Y6
-	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y6, Y0
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
@@ -29066,10 +29252,10 @@ avx512_done912:
 avx512_overwrite913:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y0
-	VEXTRACTF64X4 $0x01, Z3, Y1
-	VADDPD        Y1, Y3, Y1
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y0
+	VEXTRACTF64X4 $0x01, Z5, Y1
+	VADDPD        Y1, Y5, Y1
 	VUNPCKLPD     Y1, Y0, Y2
 	VUNPCKHPD     Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
@@ -29083,10 +29269,10 @@ avx512_overwrite913:
 avx512_overwrite914:
 	VMOVUPD       X0, (BX)
 	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z4, Y0
-	VADDPD        Y0, Y4, Y0
-	VEXTRACTF64X4 $0x01, Z5, Y1
-	VADDPD        Y1, Y5, Y1
+	VEXTRACTF64X4 $0x01, Z6, Y0
+	VADDPD        Y0, Y6, Y0
+	VEXTRACTF64X4 $0x01, Z7, Y1
+	VADDPD        Y1, Y7, Y1
 	VUNPCKLPD     Y1, Y0, Y2
 	VUNPCKHPD     Y1, Y0, Y0
 	VADDPD        Y0, Y2, Y0
@@ -29103,12 +29289,13 @@ avx512_overwrite915:
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
-	SUBQ    $0x03, DX
-	CMPQ    DX, $0x03
-	JGE     avx512_loop908
+	ADDQ    aDown+104(FP), SI
+	SUBQ    $0x04, DX
+	CMPQ    DX, $0x04
+	JGE     avx512_loop907
 
-avx512_done909:
-	CMPQ DX, $0x02
+avx512_done908:
+	CMPQ DX, $0x03
 	JL   avx512_done917
 
 avx512_loop916:
@@ -29116,6 +29303,8 @@ avx512_loop916:
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
 	VXORPD Z3, Z3, Z3
+	VXORPD Z4, Z4, Z4
+	VXORPD Z5, Z5, Z5
 	MOVQ   SI, DI
 	MOVQ   aDown+104(FP), R8
 	MOVQ   CX, R9
@@ -29125,14 +29314,17 @@ avx512_loop916:
 	JL     avx512_done919
 
 avx512_loop918:
-	VMOVUPD     (R9), Z4
-	VMOVUPD     (R9)(R10*1), Z5
-	VMOVUPD     (DI), Z6
-	VFMADD231PD Z4, Z6, Z0
-	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD     (DI)(R8*1), Z6
-	VFMADD231PD Z4, Z6, Z2
-	VFMADD231PD Z5, Z6, Z3
+	VMOVUPD     (R9), Z6
+	VMOVUPD     (R9)(R10*1), Z7
+	VMOVUPD     (DI), Z8
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z8, Z1
+	VMOVUPD     (DI)(R8*1), Z8
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	VMOVUPD     (DI)(R8*2), Z8
+	VFMADD231PD Z6, Z8, Z4
+	VFMADD231PD Z7, Z8, Z5
 	ADDQ        $0x40, DI
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
@@ -29145,23 +29337,26 @@ avx512_done919:
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
-	VMOVUPD.Z   (R9), K1, Z4
-	VMOVUPD.Z   (R9)(R10*1), K1, Z5
-	VMOVUPD.Z   (DI), K1, Z6
-	VFMADD231PD Z4, Z6, Z0
-	VFMADD231PD Z5, Z6, Z1
-	VMOVUPD.Z   (DI)(R8*1), K1, Z6
-	VFMADD231PD Z4, Z6, Z2
-	VFMADD231PD Z5, Z6, Z3
+	VMOVUPD.Z   (R9), K1, Z6
+	VMOVUPD.Z   (R9)(R10*1), K1, Z7
+	VMOVUPD.Z   (DI), K1, Z8
+	VFMADD231PD Z6, Z8, Z0
+	VFMADD231PD Z7, Z8, Z1
+	VMOVUPD.Z   (DI)(R8*1), K1, Z8
+	VFMADD231PD Z6, Z8, Z2
+	VFMADD231PD Z7, Z8, Z3
+	VMOVUPD.Z   (DI)(R8*2), K1, Z8
+	VFMADD231PD Z6, Z8, Z4
+	VFMADD231PD Z7, Z8, Z5
 
 avx512_done920:
-	VEXTRACTF64X4 $0x01, Z0, Y4
-	VADDPD        Y4, Y0, Y0
-	VEXTRACTF64X4 $0x01, Z1, Y4
-	VADDPD        Y4, Y1, Y1
-	VUNPCKLPD     Y1, Y0, Y4
+	VEXTRACTF64X4 $0x01, Z0, Y6
+	VADDPD        Y6, Y0, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y6
+	VADDPD        Y6, Y1, Y1
+	VUNPCKLPD     Y1, Y0, Y6
 	VUNPCKHPD     Y1, Y0, Y0
-	VADDPD        Y0, Y4, Y0
+	VADDPD        Y0, Y6, Y0
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
@@ -29187,19 +29382,125 @@ avx512_overwrite921:
 	VADDPD        X1, X0, X0
 
 avx512_overwrite922:
+	VMOVUPD       X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z4, Y0
+	VADDPD        Y0, Y4, Y0
+	VEXTRACTF64X4 $0x01, Z5, Y1
+	VADDPD        Y1, Y5, Y1
+	VUNPCKLPD     Y1, Y0, Y2
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite923
+	VMOVUPD       (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite923:
+	VMOVUPD X0, (BX)
+	ADDQ    dstDown+96(FP), BX
+	ADDQ    aDown+104(FP), SI
+	ADDQ    aDown+104(FP), SI
+	ADDQ    aDown+104(FP), SI
+	SUBQ    $0x03, DX
+	CMPQ    DX, $0x03
+	JGE     avx512_loop916
+
+avx512_done917:
+	CMPQ DX, $0x02
+	JL   avx512_done925
+
+avx512_loop924:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
+	VXORPD Z3, Z3, Z3
+	MOVQ   SI, DI
+	MOVQ   aDown+104(FP), R8
+	MOVQ   CX, R9
+	MOVQ   bStep+120(FP), R10
+	MOVQ   inner+88(FP), R11
+	CMPQ   R11, $0x08
+	JL     avx512_done927
+
+avx512_loop926:
+	VMOVUPD     (R9), Z4
+	VMOVUPD     (R9)(R10*1), Z5
+	VMOVUPD     (DI), Z6
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z6, Z1
+	VMOVUPD     (DI)(R8*1), Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z3
+	ADDQ        $0x40, DI
+	ADDQ        $0x40, R9
+	SUBQ        $0x08, R11
+	CMPQ        R11, $0x08
+	JGE         avx512_loop926
+
+avx512_done927:
+	TESTQ       R11, R11
+	JZ          avx512_done928
+	MOVL        $0xffffffff, R12
+	BZHIL       R11, R12, R12
+	KMOVW       R12, K1
+	VMOVUPD.Z   (R9), K1, Z4
+	VMOVUPD.Z   (R9)(R10*1), K1, Z5
+	VMOVUPD.Z   (DI), K1, Z6
+	VFMADD231PD Z4, Z6, Z0
+	VFMADD231PD Z5, Z6, Z1
+	VMOVUPD.Z   (DI)(R8*1), K1, Z6
+	VFMADD231PD Z4, Z6, Z2
+	VFMADD231PD Z5, Z6, Z3
+
+avx512_done928:
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPD        Y4, Y0, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPD        Y4, Y1, Y1
+	VUNPCKLPD     Y1, Y0, Y4
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y4, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite929
+	VMOVUPD       (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite929:
+	VMOVUPD       X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y0
+	VEXTRACTF64X4 $0x01, Z3, Y1
+	VADDPD        Y1, Y3, Y1
+	VUNPCKLPD     Y1, Y0, Y2
+	VUNPCKHPD     Y1, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite930
+	VMOVUPD       (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite930:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx512_loop916
+	JGE     avx512_loop924
 
-avx512_done917:
+avx512_done925:
 	CMPQ DX, $0x01
-	JL   avx512_done924
+	JL   avx512_done932
 
-avx512_loop923:
+avx512_loop931:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	MOVQ   SI, DI
@@ -29207,9 +29508,9 @@ avx512_loop923:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx512_done926
+	JL     avx512_done934
 
-avx512_loop925:
+avx512_loop933:
 	VMOVUPD     (R8), Z2
 	VMOVUPD     (R8)(R9*1), Z3
 	VMOVUPD     (DI), Z4
@@ -29219,11 +29520,11 @@ avx512_loop925:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx512_loop925
+	JGE         avx512_loop933
 
-avx512_done926:
+avx512_done934:
 	TESTQ       R10, R10
-	JZ          avx512_done927
+	JZ          avx512_done935
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
@@ -29233,7 +29534,7 @@ avx512_done926:
 	VFMADD231PD Z2, Z4, Z0
 	VFMADD231PD Z3, Z4, Z1
 
-avx512_done927:
+avx512_done935:
 	VEXTRACTF64X4 $0x01, Z0, Y2
 	VADDPD        Y2, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y2
@@ -29244,38 +29545,38 @@ avx512_done927:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite928
+	JEQ           avx512_overwrite936
 	VMOVUPD       (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite928:
+avx512_overwrite936:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx512_loop923
+	JGE     avx512_loop931
 
-avx512_done924:
+avx512_done932:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx512_loop897
+	JGE  avx512_loop905
 
-avx512_done898:
+avx512_done906:
 	CMPQ AX, $0x01
-	JL   avx512_done930
+	JL   avx512_done938
 
-avx512_loop929:
+avx512_loop937:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx512_done932
+	JL   avx512_done940
 
-avx512_loop931:
+avx512_loop939:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
 	VXORPD Z2, Z2, Z2
@@ -29286,9 +29587,9 @@ avx512_loop931:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx512_done934
+	JL     avx512_done942
 
-avx512_loop933:
+avx512_loop941:
 	VMOVUPD     (R10), Z4
 	VMOVUPD     (DI), Z5
 	VFMADD231PD Z4, Z5, Z0
@@ -29302,11 +29603,11 @@ avx512_loop933:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx512_loop933
+	JGE         avx512_loop941
 
-avx512_done934:
+avx512_done942:
 	TESTQ       R11, R11
-	JZ          avx512_done935
+	JZ          avx512_done943
 	MOVL        $0xffffffff, R12
 	BZHIL       R11, R12, R12
 	KMOVW       R12, K1
@@ -29320,7 +29621,7 @@ avx512_done934:
 	VMOVUPD.Z   (DI)(R9*1), K1, Z5
 	VFMADD231PD Z4, Z5, Z3
 
-avx512_done935:
+avx512_done943:
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPD        Y4, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y4
@@ -29329,11 +29630,11 @@ avx512_done935:
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPD        X4, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite936
+	JEQ           avx512_overwrite944
 	VMOVSD        (BX), X4
 	VADDPD        X4, X0, X0
 
-avx512_overwrite936:
+avx512_overwrite944:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
 	VEXTRACTF64X4 $0x01, Z1, Y0
@@ -29344,112 +29645,15 @@ avx512_overwrite936:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite937
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite937:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite938
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite938:
-	VMOVSD        X0, (BX)
-	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z3, Y0
-	VADDPD        Y0, Y3, Y0
-	VUNPCKLPD     Y0, Y0, Y1
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y1, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPD        X1, X0, X0
-	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite939
-	VMOVSD        (BX), X1
-	VADDPD        X1, X0, X0
-
-avx512_overwrite939:
-	VMOVSD X0, (BX)
-	ADDQ   dstDown+96(FP), BX
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	SUBQ   $0x04, DX
-	CMPQ   DX, $0x04
-	JGE    avx512_loop931
-
-avx512_done932:
-	CMPQ DX, $0x03
-	JL   avx512_done941
-
-avx512_loop940:
-	VXORPD Z0, Z0, Z0
-	VXORPD Z1, Z1, Z1
-	VXORPD Z2, Z2, Z2
-	MOVQ   SI, DI
-	MOVQ   aDown+104(FP), R8
-	MOVQ   CX, R9
-	MOVQ   inner+88(FP), R10
-	CMPQ   R10, $0x08
-	JL     avx512_done943
-
-avx512_loop942:
-	VMOVUPD     (R9), Z3
-	VMOVUPD     (DI), Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD     (DI)(R8*1), Z4
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD     (DI)(R8*2), Z4
-	VFMADD231PD Z3, Z4, Z2
-	ADDQ        $0x40, DI
-	ADDQ        $0x40, R9
-	SUBQ        $0x08, R10
-	CMPQ        R10, $0x08
-	JGE         avx512_loop942
-
-avx512_done943:
-	TESTQ       R10, R10
-	JZ          avx512_done944
-	MOVL        $0xffffffff, R11
-	BZHIL       R10, R11, R11
-	KMOVW       R11, K1
-	VMOVUPD.Z   (R9), K1, Z3
-	VMOVUPD.Z   (DI), K1, Z4
-	VFMADD231PD Z3, Z4, Z0
-	VMOVUPD.Z   (DI)(R8*1), K1, Z4
-	VFMADD231PD Z3, Z4, Z1
-	VMOVUPD.Z   (DI)(R8*2), K1, Z4
-	VFMADD231PD Z3, Z4, Z2
-
-avx512_done944:
-	VEXTRACTF64X4 $0x01, Z0, Y3
-	VADDPD        Y3, Y0, Y0
-	VUNPCKLPD     Y0, Y0, Y3
-	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y3, Y0
-	VEXTRACTF128  $0x01, Y0, X3
-	VADDPD        X3, X0, X0
-	CMPB          accumulate+128(FP), $0x00
 	JEQ           avx512_overwrite945
-	VMOVSD        (BX), X3
-	VADDPD        X3, X0, X0
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
 
 avx512_overwrite945:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z1, Y0
-	VADDPD        Y0, Y1, Y0
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y0
 	VUNPCKLPD     Y0, Y0, Y1
 	VUNPCKHPD     Y0, Y0, Y0
 	VADDPD        Y0, Y1, Y0
@@ -29463,8 +29667,8 @@ avx512_overwrite945:
 avx512_overwrite946:
 	VMOVSD        X0, (BX)
 	ADDQ          dstDown+96(FP), BX
-	VEXTRACTF64X4 $0x01, Z2, Y0
-	VADDPD        Y0, Y2, Y0
+	VEXTRACTF64X4 $0x01, Z3, Y0
+	VADDPD        Y0, Y3, Y0
 	VUNPCKLPD     Y0, Y0, Y1
 	VUNPCKHPD     Y0, Y0, Y0
 	VADDPD        Y0, Y1, Y0
@@ -29481,17 +29685,19 @@ avx512_overwrite947:
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
-	SUBQ   $0x03, DX
-	CMPQ   DX, $0x03
-	JGE    avx512_loop940
+	ADDQ   aDown+104(FP), SI
+	SUBQ   $0x04, DX
+	CMPQ   DX, $0x04
+	JGE    avx512_loop939
 
-avx512_done941:
-	CMPQ DX, $0x02
+avx512_done940:
+	CMPQ DX, $0x03
 	JL   avx512_done949
 
 avx512_loop948:
 	VXORPD Z0, Z0, Z0
 	VXORPD Z1, Z1, Z1
+	VXORPD Z2, Z2, Z2
 	MOVQ   SI, DI
 	MOVQ   aDown+104(FP), R8
 	MOVQ   CX, R9
@@ -29500,11 +29706,13 @@ avx512_loop948:
 	JL     avx512_done951
 
 avx512_loop950:
-	VMOVUPD     (R9), Z2
-	VMOVUPD     (DI), Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD     (DI)(R8*1), Z3
-	VFMADD231PD Z2, Z3, Z1
+	VMOVUPD     (R9), Z3
+	VMOVUPD     (DI), Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPD     (DI)(R8*1), Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPD     (DI)(R8*2), Z4
+	VFMADD231PD Z3, Z4, Z2
 	ADDQ        $0x40, DI
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
@@ -29517,24 +29725,26 @@ avx512_done951:
 	MOVL        $0xffffffff, R11
 	BZHIL       R10, R11, R11
 	KMOVW       R11, K1
-	VMOVUPD.Z   (R9), K1, Z2
-	VMOVUPD.Z   (DI), K1, Z3
-	VFMADD231PD Z2, Z3, Z0
-	VMOVUPD.Z   (DI)(R8*1), K1, Z3
-	VFMADD231PD Z2, Z3, Z1
+	VMOVUPD.Z   (R9), K1, Z3
+	VMOVUPD.Z   (DI), K1, Z4
+	VFMADD231PD Z3, Z4, Z0
+	VMOVUPD.Z   (DI)(R8*1), K1, Z4
+	VFMADD231PD Z3, Z4, Z1
+	VMOVUPD.Z   (DI)(R8*2), K1, Z4
+	VFMADD231PD Z3, Z4, Z2
 
 avx512_done952:
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPD        Y2, Y0, Y0
-	VUNPCKLPD     Y0, Y0, Y2
+	VEXTRACTF64X4 $0x01, Z0, Y3
+	VADDPD        Y3, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y3
 	VUNPCKHPD     Y0, Y0, Y0
-	VADDPD        Y0, Y2, Y0
-	VEXTRACTF128  $0x01, Y0, X2
-	VADDPD        X2, X0, X0
+	VADDPD        Y0, Y3, Y0
+	VEXTRACTF128  $0x01, Y0, X3
+	VADDPD        X3, X0, X0
 	CMPB          accumulate+128(FP), $0x00
 	JEQ           avx512_overwrite953
-	VMOVSD        (BX), X2
-	VADDPD        X2, X0, X0
+	VMOVSD        (BX), X3
+	VADDPD        X3, X0, X0
 
 avx512_overwrite953:
 	VMOVSD        X0, (BX)
@@ -29552,27 +29762,118 @@ avx512_overwrite953:
 	VADDPD        X1, X0, X0
 
 avx512_overwrite954:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z2, Y0
+	VADDPD        Y0, Y2, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite955
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite955:
+	VMOVSD X0, (BX)
+	ADDQ   dstDown+96(FP), BX
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	SUBQ   $0x03, DX
+	CMPQ   DX, $0x03
+	JGE    avx512_loop948
+
+avx512_done949:
+	CMPQ DX, $0x02
+	JL   avx512_done957
+
+avx512_loop956:
+	VXORPD Z0, Z0, Z0
+	VXORPD Z1, Z1, Z1
+	MOVQ   SI, DI
+	MOVQ   aDown+104(FP), R8
+	MOVQ   CX, R9
+	MOVQ   inner+88(FP), R10
+	CMPQ   R10, $0x08
+	JL     avx512_done959
+
+avx512_loop958:
+	VMOVUPD     (R9), Z2
+	VMOVUPD     (DI), Z3
+	VFMADD231PD Z2, Z3, Z0
+	VMOVUPD     (DI)(R8*1), Z3
+	VFMADD231PD Z2, Z3, Z1
+	ADDQ        $0x40, DI
+	ADDQ        $0x40, R9
+	SUBQ        $0x08, R10
+	CMPQ        R10, $0x08
+	JGE         avx512_loop958
+
+avx512_done959:
+	TESTQ       R10, R10
+	JZ          avx512_done960
+	MOVL        $0xffffffff, R11
+	BZHIL       R10, R11, R11
+	KMOVW       R11, K1
+	VMOVUPD.Z   (R9), K1, Z2
+	VMOVUPD.Z   (DI), K1, Z3
+	VFMADD231PD Z2, Z3, Z0
+	VMOVUPD.Z   (DI)(R8*1), K1, Z3
+	VFMADD231PD Z2, Z3, Z1
+
+avx512_done960:
+	VEXTRACTF64X4 $0x01, Z0, Y2
+	VADDPD        Y2, Y0, Y0
+	VUNPCKLPD     Y0, Y0, Y2
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y2, Y0
+	VEXTRACTF128  $0x01, Y0, X2
+	VADDPD        X2, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite961
+	VMOVSD        (BX), X2
+	VADDPD        X2, X0, X0
+
+avx512_overwrite961:
+	VMOVSD        X0, (BX)
+	ADDQ          dstDown+96(FP), BX
+	VEXTRACTF64X4 $0x01, Z1, Y0
+	VADDPD        Y0, Y1, Y0
+	VUNPCKLPD     Y0, Y0, Y1
+	VUNPCKHPD     Y0, Y0, Y0
+	VADDPD        Y0, Y1, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPD        X1, X0, X0
+	CMPB          accumulate+128(FP), $0x00
+	JEQ           avx512_overwrite962
+	VMOVSD        (BX), X1
+	VADDPD        X1, X0, X0
+
+avx512_overwrite962:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx512_loop948
+	JGE    avx512_loop956
 
-avx512_done949:
+avx512_done957:
 	CMPQ DX, $0x01
-	JL   avx512_done956
+	JL   avx512_done964
 
-avx512_loop955:
+avx512_loop963:
 	VXORPD Z0, Z0, Z0
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx512_done958
+	JL     avx512_done966
 
-avx512_loop957:
+avx512_loop965:
 	VMOVUPD     (R8), Z1
 	VMOVUPD     (DI), Z2
 	VFMADD231PD Z1, Z2, Z0
@@ -29580,11 +29881,11 @@ avx512_loop957:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx512_loop957
+	JGE         avx512_loop965
 
-avx512_done958:
+avx512_done966:
 	TESTQ       R9, R9
-	JZ          avx512_done959
+	JZ          avx512_done967
 	MOVL        $0xffffffff, R10
 	BZHIL       R9, R10, R10
 	KMOVW       R10, K1
@@ -29592,7 +29893,7 @@ avx512_done958:
 	VMOVUPD.Z   (DI), K1, Z2
 	VFMADD231PD Z1, Z2, Z0
 
-avx512_done959:
+avx512_done967:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -29601,26 +29902,26 @@ avx512_done959:
 	VEXTRACTF128  $0x01, Y0, X1
 	VADDPD        X1, X0, X0
 	CMPB          accumulate+128(FP), $0x00
-	JEQ           avx512_overwrite960
+	JEQ           avx512_overwrite968
 	VMOVSD        (BX), X1
 	VADDPD        X1, X0, X0
 
-avx512_overwrite960:
+avx512_overwrite968:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx512_loop955
+	JGE    avx512_loop963
 
-avx512_done956:
+avx512_done964:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx512_loop929
+	JGE  avx512_loop937
 
-avx512_done930:
+avx512_done938:
 	VZEROUPPER
 	RET
 
@@ -29629,16 +29930,16 @@ avx2:
 	MOVQ cols+80(FP), AX
 	MOVQ b_base+48(FP), CX
 	CMPQ AX, $0x04
-	JL   avx2_done962
+	JL   avx2_done970
 
-avx2_loop961:
+avx2_loop969:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x01
-	JL   avx2_done964
+	JL   avx2_done972
 
-avx2_loop963:
+avx2_loop971:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -29653,9 +29954,9 @@ avx2_loop963:
 	LEAQ   (R9)(R9*2), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done966
+	JL     avx2_done974
 
-avx2_loop965:
+avx2_loop973:
 	VMOVUPD     (R8), Y8
 	VMOVUPD     (R8)(R9*1), Y9
 	VMOVUPD     (R8)(R9*2), Y10
@@ -29678,11 +29979,11 @@ avx2_loop965:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop965
+	JGE         avx2_loop973
 
-avx2_done966:
+avx2_done974:
 	TESTQ        R11, R11
-	JZ           avx2_done967
+	JZ           avx2_done975
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -29708,7 +30009,7 @@ avx2_done966:
 	VFMADD231PD  Y11, Y8, Y5
 	VFMADD231PD  Y12, Y8, Y7
 
-avx2_done967:
+avx2_done975:
 	VADDPD      Y1, Y0, Y0
 	VADDPD      Y3, Y2, Y1
 	VADDPD      Y5, Y4, Y2
@@ -29723,19 +30024,19 @@ avx2_done967:
 	VPERM2F128  $0x31, Y1, Y0, Y0
 	VADDPD      Y0, Y2, Y0
 	CMPB        accumulate+128(FP), $0x00
-	JEQ         avx2_overwrite968
+	JEQ         avx2_overwrite976
 	VMOVUPD     (BX), Y1
 	VADDPD      Y1, Y0, Y0
 
-avx2_overwrite968:
+avx2_overwrite976:
 	VMOVUPD Y0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop963
+	JGE     avx2_loop971
 
-avx2_done964:
+avx2_done972:
 	ADDQ $0x20, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
@@ -29743,20 +30044,20 @@ avx2_done964:
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x04, AX
 	CMPQ AX, $0x04
-	JGE  avx2_loop961
+	JGE  avx2_loop969
 
-avx2_done962:
+avx2_done970:
 	CMPQ AX, $0x02
-	JL   avx2_done970
+	JL   avx2_done978
 
-avx2_loop969:
+avx2_loop977:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x02
-	JL   avx2_done972
+	JL   avx2_done980
 
-avx2_loop971:
+avx2_loop979:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -29771,9 +30072,9 @@ avx2_loop971:
 	MOVQ   bStep+120(FP), R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done974
+	JL     avx2_done982
 
-avx2_loop973:
+avx2_loop981:
 	VMOVUPD     (R9), Y8
 	VMOVUPD     (R9)(R10*1), Y9
 	VMOVUPD     (DI), Y10
@@ -29794,11 +30095,11 @@ avx2_loop973:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop973
+	JGE         avx2_loop981
 
-avx2_done974:
+avx2_done982:
 	TESTQ        R11, R11
-	JZ           avx2_done975
+	JZ           avx2_done983
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -29822,7 +30123,7 @@ avx2_done974:
 	VFMADD231PD  Y9, Y8, Y5
 	VFMADD231PD  Y10, Y8, Y7
 
-avx2_done975:
+avx2_done983:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -29831,11 +30132,11 @@ avx2_done975:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite976
+	JEQ          avx2_overwrite984
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite976:
+avx2_overwrite984:
 	VMOVUPD      X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -29846,24 +30147,24 @@ avx2_overwrite976:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite977
+	JEQ          avx2_overwrite985
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite977:
+avx2_overwrite985:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x02, DX
 	CMPQ    DX, $0x02
-	JGE     avx2_loop971
+	JGE     avx2_loop979
 
-avx2_done972:
+avx2_done980:
 	CMPQ DX, $0x01
-	JL   avx2_done979
+	JL   avx2_done987
 
-avx2_loop978:
+avx2_loop986:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -29873,9 +30174,9 @@ avx2_loop978:
 	MOVQ   bStep+120(FP), R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done981
+	JL     avx2_done989
 
-avx2_loop980:
+avx2_loop988:
 	VMOVUPD     (R8), Y4
 	VMOVUPD     (R8)(R9*1), Y5
 	VMOVUPD     (DI), Y6
@@ -29890,11 +30191,11 @@ avx2_loop980:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop980
+	JGE         avx2_loop988
 
-avx2_done981:
+avx2_done989:
 	TESTQ        R10, R10
-	JZ           avx2_done982
+	JZ           avx2_done990
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
@@ -29912,7 +30213,7 @@ avx2_done981:
 	VFMADD231PD  Y5, Y4, Y1
 	VFMADD231PD  Y6, Y4, Y3
 
-avx2_done982:
+avx2_done990:
 	VADDPD       Y1, Y0, Y0
 	VADDPD       Y3, Y2, Y1
 	VUNPCKLPD    Y1, Y0, Y2
@@ -29921,38 +30222,38 @@ avx2_done982:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite983
+	JEQ          avx2_overwrite991
 	VMOVUPD      (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite983:
+avx2_overwrite991:
 	VMOVUPD X0, (BX)
 	ADDQ    dstDown+96(FP), BX
 	ADDQ    aDown+104(FP), SI
 	SUBQ    $0x01, DX
 	CMPQ    DX, $0x01
-	JGE     avx2_loop978
+	JGE     avx2_loop986
 
-avx2_done979:
+avx2_done987:
 	ADDQ $0x10, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x02, AX
 	CMPQ AX, $0x02
-	JGE  avx2_loop969
+	JGE  avx2_loop977
 
-avx2_done970:
+avx2_done978:
 	CMPQ AX, $0x01
-	JL   avx2_done985
+	JL   avx2_done993
 
-avx2_loop984:
+avx2_loop992:
 	MOVQ rows+72(FP), DX
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), SI
 	CMPQ DX, $0x04
-	JL   avx2_done987
+	JL   avx2_done995
 
-avx2_loop986:
+avx2_loop994:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -29967,9 +30268,9 @@ avx2_loop986:
 	MOVQ   CX, R10
 	MOVQ   inner+88(FP), R11
 	CMPQ   R11, $0x08
-	JL     avx2_done989
+	JL     avx2_done997
 
-avx2_loop988:
+avx2_loop996:
 	VMOVUPD     (R10), Y8
 	VMOVUPD     (DI), Y9
 	VFMADD231PD Y8, Y9, Y0
@@ -29992,11 +30293,11 @@ avx2_loop988:
 	ADDQ        $0x40, R10
 	SUBQ        $0x08, R11
 	CMPQ        R11, $0x08
-	JGE         avx2_loop988
+	JGE         avx2_loop996
 
-avx2_done989:
+avx2_done997:
 	TESTQ        R11, R11
-	JZ           avx2_done990
+	JZ           avx2_done998
 	VMOVQ        R11, X8
 	VPBROADCASTQ X8, Y8
 	VPCMPGTQ     lanes0<>+0(SB), Y8, Y8
@@ -30022,7 +30323,7 @@ avx2_done989:
 	VMASKMOVPD   32(DI)(R9*1), Y8, Y8
 	VFMADD231PD  Y9, Y8, Y7
 
-avx2_done990:
+avx2_done998:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -30030,11 +30331,11 @@ avx2_done990:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite991
+	JEQ          avx2_overwrite999
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite991:
+avx2_overwrite999:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y3, Y2, Y0
@@ -30044,11 +30345,11 @@ avx2_overwrite991:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite992
+	JEQ          avx2_overwrite1000
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite992:
+avx2_overwrite1000:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y5, Y4, Y0
@@ -30058,11 +30359,11 @@ avx2_overwrite992:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite993
+	JEQ          avx2_overwrite1001
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite993:
+avx2_overwrite1001:
 	VMOVSD       X0, (BX)
 	ADDQ         dstDown+96(FP), BX
 	VADDPD       Y7, Y6, Y0
@@ -30072,11 +30373,11 @@ avx2_overwrite993:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite994
+	JEQ          avx2_overwrite1002
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite994:
+avx2_overwrite1002:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
@@ -30085,13 +30386,13 @@ avx2_overwrite994:
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x04, DX
 	CMPQ   DX, $0x04
-	JGE    avx2_loop986
+	JGE    avx2_loop994
 
-avx2_done987:
+avx2_done995:
 	CMPQ DX, $0x03
-	JL   avx2_done996
+	JL   avx2_done1004
 
-avx2_loop995:
+avx2_loop1003:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	VXORPD Y2, Y2, Y2
@@ -30103,9 +30404,9 @@ avx2_loop995:
 	MOVQ   CX, R9
 	MOVQ   inner+88(FP), R10
 	CMPQ   R10, $0x08
-	JL     avx2_done998
+	JL     avx2_done1006
 
-avx2_loop997:
+avx2_loop1005:
 	VMOVUPD     (R9), Y6
 	VMOVUPD     (DI), Y7
 	VFMADD231PD Y6, Y7, Y0
@@ -30124,11 +30425,11 @@ avx2_loop997:
 	ADDQ        $0x40, R9
 	SUBQ        $0x08, R10
 	CMPQ        R10, $0x08
-	JGE         avx2_loop997
+	JGE         avx2_loop1005
 
-avx2_done998:
+avx2_done1006:
 	TESTQ        R10, R10
-	JZ           avx2_done999
+	JZ           avx2_done1007
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     lanes0<>+0(SB), Y6, Y6
@@ -30149,109 +30450,6 @@ avx2_done998:
 	VFMADD231PD  Y7, Y8, Y3
 	VMASKMOVPD   32(DI)(R8*2), Y6, Y6
 	VFMADD231PD  Y7, Y6, Y5
-
-avx2_done999:
-	VADDPD       Y1, Y0, Y0
-	VUNPCKLPD    Y0, Y0, Y1
-	VUNPCKHPD    Y0, Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite1000
-	VMOVSD       (BX), X1
-	VADDPD       X1, X0, X0
-
-avx2_overwrite1000:
-	VMOVSD       X0, (BX)
-	ADDQ         dstDown+96(FP), BX
-	VADDPD       Y3, Y2, Y0
-	VUNPCKLPD    Y0, Y0, Y1
-	VUNPCKHPD    Y0, Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite1001
-	VMOVSD       (BX), X1
-	VADDPD       X1, X0, X0
-
-avx2_overwrite1001:
-	VMOVSD       X0, (BX)
-	ADDQ         dstDown+96(FP), BX
-	VADDPD       Y5, Y4, Y0
-	VUNPCKLPD    Y0, Y0, Y1
-	VUNPCKHPD    Y0, Y0, Y0
-	VADDPD       Y0, Y1, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite1002
-	VMOVSD       (BX), X1
-	VADDPD       X1, X0, X0
-
-avx2_overwrite1002:
-	VMOVSD X0, (BX)
-	ADDQ   dstDown+96(FP), BX
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	ADDQ   aDown+104(FP), SI
-	SUBQ   $0x03, DX
-	CMPQ   DX, $0x03
-	JGE    avx2_loop995
-
-avx2_done996:
-	CMPQ DX, $0x02
-	JL   avx2_done1004
-
-avx2_loop1003:
-	VXORPD Y0, Y0, Y0
-	VXORPD Y1, Y1, Y1
-	VXORPD Y2, Y2, Y2
-	VXORPD Y3, Y3, Y3
-	MOVQ   SI, DI
-	MOVQ   aDown+104(FP), R8
-	MOVQ   CX, R9
-	MOVQ   inner+88(FP), R10
-	CMPQ   R10, $0x08
-	JL     avx2_done1006
-
-avx2_loop1005:
-	VMOVUPD     (R9), Y4
-	VMOVUPD     (DI), Y5
-	VFMADD231PD Y4, Y5, Y0
-	VMOVUPD     (DI)(R8*1), Y5
-	VFMADD231PD Y4, Y5, Y2
-	VMOVUPD     32(R9), Y4
-	VMOVUPD     32(DI), Y5
-	VFMADD231PD Y4, Y5, Y1
-	VMOVUPD     32(DI)(R8*1), Y5
-	VFMADD231PD Y4, Y5, Y3
-	ADDQ        $0x40, DI
-	ADDQ        $0x40, R9
-	SUBQ        $0x08, R10
-	CMPQ        R10, $0x08
-	JGE         avx2_loop1005
-
-avx2_done1006:
-	TESTQ        R10, R10
-	JZ           avx2_done1007
-	VMOVQ        R10, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
-	VMASKMOVPD   (R9), Y4, Y5
-	VMASKMOVPD   (DI), Y4, Y6
-	VFMADD231PD  Y5, Y6, Y0
-	VMASKMOVPD   (DI)(R8*1), Y4, Y4
-	VFMADD231PD  Y5, Y4, Y2
-	VMOVQ        R10, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
-	VMASKMOVPD   32(R9), Y4, Y5
-	VMASKMOVPD   32(DI), Y4, Y6
-	VFMADD231PD  Y5, Y6, Y1
-	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
-	VFMADD231PD  Y5, Y4, Y3
 
 avx2_done1007:
 	VADDPD       Y1, Y0, Y0
@@ -30280,28 +30478,131 @@ avx2_overwrite1008:
 	VADDPD       X1, X0, X0
 
 avx2_overwrite1009:
+	VMOVSD       X0, (BX)
+	ADDQ         dstDown+96(FP), BX
+	VADDPD       Y5, Y4, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	CMPB         accumulate+128(FP), $0x00
+	JEQ          avx2_overwrite1010
+	VMOVSD       (BX), X1
+	VADDPD       X1, X0, X0
+
+avx2_overwrite1010:
+	VMOVSD X0, (BX)
+	ADDQ   dstDown+96(FP), BX
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	ADDQ   aDown+104(FP), SI
+	SUBQ   $0x03, DX
+	CMPQ   DX, $0x03
+	JGE    avx2_loop1003
+
+avx2_done1004:
+	CMPQ DX, $0x02
+	JL   avx2_done1012
+
+avx2_loop1011:
+	VXORPD Y0, Y0, Y0
+	VXORPD Y1, Y1, Y1
+	VXORPD Y2, Y2, Y2
+	VXORPD Y3, Y3, Y3
+	MOVQ   SI, DI
+	MOVQ   aDown+104(FP), R8
+	MOVQ   CX, R9
+	MOVQ   inner+88(FP), R10
+	CMPQ   R10, $0x08
+	JL     avx2_done1014
+
+avx2_loop1013:
+	VMOVUPD     (R9), Y4
+	VMOVUPD     (DI), Y5
+	VFMADD231PD Y4, Y5, Y0
+	VMOVUPD     (DI)(R8*1), Y5
+	VFMADD231PD Y4, Y5, Y2
+	VMOVUPD     32(R9), Y4
+	VMOVUPD     32(DI), Y5
+	VFMADD231PD Y4, Y5, Y1
+	VMOVUPD     32(DI)(R8*1), Y5
+	VFMADD231PD Y4, Y5, Y3
+	ADDQ        $0x40, DI
+	ADDQ        $0x40, R9
+	SUBQ        $0x08, R10
+	CMPQ        R10, $0x08
+	JGE         avx2_loop1013
+
+avx2_done1014:
+	TESTQ        R10, R10
+	JZ           avx2_done1015
+	VMOVQ        R10, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     lanes0<>+0(SB), Y4, Y4
+	VMASKMOVPD   (R9), Y4, Y5
+	VMASKMOVPD   (DI), Y4, Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VMASKMOVPD   (DI)(R8*1), Y4, Y4
+	VFMADD231PD  Y5, Y4, Y2
+	VMOVQ        R10, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     lanes4<>+0(SB), Y4, Y4
+	VMASKMOVPD   32(R9), Y4, Y5
+	VMASKMOVPD   32(DI), Y4, Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VMASKMOVPD   32(DI)(R8*1), Y4, Y4
+	VFMADD231PD  Y5, Y4, Y3
+
+avx2_done1015:
+	VADDPD       Y1, Y0, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	CMPB         accumulate+128(FP), $0x00
+	JEQ          avx2_overwrite1016
+	VMOVSD       (BX), X1
+	VADDPD       X1, X0, X0
+
+avx2_overwrite1016:
+	VMOVSD       X0, (BX)
+	ADDQ         dstDown+96(FP), BX
+	VADDPD       Y3, Y2, Y0
+	VUNPCKLPD    Y0, Y0, Y1
+	VUNPCKHPD    Y0, Y0, Y0
+	VADDPD       Y0, Y1, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPD       X1, X0, X0
+	CMPB         accumulate+128(FP), $0x00
+	JEQ          avx2_overwrite1017
+	VMOVSD       (BX), X1
+	VADDPD       X1, X0, X0
+
+avx2_overwrite1017:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x02, DX
 	CMPQ   DX, $0x02
-	JGE    avx2_loop1003
+	JGE    avx2_loop1011
 
-avx2_done1004:
+avx2_done1012:
 	CMPQ DX, $0x01
-	JL   avx2_done1011
+	JL   avx2_done1019
 
-avx2_loop1010:
+avx2_loop1018:
 	VXORPD Y0, Y0, Y0
 	VXORPD Y1, Y1, Y1
 	MOVQ   SI, DI
 	MOVQ   CX, R8
 	MOVQ   inner+88(FP), R9
 	CMPQ   R9, $0x08
-	JL     avx2_done1013
+	JL     avx2_done1021
 
-avx2_loop1012:
+avx2_loop1020:
 	VMOVUPD     (R8), Y2
 	VMOVUPD     (DI), Y3
 	VFMADD231PD Y2, Y3, Y0
@@ -30312,11 +30613,11 @@ avx2_loop1012:
 	ADDQ        $0x40, R8
 	SUBQ        $0x08, R9
 	CMPQ        R9, $0x08
-	JGE         avx2_loop1012
+	JGE         avx2_loop1020
 
-avx2_done1013:
+avx2_done1021:
 	TESTQ        R9, R9
-	JZ           avx2_done1014
+	JZ           avx2_done1022
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     lanes0<>+0(SB), Y2, Y2
@@ -30330,7 +30631,7 @@ avx2_done1013:
 	VMASKMOVPD   32(DI), Y2, Y2
 	VFMADD231PD  Y3, Y2, Y1
 
-avx2_done1014:
+avx2_done1022:
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -30338,26 +30639,26 @@ avx2_done1014:
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
 	CMPB         accumulate+128(FP), $0x00
-	JEQ          avx2_overwrite1015
+	JEQ          avx2_overwrite1023
 	VMOVSD       (BX), X1
 	VADDPD       X1, X0, X0
 
-avx2_overwrite1015:
+avx2_overwrite1023:
 	VMOVSD X0, (BX)
 	ADDQ   dstDown+96(FP), BX
 	ADDQ   aDown+104(FP), SI
 	SUBQ   $0x01, DX
 	CMPQ   DX, $0x01
-	JGE    avx2_loop1010
+	JGE    avx2_loop1018
 
-avx2_done1011:
+avx2_done1019:
 	ADDQ $0x08, dst_base+0(FP)
 	ADDQ bStep+120(FP), CX
 	SUBQ $0x01, AX
 	CMPQ AX, $0x01
-	JGE  avx2_loop984
+	JGE  avx2_loop992
 
-avx2_done985:
+avx2_done993:
 	VZEROUPPER
 	RET
 
@@ -30374,9 +30675,9 @@ TEXT ·gather(SB), NOSPLIT, $0-72
 	MOVQ at_base+48(FP), DX
 	MOVQ at_len+56(FP), BX
 	CMPQ BX, $0x08
-	JL   avx512_done1017
+	JL   avx512_done1025
 
-avx512_loop1016:
+avx512_loop1024:
 	MOVQ         (DX), DI
 	MOVL         DI, SI
 	SHRQ         $0x20, DI
@@ -30405,13 +30706,13 @@ avx512_loop1016:
 	ADDQ         $0x20, DX
 	SUBQ         $0x08, BX
 	CMPQ         BX, $0x08
-	JGE          avx512_loop1016
+	JGE          avx512_loop1024
 
-avx512_done1017:
+avx512_done1025:
 	CMPQ BX, $0x01
-	JL   avx512_done1019
+	JL   avx512_done1027
 
-avx512_loop1018:
+avx512_loop1026:
 	MOVL   (DX), SI
 	VMOVSD (AX)(SI*8), X0
 	VMOVSD X0, (CX)
@@ -30419,9 +30720,9 @@ avx512_loop1018:
 	ADDQ   $0x04, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    avx512_loop1018
+	JGE    avx512_loop1026
 
-avx512_done1019:
+avx512_done1027:
 	VZEROUPPER
 	RET
 
@@ -30432,9 +30733,9 @@ avx2:
 	MOVQ at_base+48(FP), DX
 	MOVQ at_len+56(FP), BX
 	CMPQ BX, $0x08
-	JL   avx2_done1021
+	JL   avx2_done1029
 
-avx2_loop1020:
+avx2_loop1028:
 	MOVQ        (DX), DI
 	MOVL        DI, SI
 	SHRQ        $0x20, DI
@@ -30463,13 +30764,13 @@ avx2_loop1020:
 	ADDQ        $0x20, DX
 	SUBQ        $0x08, BX
 	CMPQ        BX, $0x08
-	JGE         avx2_loop1020
+	JGE         avx2_loop1028
 
-avx2_done1021:
+avx2_done1029:
 	CMPQ BX, $0x01
-	JL   avx2_done1023
+	JL   avx2_done1031
 
-avx2_loop1022:
+avx2_loop1030:
 	MOVL   (DX), SI
 	VMOVSD (AX)(SI*8), X0
 	VMOVSD X0, (CX)
@@ -30477,9 +30778,9 @@ avx2_loop1022:
 	ADDQ   $0x04, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    avx2_loop1022
+	JGE    avx2_loop1030
 
-avx2_done1023:
+avx2_done1031:
 	VZEROUPPER
 	RET
 
@@ -30496,9 +30797,9 @@ TEXT ·scatterRows(SB), NOSPLIT, $0-72
 	MOVQ at_base+48(FP), DX
 	MOVQ at_len+56(FP), BX
 	CMPQ BX, $0x08
-	JL   avx512_done1025
+	JL   avx512_done1033
 
-avx512_loop1024:
+avx512_loop1032:
 	MOVQ   (DX), DI
 	MOVL   DI, SI
 	SHRQ   $0x20, DI
@@ -30539,13 +30840,13 @@ avx512_loop1024:
 	ADDQ   $0x20, DX
 	SUBQ   $0x08, BX
 	CMPQ   BX, $0x08
-	JGE    avx512_loop1024
+	JGE    avx512_loop1032
 
-avx512_done1025:
+avx512_done1033:
 	CMPQ BX, $0x01
-	JL   avx512_done1027
+	JL   avx512_done1035
 
-avx512_loop1026:
+avx512_loop1034:
 	MOVL   (DX), SI
 	VMOVSD (CX), X0
 	VADDSD (AX)(SI*8), X0, X0
@@ -30554,9 +30855,9 @@ avx512_loop1026:
 	ADDQ   $0x04, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    avx512_loop1026
+	JGE    avx512_loop1034
 
-avx512_done1027:
+avx512_done1035:
 	VZEROUPPER
 	RET
 
@@ -30567,9 +30868,9 @@ avx2:
 	MOVQ at_base+48(FP), DX
 	MOVQ at_len+56(FP), BX
 	CMPQ BX, $0x08
-	JL   avx2_done1029
+	JL   avx2_done1037
 
-avx2_loop1028:
+avx2_loop1036:
 	MOVQ   (DX), DI
 	MOVL   DI, SI
 	SHRQ   $0x20, DI
@@ -30610,13 +30911,13 @@ avx2_loop1028:
 	ADDQ   $0x20, DX
 	SUBQ   $0x08, BX
 	CMPQ   BX, $0x08
-	JGE    avx2_loop1028
+	JGE    avx2_loop1036
 
-avx2_done1029:
+avx2_done1037:
 	CMPQ BX, $0x01
-	JL   avx2_done1031
+	JL   avx2_done1039
 
-avx2_loop1030:
+avx2_loop1038:
 	MOVL   (DX), SI
 	VMOVSD (CX), X0
 	VADDSD (AX)(SI*8), X0, X0
@@ -30625,9 +30926,9 @@ avx2_loop1030:
 	ADDQ   $0x04, DX
 	SUBQ   $0x01, BX
 	CMPQ   BX, $0x01
-	JGE    avx2_loop1030
+	JGE    avx2_loop1038
 
-avx2_done1031:
+avx2_done1039:
 	VZEROUPPER
 	RET
 
@@ -30645,14 +30946,14 @@ TEXT ·scatterBundles(SB), NOSPLIT, $0-72
 	MOVQ bundles_len+56(FP), BX
 	LEAQ (DX)(BX*4), BX
 
-avx512_bundle1032:
+avx512_bundle1040:
 	VXORPD       Z0, Z0, Z0
 	VXORPD       Z1, Z1, Z1
 	VBROADCASTSD c3ff0000000000000<>+0(SB), Z2
 	MOVL         (DX), SI
 	VCVTDQ2PD    (DX), Z3
 
-avx512_step1033:
+avx512_step1041:
 	ADDQ          $0x20, DX
 	MOVQ          (DX), R8
 	MOVL          R8, DI
@@ -30682,10 +30983,10 @@ avx512_step1033:
 	VADDPD        Z4, Z0, Z0
 	VSUBPD        Z2, Z3, Z3
 	DECQ          SI
-	JNZ           avx512_step1033
+	JNZ           avx512_step1041
 	MOVL          32(DX), SI
 	CMPL          36(DX), SI
-	JNE           avx512_apart1034
+	JNE           avx512_apart1042
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPD        Y1, Y0, Y0
 	VUNPCKLPD     Y0, Y0, Y1
@@ -30695,9 +30996,9 @@ avx512_step1033:
 	VADDPD        X1, X0, X0
 	VADDSD        (AX)(SI*8), X0, X0
 	VMOVSD        X0, (AX)(SI*8)
-	JMP           avx512_next1035
+	JMP           avx512_next1043
 
-avx512_apart1034:
+avx512_apart1042:
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VEXTRACTF128  $0x01, Y0, X2
 	MOVQ          32(DX), DI
@@ -30734,10 +31035,10 @@ avx512_apart1034:
 	VADDSD        (AX)(DI*8), X1, X0
 	VMOVSD        X0, (AX)(DI*8)
 
-avx512_next1035:
+avx512_next1043:
 	ADDQ $0x40, DX
 	CMPQ DX, BX
-	JCS  avx512_bundle1032
+	JCS  avx512_bundle1040
 	VZEROUPPER
 	RET
 
@@ -30749,7 +31050,7 @@ avx2:
 	MOVQ bundles_len+56(FP), BX
 	LEAQ (DX)(BX*4), BX
 
-avx2_bundle1036:
+avx2_bundle1044:
 	VXORPD       Y0, Y0, Y0
 	VXORPD       Y1, Y1, Y1
 	VXORPD       Y2, Y2, Y2
@@ -30759,7 +31060,7 @@ avx2_bundle1036:
 	VCVTDQ2PD    (DX), Y5
 	VCVTDQ2PD    16(DX), Y6
 
-avx2_step1037:
+avx2_step1045:
 	ADDQ         $0x20, DX
 	MOVQ         (DX), R8
 	MOVL         R8, DI
@@ -30792,10 +31093,10 @@ avx2_step1037:
 	VADDPD       Y7, Y1, Y1
 	VSUBPD       Y3, Y6, Y6
 	DECQ         SI
-	JNZ          avx2_step1037
+	JNZ          avx2_step1045
 	MOVL         32(DX), SI
 	CMPL         36(DX), SI
-	JNE          avx2_apart1038
+	JNE          avx2_apart1046
 	VADDPD       Y1, Y0, Y0
 	VUNPCKLPD    Y0, Y0, Y1
 	VUNPCKHPD    Y0, Y0, Y0
@@ -30804,9 +31105,9 @@ avx2_step1037:
 	VADDPD       X1, X0, X0
 	VADDSD       (AX)(SI*8), X0, X0
 	VMOVSD       X0, (AX)(SI*8)
-	JMP          avx2_next1039
+	JMP          avx2_next1047
 
-avx2_apart1038:
+avx2_apart1046:
 	VEXTRACTF128 $0x01, Y0, X2
 	MOVQ         32(DX), DI
 	MOVL         DI, SI
@@ -30842,10 +31143,10 @@ avx2_apart1038:
 	VADDSD       (AX)(DI*8), X1, X0
 	VMOVSD       X0, (AX)(DI*8)
 
-avx2_next1039:
+avx2_next1047:
 	ADDQ $0x40, DX
 	CMPQ DX, BX
-	JCS  avx2_bundle1036
+	JCS  avx2_bundle1044
 	VZEROUPPER
 	RET
 

@@ -252,6 +252,10 @@ func sum(x []float64) (total float64) {
 	return sumPortable(x)
 }
 
+func peak(x []float64, sign float64) (largest, nans float64) {
+	return peakPortable(x, sign)
+}
+
 func dot(x, y []float64) (total float64) {
 	return dotPortable(x, y)
 }

@@ -1,6 +1,9 @@
 package vec
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // What the generated portable kernels are written in.
 
@@ -27,6 +30,8 @@ func multiplyLanes(l *[lanes]float64) float64 {
 	}
 	return (four[0] * four[1]) * (four[2] * four[3])
 }
+
+func largestLane(l *[lanes]float64) float64 { return slices.Max(l[:]) }
 
 func choose(condition bool, then, otherwise float64) float64 {
 	if condition {

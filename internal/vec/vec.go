@@ -171,3 +171,21 @@ func Moments(w, x []float64, shift float64) (total, first, second float64) {
 	first, second = moments(w, x, shift)
 	return sum(w), first, second
 }
+
+// Greatest returns the largest entry of x, or NaN if there is one.
+func Greatest(x []float64) float64 {
+	if len(x) < 2*lanes {
+		return slices.Max(x)
+	}
+	largest, nans := peak(x, 1)
+	return choose(nans > 0, math.NaN(), largest)
+}
+
+// Least returns the smallest entry of x, or NaN if there is one.
+func Least(x []float64) float64 {
+	if len(x) < 2*lanes {
+		return slices.Min(x)
+	}
+	largest, nans := peak(x, -1)
+	return choose(nans > 0, math.NaN(), -largest)
+}

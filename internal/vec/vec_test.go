@@ -116,6 +116,10 @@ func TestReductions(t *testing.T) {
 			for i := range x {
 				got, want = append(got, slope[i]), append(want, positive[i]/(1+positive[i]))
 			}
+			if n > 0 {
+				y[rng.IntN(n)] = specials[n%len(specials)]
+				got, want = append(got, Greatest(y), Least(y)), append(want, slices.Max(y), slices.Min(y))
+			}
 			for i := range got {
 				if !near(got[i], want[i], 1e-14*float64(n)) {
 					t.Fatalf("result %d for %d values is %v; want %v", i, n, got[i], want[i])

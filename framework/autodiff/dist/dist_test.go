@@ -189,6 +189,28 @@ func TestVectorGradients(t *testing.T) {
 	}, arg(square, 1.2, 0.3, -0.4, 0.9), arg(pair, 0.4, -0.7), arg(pair, 1.5, 0.6))
 }
 
+// A class that cannot be chosen has the logit -Inf. Many rows take another route than few.
+func TestCategoricalWithAClassRuledOut(t *testing.T) {
+	for _, rows := range []int{4, 200} {
+		k, x, want := make([]float64, rows), make([]float64, rows), 0.0
+		for i := range k {
+			k[i], x[i] = float64(1+i%3%2), math.Sin(float64(i))
+			want += 4*(k[i]-1)*0.7*x[i] - 4*math.Log1p(math.Exp(0.7*x[i]))
+		}
+		got := gradcheck.Check(t, func(v ...ad.Value) ad.Value {
+			g, total := v[0].Graph(), v[0].Graph().Const(0)
+			columns := ad.Columns(g.Const(0).Broadcast(rows), v[0].Mul(g.Vector(x)), g.Const(-inf).Broadcast(rows))
+			for _, logits := range []ad.Value{columns, columns.Reshape(3*rows).Shift(1).Reshape(rows, 3)} {
+				total = total.Add(ad.Sum(dist.CategoricalLogit.LogDensity(g.Vector(k), logits))).Add(ad.Sum(dist.Categorical.LogDensity(g.Vector(k), ad.Softmax(logits))))
+			}
+			return total
+		}, gradcheck.Arg{Values: []float64{0.7}})
+		if !gradcheck.Close(got, want, 1e-12) {
+			t.Errorf("%d rows: got %v, want %v", rows, got, want)
+		}
+	}
+}
+
 func sample(t *testing.T, g *ad.Graph, law dist.Law, size int) (draws, means []float64) {
 	source, err := law.Compile(g, nil)
 	if err != nil {

@@ -235,7 +235,8 @@ func (f *Family) checkedDensity(x ad.Value, args []ad.Value, checkSupport bool) 
 		density = ad.Where(inside, density, g.Const(-inf))
 	}
 	for i, a := range args {
-		if d := f.Args[i].Domain; d != Real && d != Scale && d != LogOdds && d != Whole {
+		_, isSoftmax := ad.Logits(a)
+		if d := f.Args[i].Domain; d != Real && d != Scale && d != LogOdds && d != Whole && !isSoftmax {
 			valid := between(g.Const(0), a, g.Const(inf))
 			if d == Probability {
 				valid = between(g.Const(0), a, g.Const(1))

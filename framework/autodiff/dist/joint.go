@@ -125,12 +125,20 @@ func multiNormal(name, help, matrix string, factorOf func(ad.Value) ad.Value) *F
 // Categorical gives k, from 1 to K, with probability p_k.
 var Categorical = categorical("categorical", "k, from 1, with probability p[k]. A matrix gives each observation its own row of p.",
 	Arg{"p", Probability}, func(p ad.Value) ad.Value { return p },
-	func(x ad.Value, a []ad.Value) ad.Value { return ad.Log(chosen(a[0], x)).Add(sumsToOne(a[0])) })
+	func(x ad.Value, a []ad.Value) ad.Value {
+		if logits, ok := ad.Logits(a[0]); ok {
+			return categoricalLogit(x, []ad.Value{logits})
+		}
+		return ad.Log(chosen(a[0], x)).Add(sumsToOne(a[0]))
+	})
 
 // CategoricalLogit is categorical(softmax(logits)).
 var CategoricalLogit = categorical("categorical_logit", "categorical(softmax(logits)).",
-	Arg{"logits", LogOdds}, ad.Softmax,
-	func(x ad.Value, a []ad.Value) ad.Value { return chosen(a[0], x).Sub(ad.LogSumExp(a[0])) })
+	Arg{"logits", LogOdds}, ad.Softmax, categoricalLogit)
+
+func categoricalLogit(x ad.Value, a []ad.Value) ad.Value {
+	return chosen(a[0], x).Sub(ad.LogSumExp(a[0]))
+}
 
 func categorical(name, help string, arg Arg, probabilities func(ad.Value) ad.Value, logDensity func(ad.Value, []ad.Value) ad.Value) *Family {
 	constraint := ""

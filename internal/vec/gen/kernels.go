@@ -160,6 +160,10 @@ var kernels = []kernel{
 		return body{totals: []total{sumOf(weighted), {opFMA, 0, []*value{weighted, d}}}}
 	}},
 	{"sum", "(x []float64) (total float64)", func(bool) body { return body{totals: []total{sumOf(element("x"))}} }},
+	{"peak", "(x []float64, sign float64) (largest, nans float64)", func(bool) body {
+		x := fma(element("x"), scalar("sign"), number(0)) // never -0, so that the order of the lanes cannot show
+		return body{totals: []total{{opMax, math.Inf(-1), []*value{x}}, sumOf(ifEqual(x, x, number(0), number(1)))}}
+	}},
 	{"dot", "(x, y []float64) (total float64)", func(bool) body {
 		return body{totals: []total{{opFMA, 0, []*value{element("x"), element("y")}}}}
 	}},

@@ -48,7 +48,7 @@ func (k kernel) portable() string {
 	params, results := names(k.signature)
 	line("\nfunc %sPortable%s {", k.name, k.signature)
 	for i, t := range b.totals {
-		line("%sLanes := [lanes]float64{%s}", results[i], strings.Repeat(fmt.Sprint(t.start, ","), lanes))
+		line("%sLanes := [lanes]float64{%s}", results[i], strings.Repeat(literal(math.Float64bits(t.start))+",", lanes))
 	}
 	line("for i := range %s {", params[0])
 	for i, v := range schedule(b.roots()) {
@@ -70,7 +70,7 @@ func (k kernel) portable() string {
 	for i, t := range b.totals {
 		lane := results[i] + "Lanes[i%lanes]"
 		line("%s = %s", lane, fmt.Sprintf(t.op.golang, append(write(t.args), lane)...))
-		fold := map[*operation]string{opAdd: "addLanes", opMul: "multiplyLanes"}[t.combiner()]
+		fold := map[*operation]string{opAdd: "addLanes", opMul: "multiplyLanes", opMax: "largestLane"}[t.combiner()]
 		returned = append(returned, fmt.Sprintf("%s(&%sLanes)", fold, results[i]))
 	}
 	line("}")
