@@ -123,11 +123,7 @@ func (e *engine) describePlan(piloted bool) (lines [][2]string) {
 	}
 	c, plan, spec := e.config, e.record.Plan, e.models.instance(0).model.Spec()
 	if add("model", "%s", e.model.Name); e.sources["model"] != nil {
-		if obstacle := e.recipe(e.setup).Obstacle(); obstacle == "" {
-			lines[0][1] += ", in a plugin, which runs the chains itself if calls are quick"
-		} else {
-			lines[0][1] += ", in a plugin; each call crosses to it, since " + obstacle
-		}
+		lines[0][1] += ", in a plugin" + e.recipe(e.setup).Remark()
 	}
 	if e.data != nil {
 		size := words.Count(len(e.data.Arrays), "array")

@@ -24,23 +24,37 @@ type Recipe struct {
 	Likelihood func(worker int) framework.Model
 }
 
-// Obstacle says why the model's plugin cannot run the chains, and is empty if it may.
-func (r Recipe) Obstacle() string {
-	model, ok := r.Likelihood(0).(*remoteModel)
-	if !ok {
-		return "the model is not in a plugin"
+// plugin returns the model's plugin, or nil unless that has samplers of its own.
+func (r Recipe) plugin() *hosted {
+	if model, ok := r.Likelihood(0).(*remoteModel); ok && model.worker.plugin.description.Engine != "" {
+		return model.worker.plugin
 	}
-	switch source, engine := model.worker.plugin.source, model.worker.plugin.description.Engine; {
-	case engine == "":
-		return "it has no sampler of its own"
+	return nil
+}
+
+// obstacle says why a plugin with samplers cannot run the chains, and is empty if it can.
+func (r Recipe) obstacle(p *hosted) string {
+	switch {
 	case r.PluginProposals:
 		return "a proposal is in a plugin too"
-	case source.timeout > 0 || source.recycle > 0 || !source.lane || r.Setup.LogEvery > 0:
+	case p.source.timeout > 0 || p.source.recycle > 0 || !p.source.lane || r.Setup.LogEvery > 0:
 		return "timeout, recycle, lane = false or output.log_every is set"
-	case engine != wire.Engine():
+	case p.description.Engine != wire.Engine():
 		return "it was built with another version of temper or Go, or with other flags"
 	}
 	return ""
+}
+
+// Remark follows the words "in a plugin", to tell the user of a Go plugin where the chains will run.
+func (r Recipe) Remark() string {
+	p := r.plugin()
+	if p == nil {
+		return ""
+	}
+	if obstacle := r.obstacle(p); obstacle != "" {
+		return "; each call crosses to it, since " + obstacle
+	}
+	return ", which runs the chains itself if calls are quick"
 }
 
 // slowCalls are the times for a call past which its crossing, of a few microseconds, is not worth
@@ -50,7 +64,7 @@ var slowCalls = [2]time.Duration{200 * time.Microsecond, 20 * time.Microsecond}
 
 // newDelegate returns nil if there is an obstacle. It deals the parts among as many workers as it can.
 func (r Recipe) newDelegate(local work, parts []framework.Stateful, workers int, pilot bool) *delegate {
-	if r.Obstacle() != "" {
+	if p := r.plugin(); p == nil || r.obstacle(p) != "" {
 		return nil
 	}
 	common, err := wire.EncodeRecipe(r.Sampler, r.Setup, r.Priors)
