@@ -75,24 +75,26 @@ func (s *probe) claimed() (gradients [2][]float64, err error) {
 	return gradients, nil
 }
 
-func (s *probe) at(k int, u float64) ([2]float64, error) {
+// at returns both parts near u along coordinate k, and the coordinate that they belong to. That
+// differs from u where the value is large beside its range, as a time near 1e9 s is, and is rounded.
+func (s *probe) at(k int, u float64) (parts [2]float64, reached float64, err error) {
 	shifted := slices.Clone(s.u)
 	shifted[k] = u
 	if math.IsInf(s.transform.ToValues(shifted, s.point.X), -1) {
-		return [2]float64{math.NaN(), math.NaN()}, nil
+		return [2]float64{math.NaN(), math.NaN()}, u, nil
 	}
-	err := framework.EvaluateAll(s.model, []*framework.Point{s.point})
-	return [2]float64{s.point.LogPrior, s.point.LogLike}, err
+	s.transform.ToCoordinates(s.point.X, shifted)
+	err = framework.EvaluateAll(s.model, []*framework.Point{s.point})
+	return [2]float64{s.point.LogPrior, s.point.LogLike}, u + s.transform.Coordinates()[k].Difference(shifted[k], u), err
 }
 
 // difference returns the central differences of both parts over a width, and the size of what was differenced.
 func (s *probe) difference(k int, width float64) (slope, size [2]float64, err error) {
-	right, left := s.u[k]+width, s.u[k]-width
-	ahead, err := s.at(k, right)
+	ahead, right, err := s.at(k, s.u[k]+width)
 	if err != nil {
 		return slope, size, err
 	}
-	behind, err := s.at(k, left)
+	behind, left, err := s.at(k, s.u[k]-width)
 	for part := range slope {
 		slope[part], size[part] = (ahead[part]-behind[part])/(right-left), 1+math.Abs(ahead[part])
 	}
