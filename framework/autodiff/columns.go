@@ -37,9 +37,17 @@ func (v Value) column(j int) Value {
 	case v.rank == 0:
 		return v
 	case v.made(repeat{}):
-		return v.args[0].At(j)
+		return v.row().At(j)
 	}
 	return v.T().At(j)
+}
+
+// row returns the vector that a matrix repeats. It leaves a scalar as it is.
+func (v Value) row() Value {
+	if v.rank == 0 {
+		return v
+	}
+	return v.args[0]
 }
 
 // fromColumns makes a matrix of columns, any of which may be a scalar.
@@ -52,8 +60,15 @@ func fromColumns(s shape, column func(j int) Value) Value {
 }
 
 // byColumns applies an elementwise function to each column of its arguments, which are scalars or of
-// the shape s. It reports false if that would take apart a matrix that lies in rows.
+// the shape s, or to one row if their rows are all the same. It reports false if that would take apart
+// a matrix that lies in rows.
 func byColumns(s shape, args []Value, f func(args ...Value) Value) (Value, bool) {
+	if s.rank < 2 {
+		return Value{}, false
+	}
+	if !slices.ContainsFunc(args, func(a Value) bool { return a.rank > 0 && !a.made(repeat{}) }) {
+		return f(mapped(args, Value.row)...).spread(s), true
+	}
 	inRows := func(a Value) bool { return a.rank > 0 && a.varies() && !a.hasColumns() }
 	if !slices.ContainsFunc(args, Value.hasColumns) || slices.ContainsFunc(args, inRows) {
 		return Value{}, false
@@ -63,6 +78,10 @@ func byColumns(s shape, args []Value, f func(args ...Value) Value) (Value, bool)
 
 // undoColumns applies to each column of v a function that undoes another, if it can undo them all.
 func undoColumns(v Value, undo func(Value) (Value, bool)) (Value, bool) {
+	if v.made(repeat{}) {
+		row, ok := undo(v.row())
+		return row.spread(v.shape), ok
+	}
 	if !v.Valid() || !v.joinsColumns() {
 		return Value{}, false
 	}
@@ -78,12 +97,13 @@ func undoColumns(v Value, undo func(Value) (Value, bool)) (Value, bool) {
 
 // multiplyColumns returns a b by way of the columns of a or of the result, or the zero Value if it has none.
 func multiplyColumns(a, b Value) Value {
+	const fewCoefficients = 128 // with more, one product of matrices is quicker than one for each column
 	switch s := matrix(a.rows, b.cols); {
 	case b.rank == 1 && a.joinsColumns():
 		return combine(b, a.column)
 	case b.rank == 1 || !s.tall():
 		return Value{}
-	case !a.varies() && b.varies() && a.cols <= mostColumns: // each column is then a linear predictor
+	case !a.varies() && b.varies() && b.size() <= fewCoefficients: // each column is then a linear predictor
 		return fromColumns(s, func(j int) Value { return MatMul(a, b.T().At(j)) })
 	case !a.varies() && b.varies() || a.hasColumns():
 		return multiply(b, true, a.T(), false, matrix(s.cols, s.rows)).T()

@@ -15,7 +15,7 @@ func TestTallMatrices(t *testing.T) {
 	const rows, cols, groups = 50, 3, 4
 	for seed := range uint64(150) {
 		rng := rand.New(rand.NewPCG(seed, 0))
-		data, wide, group := random(rng, rows, cols), random(rng, rows, 40), make([]int, rows)
+		data, wide, group := random(rng, rows, cols), random(rng, rows, 48), make([]int, rows)
 		for i := range group {
 			group[i] = rng.IntN(groups)
 		}
@@ -25,7 +25,7 @@ func TestTallMatrices(t *testing.T) {
 			made := values{
 				x.Sub(row), effects, x.Mul(effects), ad.MatMul(x, square), row.Broadcast(rows, cols), x.Mul(row.At(0)),
 				ad.Columns(x.T().At(0), row.At(1).Broadcast(rows), effects.T().At(2)),
-				ad.MatMul(g.Array(wide.Values, rows, 40), ad.Concat(row, row.At(0)).Broadcast(30, 4).Reshape(40, cols)).Scale(0.1),
+				ad.MatMul(g.Array(wide.Values, rows, 48), ad.Concat(row, row.At(0)).Broadcast(36, 4).Reshape(48, cols)).Scale(0.1),
 			}
 			pick := func() ad.Value { return made[rng.IntN(len(made))] }
 			for range 4 {
