@@ -236,12 +236,11 @@ func (c *compiler) emitConcat(at int, pieces []Value) {
 		for pieces = pieces[1:]; len(pieces) > 0 && first.varies() && pieces[0].varies() && c.placeOf(pieces[0]).at == run.at+run.size; pieces = pieces[1:] {
 			run.size += pieces[0].size()
 		}
-		switch {
-		case run.size == 1 || run.size <= mostCopied && first.varies():
+		if run.size == 1 || run.size <= mostCopied && first.varies() {
 			for i := range int32(run.size) {
 				c.code = append(c.code, instruction{code: codeCopy, out: int32(at) + i, a: c.address(first) + i})
 			}
-		default:
+		} else {
 			c.emitCall(concat{}, place{at: at, size: run.size}, run)
 		}
 		at += run.size

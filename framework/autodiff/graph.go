@@ -163,6 +163,17 @@ func apply(op operation, s shape, args ...Value) Value {
 	return v
 }
 
+// remake is apply for a value that must not be folded, since it was not before.
+func remake(op operation, s shape, args []Value) Value {
+	if slices.ContainsFunc(args, Value.varies) {
+		if op, ok := op.(view); ok && op.offset < args[0].size() {
+			return args[0].view(op.offset, s)
+		}
+		return apply(op, s, args...)
+	}
+	return args[0].graph.add(&node{shape: s, op: op, args: args})
+}
+
 // fold computes a node whose arguments are constants.
 func (n *node) fold() []float64 {
 	out, in := make([]float64, n.size()+n.extra), make([][]float64, len(n.args))
@@ -171,6 +182,32 @@ func (n *node) fold() []float64 {
 	}
 	n.op.bind(out, in)()
 	return out[:n.size()]
+}
+
+// reachable lists the values that the outputs depend on, arguments first.
+func (g *Graph) reachable(outputs []Value) (values []Value) {
+	needed := make([]bool, len(g.nodes))
+	for _, v := range outputs {
+		needed[v.id] = true
+	}
+	for _, v := range slices.Backward(g.nodes) {
+		if needed[v.id] {
+			values = append(values, v)
+			for _, a := range v.args {
+				needed[a.id] = true
+			}
+		}
+	}
+	slices.Reverse(values)
+	return values
+}
+
+func mapped[T any](values []Value, f func(Value) T) []T {
+	results := make([]T, len(values))
+	for i, v := range values {
+		results[i] = f(v)
+	}
+	return results
 }
 
 // usable reports whether the values are all set, and of one graph.

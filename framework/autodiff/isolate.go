@@ -24,11 +24,3 @@ func Isolate(inputs, values []Value) (g *Graph, newInputs, newValues []Value) {
 	}
 	return g, mapped(inputs, copyOf), mapped(values, copyOf)
 }
-
-func mapped[T any](values []Value, f func(Value) T) []T {
-	results := make([]T, len(values))
-	for i, v := range values {
-		results[i] = f(v)
-	}
-	return results
-}

@@ -12,18 +12,23 @@ const (
 	largestForm  = 256 // operations, so that the steps of a recurrence are left alone
 )
 
-// rolled returns the scalar y with its like terms rolled up.
-func rolled(y Value) Value {
-	values := y.graph.reachable([]Value{y})
-	terms, weights := summands(values)
-	forms := formsOf(values)
+// roller remembers the forms of scalars.
+type roller struct {
+	forms map[Value]*form
+	known map[form]*form
+}
+
+// sum returns the scalar y with its like terms rolled up.
+func (r roller) sum(y Value) Value {
+	terms, weights := summands(y)
 	var groups [][]Value
 	places := map[*form]int{}
 	for _, term := range terms {
-		place, known := places[forms[term.id]]
-		if !known || forms[term.id] == nil {
+		f := r.formOf(term)
+		place, known := places[f]
+		if !known || f == nil {
 			place, groups = len(groups), append(groups, nil)
-			places[forms[term.id]] = place
+			places[f] = place
 		}
 		groups[place] = append(groups[place], term)
 	}
@@ -38,7 +43,7 @@ func rolled(y Value) Value {
 			scales[i] = weights[term.id]
 		}
 		if worthRolling(group) || !group[0].varies() {
-			result = result.Add(Sum(y.graph.Vector(scales).Mul(sideBySide(group, forms))))
+			result = result.Add(Sum(y.graph.Vector(scales).Mul(r.sideBySide(group))))
 			continue
 		}
 		for i, term := range group {
@@ -48,13 +53,24 @@ func rolled(y Value) Value {
 	return result
 }
 
-// summands writes the last of the values, which are all that it depends on, as Σ weights[term.id] × term.
-func summands(values []Value) (terms []Value, weights []float64) {
-	last := values[len(values)-1]
-	weights, reached := make([]float64, last.id+1), make([]bool, last.id+1)
+// list returns v rolled up if it is a list of scalars that are computed alike, and else the zero Value.
+func (r roller) list(v Value) Value {
+	if !v.made(concat{}) || len(v.args) < fewestRolled || v.size() != len(v.args) {
+		return Value{}
+	}
+	f := r.formOf(v.args[0])
+	if f == nil || f.op == nil || slices.ContainsFunc(v.args, func(a Value) bool { return r.formOf(a) != f }) {
+		return Value{}
+	}
+	return r.sideBySide(v.args).spread(v.shape)
+}
+
+// summands writes the scalar y as Σ weights[term.id] × term.
+func summands(y Value) (terms []Value, weights []float64) {
+	weights, reached := make([]float64, y.id+1), make([]bool, y.id+1)
 	add := func(v Value, weight float64) { weights[v.id], reached[v.id] = weights[v.id]+weight, true }
-	add(last, 1)
-	for _, v := range slices.Backward(values) {
+	add(y, 1)
+	for _, v := range slices.Backward(y.graph.nodes[:y.id+1]) {
 		switch weight := weights[v.id]; {
 		case !reached[v.id]:
 		case v.made(fnAdd):
@@ -84,39 +100,39 @@ type form struct {
 	size     int
 }
 
-// formsOf gives the form of each scalar by its id, or nil for one that is too large.
-func formsOf(values []Value) []*form {
-	forms, known := make([]*form, values[len(values)-1].id+1), map[form]*form{}
-	for _, v := range values {
-		f := form{constant: !v.varies()}
-		_, isElementwise := v.op.(elementwise)
-		if (isElementwise || v.made(softened{size: 1})) && v.rank == 0 && len(v.args) <= len(f.args) {
-			f.op, f.size = v.op, 1
-			for i, a := range v.args {
-				f.args[i] = forms[a.id]
-				f.size += cmp.Or(f.args[i], &form{size: largestForm}).size
-			}
-		}
-		if f.size <= largestForm && known[f] == nil {
-			known[f] = new(f)
-		}
-		forms[v.id] = known[f]
+// formOf returns nil for a form that is too large.
+func (r roller) formOf(v Value) *form {
+	if f, seen := r.forms[v]; seen {
+		return f
 	}
-	return forms
+	f := form{constant: !v.varies()}
+	_, isElementwise := v.op.(elementwise)
+	if (isElementwise || v.made(softened{size: 1})) && v.rank == 0 && len(v.args) <= len(f.args) {
+		f.op, f.size = v.op, 1
+		for i, a := range v.args {
+			f.args[i] = r.formOf(a)
+			f.size += cmp.Or(f.args[i], &form{size: largestForm}).size
+		}
+	}
+	if f.size <= largestForm && r.known[f] == nil {
+		r.known[f] = new(f)
+	}
+	r.forms[v] = r.known[f]
+	return r.forms[v]
 }
 
 // sideBySide returns the vector of some scalars of one form, or the scalar if they are all the same.
-func sideBySide(scalars []Value, forms []*form) Value {
+func (r roller) sideBySide(scalars []Value) Value {
 	first := scalars[0]
 	switch {
 	case !slices.ContainsFunc(scalars, func(v Value) bool { return v != first }):
 		return first
-	case forms[first.id].op == nil:
+	case r.formOf(first).op == nil:
 		return Concat(scalars...)
 	}
 	args := make([]Value, len(first.args))
 	for i := range args {
-		args[i] = sideBySide(mapped(scalars, func(v Value) Value { return v.args[i] }), forms)
+		args[i] = r.sideBySide(mapped(scalars, func(v Value) Value { return v.args[i] }))
 	}
 	// Arrays have a normal form of their own, which only these functions keep.
 	switch a, b := args[0], args[len(args)-1]; first.op {

@@ -47,6 +47,21 @@ func TestSumsOfLikeTerms(t *testing.T) {
 	}
 }
 
+func TestListsOfLikeScalars(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, odd := range []int{-1, 5} {
+		gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+			list := make(values, a[0].Size())
+			for i := range list {
+				if list[i] = ad.Exp(a[0].At(i * 7 % len(list)).Scale(0.1 * float64(i+1))).Sub(a[1]); i == odd {
+					list[i] = ad.Sin(list[i])
+				}
+			}
+			return mixed(ad.Concat(list...)).Add(list[3])
+		}, random(rng, 9), random(rng))
+	}
+}
+
 func TestLikeTermsKeepZeroDensity(t *testing.T) {
 	g := ad.NewGraph()
 	x, sum := g.Input(20), g.Const(0)

@@ -92,24 +92,6 @@ func (g *Graph) tiled(inputs []Value, stages [][]Value) (*Graph, []Value, [][]Va
 	return t.graph, newInputs, newStages
 }
 
-// reachable lists the values that the outputs depend on, arguments first.
-func (g *Graph) reachable(outputs []Value) (values []Value) {
-	needed := make([]bool, len(g.nodes))
-	for _, v := range outputs {
-		needed[v.id] = true
-	}
-	for _, v := range slices.Backward(g.nodes) {
-		if needed[v.id] {
-			values = append(values, v)
-			for _, a := range v.args {
-				needed[a.id] = true
-			}
-		}
-	}
-	slices.Reverse(values)
-	return values
-}
-
 // isSavedRows reports whether v is what a split operation saved, a number for each row.
 func isSavedRows(v Value) bool {
 	op, ok := v.op.(view)
@@ -191,15 +173,4 @@ func (t *tiler) step(v Value, from int) Value {
 	}
 	t.tiles[tile{v, from}] = remake(op, s, args)
 	return t.tiles[tile{v, from}]
-}
-
-// remake is apply for a value that must not be folded, since it was not before.
-func remake(op operation, s shape, args []Value) Value {
-	if slices.ContainsFunc(args, Value.varies) {
-		if op, ok := op.(view); ok && op.offset < args[0].size() {
-			return args[0].view(op.offset, s)
-		}
-		return apply(op, s, args...)
-	}
-	return args[0].graph.add(&node{shape: s, op: op, args: args})
 }

@@ -133,17 +133,12 @@ func (t *Axes) trace(e *Expr) []*axis {
 		for _, column := range args {
 			join(axes[:1], column)
 		}
-	case e.kind == exprOperator || e.kind == exprCall && entryByEntry(e.text):
+	case e.kind == exprOperator || e.kind == exprCall && findFunction(e.text).keepsAxes:
 		for _, arg := range args {
 			join(axes, arg)
 		}
 	}
 	return axes
-}
-
-func entryByEntry(name string) bool {
-	return slices.Contains([]string{"pow", "atan2", "log_add_exp", "where", "min", "max", "softmax"}, name) ||
-		slices.ContainsFunc(functions, func(f function) bool { return f.name == name && f.each != nil })
 }
 
 // join pairs axes from the last, as broadcasting does.

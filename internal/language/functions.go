@@ -3,19 +3,16 @@ package language
 import (
 	"math"
 	"slices"
-	"strings"
 
-	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
-	"temper.example/temper/framework/autodiff/dist"
 )
 
-// function is a function of the language. Exactly one of its ways to build is set.
+// function is a function of the language. With one argument it is a summary, if that is set.
 type function struct {
 	name        string
-	least, most int // arguments
+	least, most int  // arguments
+	keepsAxes   bool // the entries of the result stand for what those of the arguments do
 
-	each    func(ad.Value) ad.Value // entry by entry
 	summary func(ad.Value) ad.Value // of data, a number that prediction must keep
 	of      func(a []ad.Value) ad.Value
 }
@@ -23,7 +20,12 @@ type function struct {
 const many = math.MaxInt
 
 func each(name string, f func(ad.Value) ad.Value) function {
-	return function{name: name, least: 1, most: 1, each: f}
+	return entrywise(ofOne(name, f))
+}
+
+func entrywise(f function) function {
+	f.keepsAxes = true
+	return f
 }
 
 func summary(name string, f func(ad.Value) ad.Value) function {
@@ -51,11 +53,12 @@ var functions = []function{
 	each("logistic", ad.Logistic), each("inv_logit", ad.Logistic), each("softplus", ad.Softplus),
 	each("logit", func(p ad.Value) ad.Value { return ad.Log(p).Sub(ad.Log1p(p.Neg())) }),
 	each("lgamma", ad.Lgamma), each("erf", ad.Erf), each("Phi", ad.NormalCDF),
-	ofTwo("pow", ad.Value.Pow), ofTwo("atan2", ad.Atan2), ofTwo("log_add_exp", ad.LogAddExp), ofThree("where", ad.Where),
+	entrywise(ofTwo("pow", ad.Value.Pow)), entrywise(ofTwo("atan2", ad.Atan2)),
+	entrywise(ofTwo("log_add_exp", ad.LogAddExp)), entrywise(ofThree("where", ad.Where)),
 	summary("sum", ad.Sum), summary("mean", ad.Mean), summary("sd", sd),
-	{name: "min", least: 1, most: 2, summary: ad.Least, of: func(a []ad.Value) ad.Value { return ad.Min(a[0], a[1]) }},
-	{name: "max", least: 1, most: 2, summary: ad.Greatest, of: func(a []ad.Value) ad.Value { return ad.Max(a[0], a[1]) }},
-	ofOne("log_sum_exp", ad.LogSumExp), ofOne("softmax", ad.Softmax), ofOne("cumsum", ad.CumSum),
+	{name: "min", least: 1, most: 2, keepsAxes: true, summary: ad.Least, of: func(a []ad.Value) ad.Value { return ad.Min(a[0], a[1]) }},
+	{name: "max", least: 1, most: 2, keepsAxes: true, summary: ad.Greatest, of: func(a []ad.Value) ad.Value { return ad.Max(a[0], a[1]) }},
+	ofOne("log_sum_exp", ad.LogSumExp), each("softmax", ad.Softmax), ofOne("cumsum", ad.CumSum),
 	ofThree("recurrence", ad.Recurrence), ofThree("hmm_marginal", ad.HMMMarginal),
 	{name: "concat", least: 1, most: many, of: func(a []ad.Value) ad.Value { return ad.Concat(a...) }},
 	{name: "columns", least: 1, most: many}, {name: "len", least: 1, most: 1}, {name: "levels", least: 1, most: 1},
@@ -72,12 +75,19 @@ func FunctionNames() []string {
 	return names
 }
 
+// findFunction returns the zero function if there is none of that name.
+func findFunction(name string) function {
+	if i := slices.IndexFunc(functions, func(f function) bool { return f.name == name }); i >= 0 {
+		return functions[i]
+	}
+	return function{}
+}
+
 func (s *Scope) call(e *Expr) (operand, error) {
-	i := slices.IndexFunc(functions, func(f function) bool { return f.name == e.text })
-	if i < 0 {
+	f := findFunction(e.text)
+	if f.name == "" {
 		return s.callFamily(e)
 	}
-	f := functions[i]
 	if n := len(e.args); n < f.least || n > f.most {
 		return operand{}, e.Errorf("%s takes %s, not %d", f.name, arguments(max(f.least, min(n, f.most))), n)
 	}
@@ -93,11 +103,8 @@ func (s *Scope) call(e *Expr) (operand, error) {
 		defer func() { s.guarded-- }()
 	}
 	args, err := s.all(e.args)
-	switch {
-	case err != nil:
+	if err != nil {
 		return operand{}, err
-	case f.each != nil:
-		return from(f.each(args[0].Value), args...), nil
 	}
 	return from(f.of(valuesOf(args)), args...), nil
 }
@@ -159,43 +166,6 @@ func (s *Scope) columns(e *Expr) (operand, error) {
 		o.columns = append(o.columns, item.Broadcast(items[first].Size()))
 	}
 	return o, nil
-}
-
-// callFamily builds NAME_lpdf and its kin.
-func (s *Scope) callFamily(e *Expr) (operand, error) {
-	cut := strings.LastIndexByte(e.text, '_')
-	family, suffix := dist.Find(e.text[:max(cut, 0)]), e.text[cut+1:]
-	switch {
-	case dist.Find(e.text) != nil:
-		return operand{}, e.Errorf("%s is a distribution: write it after ~, or use %s_lpdf(x, ...) for its log density", e.text, e.text)
-	case family == nil || !slices.Contains([]string{"lpdf", "lpmf", "lcdf", "lccdf"}, suffix):
-		names := FunctionNames()
-		for _, f := range dist.All() {
-			names = append(names, f.Name+"_lpdf")
-		}
-		return operand{}, e.Errorf("there is no function %.60q; %s", e.text, framework.Suggest(e.text, names))
-	case len(e.args) != len(family.Args)+1:
-		return operand{}, e.Errorf("%s takes a value and then the arguments of %s: %s, not %d", e.text, family.Signature(), arguments(len(family.Args)+1), len(e.args))
-	}
-	x, err := s.outcome(e.args[0], family)
-	if err != nil {
-		return x, err
-	}
-	law, err := s.law(e, family, e.args[1:])
-	if err != nil {
-		return x, err
-	}
-	switch suffix {
-	case "lcdf":
-		return from(family.LogMass(s.Graph.Const(math.Inf(-1)), x.Value, law.Values...), x), nil
-	case "lccdf":
-		return from(family.LogMass(x.Value, s.Graph.Const(math.Inf(1)), law.Values...), x), nil
-	}
-	density := law.LogDensity(x.Value)
-	if len(x.Shape()) == 2 && family.Joint {
-		return operand{Value: density}, nil
-	}
-	return from(density, x), nil
 }
 
 func sd(v ad.Value) ad.Value {

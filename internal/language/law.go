@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
@@ -67,6 +68,43 @@ func (s *Scope) law(e *Expr, family *dist.Family, exprs []*Expr) (dist.Law, erro
 		return law, e.Errorf("%sthe lower bound of %s must be below its upper bound", s.place(from(empty, args...), i), family.Name)
 	}
 	return law, nil
+}
+
+// callFamily builds NAME_lpdf and its kin.
+func (s *Scope) callFamily(e *Expr) (operand, error) {
+	cut := strings.LastIndexByte(e.text, '_')
+	family, suffix := dist.Find(e.text[:max(cut, 0)]), e.text[cut+1:]
+	switch {
+	case dist.Find(e.text) != nil:
+		return operand{}, e.Errorf("%s is a distribution: write it after ~, or use %s_lpdf(x, ...) for its log density", e.text, e.text)
+	case family == nil || !slices.Contains([]string{"lpdf", "lpmf", "lcdf", "lccdf"}, suffix):
+		names := FunctionNames()
+		for _, f := range dist.All() {
+			names = append(names, f.Name+"_lpdf")
+		}
+		return operand{}, e.Errorf("there is no function %.60q; %s", e.text, framework.Suggest(e.text, names))
+	case len(e.args) != len(family.Args)+1:
+		return operand{}, e.Errorf("%s takes a value and then the arguments of %s: %s, not %d", e.text, family.Signature(), arguments(len(family.Args)+1), len(e.args))
+	}
+	x, err := s.outcome(e.args[0], family)
+	if err != nil {
+		return x, err
+	}
+	law, err := s.law(e, family, e.args[1:])
+	if err != nil {
+		return x, err
+	}
+	switch suffix {
+	case "lcdf":
+		return from(family.LogMass(s.Graph.Const(math.Inf(-1)), x.Value, law.Values...), x), nil
+	case "lccdf":
+		return from(family.LogMass(x.Value, s.Graph.Const(math.Inf(1)), law.Values...), x), nil
+	}
+	density := law.LogDensity(x.Value)
+	if len(x.Shape()) == 2 && family.Joint {
+		return operand{Value: density}, nil
+	}
+	return from(density, x), nil
 }
 
 // outcome builds a value that a family is to describe. Only a categorical one can describe text.

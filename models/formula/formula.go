@@ -134,7 +134,7 @@ func (f *formula) addStatements(pointwise bool) error {
 		return err
 	}
 	observes := slices.ContainsFunc(f.statements, func(s language.Statement) bool { return s.Kind == language.Observation })
-	var stored names
+	stored := names{}
 	for _, s := range f.statements {
 		var term ad.Value
 		var err error
@@ -169,18 +169,20 @@ func (f *formula) addStatements(pointwise bool) error {
 // storable takes out the slash, which HDF5 reads as a path.
 func storable(name string) string { return strings.ReplaceAll(name, "/", "_") }
 
-// names gives each observation the name of its data, made distinct.
-type names []string
+// names gives each observation the name of its data, made storable and distinct. It holds the last
+// number given to each name that is taken.
+type names map[string]int
 
-func (n *names) add(s language.Statement) string {
+func (n names) add(s language.Statement) string {
 	base := "observed"
 	if mentioned := s.Left.Names(); len(mentioned) > 0 {
-		base = mentioned[0].Name()
+		base = strings.ReplaceAll(mentioned[0].Name(), "/", "_")
 	}
 	name := base
-	for i := 2; slices.Contains(*n, storable(name)); i++ {
-		name = fmt.Sprintf("%s_%d", base, i)
+	for n[name] > 0 {
+		n[base]++
+		name = fmt.Sprintf("%s_%d", base, n[base])
 	}
-	*n = append(*n, storable(name))
+	n[name] = 1
 	return name
 }

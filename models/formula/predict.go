@@ -55,7 +55,7 @@ func NewPredictor(setup framework.ModelSetup, other *framework.Data) (*Predictor
 	if err := define(scope, trained.statements); err != nil {
 		return nil, err
 	}
-	var stored names
+	stored := names{}
 	for _, s := range trained.statements {
 		if s.Kind != language.Observation {
 			continue

@@ -1,0 +1,54 @@
+package autodiff
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Optimise returns a value equal to y that is quicker to compute and to differentiate. It makes the
+// changes that depend on the whole expression, so call it last. A [Model] does.
+func Optimise(y Value) Value {
+	if !y.Valid() {
+		return y
+	}
+	o := optimiser{roller{map[Value]*form{}, map[form]*form{}}, map[Value]int{}, map[Value]Value{}}
+	if y.rank == 0 {
+		y = o.roll.sum(y)
+	}
+	for _, v := range y.graph.reachable([]Value{y}) {
+		for i, a := range v.args {
+			if i == 0 || a != v.args[0] {
+				o.users[a]++
+			}
+		}
+	}
+	return o.rewrite(y)
+}
+
+type optimiser struct {
+	roll      roller
+	users     map[Value]int
+	rewritten map[Value]Value
+}
+
+func (o optimiser) rewrite(v Value) Value {
+	result, ok := o.rewritten[v]
+	if ok || v.op == nil {
+		return cmp.Or(result, v)
+	}
+	op, args := v.op, v.args
+	if found := asParabola(v); found != nil {
+		op, args = parabola{}, found
+	} else if rolled := o.roll.list(v); rolled.Valid() {
+		result = o.rewrite(rolled)
+	} else {
+		result = o.pack(v)
+	}
+	if !result.Valid() {
+		if result, args = v, mapped(args, o.rewrite); !slices.Equal(args, v.args) {
+			result = remake(op, v.shape, args)
+		}
+	}
+	o.rewritten[v] = result
+	return result
+}
