@@ -29,6 +29,9 @@ type perceptron struct {
 // blockRows is an odd multiple of the kernels' tile, so that a block's rows spread over the cache.
 const blockRows = 224
 
+// Inner products over so few rows would spend their time joining lanes, so the weights' gradient is summed row by row.
+const fewRows = 32
+
 // Perceptron returns the outputs of a multilayer perceptron, with a row for each row of the constant
 // matrix x. Layer l computes h × weights[l] + biases[l], and all but the last apply the activation.
 func Perceptron(x Value, activation Activation, weights, biases []Value) Value {
@@ -147,7 +150,6 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 	weights, gradients, saved, adjoint := op.split(in[0]), op.split(out), in[1], in[2]
 	room := slices.Max(op.widths[1:]) * blockRows
 	h, delta, earlier := make([][]float64, len(weights)), make([]float64, room), make([]float64, room)
-	const fewRows = 32
 	turned := make([]float64, slices.Max(op.widths[1:])*fewRows)
 	pullUnits := [...]func(dst []float64, a float64, x, y []float64){vec.TanhPull, vec.RampPull, vec.LogisticPull}[op.activation]
 	backward := func(first, count, stride int) {
@@ -160,15 +162,14 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 			from, to := op.widths[l], op.widths[l+1]
 			d := vec.NewMatrix(to, stride, delta)
 			inputs, byRows := vec.NewMatrix(from+1, stride, h[l]), d.T()
-			if count <= min(fewRows, 2*to) { // inner products so short would spend their time joining lanes
-				for i := range count {
-					for j := range to {
-						turned[i*to+j] = delta[j*stride+i]
-					}
-				}
-				inputs, byRows = inputs.T().Rows(0, count).T(), vec.NewMatrix(count, to, turned)
+			if count <= min(fewRows, 2*to) {
+				inputs, byRows = inputs.T().Rows(0, count).T(), byRows.Rows(0, count).CopyTo(turned)
 			}
-			vec.MatMulAdd(vec.NewMatrix(from+1, to, gradients[l]), inputs, byRows)
+			if gradient := vec.NewMatrix(from+1, to, gradients[l]); first == 0 {
+				vec.MatMul(gradient, inputs, byRows)
+			} else {
+				vec.MatMulAdd(gradient, inputs, byRows)
+			}
 			switch {
 			case l == 0:
 			case to == 1: // the product only scales one row, which the pull can do as it goes
@@ -182,8 +183,5 @@ func (b backpropagation) bind(out []float64, in [][]float64) func() {
 			delta, earlier = earlier, delta
 		}
 	}
-	return func() {
-		clear(out)
-		op.eachBlock(backward)
-	}
+	return func() { op.eachBlock(backward) }
 }

@@ -1,7 +1,7 @@
 package vec
 
 // Matrix is a view of a slice as a matrix. Products are fastest where the long side of each operand
-// is contiguous, so keep tall thin data as [Matrix.Packed] returns it.
+// is contiguous.
 type Matrix struct {
 	data         []float64
 	rows, cols   int
@@ -30,15 +30,13 @@ func (m Matrix) Rows(from, to int) Matrix {
 	return m
 }
 
-// Packed allocates a copy whose longer side is contiguous.
-func (m Matrix) Packed() Matrix {
-	if m.rows > m.cols {
-		return m.T().Packed().T()
-	}
-	data := make([]float64, m.rows*m.cols)
-	for j := range m.cols {
-		for i := range m.rows {
-			data[i*m.cols+j] = m.At(i, j)
+// CopyTo writes m to data row by row, and returns a view of that.
+func (m Matrix) CopyTo(data []float64) Matrix {
+	from, across := m.data, m.across
+	for i := range m.rows {
+		row, at := data[i*m.cols:][:m.cols], i*m.down
+		for j := range row {
+			row[j], at = from[at], at+across
 		}
 	}
 	return NewMatrix(m.rows, m.cols, data)

@@ -32,7 +32,9 @@ func Atan(dst, x []float64) { atan(dst, x) }
 
 // Atan2 sets dst to the angle of the point (x, y).
 func Atan2(dst, y, x []float64) {
-	bothWithin(dst, y, x, span{-0x1p1000, 0x1p1000}, span{-0x1p1000, 0x1p1000}, atan2, math.Atan2)
+	bothWithin(dst, y, x, span{-0x1p1000, 0x1p1000}, span{-0x1p1000, 0x1p1000}, atan2, func(y, x float64) float64 {
+		return math.Copysign(math.Atan2(y, x), y) // which loses the sign where y / x underflows
+	})
 }
 
 // LogBessel sets dst = log I₀(x) - x for x ≥ 0, within 1e-14 of the larger of 1 and its size.

@@ -46,6 +46,40 @@ func TestSpecialFunctionsAtKnownPoints(t *testing.T) {
 			{-5.5, -17.77937635262526}, {-0.7, -1.4189677615315315}, {0.0, -0.6931471805599453},
 			{0.01, -0.6852001295571155}, {3.3, -0.00048354102950672}, {30.1, -2.4226672179857586e-199},
 		}},
+		{"Tan", Tan, 6e-16, [][2]float64{
+			{1.5707963267948966, 1.633123935319537e+16}, {3.141592653589793, -1.2246467991473532e-16}, {-0.7, -0.8422883804630794},
+			{355.0, 3.0144353373184265e-05}, {1000000000.1, 0.8043626632127838}, {1e-300, 1e-300},
+		}},
+		{"Erf", Erf, 3e-16, [][2]float64{
+			{1e-300, 1.1283791670955126e-300}, {-0.3, -0.3286267594591274}, {0.999, 0.8422852702064969},
+			{1.0, 0.8427007929497149}, {2.5, 0.999593047982555}, {-5.5, -0.9999999999999927},
+		}},
+		{"LogOneLess", LogOneLess, 4e-16, [][2]float64{
+			{-5e-324, -744.4400719213812}, {-1e-20, -46.051701859880914}, {-0.69, -0.6963042971440567},
+			{-0.7, -0.6863410028083852}, {-37.0, -8.533047625744066e-17}, {-700.0, -9.85967654375977e-305},
+		}},
+		{"LogBessel", LogBessel, 3e-15, [][2]float64{
+			{0.0, 0.0}, {0.5, -0.4384502808145187}, {7.0, -1.8725070849171512},
+			{19.99, -2.4101362126191277}, {20.0, -2.4103895717557258}, {1000000.0, -7.826693687186747},
+		}},
+		{"BesselRatio", BesselRatio, 2e-15, [][2]float64{
+			{0.0, 0.0}, {1e-09, 5e-10}, {7.0, 0.9255322107941522},
+			{19.99, 0.9746576626184982}, {20.0, 0.9746705078898071}, {1000000.0, 0.999999499999875},
+		}},
+		{"LogNormalCDFSlope", func(dst, x []float64) { LogNormalCDF(dst, x); LogNormalCDFSlope(dst, x, dst) }, 1e-11, [][2]float64{
+			{-1000000000000.0, 1000000000000.0}, {-100.1, 100.10998801697231}, {-99.9, 99.91000800500227},
+			{-3.0, 3.2830986549304364}, {0.0, 0.7978845608028654}, {30.0, 1.4736461348785476e-196},
+		}},
+		{"LogRising", func(dst, r []float64) { LogRising(dst, r, []float64{5}) }, 5e-15, [][2]float64{
+			{1e-200, -457.3389647684612}, {1e-09, -17.545212004515133}, {0.3, 2.5438380742486104},
+			{7.9, 11.410749982704196}, {8.0, 11.462053134596472}, {100000.0, 57.56472732335118},
+			{1000000000000000.0, 172.69388197455345}, {1e+305, 3511.4422668159195},
+		}},
+		{"LogRisingSlope", func(dst, r []float64) { LogRisingSlope(dst, r, []float64{5}) }, 5e-15, [][2]float64{
+			{1e-200, 1e+200}, {1e-09, 1000000002.0833333}, {0.3, 5.072935153824941},
+			{7.9, 0.5157286627643446}, {8.0, 0.5103535353535353}, {100000.0, 4.9999000029999e-05},
+			{1000000000000000.0, 4.99999999999999e-15}, {1e+305, 5e-305},
+		}},
 		{"Digamma", Digamma, 1e-14, [][2]float64{
 			{1e-305, -1e+305}, {1e-09, -1000000000.5772156}, {0.3, -3.502524222200133},
 			{1.0, -0.5772156649015329}, {7.9, 2.002238487563571}, {8.0, 2.01564147795561},
@@ -82,6 +116,32 @@ func TestSpecialFunctionsAgreeWithTheStandardLibrary(t *testing.T) {
 		}
 		if want := math.Erfc(-x/math.Sqrt2) / 2; !near(shares[i], want, 1e-12*want+1e-322) {
 			t.Errorf("NormalCDF(%v) = %v; want %v", x, shares[i], want)
+		}
+	}
+}
+
+func TestAnglesAgreeWithTheStandardLibrary(t *testing.T) {
+	x := arguments(rand.New(rand.NewPCG(9, 9)), 5000)
+	y := slices.Concat(x[7:], x[:7])
+	for _, special := range specials {
+		x, y = append(x, specials...), append(y, slices.Repeat([]float64{special}, len(specials))...)
+	}
+	side := func(x float64) float64 { return math.Sqrt(math.FMA(-x, x, 1)) } // math.Asin and math.Acos lose digits near 1
+	for name, c := range map[string]struct {
+		run  func(dst, x []float64)
+		want func(x, y float64) float64
+	}{
+		"Atan":  {Atan, func(x, _ float64) float64 { return math.Atan(x) }},
+		"Asin":  {Asin, func(x, _ float64) float64 { return math.Atan2(x, side(x)) }},
+		"Acos":  {Acos, func(x, _ float64) float64 { return math.Atan2(side(x), x) }},
+		"Atan2": {func(dst, x []float64) { Atan2(dst, y, x) }, func(x, y float64) float64 { return math.Copysign(math.Atan2(y, x), y) }},
+	} {
+		got := make([]float64, len(x))
+		c.run(got, x)
+		for i := range x {
+			if want := c.want(x[i], y[i]); !near(got[i], want, 6e-16*math.Abs(want)) || want == 0 && !same(got[i], want) {
+				t.Errorf("%s gave %v at %v (%v); want %v", name, got[i], x[i], y[i], want)
+			}
 		}
 	}
 }

@@ -183,7 +183,7 @@ func randomProduct(rng *rand.Rand) (got, want []float64) {
 	x := normals(rng, inner*cols)
 	dst, a, b := view(rows, cols, got), view(rows, inner, normals(rng, rows*inner)), view(inner, cols, x)
 	if rng.IntN(4) == 0 {
-		a = a.Packed()
+		a = a.CopyTo(make([]float64, rows*inner))
 	}
 	for i := range rows {
 		for j := range cols {
@@ -377,9 +377,9 @@ func BenchmarkKernels(b *testing.B) {
 func BenchmarkProducts(b *testing.B) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	for _, s := range [][3]int{{3020, 3, 1}, {10, 10, 1}, {26, 26, 1}, {64, 64, 256}} {
-		a := NewMatrix(s[0], s[1], normals(rng, s[0]*s[1])).Packed()
+		a := NewMatrix(s[1], s[0], normals(rng, s[0]*s[1])).T()
 		x, y := NewMatrix(s[1], s[2], normals(rng, s[1]*s[2])), NewMatrix(s[0], s[2], normals(rng, s[0]*s[2]))
-		back := a.Packed()
+		back := NewMatrix(s[1], s[0], make([]float64, s[0]*s[1])).T()
 		forward, backward := func() { MatMul(y, a, x) }, func() { MatMul(back, y, x.T()) }
 		if s[2] == 1 {
 			forward, backward = func() { MatVec(y.data, a, x.data) }, func() { MatVec(back.data, a.T(), y.data) }

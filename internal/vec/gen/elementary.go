@@ -155,14 +155,14 @@ func normalLog(x, small *value) *value {
 }
 
 // normalLog1p is log(1 + x) = log u + (1 + x - u) / u, where u is 1 + x rounded, positive and finite.
-func normalLog1p(x *value) *value {
-	u := add(x, number(1))
-	return normalLog(u, div(sub(x, sub(u, number(1))), u))
+func normalLog1p(x *value) (y, u *value) {
+	u = add(x, number(1))
+	return normalLog(u, div(sub(x, sub(u, number(1))), u)), u
 }
 
 func log1p(x *value) *value {
-	y := normalLog1p(x)
-	return ifEqual(x, number(0), x, logLimits(add(x, number(1)), y))
+	y, u := normalLog1p(x)
+	return ifEqual(x, number(0), x, logLimits(u, y))
 }
 
 // logOneLess is log(1 - eˣ). Where eˣ is small, what u = 1 - eˣ loses to rounding is put back.

@@ -41,7 +41,7 @@ var (
 	opCeil   = &operation{"math.Ceil(%s)"}
 	opIfLE   = &operation{"choose(%s <= %s, %s, %s)"}
 	opSigned = &operation{"fromBits(bits(%s) | bits(%s) & bits(%s))"}
-	opHorner = &operation{"horner(%s, %s)"}
+	opHorner = &operation{"horner"}
 	opScale  = &operation{} // x 2ⁿ, which only AVX-512 has
 )
 

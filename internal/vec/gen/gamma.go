@@ -53,7 +53,8 @@ func logRising(r, x *value) *value {
 	to, w := add(from, x), div(number(1), from)
 	rest := sub(sub(stirling(div(number(1), to)), stirling(w)), divisor)
 	rest = fma(sub(normalLog(to, nil), number(1)), x, rest)
-	return fma(normalLog1p(mul(x, w)), sub(from, number(0.5)), rest)
+	growth, _ := normalLog1p(mul(x, w))
+	return fma(growth, sub(from, number(0.5)), rest)
 }
 
 // logRisingSlope is ψ(r + x) - ψ(r), likewise.
@@ -64,7 +65,8 @@ func logRisingSlope(r, x *value) *value {
 	from := raised(r)
 	w := div(number(1), from)
 	rest = add(sub(logLessDigamma(w), logLessDigamma(div(number(1), add(from, x)))), rest)
-	return add(normalLog1p(mul(x, w)), rest)
+	growth, _ := normalLog1p(mul(x, w))
+	return add(growth, rest)
 }
 
 // The incomplete beta function's continued fraction is β₀ + α₁ / (β₁ + α₂ / (β₂ + …)), with g = a y - b x + 1 and

@@ -95,7 +95,7 @@ func (l *loop) whole() {
 }
 
 // isLong reports whether one more copy of the formula would cost more room than it saves time.
-func (l *loop) isLong() bool { return l.totals == nil && len(l.order) > 36 }
+func (l *loop) isLong() bool { return l.totals == nil && len(l.order) > 40 }
 
 // together is how many vectors the registers can carry through the formula side by side, which
 // hides the latency of its long chains.

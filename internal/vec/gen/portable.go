@@ -50,15 +50,21 @@ func (k kernel) portable() string {
 	for i, t := range b.totals {
 		line("%sLanes := [lanes]float64{%s}", results[i], strings.Repeat(literal(math.Float64bits(t.start))+",", lanes))
 	}
+	order := schedule(b.roots())
+	for i, v := range order {
+		if v.op == opHorner {
+			line("c%d := %#v", i, v.coefficients)
+		}
+	}
 	line("for i := range %s {", params[0])
-	for i, v := range schedule(b.roots()) {
+	for i, v := range order {
 		switch locals[v] = "v" + strconv.Itoa(i); {
 		case v.scalar != "":
 			locals[v] = v.scalar
 		case v.slice != "":
 			line("%s := %s[i]", locals[v], v.slice)
 		case v.op == opHorner:
-			line("%s := "+v.op.golang, locals[v], locals[v.args[0]], fmt.Sprintf("%#v", v.coefficients))
+			line("%s := horner(%s, c%d)", locals[v], locals[v.args[0]], i)
 		default:
 			line("%s := %s", locals[v], fmt.Sprintf(v.op.golang, write(v.args)...))
 		}
