@@ -46,7 +46,7 @@ func TestPredictionsFromChainsInMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	variance := 0.0
-	err := predictor.Each(framework.NewStream(1), sampler.Chains(), func(_, outcomes []float64) { variance += math.Pow(outcomes[1]-11, 2) / 4000 })
+	err := predictor.Each(framework.NewStream(1), sampler.Chains(), func(_, outcomes []float64) { variance += (outcomes[1] - 11) * (outcomes[1] - 11) / 4000 })
 	mean := must(predictor.Mean(sampler.Chains()...))
 	if err != nil || math.Abs(mean[0]-1) > 1e-9 || math.Abs(mean[1]-11) > 0.1 || math.Abs(variance-2) > 0.2 {
 		t.Errorf("the means are %v and the variance %v, with the error %v", mean, variance, err)

@@ -39,9 +39,8 @@ func (p *prior) addTo(m *ad.Model, params []ad.Value) {
 		weights = append(weights, w.Reshape(w.Size()))
 	}
 	m.AddLogPrior(framework.NormalisedPrior, dist.Normal.LogDensity(ad.Concat(weights...), m.Const(p.mean), m.Const(p.sd)))
-	if sigma := params[len(params)-1]; p.noiseScales != nil { // a normal folded at 0
-		folded := dist.Normal.LogDensity(sigma, m.Const(0), m.Array(p.noiseScales, sigma.Shape()...)).Shift(math.Ln2)
-		m.AddLogPrior(framework.NormalisedPrior, folded)
+	if sigma := params[len(params)-1]; p.noiseScales != nil {
+		m.AddLogPrior(framework.NormalisedPrior, dist.HalfNormal.LogDensity(sigma, m.Array(p.noiseScales, sigma.Shape()...)))
 	}
 }
 

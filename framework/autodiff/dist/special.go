@@ -21,11 +21,6 @@ func otherTail(condition, logTail ad.Value) ad.Value {
 	return ad.Where(condition, logOneLess(logTail), logTail)
 }
 
-func not(condition ad.Value) ad.Value { return condition.Neg().Shift(1) }
-
-// sign is 1 where the condition is, and -1 where it is 0.
-func sign(condition ad.Value) ad.Value { return condition.Scale(2).Shift(-1) }
-
 // logRising is log Γ(r + x) - log Γ(r). For large r that difference has no digits left, which would
 // make noise of the Poisson limit, so it is a function of its own.
 var logRising = &ad.Function{

@@ -11,6 +11,7 @@ const widestBatch = 64
 
 // batch finds the quantiles or means of truncated laws side by side, since each takes many of [Family.LogMass].
 type batch struct {
+	family   *Family
 	machine  *ad.Machine
 	from, to []float64   // the machine's inputs, one for each law
 	args     [][]float64 // likewise
@@ -35,7 +36,7 @@ func newBatch(f *Family, width int) *batch {
 	if err != nil {
 		panic(err) // Law.Compile has checked the family
 	}
-	b := &batch{machine: program.NewMachine(), laws: make([]waiting, 0, width)}
+	b := &batch{family: f, machine: program.NewMachine(), laws: make([]waiting, 0, width)}
 	all := slices.Collect(slices.Chunk(b.machine.Input, width))
 	b.from, b.to, b.args = all[0], all[1], all[2:]
 	return b
@@ -109,6 +110,10 @@ func (b *batch) draw() {
 // side is integrated over the logarithm of the distance, by the double-exponential rule of Takahasi
 // and Mori (1974), which copes with infinite bounds and heavy tails.
 func (b *batch) mean() {
+	if b.family == Normal && !slices.ContainsFunc(b.laws, func(l waiting) bool { return l.total < -12 }) {
+		b.normalMean()
+		return
+	}
 	const step, steps = 1.0 / 12, 42
 	median := b.quantiles()
 	for i, l := range b.laws {
@@ -137,5 +142,17 @@ func (b *batch) mean() {
 				}
 			}
 		}
+	}
+}
+
+// normalMean is μ + σ (φ(α) - φ(β)) / mass, for the standardised bounds α and β. A small mass would cost it digits.
+func (b *batch) normalMean() {
+	for i, l := range b.laws {
+		mean, sd := b.args[0][i], b.args[1][i]
+		flux := func(bound float64) float64 {
+			z := (bound - mean) / sd
+			return math.Exp(-z*z/2 - logRootTwoPi - l.total)
+		}
+		*l.result = mean + sd*(flux(l.lower)-flux(l.upper))
 	}
 }
