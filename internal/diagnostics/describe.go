@@ -10,6 +10,9 @@ import (
 // FewestDraws is the length of series below which R-hat and effective sample sizes are not known.
 const FewestDraws = 4
 
+// GoodRHat is the usual limit on R-hat (Vehtari et al. 2021).
+const GoodRHat = 1.01
+
 // probabilities are those of [Stats.Quantiles]. The tail ESS is that of the first and the last.
 var probabilities = [3]float64{0.05, 0.5, 0.95}
 
@@ -24,6 +27,9 @@ type Stats struct {
 	// RHat is the larger of the bulk and folded split R-hats. With one series it compares only that
 	// series' halves. It is infinite if the halves differ and none of them varies.
 	RHat float64
+	// FoldedESS sets the noise of the folded R-hat: it is the effective sample size of the distances
+	// from the median, within series. It is 0 unless RHat reaches GoodRHat.
+	FoldedESS float64
 	// Length is the autocorrelation length, in draws.
 	Length float64
 	// Modes is nil unless the draws fall in several groups that lie well apart.

@@ -52,7 +52,10 @@ func (w *workspace) describeLine(x []float64, period float64) Stats {
 		stats.Stuck = anyConstant(x, w.length)
 		stats.TailESS = min(w.quantileESS(x, stats.Quantiles[0]), w.quantileESS(x, stats.Quantiles[2]))
 		stats.Modes = findModes(w.sorted, stats.TailESS, period)
-		stats.BulkESS, stats.RHat = w.ranked()
+		if stats.BulkESS, stats.RHat = w.ranked(); stats.RHat >= GoodRHat {
+			w.between = 0 // or a real difference between the series would lower it, and so excuse itself
+			stats.FoldedESS = w.ess()
+		}
 	}
 
 	// Taken from the median in units of the range, the moments neither cancel nor overflow.

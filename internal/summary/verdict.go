@@ -35,7 +35,7 @@ const (
 	enoughESS = 400 // below this R-hat and the ESS are themselves unreliable (Vehtari et al.)
 	leastESS  = 100 // a lower [stop] target lowers the standard this far
 
-	goodRHat, worstRHat = 1.01, 1.05
+	goodRHat, worstRHat = diagnostics.GoodRHat, 1.05
 
 	// Sound models diverge now and then. More than this means a region that the chains miss, and so
 	// does any divergence beside the low E-BFMI of a funnel, whose neck the chains seldom reach.

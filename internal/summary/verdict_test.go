@@ -119,6 +119,28 @@ func TestManyHealthyValuesRaiseNoAlarm(t *testing.T) {
 	}
 }
 
+// Such chains have a large bulk ESS, but their distances from the median are strongly correlated.
+func TestSwingingChainsRaiseNoAlarmUnlessOneIsWider(t *testing.T) {
+	for seed := range uint64(4) {
+		swinging := correlated(testrun.Normal("z", 400), -0.85)
+		run := usual(swinging)
+		run.Seed = seed
+		if s := summarise(t, run); s.Verdict != Converged {
+			t.Errorf("seed %d: %q", seed, s.Findings)
+		}
+	}
+	swinging := correlated(testrun.Normal("z", 400), -0.6)
+	s := summarise(t, usual(swinging.As(func(series, entry int, x float64) float64 {
+		if x = swinging.Draw(series, entry, x); series == 0 && entry == 9 {
+			return 1.5 * x
+		}
+		return x
+	})))
+	if s.Verdict != NotConverged || !strings.Contains(s.Findings[0].Problem, "disagree about z[10]:") {
+		t.Errorf("%q", s.Findings)
+	}
+}
+
 func TestOneBadValueAmongManyIsFound(t *testing.T) {
 	s := summarise(t, usual(testrun.Normal("z", 400).As(func(series, entry int, x float64) float64 {
 		if entry == 250 && series == 2 {

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -74,8 +75,10 @@ func (s *Summary) judgeValues() {
 			unmoved.add(v, 0)
 		case role == diagnostics.Judged:
 			judged, ess, rhat = judged+1, min(ess, v.ESS()), max(rhat, v.RHat)
-			// Chance is no excuse when the draws are also too few.
-			if v.RHat > worstRHat || v.RHat >= goodRHat && (v.ESS() < wanted/2 || v.RHat > byChance(v.ESS())) {
+			// Chance is no excuse when the draws are also too few. Chains that swing from side to side,
+			// as NUTS's do, tell much less about the spread than their ESS suggests.
+			least := min(v.ESS(), cmp.Or(v.FoldedESS, v.ESS()))
+			if v.RHat > worstRHat || v.RHat >= goodRHat && (least < wanted/2 || v.RHat > byChance(least)) {
 				apart.add(v, v.RHat)
 			}
 			if v.ESS() < wanted {
