@@ -12,7 +12,7 @@ func (f *Family) CanTruncate() bool { return f.logTail != nil || f.logMass != ni
 
 // LogMass returns log P(lower < X < upper), by which a truncated density must be lessened. Either
 // bound may be infinite. Derivatives in the shape of a gamma, beta or Student t law, and in kappa, rest
-// on central differences and are good to about 7 digits. The others are exact.
+// on central differences and are good to about 6 digits. The others are exact.
 func (f *Family) LogMass(lower, upper ad.Value, args ...ad.Value) ad.Value {
 	g := lower.Graph()
 	switch {

@@ -90,7 +90,6 @@ var legendre = sync.OnceValues(func() (x, weight []float64) {
 // evalLogArc integrates over panels short enough for the density to change little in each. It
 // leaves out the angles where the density is below e⁻⁴⁰ of its peak between the bounds.
 func evalLogArc(all []float64) float64 {
-	const panels = 6
 	x, weight := legendre()
 	lower, upper, kappa := all[0], all[1], all[3]
 	start := math.Remainder(lower-all[2], 2*math.Pi)
@@ -104,12 +103,19 @@ func evalLogArc(all []float64) float64 {
 		}
 		from, to = math.Abs(math.Remainder(from, 2*math.Pi)), math.Abs(math.Remainder(to, 2*math.Pi))
 		near, far := min(from, to), max(from, to)
-		drop := func(angle float64) float64 { return 2 * kappa * math.Sin(angle/2) * math.Sin(angle/2) }
+		drop := func(angle float64) float64 {
+			sine := math.Sin(angle / 2)
+			return 2 * kappa * sine * sine
+		}
 		peak, sum := drop(near), 0.0
 		if drop(far) > peak+40 {
 			far = 2 * math.Asin(math.Sqrt((peak+40)/(2*kappa)))
 		}
-		width := (far - near) / panels
+		panels := 1
+		if fall := drop(far) - peak; fall > 0 {
+			panels += int(min(fall, 40) / 7)
+		}
+		width := (far - near) / float64(panels)
 		for panel := range panels {
 			for i := range x {
 				sum += weight[i] * width * math.Exp(peak-drop(near+(float64(panel)+x[i])*width))
