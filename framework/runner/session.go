@@ -46,10 +46,7 @@ type session struct {
 	// working is set once the directory has begun to change.
 	working bool
 	pace    pace
-	// suspect numbers the value that was farthest from the stop target at the last check, and
-	// suspectChecked says that this was a whole check and not only a screen.
-	suspect        int
-	suspectChecked bool
+	monitor diagnostics.Monitor
 	// finalStats is what the check that ended the run found, if one did.
 	finalStats []diagnostics.Stats
 	// board is nil unless the run writes TensorBoard events.

@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
-	"temper.example/temper/framework"
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/words"
@@ -34,7 +32,7 @@ func (s *session) verdict() (reason string, err error) {
 	if rule.ESS == 0 || !last && done != s.iterationOf(nextCheck(kept)) {
 		return reason, nil
 	}
-	standing, err := s.measure(diagnostics.Target{ESS: rule.ESS, RHat: rule.RHat}, last)
+	standing, err := s.measure(last)
 	if standing.Met || last {
 		s.finalStats = standing.Stats
 	}
@@ -50,31 +48,17 @@ func (s *session) verdict() (reason string, err error) {
 	return reason, nil
 }
 
-// measure says how the run stands. The target is met if the screen and the whole check both say so,
-// and cheaper tests that would fail one of them come first. The last check is always whole.
-func (s *session) measure(target diagnostics.Target, last bool) (standing diagnostics.Standing, err error) {
+// measure says how the run stands. The last check describes every value, for the closing summary.
+func (s *session) measure(last bool) (diagnostics.Standing, error) {
 	draws, err := s.view()
 	if err != nil {
-		return standing, err
+		return diagnostics.Standing{}, err
 	}
-	columns := s.record.Columns()
-	if !last {
-		tests := []func(diagnostics.Draws, framework.Columns, int) (diagnostics.Standing, error){target.Screen, target.Probe}
-		if s.suspectChecked {
-			slices.Reverse(tests) // the suspect has failed before, and is likely to again
-		}
-		for i, test := range tests {
-			if standing, err = test(draws, columns, s.suspect); !s.suspectChecked {
-				s.suspect, s.suspectChecked = standing.Worst, i > 0
-			}
-			if err != nil || !standing.Met {
-				return standing, err
-			}
-		}
+	s.monitor.Target = diagnostics.Target{ESS: s.config.Stop.ESS, RHat: s.config.Stop.RHat}
+	if last {
+		return s.monitor.Target.Check(draws, s.record.Columns())
 	}
-	standing, err = target.Check(draws, columns)
-	s.suspect, s.suspectChecked = standing.Worst, true
-	return standing, err
+	return s.monitor.Check(draws, s.record.Columns())
 }
 
 // view returns the draws so far, whose reading fails once the session has halted.

@@ -1,6 +1,9 @@
 package diagnostics
 
-import "testing"
+import (
+	"fmt"
+	"testing"
+)
 
 func BenchmarkDescribe(b *testing.B) {
 	for _, c := range []struct {
@@ -26,6 +29,21 @@ func BenchmarkDescribe(b *testing.B) {
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*c.values*4*c.length), "ns/draw")
+		})
+	}
+}
+
+func BenchmarkScreen(b *testing.B) {
+	for _, shape := range [][2]int{{12, 1300}, {4, 8000}, {12, 100_000}} {
+		b.Run(fmt.Sprint(shape[0], "x", shape[1]), func(b *testing.B) {
+			rows := rowsOf(sticky(autoregress(1, shape[0], shape[1], 0.6, plain), 0.75))
+			var s screen
+			for b.Loop() {
+				if _, _, err := s.estimate(rows, Spans{{scalar, 0, 1}}, shape[1], min(shape[0]*shape[1]/16, 1<<14)); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*shape[0]*shape[1]), "ns/draw")
 		})
 	}
 }

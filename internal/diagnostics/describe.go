@@ -79,38 +79,50 @@ var (
 
 // Describe returns the statistics of each value.
 func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
+	return (&describer{draws: draws, limits: limits}).describe(values)
+}
+
+// describer keeps its memory from one set of values to the next.
+type describer struct {
+	draws  Draws
+	limits Limits
+	held   []float64
+	spaces []*workspace
+}
+
+func (d *describer) describe(values Spans) ([]Stats, error) {
 	stats := make([]Stats, values.Size())
-	series, length := shape(draws)
+	series, length := shape(d.draws)
 	switch {
 	case series*length == 0:
 		for i := range stats {
 			stats[i] = unknown()
 		}
 		return stats, nil
-	case Long(draws) || limits.stream:
-		return stats, describeLong(draws, values, limits.memory, stats)
+	case Long(d.draws) || d.limits.stream:
+		return stats, describeLong(d.draws, values, d.limits.memory, stats)
 	}
-	return stats, describeExactly(draws, values, limits.memory, stats)
+	return stats, d.describeExactly(values, stats)
 }
 
 // describeExactly gives up to half of the memory to workspaces, and the rest to as many whole values as fit.
-func describeExactly(draws Draws, values Spans, memory int, stats []Stats) error {
-	series, length := shape(draws)
-	n := series * length
-	spaces := newWorkspaces(series, length, len(stats), memory/2)
+func (d *describer) describeExactly(values Spans, stats []Stats) error {
+	series, length := shape(d.draws)
+	n, memory := series*length, d.limits.memory
+	spaces := d.workspaces(len(stats), memory/2)
 	const ampleWidth = 4096 // reading more at once is no faster
 	width := min(max(memory/2/(8*n), len(spaces)), len(stats), max(ampleWidth, (1<<20)/n))
-	held := make([]float64, width*n)
+	d.held = resize(d.held, width*n)
 	for first := 0; first < len(stats); first += width {
 		batch := values.Slice(first, first+width)
 		for s := range series {
-			if err := gather(draws, batch, s, 0, length, held[s*length:], n); err != nil {
+			if err := gather(d.draws, batch, s, 0, length, d.held[s*length:], n); err != nil {
 				return err
 			}
 		}
 		circles := batch.circles()
 		parallel(len(spaces), len(circles), func(worker, v int) {
-			stats[first+v] = spaces[worker].describe(held[v*n:][:n], circles[v])
+			stats[first+v] = spaces[worker].describe(d.held[v*n:][:n], circles[v])
 		})
 	}
 	return nil
@@ -132,15 +144,17 @@ func parallel(workers, n int, job func(worker, i int)) {
 	group.Wait()
 }
 
-// newWorkspaces returns one workspace for each worker that the job and the memory justify.
-func newWorkspaces(series, length, values, memory int) []*workspace {
+// workspaces returns one workspace for each worker that the job and the memory justify.
+func (d *describer) workspaces(values, memory int) []*workspace {
+	series, length := shape(d.draws)
 	const drawsPerWorker = 1 << 14
 	n, bytes := series*length, 40*series*length+32*length // a spectrum, if there is one, takes the last
 	workers := max(1, min(runtime.GOMAXPROCS(0), values, memory/bytes, values*n/drawsPerWorker))
-	scores := normalScores(series * (length / 2) * 2)
-	spaces := make([]*workspace, workers)
-	for i := range spaces {
-		spaces[i] = &workspace{series: series, length: length, scores: scores}
+	if d.spaces == nil {
+		d.spaces = []*workspace{{series: series, length: length, scores: normalScores(series * (length / 2) * 2)}}
 	}
-	return spaces
+	for len(d.spaces) < workers {
+		d.spaces = append(d.spaces, &workspace{series: series, length: length, scores: d.spaces[0].scores})
+	}
+	return d.spaces[:workers]
 }

@@ -1,6 +1,8 @@
 package diagnostics
 
 import (
+	"slices"
+
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/store"
 )
@@ -90,9 +92,4 @@ func gather(draws Draws, spans Spans, series, from, length int, dst []float64, s
 }
 
 // resize returns a slice of length n with any contents, which is s if that has room.
-func resize[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
-}
+func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

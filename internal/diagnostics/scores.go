@@ -27,9 +27,12 @@ type scoreTable struct {
 
 // cellOf takes a signed distance from the median, in units of the range.
 func cellOf(distance float64) uint64 {
-	b := math.Float64bits(distance + 0) // never −0
-	cell := min(max(int64(b<<1>>(cellShift+1))-firstCell, 0), sideCells-1)
-	return uint64(cell^int64(b)>>63+sideCells) % (2 * sideCells)
+	b := math.Float64bits(distance)
+	cell := b<<1>>(cellShift+1) - firstCell
+	if cell >= sideCells {
+		return sideCells // for distances that are all but 0; none is too great
+	}
+	return (cell ^ uint64(int64(b)>>63) + sideCells) % (2 * sideCells)
 }
 
 // build takes a sorted sample, and the normal scores for its size.

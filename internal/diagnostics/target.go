@@ -38,69 +38,64 @@ type Target struct {
 // Standing is how a run stands against a target.
 type Standing struct {
 	Met bool
-	// Worst numbers the value that is farthest from the target, of those examined.
-	Worst int
+	// worst numbers the value that is farthest from the target, or is -1 if none had a say.
+	worst int
 	// ESS and RHat are the worst of the values examined. They are 0 and +Inf if a series is stuck
 	// or the draws are too few.
 	ESS, RHat float64
-	// Stats describes the values examined, within [Brisk]. It is nil if the draws are too few.
+	// Stats describes every value, if all were examined.
 	Stats []Stats
 }
 
+func hopeless(stats []Stats) Standing { return Standing{RHat: math.Inf(1), Stats: stats} }
+
 // Check tests every parameter and derived value against the target.
 func (t Target) Check(draws Draws, columns framework.Columns) (Standing, error) {
-	standing, _, err := t.examine(draws, Posterior(columns))
-	return standing, err
+	return t.check(draws, Posterior(columns))
 }
 
-// Probe tests only the value numbered suspect. If that is not Met, neither is a [Target.Check].
-func (t Target) Probe(draws Draws, columns framework.Columns, suspect int) (Standing, error) {
-	standing, judged, err := t.examine(draws, Posterior(columns).Slice(suspect, suspect+1))
-	standing.Met, standing.Worst = standing.Met || !judged, suspect
-	return standing, err
-}
-
-// examine also reports whether any of the values had a say.
-func (t Target) examine(draws Draws, values Spans) (standing Standing, judged bool, err error) {
-	hopeless := Standing{RHat: math.Inf(1)}
+func (t Target) check(draws Draws, values Spans) (Standing, error) {
 	if _, length := shape(draws); length < FewestDraws {
-		return hopeless, true, nil
+		return hopeless(nil), nil
 	}
 	stats, err := Describe(draws, values, Brisk)
 	if err != nil {
-		return hopeless, false, err
+		return hopeless(nil), err
 	}
-	standing.ESS, standing.Stats, hopeless.Stats = math.Inf(1), stats, stats
+	return t.judge(values, stats), nil
+}
+
+func (t Target) judge(values Spans, stats []Stats) Standing {
+	standing, failed := Standing{ESS: math.Inf(1), Stats: stats, worst: -1}, hopeless(stats)
 	v, farthest := -1, math.Inf(-1)
 	for _, span := range values {
 		for range span.Width {
 			v++
 			switch s := &stats[v]; RoleOf(span.Column, s) {
 			case Frozen:
-				hopeless.Worst = v
-				return hopeless, true, nil
+				failed.worst = v
+				return failed
 			case Judged:
-				judged = true
 				standing.ESS, standing.RHat = min(standing.ESS, s.ESS()), max(standing.RHat, s.RHat)
-				if distance := t.distance(s); distance > farthest {
-					standing.Worst, farthest = v, distance
+				if distance := t.distance(s.ESS(), s.RHat); distance > farthest || standing.worst < 0 {
+					standing.worst, farthest = v, distance
 				}
 			}
 		}
 	}
-	if !judged {
-		return hopeless, false, nil
+	if failed.worst = -1; standing.worst < 0 {
+		return failed
 	}
 	standing.Met = standing.ESS >= t.ESS && (t.RHat == 0 || standing.RHat < t.RHat)
-	return standing, true, nil
+	return standing
 }
 
 // distance is roughly the factor by which the run must grow for a value to meet the target.
-func (t Target) distance(s *Stats) float64 {
+func (t Target) distance(ess, rhat float64) float64 {
 	if t.RHat <= 1 {
-		return t.ESS / s.ESS()
+		return t.ESS / ess
 	}
-	return max(t.ESS/s.ESS(), (s.RHat-1)/(t.RHat-1))
+	return max(t.ESS/ess, (rhat-1)/(t.RHat-1))
 }
 
 // CurrentESS is a quick figure for a progress display: the smallest ESS of a few values spread over
@@ -118,7 +113,7 @@ func CurrentESS(draws Draws, columns framework.Columns) (float64, error) {
 		few = append(few, values.Slice(v, v+1)...)
 	}
 	recent := latest{draws, max(length-max(mostDraws/series, 256), 0)}
-	standing, _, err := Target{}.examine(recent, few)
+	standing, err := Target{}.check(recent, few)
 	return standing.ESS * float64(length) / float64(length-recent.skipped), err
 }
 

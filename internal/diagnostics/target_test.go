@@ -34,11 +34,11 @@ func TestTarget(t *testing.T) {
 			c.kind(&columns[1])
 		}
 		target := Target{ESS: 1000, RHat: 1.01}
-		if got, err := target.Check(rows, columns); err != nil || got.Met != c.met || !c.met && got.Worst != 1 {
+		if got, err := target.Check(rows, columns); err != nil || got.Met != c.met || !c.met && got.worst != 1 {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
-		for suspect, want := range []bool{true, c.met} {
-			if got, err := target.Probe(rows, columns, suspect); err != nil || got.Met != want {
+		for suspect := range 2 {
+			if got, err := (&Monitor{Target: target, order: []int{suspect, 1 - suspect}}).Check(rows, columns); err != nil || got.Met != c.met {
 				t.Errorf("%s, suspect %d: %+v, %v", name, suspect, got, err)
 			}
 		}
