@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strconv"
@@ -175,6 +176,31 @@ func TestCategories(t *testing.T) {
 		if got := fmt.Sprint(a.Levels, a.Values, a.NotCategories); !strings.Contains(got, c.want) {
 			t.Errorf("%q gave %s; want %s", c.text, got, c.want)
 		}
+	}
+}
+
+// The padding moves every kind of token across the edge of the first window.
+func TestJSONIsTheSameAcrossWindows(t *testing.T) {
+	const rest = `"na\u006de": [-1.25e-3, "2.5", true, -Infinity], "kind": ["é", "b\"c"],` + "\r\n" + `"é": [1 2]}`
+	whole := strings.Replace(rest, "1 2", "1, 2", 1)
+	want, err := parse("d.json", "{"+whole)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, edge := range []int{sampleBytes, sampleBytes - ample} {
+		for shift := range len(rest) + 2 {
+			start := "{" + strings.Repeat("\n", edge-shift)
+			if got, err := parse("d.json", start+whole); err != nil || !reflect.DeepEqual(got, want) {
+				t.Fatalf("shift %d: %+v, %v", shift, got, err)
+			}
+			place := fmt.Sprintf(`d.json:%d: at character 9 the JSON needs a comma or ], but it has "2]}"`, edge-shift+2)
+			if _, err := parse("d.json", start+rest); err == nil || !strings.Contains(err.Error(), place) {
+				t.Fatalf("shift %d: %v, want %s", shift, err, place)
+			}
+		}
+	}
+	if _, err := parse("d.json", `{"a": "`+strings.Repeat("x", maxRowBytes)); err == nil || !strings.Contains(err.Error(), "character 7 the JSON needs a value within the limit of 16 MB") {
+		t.Errorf("an endless string: %v", err)
 	}
 }
 

@@ -1,23 +1,27 @@
 package data
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
-
-	"golang.org/x/text/transform"
 
 	"temper.example/temper/framework"
 )
 
+// ample is more bytes than a number, a bare word or an excerpt needs.
+const ample = 1 << 11
+
 // jsonReader reads Stan-style JSON straight into arrays. encoding/json would take ten times as
 // long, and knows neither NaN nor Infinity.
 type jsonReader struct {
-	source
-	input  []byte
-	at     int
+	source source
+	window
 	values []float64 // of all entries, end to end
+	// failure is why the window could not be filled. The text then seems to end there.
+	failure error
 }
 
 // entry is one of the file's entries while it is read.
@@ -32,26 +36,20 @@ type entry struct {
 }
 
 func readJSON(s source) (*framework.Data, error) {
-	input := make([]byte, s.size)
-	if _, err := io.ReadFull(s.bytes(), input); err != nil {
-		return nil, s.invalid(0, "%v", err)
+	commas, err := s.count(func(piece []byte) int { return bytes.Count(piece, []byte(",")) })
+	if err != nil {
+		return nil, err
 	}
-	if len(input) > 0 && input[0] != '{' { // only then can there be a byte-order mark
-		var err error
-		if input, _, err = transform.Bytes(decoder(), input); err != nil {
-			return nil, s.invalid(0, "%v", err)
-		}
-	}
-	count := bytes.Count(input, []byte(",")) + 1
+	count := commas + 1
 	if count > maxValues {
 		return nil, s.invalid(0, "the file passes the limit of %d values; remove the entries that the model does not use", maxValues)
 	}
-	r := &jsonReader{source: s, input: input, values: make([]float64, 0, count)}
+	r := &jsonReader{source: s, window: s.window(), values: make([]float64, 0, count)}
 	if r.peek() != '{' {
 		return nil, r.expected(`an object of named numbers and arrays, such as {"N": 2, "y": [1.5, 3]}`)
 	}
 	d := &framework.Data{Source: s.name}
-	err := r.object(func(name string) error {
+	err = r.object(func(name string) error {
 		if len(d.Arrays) == maxArrays {
 			return s.invalid(0, "the file passes the limit of %d entries; gather them into arrays", maxArrays)
 		}
@@ -65,19 +63,32 @@ func readJSON(s source) (*framework.Data, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.peek(); r.at < len(input) {
+	if r.peek(); len(r.unread) > 0 || r.failure != nil {
 		return nil, r.expected("the end of the file")
 	}
 	refuseRepeats(d)
 	return d, nil
 }
 
+// has reports whether the i-th unread byte exists, and brings it into the window.
+func (r *jsonReader) has(i int) bool { return i < len(r.unread) || r.fetch(i) }
+
+func (r *jsonReader) fetch(i int) bool {
+	for i >= len(r.unread) && !r.exhausted && r.failure == nil {
+		r.failure = r.refill()
+	}
+	return i < len(r.unread)
+}
+
+func (r *jsonReader) skip(n int) { r.unread = r.unread[n:] }
+
 // peek skips white space and returns the next byte, or 0 at the end.
 func (r *jsonReader) peek() byte {
-	for ; r.at < len(r.input); r.at++ {
-		if c := r.input[r.at]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
+	for r.has(0) {
+		if c := r.unread[0]; c > ' ' || c != ' ' && c != '\n' && c != '\r' && c != '\t' {
 			return c
 		}
+		r.skip(1)
 	}
 	return 0
 }
@@ -86,37 +97,61 @@ func (r *jsonReader) take(c byte) bool {
 	if r.peek() != c {
 		return false
 	}
-	r.at++
+	r.skip(1)
 	return true
 }
 
 func (r *jsonReader) expected(what string) error {
-	before, found := r.input[:r.at], "the file ends"
-	if rest := r.input[r.at:]; len(rest) > 0 {
-		line, _, _ := bytes.Cut(rest, []byte("\n"))
+	if errors.Is(r.failure, errTooLong) {
+		what = fmt.Sprintf("a value within the limit of %d MB", maxRowBytes>>20)
+	} else if r.failure != nil {
+		return r.failure
+	}
+	found := "the file ends"
+	if r.has(ample); len(r.unread) > 0 {
+		line, _, _ := bytes.Cut(r.unread, []byte("\n"))
 		found = "it has " + quote(bytes.TrimSpace(line))
 	}
-	column := len(bytes.Runes(before[bytes.LastIndexAny(before, "\r\n")+1:])) + 1
-	return r.invalid(countLines(before)+1, "at character %d the JSON needs %s, but %s", column, what, found)
+	line, column := r.place()
+	return r.source.invalid(line, "at character %d the JSON needs %s, but %s", column, what, found)
+}
+
+// place reads the file again, as far as the reader has got, to find the line and column.
+func (r *jsonReader) place() (line, column int) {
+	before := bufio.NewReader(io.LimitReader(r.source.text(), r.taken-int64(len(r.unread))))
+	line, column = 1, 1
+	for previous := rune(0); ; {
+		c, _, err := before.ReadRune()
+		switch {
+		case err != nil:
+			return line, column
+		case c == '\r', c == '\n' && previous != '\r':
+			line, column = line+1, 1
+		case c != '\n':
+			column++
+		}
+		previous = c
+	}
 }
 
 // object reads an object, leaving each value to member.
 func (r *jsonReader) object(member func(name string) error) error {
-	if r.at++; r.take('}') {
+	if r.skip(1); r.take('}') {
 		return nil
 	}
 	for {
 		if r.peek() != '"' {
 			return r.expected("a name in double quotes (it allows no comments, and no comma after the last entry)")
 		}
-		name, err := r.string()
+		text, err := r.string()
 		if err != nil {
 			return err
 		}
+		name := string(text)
 		if !r.take(':') {
 			return r.expected("a colon")
 		}
-		if err := member(string(name)); err != nil {
+		if err := member(name); err != nil {
 			return err
 		}
 		if r.take('}') {
@@ -128,21 +163,22 @@ func (r *jsonReader) object(member func(name string) error) error {
 	}
 }
 
+// string's result holds until more is read.
 func (r *jsonReader) string() ([]byte, error) {
-	for i, escaped := r.at+1, false; i < len(r.input) && r.input[i] != '\n'; i++ {
-		switch r.input[i] {
+	for i, escaped := 1, false; r.has(i) && r.unread[i] != '\n'; i++ {
+		switch r.unread[i] {
 		case '\\':
 			i, escaped = i+1, true
 		case '"':
-			text := r.input[r.at+1 : i]
+			text := r.unread[1:i]
 			if escaped {
 				var decoded string
-				if json.Unmarshal(r.input[r.at:i+1], &decoded) != nil {
+				if json.Unmarshal(r.unread[:i+1], &decoded) != nil {
 					return nil, r.expected(`a string with valid escapes (write a backslash as \\)`)
 				}
 				text = []byte(decoded)
 			}
-			r.at = i + 1
+			r.skip(i + 1)
 			return text, nil
 		}
 	}
@@ -164,8 +200,9 @@ func (r *jsonReader) value(e *entry, depth int) error {
 		e.irregular = e.irregular || e.rank >= 0
 		e.rank = depth
 	}
-	x, length, _ := scanNumber(r.input[r.at:], '.')
-	if r.at += length; length == 0 {
+	r.has(ample)
+	x, length, _ := scanNumber(r.unread[:min(ample, len(r.unread))], '.')
+	if r.skip(length); length == 0 {
 		text, err := r.word()
 		if err != nil {
 			return err
@@ -181,19 +218,19 @@ func (r *jsonReader) word() ([]byte, error) {
 	if r.peek() == '"' {
 		return r.string()
 	}
-	word := r.input[r.at:]
+	word := r.unread[:min(ample, len(r.unread))]
 	if end := bytes.IndexAny(word, ",]} \t\r\n"); end >= 0 {
 		word = word[:end]
 	}
 	if _, infinite := infinity(word); !infinite && (len(word) == 0 || !isMissing(word) && !isNumber(word)) {
 		return nil, r.expected("a value (it allows no comments, and no comma after the last item)")
 	}
-	r.at += len(word)
+	r.skip(len(word))
 	return word, nil
 }
 
 func (r *jsonReader) array(e *entry, depth int) error {
-	r.at++
+	r.skip(1)
 	n := 0
 	for ; !r.take(']'); n++ {
 		if n > 0 && !r.take(',') {

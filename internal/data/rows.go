@@ -10,12 +10,9 @@ import (
 // allocates for every row, knows no bare carriage return, and takes spaces around quotes either as
 // an error or as licence to join rows.
 type rowReader struct {
+	window
 	source    source
-	text      io.Reader
 	separator byte
-	buffer    []byte
-	unread    []byte
-	exhausted bool
 	nextLine  int
 
 	// The row just read. Cells last until the next call, and a quote inside one is still doubled.
@@ -24,7 +21,7 @@ type rowReader struct {
 }
 
 func newRowReader(s source, separator byte) *rowReader {
-	return &rowReader{source: s, text: s.text(), separator: separator, buffer: make([]byte, min(sampleBytes, s.size+1)), nextLine: 1}
+	return &rowReader{source: s, window: s.window(), separator: separator, nextLine: 1}
 }
 
 // next reads the next row that is not empty, or returns io.EOF.
@@ -39,7 +36,9 @@ func (r *rowReader) next() error {
 			return err
 		}
 		if length == len(r.unread) && !r.exhausted { // the row may go on
-			if err := r.refill(); err != nil {
+			if err := r.refill(); errors.Is(err, errTooLong) {
+				return r.source.invalid(r.line, "this row is longer than the limit of %d MB; look for a quote that is never closed", maxRowBytes>>20)
+			} else if err != nil {
 				return err
 			}
 			continue
@@ -51,22 +50,6 @@ func (r *rowReader) next() error {
 			return nil
 		}
 	}
-}
-
-func (r *rowReader) refill() error {
-	if len(r.unread) == len(r.buffer) {
-		if len(r.buffer) >= maxRowBytes {
-			return r.source.invalid(r.line, "this row is longer than the limit of %d MB; look for a quote that is never closed", maxRowBytes>>20)
-		}
-		r.buffer = make([]byte, min(2*len(r.buffer), maxRowBytes))
-	}
-	kept := copy(r.buffer, r.unread)
-	n, err := io.ReadFull(r.text, r.buffer[kept:])
-	r.unread = r.buffer[:kept+n]
-	if r.exhausted = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); r.exhausted {
-		return nil
-	}
-	return err
 }
 
 // split fills r.cells from the row that starts text, and returns its length in bytes and in lines.

@@ -50,16 +50,11 @@ func readTable(s source) (*framework.Data, error) {
 
 // boundRows bounds the number of rows, so that each column is allocated once.
 func (t *table) boundRows() (int, error) {
-	lines, buffer, text := 1, make([]byte, min(sampleBytes, t.size+1)), t.text()
-	for {
-		n, err := text.Read(buffer)
-		lines += countLines(buffer[:n])
-		if errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return 0, err
-		}
+	lines, err := t.count(countLines)
+	if err != nil {
+		return 0, err
 	}
+	lines++
 	width := max(1, len(t.columns))
 	rows := min(lines, int(t.size/int64(width))+1)
 	if rows > maxValues/width || lines > math.MaxInt32 {
