@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,10 +148,21 @@ func Live(dir string) bool {
 
 // replaceFile gives path new contents at one stroke, without waiting for the disk.
 func replaceFile(path string, data []byte) error {
-	if err := os.WriteFile(path+tempSuffix, data, 0o666); err != nil {
+	if err := writeFile(path+tempSuffix, data); err != nil {
 		return errors.Join(err, removeFile(path+tempSuffix))
 	}
 	return os.Rename(path+tempSuffix, path)
+}
+
+// writeFile writes a file, and starts it on its way to the disk.
+func writeFile(path string, data []byte) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	startWriteBack(file)
+	return cmp.Or(err, file.Close())
 }
 
 func removeFile(path string) error { return ignoreAbsent(os.Remove(path)) }

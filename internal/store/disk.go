@@ -220,7 +220,7 @@ func (d *disk) commit(x index, image []byte, durable bool) error {
 		}
 		unsynced[i+1] = f.path
 	}
-	err := os.WriteFile(pending, image, 0o666)
+	err := writeFile(pending, image)
 	if err == nil && durable {
 		err = syncPaths(append(unsynced, d.roots()...)...)
 	}
@@ -275,6 +275,7 @@ func (d *disk) publish(ctx context.Context, x index, draws table) (settle func()
 	if err != nil {
 		return nil, err
 	}
+	startWriteBack(f.file) // the disk works while the checkpoint and the summary are made
 	x.Files = []fileEntry{f.fileEntry}
 	image, err := x.encode()
 	// With no earlier checkpoint to lose, the syncs can all wait until the end: checksums would
