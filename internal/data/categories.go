@@ -9,12 +9,18 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"temper.example/temper/framework"
 )
 
 // fault is what is wrong with the value at an index. why follows the value's place in a message.
 type fault struct {
 	index int
 	why   string
+}
+
+func (f fault) explain(d *framework.Data, a *framework.Array) string {
+	return d.Place(a, f.index) + " " + f.why
 }
 
 // categories numbers the labels of a column of text as they come.
@@ -60,14 +66,23 @@ func (c *categories) whyNotLabel(cell []byte) string {
 	case len(cell) > maxLabelBytes:
 		return fmt.Sprintf("is longer than the %d bytes that a category's name may have; shorten it", maxLabelBytes)
 	case len(c.labels) == maxCategories:
-		return fmt.Sprintf("passes the limit of %d categories; number them from 1 instead", maxCategories)
+		return fmt.Sprintf("holds %s, which passes the limit of %d categories; number them from 1, or if it is a number write it with no unit", quote(cell), maxCategories)
 	}
 	return ""
 }
 
-// finish sorts the labels, so that their numbers do not depend on the order of the rows, and
+// finish gives an array of text its levels. If it cannot, the fault says more about the array than
+// that its first label is not a number.
+func (c *categories) finish(d *framework.Data, a *framework.Array) {
+	var f *fault
+	if a.Levels, f = c.number(a.Values); f != nil {
+		refuse(a, f.explain(d, a))
+	}
+}
+
+// number sorts the labels, so that their numbers do not depend on the order of the rows, and
 // rewrites the provisional numbers in values to count from 1.
-func (c *categories) finish(values []float64) (levels []string, problem *fault) {
+func (c *categories) number(values []float64) (levels []string, problem *fault) {
 	if c.fault != nil {
 		return nil, c.fault
 	}

@@ -50,16 +50,15 @@ func (c *column) misjudged() bool {
 }
 
 func (c *column) finish(d *framework.Data, a *framework.Array, marks decimalMarks) {
-	explain := func(f *fault) string { return d.Place(a, f.index) + " " + f.why }
 	a.Values = c.values
 	if c.counts[notNumber] == 0 {
 		if f := marks.check(c); f != nil {
-			refuse(a, explain(f))
+			refuse(a, f.explain(d, a))
 		}
 		return
 	}
 	first := c.firsts[notNumber]
-	a.NotNumbers = explain(&fault{first.index, whyNotNumber(first.text)})
+	a.NotNumbers = fault{first.index, whyNotNumber(first.text)}.explain(d, a)
 	numbers := 0
 	for i := range c.categories.labels {
 		l := &c.categories.labels[i]
@@ -72,10 +71,7 @@ func (c *column) finish(d *framework.Data, a *framework.Array, marks decimalMark
 		refuse(a, a.NotNumbers)
 		return
 	}
-	var f *fault
-	if a.Levels, f = c.categories.finish(a.Values); f != nil {
-		a.Values, a.NotCategories = nil, explain(f)
-	}
+	c.categories.finish(d, a)
 }
 
 // decimalMarks is what a whole table shows of its decimal mark.

@@ -272,15 +272,11 @@ func (e *entry) array(d *framework.Data, name string, values []float64) *framewo
 	if e.notNumber == nil {
 		return a
 	}
-	explain := func(f *fault) string { return d.Place(a, f.index) + " " + f.why }
-	a.NotNumbers = explain(e.notNumber)
+	a.NotNumbers = e.notNumber.explain(d, a)
 	if e.labels < len(values) {
 		refuse(a, a.NotNumbers)
 		return a
 	}
-	var f *fault
-	if a.Levels, f = e.categories.finish(values); f != nil {
-		a.Values, a.NotCategories = nil, explain(f)
-	}
+	e.categories.finish(d, a)
 	return a
 }

@@ -20,8 +20,6 @@ type disk struct {
 	draft  *draft         // in place of files and open, in a run that is expected to need no checkpoint
 	merge  *compaction
 	serial int // of the newest segment
-	// schedule is that of the job in hand.
-	schedule schedule
 
 	// source names the last good checkpoint, if there is one, and covered lists its files.
 	source  string
@@ -134,7 +132,7 @@ func (d *disk) saveRecord(record Record) error {
 }
 
 // spill empties a block, if there is one, into the open segment.
-func (d *disk) spill(rows *block, record Record) error {
+func (d *disk) spill(rows *block, record Record, run schedule) error {
 	if err := d.tidy(record); err != nil {
 		return err
 	}
@@ -148,11 +146,11 @@ func (d *disk) spill(rows *block, record Record) error {
 			return err
 		}
 	}
-	return d.open.write(rows, d.schedule)
+	return d.open.write(rows, run)
 }
 
 // spillToDraft empties a block into the draft if the run can have one, and else into the open segment.
-func (d *disk) spillToDraft(rows *block, record Record) error {
+func (d *disk) spillToDraft(rows *block, record Record, run schedule) error {
 	if err := d.tidy(record); err != nil {
 		return err
 	}
@@ -162,16 +160,16 @@ func (d *disk) spillToDraft(rows *block, record Record) error {
 		}
 	}
 	if d.draft == nil || rows.rows > d.draft.room() {
-		return d.spill(rows, record)
+		return d.spill(rows, record, run)
 	}
 	source, end := stack{d.draft.layer(), {rows, rows.rows}}, d.draft.rows+rows.rows
 	rows.rows = 0
-	return d.draft.fill(d.ctx, source, end, d.schedule)
+	return d.draft.fill(d.ctx, source, end, run)
 }
 
 // checkpoint seals the open segment with the given rows, and commits x.
 func (d *disk) checkpoint(x index, rows *block) error {
-	if err := d.spill(rows, x.Record); err != nil {
+	if err := d.spill(rows, x.Record, inOrder); err != nil {
 		return err
 	}
 	mergeErr := d.collectCompaction(x.State == Running && len(d.files) >= mostSegments)
@@ -262,67 +260,6 @@ func (d *disk) sweep(keep []fileEntry, unfinished bool) error {
 		}
 	}
 	return err
-}
-
-// publish replaces all files of draws by a posterior.nc that holds the given ones, and commits x.
-// The run is safe once settle has returned too; that touches nothing of d.
-func (d *disk) publish(ctx context.Context, x index, draws table) (settle func() error, err error) {
-	if err := d.tidy(x.Record); err != nil {
-		return nil, err
-	}
-	d.abandonCompaction()
-	f, err := d.assemble(ctx, x, draws)
-	if err != nil {
-		return nil, err
-	}
-	startWriteBack(f.file) // the disk works while the checkpoint and the summary are made
-	x.Files = []fileEntry{f.fileEntry}
-	image, err := x.encode()
-	// With no earlier checkpoint to lose, the syncs can all wait until the end: checksums would
-	// show what a power cut tore, and the run would begin again as it must anyway.
-	durable, replaced := d.source != "", d.files
-	d.files = []*drawsFile{f}
-	if err == nil {
-		err = d.commit(x, image, durable)
-	}
-	if err != nil {
-		if d.files = replaced; !d.covers(f) {
-			os.Remove(f.path)
-		}
-		f.file.Close()
-		return nil, err
-	}
-	d.finishedRows = x.Rows
-	// The previous checkpoint's files are about to go, so a copy of this one takes its place.
-	err = errors.Join(f.rename(d.path(PosteriorName)), replaceFile(d.path(previousName), image), removeFile(d.path(statusName)))
-	unsynced := append(d.roots(), d.dir, d.path(PosteriorName), d.path(checkpointName), d.path(previousName))
-	if err != nil {
-		closeFiles(replaced)
-		return nil, err
-	}
-	return func() error {
-		defer closeFiles(replaced)
-		if err := syncPaths(unsynced...); err != nil {
-			return err
-		}
-		return d.sweep(nil, true)
-	}, nil
-}
-
-func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, error) {
-	if d.draft == nil {
-		if err := d.startDraft(x.Record, x.Warmup, x.Rows); err != nil {
-			return nil, err
-		}
-	}
-	made := d.draft
-	d.draft = nil
-	if err := made.complete(ctx, draws); err != nil {
-		return nil, err
-	}
-	f := newDrawsFile(made.entry(), made.file, x.Record)
-	f.verified.Store(true)
-	return f, nil
 }
 
 // covers reports whether the last good checkpoint needs a file.

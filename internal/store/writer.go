@@ -4,22 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"slices"
 
 	"github.com/gofrs/flock"
 
 	"temper.example/temper/framework"
 )
 
-const (
-	// blockValues is the most values in each of the writer's two buffers, unless one row has more.
-	blockValues = 1 << 20
-	// eagerBytes is how much of the newest draws Resume verifies before it returns. The rest are
-	// verified in the background, and always before they are read.
-	eagerBytes = 128 << 20
-)
+// blockValues is the most values in each of the writer's two buffers, unless one row has more.
+const blockValues = 1 << 20
 
 // Writer is the one process that adds to a run. Its methods must not be called at the same time.
 // Writing goes on in the background, so a failure may be reported by a later call; from then on
@@ -45,106 +37,6 @@ type Writer struct {
 	disk           *disk // belongs to job while that runs
 	job, verifying *task
 	cancel         context.CancelFunc
-}
-
-// Create starts a run in a directory that is absent or empty. Any other is refused with a
-// [framework.InputError], and left as it is.
-func Create(dir string, record Record) (*Writer, error) {
-	found, err := survey(dir)
-	if err != nil {
-		return nil, err
-	}
-	if err := found.vacant(dir); err != nil {
-		return nil, err
-	}
-	return create(dir, record)
-}
-
-func create(dir string, record Record) (*Writer, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return nil, explain(err)
-	}
-	lock, err := lockDirectory(dir)
-	if err != nil {
-		return nil, err
-	}
-	w := newWriter(dir, lock, &snapshot{index: index{Checkpoint: Checkpoint{Record: record.completed(), State: Running}}})
-	if err := w.begin(); err != nil {
-		return nil, errors.Join(explain(err), w.Close())
-	}
-	return w, nil
-}
-
-// begin records a new run, unless another process got there before the lock was ours.
-func (w *Writer) begin() error {
-	found, err := survey(w.dir)
-	if err != nil {
-		return err
-	}
-	if found.started {
-		s, err := recoverState(w.dir, 0)
-		if err == nil {
-			closeFiles(s.files)
-			return framework.Invalid("", "%s holds a run already; resume it, or choose another directory", w.dir)
-		} else if !errors.Is(err, ErrNoRun) {
-			return err
-		}
-		w.notices = []string{fmt.Sprintf("the record and checkpoints in %s are damaged; going back to the beginning", w.dir)}
-	}
-	w.disk.tidied = !found.started
-	return w.disk.saveRecord(w.record)
-}
-
-// Resume opens a run to go on from [Writer.Last]. Until something is written it changes nothing,
-// except to complete a step that a kill cut short. A directory that [Create] would accept gives
-// [ErrNoRun]; one that is in use, too new or something else gives a [framework.InputError].
-func Resume(dir string) (*Writer, error) {
-	found, err := survey(dir)
-	if err != nil {
-		return nil, err
-	}
-	isRun := found.started
-	if isRun && !found.marked {
-		// The lock may have been lost in a copy. Make one only among files that are temper's.
-		s, err := recoverState(dir, 0)
-		if isRun = err == nil; isRun {
-			closeFiles(s.files)
-		} else if !errors.Is(err, ErrNoRun) {
-			return nil, err
-		}
-	}
-	if !isRun {
-		return nil, cmp.Or(found.vacant(dir), noRun(dir))
-	}
-	lock, err := lockDirectory(dir)
-	if err != nil {
-		return nil, err
-	}
-	s, err := recoverState(dir, eagerBytes)
-	if err != nil {
-		return nil, errors.Join(err, lock.Close())
-	}
-	w := newWriter(dir, lock, s)
-	if err := w.disk.completeRenames(s.source); err != nil {
-		return nil, errors.Join(err, w.Close())
-	}
-	ctx := w.disk.ctx
-	w.verifying = start(func() error { return verifyFiles(ctx, s.files) })
-	return w, nil
-}
-
-func noRun(dir string) error {
-	return noRunError{framework.Invalid("", "%s holds no temper run; name the directory that `temper run` wrote", dir)}
-}
-
-func newWriter(dir string, lock *flock.Flock, s *snapshot) *Writer {
-	ctx, cancel := context.WithCancel(context.Background())
-	return &Writer{
-		dir: dir, lock: lock, cancel: cancel, blockValues: blockValues,
-		notices: s.notices("to compute the same draws again"),
-		record:  s.Record, last: s.Checkpoint, rows: s.Rows, warmup: s.Warmup,
-		disk: &disk{ctx: ctx, dir: dir, files: slices.Clone(s.files), covered: s.Files, source: s.source},
-	}
 }
 
 // Last is the newest checkpoint, or the beginning if there is none.
@@ -230,7 +122,7 @@ func (w *Writer) makeRoom(waiting int) error {
 }
 
 // handOver gives the buffered rows, if there are any, to a job in the background.
-func (w *Writer) handOver(lulls Lulls, work func(rows *block, record Record) error) error {
+func (w *Writer) handOver(lulls Lulls, work func(rows *block, record Record, run schedule) error) error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
@@ -240,8 +132,7 @@ func (w *Writer) handOver(lulls Lulls, work func(rows *block, record Record) err
 	}
 	record := w.record
 	w.job = startInLulls(lulls, func(run schedule) error {
-		w.disk.schedule = run
-		err := work(rows, record)
+		err := work(rows, record, run)
 		if err != nil {
 			w.disk.dropUncovered() // at once, so that a full disk has room to record the failure
 		}
@@ -260,7 +151,7 @@ func (w *Writer) Checkpoint(c Checkpoint) error {
 	if !w.reported {
 		w.reported = removeFile(w.disk.path(statusName)) == nil
 	}
-	err = w.handOver(nil, func(rows *block, _ Record) error { return w.disk.checkpoint(x, rows) })
+	err = w.handOver(nil, func(rows *block, _ Record, _ schedule) error { return w.disk.checkpoint(x, rows) })
 	if err == nil {
 		w.last = x.Checkpoint
 	}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"os"
+)
+
+// publish replaces all files of draws by a posterior.nc that holds the given ones, and commits x.
+// The run is safe once settle has returned too; that touches nothing of d.
+func (d *disk) publish(ctx context.Context, x index, draws table) (settle func() error, err error) {
+	if err := d.tidy(x.Record); err != nil {
+		return nil, err
+	}
+	d.abandonCompaction()
+	f, err := d.assemble(ctx, x, draws)
+	if err != nil {
+		return nil, err
+	}
+	startWriteBack(f.file) // the disk works while the checkpoint and the summary are made
+	x.Files = []fileEntry{f.fileEntry}
+	image, err := x.encode()
+	// With no earlier checkpoint to lose, the syncs can all wait until the end: checksums would
+	// show what a power cut tore, and the run would begin again as it must anyway.
+	durable, replaced := d.source != "", d.files
+	d.files = []*drawsFile{f}
+	if err == nil {
+		err = d.commit(x, image, durable)
+	}
+	if err != nil {
+		if d.files = replaced; !d.covers(f) {
+			os.Remove(f.path)
+		}
+		f.file.Close()
+		return nil, err
+	}
+	d.finishedRows = x.Rows
+	// The previous checkpoint's files are about to go, so a copy of this one takes its place.
+	err = errors.Join(f.rename(d.path(PosteriorName)), replaceFile(d.path(previousName), image), removeFile(d.path(statusName)))
+	unsynced := append(d.roots(), d.dir, d.path(PosteriorName), d.path(checkpointName), d.path(previousName))
+	if err != nil {
+		closeFiles(replaced)
+		return nil, err
+	}
+	return func() error {
+		defer closeFiles(replaced)
+		if err := syncPaths(unsynced...); err != nil {
+			return err
+		}
+		return d.sweep(nil, true)
+	}, nil
+}
+
+func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, error) {
+	if d.draft == nil {
+		if err := d.startDraft(x.Record, x.Warmup, x.Rows); err != nil {
+			return nil, err
+		}
+	}
+	made := d.draft
+	d.draft = nil
+	if err := made.complete(ctx, draws); err != nil {
+		return nil, err
+	}
+	f := newDrawsFile(made.entry(), made.file, x.Record)
+	f.verified.Store(true)
+	return f, nil
+}
