@@ -1,6 +1,7 @@
 package proposals
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -13,15 +14,18 @@ import (
 
 // sample holds points by coordinate, so that EM's passes are long vector operations.
 type sample struct {
-	columns, work [][]float64
-	distinct      int
+	columns  [][]float64
+	distinct int
+	// work has a value for each point. near and far each hold a block of points.
+	work, near, far []float64
 	// For each component and point: its share of the point, and the precision ν+n over ν+distance²
 	// by which a t weighs the point.
 	shares, precisions [][]float64
 }
 
 func newSample(on chart, points [][]float64) *sample {
-	s := &sample{}
+	n := len(on.coordinates)
+	s := &sample{work: make([]float64, len(points)), near: make([]float64, n*blockPoints), far: make([]float64, n*blockPoints)}
 	for j, p := range points {
 		if j == 0 || !slices.Equal(p, points[j-1]) {
 			s.distinct++
@@ -32,11 +36,11 @@ func newSample(on chart, points [][]float64) *sample {
 		for j, p := range points {
 			column[j] = on.coordinates[i].Difference(p[i], on.centre[i])
 		}
-		s.columns, s.work = append(s.columns, column), append(s.work, make([]float64, len(points)))
+		s.columns = append(s.columns, column)
 	}
 	for _, w := range on.windings {
-		s.unwound(&on, w, s.work[0])
-		copy(s.columns[w.angle], s.work[0])
+		s.unwound(&on, w, s.work)
+		copy(s.columns[w.angle], s.work)
 	}
 	for _, shear := range on.shears {
 		s.straighten(shear)
@@ -44,15 +48,48 @@ func newSample(on chart, points [][]float64) *sample {
 	return s
 }
 
-// whiten writes L⁻¹ (point - mean), for every point, into s.work.
-func (s *sample) whiten(factor triangle, mean []float64) {
-	for i, column := range s.columns {
-		row, white := factor.row(i), s.work[i]
-		vec.Affine(white, 1/row[i], column, -mean[i]/row[i])
-		for j := range i {
-			vec.Axpy(white, -row[j]/row[i], s.work[j])
+// blockPoints is few enough for a block to stay in the nearest cache between the passes over it.
+const blockPoints = 128
+
+// blocks yields each block's first point, and its points less the mean, which lie in s.near.
+func (s *sample) blocks(mean []float64) iter.Seq2[int, vec.Matrix] {
+	return func(yield func(int, vec.Matrix) bool) {
+		for from := 0; from < len(s.work); from += blockPoints {
+			size := min(blockPoints, len(s.work)-from)
+			for i, column := range s.columns {
+				vec.Affine(s.near[i*size:][:size], 1, column[from:], -mean[i])
+			}
+			if !yield(from, vec.NewMatrix(len(mean), size, s.near)) {
+				return
+			}
 		}
 	}
+}
+
+// distances writes the squared length of L⁻¹ (point - mean), for every point.
+func (s *sample) distances(c component, squares []float64) {
+	inverse := view(c.factor.inverse(len(c.mean)))
+	clear(squares)
+	for from, offsets := range s.blocks(c.mean) {
+		n, size := offsets.Dims()
+		vec.MatMul(vec.NewMatrix(n, size, s.far), inverse, offsets)
+		for white := range slices.Chunk(s.far[:n*size], size) {
+			vec.MulAdd(squares[from:][:size], white, white)
+		}
+	}
+}
+
+// scatter returns Σ weight (point - mean)(point - mean)ᵀ.
+func (s *sample) scatter(weights, mean []float64) *mat.SymDense {
+	sums := mat.NewDense(len(mean), len(mean), nil)
+	for from, offsets := range s.blocks(mean) {
+		n, size := offsets.Dims()
+		for i := range n {
+			vec.Mul(s.far[i*size:][:size], weights[from:], s.near[i*size:])
+		}
+		vec.MatMulAdd(view(sums), vec.NewMatrix(n, size, s.far), offsets.T())
+	}
+	return mat.NewSymDense(len(mean), sums.RawMatrix().Data)
 }
 
 func (s *sample) resize(components int) {
@@ -67,8 +104,8 @@ func (s *sample) resize(components int) {
 func (s *sample) seed(components int, rng *framework.Stream) {
 	s.resize(components)
 	size := len(s.columns[0])
-	nearest, owner, distances := slices.Repeat([]float64{1}, size), make([]int, size), s.work[0]
-	variances := make([]float64, len(s.columns))
+	nearest, owner, distances := slices.Repeat([]float64{1}, size), make([]int, size), s.work
+	variances, term := make([]float64, len(s.columns)), make([]float64, size)
 	for i, column := range s.columns {
 		mean := vec.Sum(column) / float64(size)
 		variances[i] = vec.Dot(column, column)/float64(size) - mean*mean + tinyWidth
@@ -78,10 +115,8 @@ func (s *sample) seed(components int, rng *framework.Stream) {
 		chosen := pick(rng, distances)
 		clear(distances)
 		for i, column := range s.columns {
-			at, precision := column[chosen], 1/variances[i]
-			for j, x := range column {
-				distances[j] += (x - at) * (x - at) * precision
-			}
+			vec.Parabola(term, column, 1/variances[i], -column[chosen], 0)
+			vec.Add(distances, distances, term)
 		}
 		for j, distance := range distances {
 			if k == 0 || distance < nearest[j] {
@@ -118,21 +153,15 @@ func (s *sample) expect(m *studentMixture) float64 {
 	highest := slices.Repeat([]float64{math.Inf(-1)}, size)
 	for k, c := range m.components {
 		squares, logs := s.precisions[k], s.shares[k]
-		clear(squares)
-		s.whiten(c.factor, c.mean)
-		for _, white := range s.work {
-			vec.MulAdd(squares, white, white)
-		}
+		s.distances(c, squares)
 		vec.Affine(squares, 1/m.freedom, squares, 1)
 		vec.Log(logs, squares)
 		vec.Affine(logs, -power/2, logs, c.logPeak)
-		vec.Fill(s.work[0], power/m.freedom)
-		vec.Div(squares, s.work[0], squares)
-		for j, log := range logs {
-			highest[j] = max(highest[j], log)
-		}
+		vec.Fill(s.work, power/m.freedom)
+		vec.Div(squares, s.work, squares)
+		vec.Max(highest, highest, logs)
 	}
-	totals := s.work[0]
+	totals := s.work
 	clear(totals)
 	for _, shares := range s.shares {
 		vec.Axpy(shares, -1, highest)
@@ -151,7 +180,7 @@ func (s *sample) expect(m *studentMixture) float64 {
 func (s *sample) maximise(m *studentMixture) bool {
 	n, size := len(s.columns), float64(len(s.columns[0]))
 	fewest := float64(n+2) * size / float64(s.distinct)
-	pooled, weighted := mat.NewSymDense(n, nil), make([]float64, len(s.columns[0]))
+	pooled := mat.NewSymDense(n, nil)
 	var scatters []*mat.SymDense
 	m.weights, m.components = nil, nil
 	for k, shares := range s.shares {
@@ -159,18 +188,15 @@ func (s *sample) maximise(m *studentMixture) bool {
 		if count < min(fewest/2, size/4) {
 			continue
 		}
-		weights, mean, scatter := s.precisions[k], make([]float64, n), mat.NewSymDense(n, nil)
+		weights, mean := s.precisions[k], make([]float64, n)
 		vec.Mul(weights, weights, shares)
 		total := vec.Sum(weights)
 		for i, column := range s.columns {
 			mean[i] = vec.Dot(weights, column) / total
-			vec.Affine(s.work[i], 1, column, -mean[i])
-			vec.Mul(weighted, weights, s.work[i])
-			for j := range i + 1 {
-				// Dividing by the total weight, not the count, converges sooner to the same fit (Kent, Tyler and Vardi 1994).
-				scatter.SetSym(i, j, vec.Dot(weighted, s.work[j])*count/total)
-			}
 		}
+		// Dividing by the total weight, not the count, converges sooner to the same fit (Kent, Tyler and Vardi 1994).
+		scatter := s.scatter(weights, mean)
+		scatter.ScaleSym(count/total, scatter)
 		pooled.AddSym(pooled, scatter)
 		scatters, m.weights, m.components = append(scatters, scatter), append(m.weights, count), append(m.components, component{mean: mean})
 	}

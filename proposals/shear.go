@@ -29,7 +29,7 @@ func (s shear) apply(y []float64, sign float64) {
 
 // straighten applies a shear to every point of the sample.
 func (s *sample) straighten(by shear) {
-	t := s.work[0]
+	t := s.work
 	vec.Fill(t, -by.middle)
 	for i, column := range s.columns {
 		vec.Axpy(t, by.along[i], column)
@@ -87,10 +87,7 @@ func (s *sample) whitened() (z *mat.Dense, mean []float64, factor triangle) {
 	cov := mat.NewSymDense(n, timesT(z, z).RawMatrix().Data)
 	cov.ScaleSym(1/float64(size), cov)
 	if factor = factorise(cov); factor != nil {
-		s.whiten(factor, mean)
-		for i, row := range s.work {
-			z.SetRow(i, row)
-		}
+		z = times(factor.inverse(n), z)
 	}
 	return z, mean, factor
 }

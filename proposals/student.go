@@ -52,18 +52,15 @@ func (m *studentMixture) offset(c *component, x []float64) []float64 {
 
 func (m *studentMixture) stack() {
 	n, rows := len(m.centre), len(m.components)*len(m.centre)
-	columns := make([]float64, n*rows)
+	var stacked []float64
 	m.origins, m.white = make([]float64, rows), make([]float64, rows)
 	for k, c := range m.components {
-		for j := range n {
-			columns[j*rows+k*n+j] = 1
-			c.factor.whiten(columns[j*rows+k*n:][:n])
-		}
+		stacked = append(stacked, c.factor.inverse(n).RawMatrix().Data...)
 		copy(m.origins[k*n:], c.mean)
 		c.factor.whiten(m.origins[k*n:][:n])
 	}
 	m.reach = float64(n) * distuv.F{D1: float64(n), D2: m.freedom}.Quantile(0.99)
-	m.whitener = vec.NewMatrix(n, rows, columns).T()
+	m.whitener = vec.NewMatrix(rows, n, stacked).Packed()
 }
 
 // logDensity also reports a stray point: one further from every component than 99 in 100 of its draws.

@@ -2,7 +2,9 @@ package proposals
 
 import (
 	"math"
+	"slices"
 
+	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
 	"temper.example/temper/internal/vec"
@@ -22,17 +24,19 @@ func diagonalTriangle(std []float64) triangle {
 	return l
 }
 
-// factorise returns nil unless cov is positive definite.
-func factorise(cov mat.Symmetric) triangle {
-	var cholesky mat.Cholesky
-	if !cholesky.Factorize(cov) {
+// factorise returns nil unless cov is positive definite. mat.Cholesky would spend longer on its condition.
+func factorise(cov *mat.SymDense) triangle {
+	n := cov.SymmetricDim()
+	raw := cov.RawSymmetric()
+	raw.Data = slices.Clone(raw.Data)
+	upper, ok := lapack64.Potrf(raw)
+	if !ok {
 		return nil
 	}
-	n, upper := cov.SymmetricDim(), cholesky.RawU()
 	l := make(triangle, n*(n+1)/2)
 	for i := range n {
 		for j := range i + 1 {
-			if l.row(i)[j] = upper.At(j, i); !isFinite(l.row(i)[j]) {
+			if l.row(i)[j] = upper.Data[j*upper.Stride+i]; !isFinite(l.row(i)[j]) {
 				return nil
 			}
 		}
@@ -47,6 +51,17 @@ func (l triangle) dense(n int) *mat.Dense {
 	m := mat.NewDense(n, n, nil)
 	for i := range n {
 		copy(m.RawRowView(i), l.row(i))
+	}
+	return m
+}
+
+// inverse returns L⁻¹.
+func (l triangle) inverse(n int) *mat.Dense {
+	m := mat.NewDense(n, n, nil)
+	for i := range n {
+		row := m.RawRowView(i)
+		row[i] = 1
+		l.solveTransposed(row[:i+1])
 	}
 	return m
 }

@@ -60,7 +60,7 @@ func (s *sample) spreadAngles(on *chart) (windings []winding, gathered []float64
 			continue
 		}
 		w := winding{angle: i, slopes: make([]float64, len(s.columns))}
-		if length := s.gather(on, &w, s.work[0]); length < tight {
+		if length := s.gather(on, &w, s.work); length < tight {
 			windings, gathered = append(windings, w), append(gathered, length)
 		}
 	}
