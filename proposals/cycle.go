@@ -67,8 +67,9 @@ func (c *cycle) weightsAt(stray bool) []float64 {
 // either end, and q(from)/q(to) for the two jumps that are reversible under the fit q.
 func (c *cycle) proposeWithFit(rng *framework.Stream, from, to []float64) (logHastings float64) {
 	if !c.known || !slices.Equal(from, c.from) {
-		c.fit.enter(c.charted, from)
+		logSlope := c.fit.enter(c.charted, from)
 		c.logFrom, c.strayFrom = c.fit.logDensity(c.charted)
+		c.logFrom += logSlope
 		c.known, c.shares = true, append(c.shares[:0], c.fit.shares...)
 		copy(c.from, from)
 	}
@@ -88,10 +89,12 @@ func (c *cycle) proposeWithFit(rng *framework.Stream, from, to []float64) (logHa
 	}
 	logTo, strayTo := c.fit.logDensity(c.jump)
 	if c.kind == independentJump || c.kind == crankJump {
-		if copy(to, c.jump); !c.fit.leave(to) {
+		copy(to, c.jump)
+		logSlope, ok := c.fit.leave(to)
+		if !ok {
 			return math.Inf(-1)
 		}
-		logHastings = c.logFrom - logTo
+		logHastings = c.logFrom - (logTo + logSlope)
 	}
 	if strayTo != c.strayFrom {
 		logHastings += math.Log(c.weightsAt(strayTo)[c.kind] / c.weightsAt(c.strayFrom)[c.kind])
@@ -166,6 +169,7 @@ func (c *cycle) Tuning() map[string][]float64 {
 	tuning := c.walk.Tuning()
 	tuning["components"] = []float64{float64(len(c.fit.components))}
 	tuning["shears"] = []float64{float64(len(c.fit.shears))}
+	tuning["skews"] = []float64{float64(len(c.fit.skews))}
 	if len(c.fit.components) > 0 {
 		tuning["weights"] = slices.Clone(c.weights[:])
 	}

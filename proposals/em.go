@@ -16,6 +16,7 @@ import (
 type sample struct {
 	columns  [][]float64
 	distinct int
+	logSlope float64 // the mean of the chart's, which makes densities on different charts comparable
 	// work has a value for each point. near and far each hold a block of points.
 	work, near, far []float64
 	// For each component and point: its share of the point, and the precision ν+n over ν+distance²
@@ -44,6 +45,9 @@ func newSample(on chart, points [][]float64) *sample {
 	}
 	for _, shear := range on.shears {
 		s.straighten(shear)
+	}
+	for _, skew := range on.skews {
+		s.even(skew)
 	}
 	return s
 }
@@ -172,7 +176,7 @@ func (s *sample) expect(m *studentMixture) float64 {
 		vec.Div(shares, shares, totals)
 	}
 	vec.Log(totals, totals)
-	return (vec.Sum(totals) + vec.Sum(highest)) / float64(size)
+	return (vec.Sum(totals)+vec.Sum(highest))/float64(size) + s.logSlope
 }
 
 // maximise sets the components from the shares and precisions. Each covariance is shrunk towards

@@ -126,12 +126,32 @@ func TestMixtureUnwindsAHelix(t *testing.T) {
 	checkUnitNormal(t, x, 0.65)
 }
 
-// The small targets of CheckProposal reach neither a winding nor a metric fitted in a subspace.
+// logGammas are logarithms of gamma(2, 1) variables.
+var logGammas = density{framework.Real("x", 16), false, func(x, _ []float64) (sum float64) {
+	for _, v := range x {
+		sum += 2*v - math.Exp(v)
+	}
+	return sum
+}}
+
+func TestMixtureEvensOutSkewedCoordinates(t *testing.T) {
+	x, tally := run(t, logGammas, proposals.Mixture, 60000)
+	// The cumulants are the polygamma functions at 2.
+	mean, variance := stat.MeanVariance(x, nil)
+	if skewness := stat.Skew(x, nil); math.Abs(mean-0.4228) > 0.03 || math.Abs(variance-0.6449) > 0.04 || math.Abs(skewness+0.7802) > 0.12 {
+		t.Errorf("mean %.3f, variance %.3f, skewness %.3f", mean, variance, skewness)
+	}
+	if correlation := stat.Correlation(x[1:], x[:len(x)-1], nil); tally.Tuning["skews"][0] < 12 || correlation > 0.7 {
+		t.Errorf("%v skews, and a lag-one correlation of %.2f", tally.Tuning["skews"], correlation)
+	}
+}
+
+// The small targets of CheckProposal reach neither a winding, nor many skews, nor a metric fitted in a subspace.
 func TestLearnedStateResumesThroughAWholeWarmup(t *testing.T) {
 	for _, c := range []struct {
 		model  density
 		stride int
-	}{{helix, 301}, {density{framework.Real("x", 40), true, tied(0)}, 7}} {
+	}{{helix, 301}, {logGammas, 1501}, {density{framework.Real("x", 40), true, tied(0)}, 7}} {
 		newSampler := func() framework.Sampler {
 			s, err := samplers.Independent.New(framework.SamplerSetup{Model: func(int) (framework.Model, error) { return c.model, nil }, Warmup: framework.AutoWarmup})
 			if err != nil {

@@ -23,11 +23,12 @@ func recall(s *framework.Step, old *studentMixture, trail [][]float64) (points [
 	masses, highest := make([]float64, len(old.components)), math.Inf(-1)
 	for k, c := range old.components {
 		centre := slices.Clone(c.mean)
-		if masses[k] = math.Inf(-1); old.leave(centre) {
+		masses[k] = math.Inf(-1)
+		if logSlope, ok := old.leave(centre); ok {
 			if masses[k], err = s.Target.Try(centre, nil); err != nil {
 				return nil, err
 			}
-			masses[k] += c.factor.logDet(n)
+			masses[k] += c.factor.logDet(n) - logSlope
 		}
 		highest = max(highest, masses[k])
 	}
@@ -38,7 +39,8 @@ func recall(s *framework.Step, old *studentMixture, trail [][]float64) (points [
 		}
 		for range count {
 			x := make([]float64, n)
-			if old.scatter(s.Rand, &old.components[k], 1, x); old.leave(x) {
+			old.scatter(s.Rand, &old.components[k], 1, x)
+			if _, ok := old.leave(x); ok {
 				points = append(points, x)
 			}
 		}

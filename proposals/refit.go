@@ -42,8 +42,8 @@ func refit(old *studentMixture, trail, recalled [][]float64, maxComponents int, 
 	}
 	all := slices.Concat(c.fitted, c.held)
 	plain := chart{coordinates: old.coordinates, centre: chartCentre(old.coordinates, all)}
-	straight := c.straighten(c.unwind(plain))
-	// Separate modes can pass for a curve, so a fit that still needs several components is tried both ways.
+	straight := c.even(c.straighten(c.unwind(plain)))
+	// Separate modes can pass for a curve or a skew, so a fit that still needs several components is tried both ways.
 	if c.grow(straight) > 2 && !straight.plain() {
 		c.grow(plain)
 	}
@@ -105,6 +105,21 @@ func (c *contest) straighten(plain chart) chart {
 	return straight
 }
 
+// even adds skews to a chart if together they make the held-out points likelier.
+func (c *contest) even(on chart) chart {
+	const freedom = 12
+	training, evened := newSample(on, c.fitted), on
+	if evened.skews = training.findSkews(); evened.skews == nil {
+		return on
+	}
+	before := c.score(&studentMixture{chart: on, freedom: freedom}, training, newSample(on, c.held), 1, 0)
+	after := c.score(&studentMixture{chart: evened, freedom: freedom}, newSample(evened, c.fitted), newSample(evened, c.held), 1, 0)
+	if after < before+worthwhile {
+		return on
+	}
+	return evened
+}
+
 // score fits m with the given number of components, and returns the mean log density of testing.
 func (c *contest) score(m *studentMixture, training, testing *sample, components, passes int) float64 {
 	if training.seed(components, c.rng); !training.maximise(m) || !training.improve(m, passes) {
@@ -129,7 +144,7 @@ func (c *contest) grow(on chart) (needed int) {
 		if score-worthwhile*math.Log2(float64(components)) > c.bestScore {
 			c.best, c.bestScore, c.bestPull = m, score-worthwhile*math.Log2(float64(components)), 0
 		}
-		if components == 1 && isFinite(score) && len(c.old.components) == 1 && on.plain() && c.old.plain() {
+		if components == 1 && isFinite(score) && len(c.old.components) == 1 && !on.curved() && !c.old.curved() {
 			for _, pull := range []float64{1.0 / 3, 2.0 / 3, 1} {
 				if pulled := testing.expect(m.pulledTowards(c.old, pull)); pulled > c.bestScore {
 					c.best, c.bestScore, c.bestPull = m, pulled, pull
