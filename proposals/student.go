@@ -3,6 +3,7 @@ package proposals
 import (
 	"math"
 
+	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework"
@@ -52,15 +53,15 @@ func (m *studentMixture) offset(c *component, x []float64) []float64 {
 
 func (m *studentMixture) stack() {
 	n, rows := len(m.centre), len(m.components)*len(m.centre)
-	var stacked []float64
+	stacked := mat.NewDense(n, rows, nil) // transposed, so that its long side is contiguous
 	m.origins, m.white = make([]float64, rows), make([]float64, rows)
 	for k, c := range m.components {
-		stacked = append(stacked, c.factor.inverse(n).RawMatrix().Data...)
+		stacked.Slice(0, n, k*n, (k+1)*n).(*mat.Dense).Copy(c.factor.inverse(n).T())
 		copy(m.origins[k*n:], c.mean)
 		c.factor.whiten(m.origins[k*n:][:n])
 	}
 	m.reach = float64(n) * distuv.F{D1: float64(n), D2: m.freedom}.Quantile(0.99)
-	m.whitener = vec.NewMatrix(rows, n, stacked).Packed()
+	m.whitener = view(stacked).T()
 }
 
 // logDensity also reports a stray point: one further from every component than 99 in 100 of its draws.
