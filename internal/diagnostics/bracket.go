@@ -25,18 +25,21 @@ type bracket struct {
 func (b *bracket) aim(p float64, n int, sample []float64, mostKept int) {
 	whole, fraction := math.Modf(p * float64(n-1))
 	*b = bracket{rank: int(whole), fraction: fraction, floor: sample[0], ceiling: sample[len(sample)-1], kept: b.kept, mostKept: mostKept}
+	b.kept = resize(b.kept, min(mostKept, int(5*margin(p, len(sample))/2*float64(n)/float64(len(sample)))))
 	b.narrow(sample, p)
 }
 
-// narrow takes the limits 3.5 standard errors to either side of a sorted sample's quantile.
+// margin is 3.5 standard errors of the rank of a quantile in a sample.
+func margin(p float64, n int) float64 { return 3.5*math.Sqrt(max(float64(n)*p*(1-p), 0)) + 2 }
+
+// narrow takes the limits a margin to either side of a sorted sample's quantile.
 func (b *bracket) narrow(sample []float64, p float64) {
-	n := float64(len(sample))
-	margin := 3.5*math.Sqrt(max(n*p*(1-p), 0)) + 2
+	place, margin := p*float64(len(sample)), margin(p, len(sample))
 	low, high := b.floor, b.ceiling
-	if i := int(p*n - margin); i > 0 {
+	if i := int(place - margin); i > 0 {
 		low = sample[i]
 	}
-	if i := int(p*n + margin); i < len(sample) {
+	if i := int(place + margin); i < len(sample) {
 		high = sample[i]
 	}
 	b.open(low, high)

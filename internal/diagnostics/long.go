@@ -17,7 +17,7 @@ const (
 	// mostReach is the number of lags past which a spectrum is cheaper.
 	mostReach = 512
 	// mostKept bounds the draws in a bracket.
-	mostKept = 1 << 18
+	mostKept = 1 << 17
 )
 
 // The signals, which are the functions of a draw whose autocovariances are needed.
