@@ -176,6 +176,9 @@ func TestCategories(t *testing.T) {
 		if got := fmt.Sprint(a.Levels, a.Values, a.NotCategories); !strings.Contains(got, c.want) {
 			t.Errorf("%q gave %s; want %s", c.text, got, c.want)
 		}
+		if a.NotCategories != "" && a.NotNumbers != a.NotCategories {
+			t.Errorf("%q: a formula would be told only that %s", c.text, a.NotNumbers)
+		}
 	}
 }
 

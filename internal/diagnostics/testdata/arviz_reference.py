@@ -31,6 +31,7 @@ if __name__ == "__main__":
     results = {}
     while header := sys.stdin.buffer.readline():
         chains, draws, name = header.decode().strip().split(" ", 2)
-        values = np.frombuffer(sys.stdin.buffer.read(8 * int(chains) * int(draws)), "<f8")
-        results[name] = describe(values.reshape(int(chains), -1).copy())
+        data = sys.stdin.buffer.read(8 * int(chains) * int(draws))
+        values = np.frombuffer(data, "<f8").reshape(int(chains), -1)
+        results[name] = describe(values.copy())
     json.dump(results, sys.stdout)
