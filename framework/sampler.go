@@ -43,6 +43,8 @@ type SamplerSetup struct {
 type Move struct {
 	Proposal ProposalEntry
 	Options  Options
+	// HotOptions, unless empty, replaces Options at every temperature but the coldest.
+	HotOptions Options
 	// Params names the block. None means all that no other move names.
 	Params []string
 	// Weight is the number of steps in each iteration that it runs (default 1). It may be a fraction.

@@ -71,7 +71,7 @@ func (c *chain) newWalker(owner *worker, temperature int) (*walker, error) {
 		moves = c.priorMoves
 	}
 	for _, m := range moves {
-		proposal, err := m.newProposal(c.walkers/2, owner.index)
+		proposal, err := m.newProposal(temperature, c.walkers/2, owner.index)
 		if err != nil {
 			return nil, err
 		}

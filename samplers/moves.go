@@ -165,10 +165,14 @@ func (m *move) checkNeeds(model framework.Model, walkers int) error {
 }
 
 // newProposal builds one walker's instance of the move.
-func (m *move) newProposal(peers, worker int) (framework.Proposal, error) {
+func (m *move) newProposal(temperature, peers, worker int) (framework.Proposal, error) {
 	var joined joint
 	for _, p := range m.parts {
-		proposal, err := p.Proposal.New(framework.ProposalSetup{Options: p.Options, Coordinates: p.coordinates, Peers: peers, Worker: worker})
+		options := p.Options
+		if temperature > 0 && len(p.HotOptions) > 0 {
+			options = p.HotOptions
+		}
+		proposal, err := p.Proposal.New(framework.ProposalSetup{Options: options, Coordinates: p.coordinates, Peers: peers, Worker: worker})
 		if err != nil || len(m.parts) == 1 {
 			return proposal, p.blame(err)
 		}

@@ -2646,6 +2646,7 @@ type RecipeMove struct {
 	Weight        float64                `protobuf:"fixed64,4,opt,name=weight,proto3" json:"weight,omitempty"`
 	Every         int64                  `protobuf:"varint,5,opt,name=every,proto3" json:"every,omitempty"`
 	Joint         string                 `protobuf:"bytes,6,opt,name=joint,proto3" json:"joint,omitempty"`
+	HotOptions    *Table                 `protobuf:"bytes,7,opt,name=hot_options,json=hotOptions,proto3" json:"hot_options,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2720,6 +2721,13 @@ func (x *RecipeMove) GetJoint() string {
 		return x.Joint
 	}
 	return ""
+}
+
+func (x *RecipeMove) GetHotOptions() *Table {
+	if x != nil {
+		return x.HotOptions
+	}
+	return nil
 }
 
 type Advanced struct {
@@ -3006,7 +3014,7 @@ const file_temper_proto_rawDesc = "" +
 	"\x04thin\x18\v \x01(\x03R\x04thin\x12\x1f\n" +
 	"\vkeep_warmup\x18\f \x01(\bR\n" +
 	"keepWarmup\x12\x19\n" +
-	"\bkeep_hot\x18\r \x01(\bR\akeepHot\"\xb0\x01\n" +
+	"\bkeep_hot\x18\r \x01(\bR\akeepHot\"\xe3\x01\n" +
 	"\n" +
 	"RecipeMove\x12\x1a\n" +
 	"\bproposal\x18\x01 \x01(\tR\bproposal\x12*\n" +
@@ -3014,7 +3022,9 @@ const file_temper_proto_rawDesc = "" +
 	"\x06params\x18\x03 \x03(\tR\x06params\x12\x16\n" +
 	"\x06weight\x18\x04 \x01(\x01R\x06weight\x12\x14\n" +
 	"\x05every\x18\x05 \x01(\x03R\x05every\x12\x14\n" +
-	"\x05joint\x18\x06 \x01(\tR\x05joint\"\x88\x01\n" +
+	"\x05joint\x18\x06 \x01(\tR\x05joint\x121\n" +
+	"\vhot_options\x18\a \x01(\v2\x10.temper.v1.TableR\n" +
+	"hotOptions\"\x88\x01\n" +
 	"\bAdvanced\x12\x16\n" +
 	"\x06states\x18\x01 \x03(\fR\x06states\x12(\n" +
 	"\x06warmup\x18\x02 \x03(\v2\x10.temper.v1.FrameR\x06warmup\x12&\n" +
@@ -3156,18 +3166,19 @@ var file_temper_proto_depIdxs = []int32{
 	18, // 48: temper.v1.Recipe.options:type_name -> temper.v1.Table
 	36, // 49: temper.v1.Recipe.moves:type_name -> temper.v1.RecipeMove
 	18, // 50: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
-	10, // 51: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
-	10, // 52: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
-	16, // 53: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
-	26, // 54: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
-	10, // 55: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
-	5,  // 56: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
-	6,  // 57: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
-	57, // [57:58] is the sub-list for method output_type
-	56, // [56:57] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	18, // 51: temper.v1.RecipeMove.hot_options:type_name -> temper.v1.Table
+	10, // 52: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
+	10, // 53: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
+	16, // 54: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
+	26, // 55: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
+	10, // 56: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
+	5,  // 57: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
+	6,  // 58: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
+	58, // [58:59] is the sub-list for method output_type
+	57, // [57:58] is the sub-list for method input_type
+	57, // [57:57] is the sub-list for extension type_name
+	57, // [57:57] is the sub-list for extension extendee
+	0,  // [0:57] is the sub-list for field type_name
 }
 
 func init() { file_temper_proto_init() }

@@ -25,7 +25,7 @@ func EncodeRecipe(sampler framework.SamplerEntry, s framework.SamplerSetup, decl
 		Seed: s.Seed, Warmup: int64(s.Warmup), Thin: int64(s.Thin), KeepWarmup: s.KeepWarmup, KeepHot: s.KeepHot,
 		Moves: Map(s.Moves, func(m framework.Move) *protocol.RecipeMove {
 			return &protocol.RecipeMove{
-				Proposal: identifyProposal(m.Proposal), Options: table(m.Options),
+				Proposal: identifyProposal(m.Proposal), Options: table(m.Options), HotOptions: table(m.HotOptions),
 				Params: m.Params, Weight: m.Weight, Every: int64(m.Every), Joint: m.Joint,
 			}
 		}),
@@ -54,7 +54,8 @@ func DecodeRecipe(r *protocol.Recipe, registry *framework.Registry) (framework.S
 			proposal, err := find(registry.Proposals, identifyProposal, m.Proposal)
 			faults = errors.Join(faults, err)
 			return framework.Move{
-				Proposal: proposal, Options: decodeOptions(m.Options), Params: m.Params, Weight: m.Weight, Every: int(m.Every), Joint: m.Joint,
+				Proposal: proposal, Options: decodeOptions(m.Options), HotOptions: decodeOptions(m.HotOptions),
+				Params: m.Params, Weight: m.Weight, Every: int(m.Every), Joint: m.Joint,
 			}
 		}),
 	}

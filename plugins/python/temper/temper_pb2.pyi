@@ -296,20 +296,22 @@ class Recipe(_message.Message):
     def __init__(self, prior_names: _Optional[_Iterable[str]] = ..., priors: _Optional[_Union[Table, _Mapping]] = ..., sampler: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., moves: _Optional[_Iterable[_Union[RecipeMove, _Mapping]]] = ..., pilot: bool = ..., seed: _Optional[int] = ..., first_chain: _Optional[int] = ..., chains: _Optional[int] = ..., warmup: _Optional[int] = ..., thin: _Optional[int] = ..., keep_warmup: bool = ..., keep_hot: bool = ...) -> None: ...
 
 class RecipeMove(_message.Message):
-    __slots__ = ["every", "joint", "options", "params", "proposal", "weight"]
+    __slots__ = ["every", "hot_options", "joint", "options", "params", "proposal", "weight"]
     EVERY_FIELD_NUMBER: _ClassVar[int]
+    HOT_OPTIONS_FIELD_NUMBER: _ClassVar[int]
     JOINT_FIELD_NUMBER: _ClassVar[int]
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     PROPOSAL_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
     every: int
+    hot_options: Table
     joint: str
     options: Table
     params: _containers.RepeatedScalarFieldContainer[str]
     proposal: str
     weight: float
-    def __init__(self, proposal: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., params: _Optional[_Iterable[str]] = ..., weight: _Optional[float] = ..., every: _Optional[int] = ..., joint: _Optional[str] = ...) -> None: ...
+    def __init__(self, proposal: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., params: _Optional[_Iterable[str]] = ..., weight: _Optional[float] = ..., every: _Optional[int] = ..., joint: _Optional[str] = ..., hot_options: _Optional[_Union[Table, _Mapping]] = ...) -> None: ...
 
 class Reply(_message.Message):
     __slots__ = ["advanced", "derived", "description", "failure", "frame", "spec", "state", "traits", "tuning"]
