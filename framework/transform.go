@@ -18,17 +18,19 @@ type Transform struct {
 	// case for a cheap jump, where a loop over parts would be a good share of the step.
 	plain   [][2]float64
 	plainAt int // the run's offset in x
+	kernels Kernels
 }
 
 // part is one parameter of a block, or a run of like ones.
 type part struct {
 	Param
 	free           bool
-	unbounded      bool // it may be any real numbers
-	halfLine       bool // it is free, and each entry has a fixed lower bound and no other
-	at, first, dim int  // offset in x; offset in the coordinates, and their number
+	alike          alike
+	at, first, dim int // offset in x; offset in the coordinates, and their number
 	lower, upper   []float64
 	dLower, dUpper []float64 // only with moving bounds
+	logWidths      float64   // only for intervals, as is the scratch space below
+	halves         []float64
 }
 
 // NewTransform makes the transform of a block. block lists parameters by their place in params, in
@@ -83,13 +85,11 @@ func newPart(param Param, free bool, at, first int) part {
 	p := part{Param: param, at: at, first: first, dim: size, lower: make([]float64, size), upper: make([]float64, size)}
 	p.fixBounds()
 	bounded := p.Moving != nil || p.Kind == Ordered
-	p.halfLine = free && !bounded && p.Kind == Continuous
 	for k := range size {
-		hasLower, hasUpper := !math.IsInf(p.lower[k], 0), !math.IsInf(p.upper[k], 0)
-		bounded, p.halfLine = bounded || hasLower || hasUpper, p.halfLine && hasLower && !hasUpper
+		bounded = bounded || !math.IsInf(p.lower[k], 0) || !math.IsInf(p.upper[k], 0)
 	}
 	p.free = free && bounded && p.Kind != Integer && p.Kind != Periodic
-	p.unbounded = !bounded && p.Kind == Continuous
+	p.findAlike()
 	if p.Kind == Simplex {
 		p.dim--
 	}
@@ -102,10 +102,11 @@ func newPart(param Param, free bool, at, first int) part {
 // join adds the next part to p if they differ only in their bounds, so that many scalars cost what a vector does.
 func (p *part) join(next part) bool {
 	if p.Kind != Continuous || next.Kind != Continuous || p.Moving != nil || next.Moving != nil ||
-		p.at+p.dim != next.at || p.free != next.free || p.unbounded != next.unbounded || p.halfLine != next.halfLine {
+		p.at+p.dim != next.at || p.free != next.free || p.alike != next.alike {
 		return false
 	}
 	p.lower, p.upper, p.dim = append(p.lower, next.lower...), append(p.upper, next.upper...), p.dim+next.dim
+	p.logWidths += next.logWidths
 	return true
 }
 
@@ -154,7 +155,17 @@ func (t *Transform) ToValues(u, x []float64) (logJacobian float64) {
 func (t *Transform) partsToValues(u, x []float64) (logJacobian float64) {
 	for i := range t.parts {
 		p := &t.parts[i]
-		if logJacobian += p.toValues(u[p.first:p.first+p.dim], p.values(x)); math.IsInf(logJacobian, -1) {
+		switch u, v := u[p.first:p.first+p.dim], p.values(x); p.alike {
+		case wholeLines:
+			logJacobian += toWholeLines(u, v)
+		case halfLines:
+			logJacobian += p.toHalfLines(&t.kernels, u, v)
+		case intervals:
+			logJacobian += p.toIntervals(&t.kernels, u, v)
+		default:
+			logJacobian += p.toValues(u, v)
+		}
+		if math.IsInf(logJacobian, -1) {
 			break
 		}
 	}
@@ -164,22 +175,6 @@ func (t *Transform) partsToValues(u, x []float64) (logJacobian float64) {
 func (p *part) toValues(u, v []float64) (logJacobian float64) {
 	if p.Kind == Simplex {
 		return p.toSimplex(u, v)
-	}
-	if p.unbounded { // most of a large model
-		for k, value := range u {
-			if v[k] = value; math.IsNaN(value - value) {
-				return math.Inf(-1)
-			}
-		}
-		return 0
-	}
-	if p.halfLine { // scales and rates, which are most of the rest
-		for k, value := range u {
-			if v[k], logJacobian = p.lower[k]+math.Exp(value), logJacobian+value; !inside(v[k], p.lower[k], p.upper[k]) {
-				return math.Inf(-1)
-			}
-		}
-		return logJacobian
 	}
 	for k, value := range u {
 		lower, upper := p.interval(v, k)
@@ -200,23 +195,27 @@ func (p *part) toValues(u, v []float64) (logJacobian float64) {
 func constrain(u, lower, upper float64) (x, logSlope float64) {
 	hasLower, hasUpper := lower >= -math.MaxFloat64, upper <= math.MaxFloat64
 	switch {
-	case hasLower && hasUpper && math.Abs(u) < 1:
-		// Measured from the middle, or else from the nearer bound, so that each keeps its precision.
-		half, t := upper/2-lower/2, math.Tanh(u/2)
-		return (lower/2 + upper/2) + half*t, math.Log(half * (1 - t*t) / 2)
 	case hasLower && hasUpper:
 		e := math.Exp(-math.Abs(u))
-		share := (upper - lower) / (1 + e)
-		if x = lower + share*e; u > 0 {
-			x = upper - share*e
-		}
-		return x, math.Log(share/(1+e)) - math.Abs(u)
+		return between(u, e, math.Tanh(u/2), lower, upper), math.Log((upper-lower)/((1+e)*(1+e))) - math.Abs(u)
 	case hasLower:
 		return lower + math.Exp(u), u
 	case hasUpper:
 		return upper - math.Exp(u), u
 	}
 	return u, 0
+}
+
+// between is the scaled logistic, given e = exp(-|u|) and t = tanh(u/2). It is measured from the
+// middle, or else from the nearer bound, so that each keeps its precision.
+func between(u, e, t, lower, upper float64) float64 {
+	switch {
+	case math.Abs(u) < 1:
+		return (lower/2 + upper/2) + (upper/2-lower/2)*t
+	case u > 0:
+		return upper - (upper-lower)/(1+e)*e
+	}
+	return lower + (upper-lower)/(1+e)*e
 }
 
 // release inverts constrain.
@@ -280,7 +279,7 @@ func (t *Transform) Pull(x, gradX, gradU []float64) {
 		switch {
 		case p.Kind == Simplex:
 			p.pullSimplex(p.values(x), g, out)
-		case p.halfLine:
+		case p.alike == halfLines:
 			for k, value := range p.values(x) {
 				out[k] = g[k]*(value-p.lower[k]) + 1
 			}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // between bounds a parameter by -x[0] and 2 + x[1]².
@@ -33,8 +34,22 @@ func everyKind() framework.Params {
 	below.Upper = []float64{1, -3}
 	return framework.Params{
 		framework.Real("positive").Above(0), framework.Real("free"), framework.Real("interval", 2).Within(-1, 4), below, moving,
+		framework.Real("rates", 4).Above(-2), framework.Real("shares", 5).Within(0, 1),
 		framework.Real("ordered", 3).As(framework.Ordered), framework.Real("angle").Within(-9, 9).As(framework.Periodic),
 		framework.Real("simplex", 4).As(framework.Simplex),
+	}
+}
+
+var kernels = framework.Kernels{Exp: vec.Exp, Tanh: vec.Tanh}
+
+func TestManyWideIntervalsKeepTheirPrecision(t *testing.T) {
+	const n, half, u = 3000, 1e12, 1e-15
+	transform := framework.NewTransform(framework.Params{framework.Real("x", n).Within(-half, half)}, []int{0}, func(int) bool { return true })
+	transform.Use(kernels)
+	x := make([]float64, n)
+	logJacobian := transform.ToValues(slices.Repeat([]float64{u}, n), x)
+	if math.Abs(x[n-1]/(half*u/2)-1) > 1e-14 || math.Abs(logJacobian-n*math.Log(half/2)) > 1e-7 {
+		t.Errorf("the value is %v, and the log Jacobian %v", x[n-1], logJacobian)
 	}
 }
 
@@ -42,6 +57,9 @@ func TestFreeTransformAgreesWithDifferences(t *testing.T) {
 	params, rng := everyKind(), framework.NewStream(1)
 	for range 20 {
 		transform := framework.NewTransform(params, rng.Perm(len(params)), func(int) bool { return true })
+		if rng.IntN(2) == 0 {
+			transform.Use(kernels)
+		}
 		n := len(transform.Coordinates())
 		u, back, x, slope := make([]float64, n), make([]float64, n), make([]float64, params.Size()), make([]float64, params.Size())
 		for i := range u {

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/vec"
 )
 
 // target is a walker's framework.Target over one move's block.
@@ -31,6 +32,7 @@ var _ framework.Target = (*target)(nil)
 func newTarget(w *walker, m *move) target {
 	params := w.worker.starter.params // moving bounds belong to the worker's own model
 	t := target{walker: w, move: m, transform: *m.newTransform(params), lumpy: w.chain.lumpy, whole: len(m.block) == len(params), version: -1}
+	t.transform.Use(framework.Kernels{Exp: vec.Exp, Tanh: vec.Tanh})
 	t.position = make([]float64, len(t.transform.Coordinates()))
 	if m.gradient {
 		t.gradient = make([]float64, params.Size())
