@@ -46,3 +46,14 @@ func TestEachBranchOfASumSeesOnlyItsRows(t *testing.T) {
 		}
 	}
 }
+
+func TestOneConditionChoosesForEveryRow(t *testing.T) {
+	x := random(rand.New(rand.NewPCG(1, 1)), 50)
+	for _, condition := range []float64{-1, 0, 1, math.NaN()} {
+		gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+			g := a[0].Graph()
+			line := g.Vector(x.Values).Mul(a[0])
+			return ad.Where(g.Const(condition), ad.Sin(line), ad.Exp(line))
+		}, gradcheck.Arg{Values: []float64{0.7}})
+	}
+}
