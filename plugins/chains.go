@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/framework/priors"
 	"temper.example/temper/plugins/internal/wire"
 	"temper.example/temper/plugins/protocol"
 	"temper.example/temper/proposals"
@@ -18,6 +17,7 @@ type servedChains struct {
 	pilot   framework.Pilot
 	sampler framework.Sampler
 	parts   []framework.Stateful
+	engine  string // temper's
 }
 
 // advance gives errors.ErrUnsupported if it cannot have the same chains as temper.
@@ -33,7 +33,10 @@ func (m *servedModel) advance(request *protocol.Advance) (_ *protocol.Advanced, 
 	}
 	reply := &protocol.Advanced{}
 	if err := m.chains.run(int(request.Iterations), reply); err != nil {
-		return nil, err
+		return nil, errors.New(err.Error()) // the model's own error must not pass for a refusal
+	}
+	if wire.Engine() != m.chains.engine {
+		return nil, errors.ErrUnsupported // the model has changed the arithmetic of its process
 	}
 	reply.States, err = wire.SaveAll(m.chains.parts)
 	return reply, err
@@ -63,8 +66,8 @@ func (m *servedModel) buildChains(recipe *protocol.Recipe) (*servedChains, error
 		return nil, err
 	}
 	var model framework.Model = &insulated{m, wire.DecodeSpec(wire.EncodeSpec(m.spec))}
-	if declarations := wire.DecodePriors(recipe); declarations != nil {
-		compiled, err := priors.Compile(declarations, m.data)
+	if recipe.Priors != nil {
+		compiled, err := wire.DecodePriors(recipe)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +76,7 @@ func (m *servedModel) buildChains(recipe *protocol.Recipe) (*servedChains, error
 		}
 	}
 	setup.Model = func(int) (framework.Model, error) { return model, nil }
-	c := &servedChains{}
+	c := &servedChains{engine: recipe.Engine}
 	if recipe.Pilot {
 		c.pilot, err = entry.NewPilot(setup)
 		c.parts = []framework.Stateful{c.pilot}

@@ -18,7 +18,6 @@ type servedModel struct {
 	x       []float64
 	chosen  []bool
 	stream  *framework.Stream
-	data    *framework.Data
 	chains  *servedChains // nil until the host hands some over
 }
 
@@ -27,14 +26,13 @@ func (s *session) openModel(open *protocol.OpenModel) (*protocol.Reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	setup := wire.DecodeModelSetup(open)
-	model, err := entry.New(setup)
+	model, err := entry.New(wire.DecodeModelSetup(open))
 	if err != nil {
 		return nil, err
 	}
 	spec := model.Spec()
 	served := &servedModel{
-		model: model, spec: spec, batched: framework.IsBatched(model), data: setup.Data,
+		model: model, spec: spec, batched: framework.IsBatched(model),
 		x: make([]float64, spec.Params.Size()), chosen: make([]bool, len(spec.Params)), stream: framework.NewStream(0),
 	}
 	s.models[int(open.Id)] = served

@@ -17,6 +17,9 @@ type Priors struct {
 	size  int
 	named map[string]*param
 
+	declarations []Declaration
+	data         *framework.Data // nil, or the arrays that the declarations use
+
 	kind framework.PriorKind
 	note string
 
@@ -83,8 +86,18 @@ func compile(declarations []Declaration, data *framework.Data) (*Priors, error) 
 	if err := b.finish(); err != nil {
 		return nil, framework.Invalid("", "%v", err)
 	}
+	if p.declarations = declarations; data != nil {
+		used := *data
+		used.Arrays = slices.DeleteFunc(slices.Clone(data.Arrays), func(a *framework.Array) bool { return !b.Read[a] })
+		if len(used.Arrays) > 0 {
+			p.data = &used
+		}
+	}
 	return p, nil
 }
+
+// Source returns the least from which [Compile] makes the same priors again.
+func (p *Priors) Source() ([]Declaration, *framework.Data) { return p.declarations, p.data }
 
 // Params lists every parameter, fixed ones too, in the config's order and with its fixed bounds.
 func (p *Priors) Params() framework.Params {

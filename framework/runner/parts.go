@@ -24,8 +24,6 @@ type parts struct {
 	models  *instances
 	sampler framework.SamplerEntry
 	moves   []framework.Move
-	// declarations are those of [params].
-	declarations []priors.Declaration
 	// sources holds the parts that run as plugins, by their table.
 	sources map[string]*host.Source
 }
@@ -61,10 +59,11 @@ func findParts(c *config.Config, registry *framework.Registry, plugins *host.Hos
 	models.entry = entry
 	models.setup = framework.ModelSetup{Options: options, Data: p.data, Dir: c.Dir, Pointwise: c.Output.Pointwise}
 	if len(c.Params) > 0 {
-		for _, param := range c.Params {
-			p.declarations = append(p.declarations, priors.Declaration{Name: param.Name, Value: param.Value})
+		declarations := make([]priors.Declaration, len(c.Params))
+		for i, param := range c.Params {
+			declarations[i] = priors.Declaration{Name: param.Name, Value: param.Value}
 		}
-		if models.priors, err = priors.Compile(p.declarations, p.data); err != nil {
+		if models.priors, err = priors.Compile(declarations, p.data); err != nil {
 			return p, err
 		}
 		models.setup.Params, models.setup.InPrior = models.priors.Params(), models.priors.InPrior
@@ -168,7 +167,7 @@ func (p *parts) setup(seed uint64, own share, workers int) framework.SamplerSetu
 // recipe is what the model's plugin, if it has one, needs to run the chains itself.
 func (p *parts) recipe(setup framework.SamplerSetup) host.Recipe {
 	return host.Recipe{
-		Sampler: p.sampler, Setup: setup, Priors: p.declarations, PluginProposals: len(p.sources) > 1,
+		Sampler: p.sampler, Setup: setup, Priors: p.models.priors, PluginProposals: len(p.sources) > 1,
 		Likelihood: func(worker int) framework.Model { return p.models.instance(worker).likelihood },
 	}
 }

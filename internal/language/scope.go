@@ -14,6 +14,8 @@ import (
 // Scope gives names their meaning. A name is a definition, a parameter, data or a constant, in that order.
 type Scope struct {
 	Graph *ad.Graph
+	// Read holds the arrays of the data that names have stood for.
+	Read map[*framework.Array]bool
 
 	data        *framework.Data
 	params      map[string]ad.Value
@@ -45,7 +47,7 @@ type operand struct {
 // NewScope returns a scope that knows only the data, which may be nil.
 func NewScope(g *ad.Graph, data *framework.Data) *Scope {
 	return &Scope{
-		Graph: g, data: data,
+		Graph: g, Read: map[*framework.Array]bool{}, data: data,
 		params: map[string]ad.Value{}, definitions: map[string]*definition{}, summaries: map[*Expr]float64{}, built: map[*Expr]operand{},
 	}
 }
@@ -195,6 +197,7 @@ func (s *Scope) lookUp(e *Expr) (operand, error) {
 	if x, ok := constants[e.text]; ok && (array == nil || array.Name != e.text) {
 		return operand{Value: s.Graph.Const(x)}, nil
 	}
+	s.Read[array] = true
 	var trained *framework.Array
 	if s.training != nil {
 		trained, _ = s.training.data.Find(e.text) // an ambiguous name failed in training

@@ -27,14 +27,13 @@ type work interface {
 type delegate struct {
 	local  work
 	parts  []framework.Stateful
-	shares []share
+	shares []*share
 	idle   func() // as in framework.SamplerSetup
 	// slowCall is the time for an evaluation above which the work stays here.
 	slowCall time.Duration
 
-	// quick says that the last evaluations were not slow; built, that the processes hold chains;
-	// and refused, that they cannot.
-	quick, built, refused bool
+	// quick says that the last evaluations were not slow, and refused that the processes cannot hold chains.
+	quick, refused bool
 }
 
 // share is the parts that one process advances.
@@ -42,6 +41,8 @@ type share struct {
 	model    *remoteModel
 	recipe   *protocol.Recipe
 	from, to int
+	// home is the connection in whose process the recipe has been built.
+	home *connection
 }
 
 func (d *delegate) advance(ctx context.Context, n int) (done bool, err error) {
@@ -49,7 +50,7 @@ func (d *delegate) advance(ctx context.Context, n int) (done bool, err error) {
 	if d.quick && !d.refused {
 		there, done, err = d.advanceThere(ctx, n)
 	}
-	if d.built = there; !there && err == nil {
+	if !there && err == nil {
 		done, err = d.local.advance(ctx, n)
 	}
 	if err == nil {
@@ -84,12 +85,8 @@ func (d *delegate) ask(ctx context.Context, n int) ([]*protocol.Advanced, error)
 	var asking sync.WaitGroup
 	var ended atomic.Int64
 	for i, s := range d.shares {
-		request := &protocol.Advance{Id: s.model.id, States: states[s.from:s.to], Iterations: int64(n)}
-		if !d.built {
-			request.Recipe = s.recipe
-		}
 		asking.Go(func() {
-			replies[i], faults[i] = s.model.advance(request)
+			replies[i], faults[i] = s.advance(states[s.from:s.to], n)
 			if ended.Add(1) < int64(len(d.shares)) && d.idle != nil {
 				d.idle()
 			}
@@ -116,12 +113,17 @@ func (d *delegate) ask(ctx context.Context, n int) ([]*protocol.Advanced, error)
 	return nil, cmp.Or(err, failure)
 }
 
-func (m *remoteModel) advance(request *protocol.Advance) (*protocol.Advanced, error) {
-	m.worker.mu.Lock()
-	defer m.worker.mu.Unlock()
-	reply, err := m.worker.attempt(&m.instance, &protocol.Request{Advance: request}, 0)
-	if err == nil && reply.Advanced == nil {
-		err = m.worker.misshapen(errors.New("no chains when asked to advance them"))
+func (s *share) advance(states [][]byte, n int) (*protocol.Advanced, error) {
+	w := s.model.worker
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	request := &protocol.Advance{Id: s.model.id, States: states, Iterations: int64(n)}
+	if s.home == nil || s.home != w.connection {
+		request.Recipe = s.recipe
+	}
+	reply, err := w.attempt(&s.model.instance, &protocol.Request{Advance: request}, 0)
+	if s.home = w.connection; err == nil && reply.Advanced == nil {
+		err = w.misshapen(errors.New("no chains when asked to advance them"))
 	}
 	return reply.GetAdvanced(), err
 }

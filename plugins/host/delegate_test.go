@@ -15,10 +15,11 @@ import (
 	"temper.example/temper/samplers"
 )
 
-// careless adds to the density that it is handed, and then writes over the point.
+// careless adds to the density that it is handed, and writes over the point and the data.
 type careless struct{}
 
-var carelessEntry = framework.DefineModel("careless", "", struct{}{}, func(struct{}, framework.ModelSetup) (framework.Model, error) {
+var carelessEntry = framework.DefineModel("careless", "", struct{}{}, func(_ struct{}, setup framework.ModelSetup) (framework.Model, error) {
+	clear(setup.Data.Arrays[0].Values)
 	return careless{}, nil
 })
 
@@ -68,15 +69,20 @@ type outcome struct {
 
 func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
 	entry := must(newHost(t).Model(self(d.keys), d.model))
+	data := &framework.Data{Arrays: []*framework.Array{{Variable: framework.Variable{Name: "y", Shape: []int{2}}, Values: []float64{1, 2}}}}
+	var compiled *priors.Priors
+	if d.priors != nil {
+		compiled = must(priors.Compile(d.priors, data))
+	}
 	var crossed atomic.Int64
 	likelihoods := make([]func() framework.Model, d.workers)
 	for worker := range likelihoods {
 		likelihoods[worker] = sync.OnceValue(func() framework.Model {
-			return must(entry.New(framework.ModelSetup{Options: d.options, Worker: worker}))
+			return must(entry.New(framework.ModelSetup{Options: d.options, Data: data, Worker: worker}))
 		})
 	}
 	recipe := host.Recipe{
-		Sampler: samplers.ParallelTempering, Priors: d.priors, Likelihood: func(worker int) framework.Model { return likelihoods[worker]() },
+		Sampler: samplers.ParallelTempering, Priors: compiled, Likelihood: func(worker int) framework.Model { return likelihoods[worker]() },
 		Setup: framework.SamplerSetup{
 			Options: framework.Options{}, Moves: d.moves, Seed: 1, FirstChain: 2, Chains: 3, Warmup: 40, Workers: d.workers,
 			Thin: 2, KeepWarmup: true, KeepHot: true,
@@ -85,7 +91,7 @@ func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
 				if d.priors == nil {
 					return model, nil
 				}
-				return must(priors.Compile(d.priors, nil)).Wrap(model)
+				return compiled.Wrap(model)
 			},
 		},
 	}
@@ -146,7 +152,7 @@ func TestChainsInAPluginGiveTheSameBits(t *testing.T) {
 			{Proposal: proposals.Slice, Every: 3},
 		}},
 		"priors and a careless model": {model: "careless", workers: 2, priors: []priors.Declaration{
-			{Name: "x", Value: "normal(0, 3)"}, {Name: "scale", Value: map[string]any{"prior": "normal(x, 2)", "lower": int64(1)}},
+			{Name: "x", Value: "normal(mean(y), 3)"}, {Name: "scale", Value: map[string]any{"prior": "normal(x, 2)", "lower": int64(1)}},
 		}},
 	}
 	for _, proposal := range builtins().Proposals {
@@ -171,6 +177,7 @@ func TestChainsStayWhereThePluginWouldDiffer(t *testing.T) {
 	walk := []framework.Move{{Proposal: proposals.AdaptiveNormal}}
 	for name, d := range map[string]delegation{
 		"a built-in's name on other code": {moves: []framework.Move{{Proposal: impostor}}},
+		"another BLAS":                    {moves: walk, options: framework.Options{"fault": "blas", "at": 100}},
 		"timeout":                         {moves: walk, keys: framework.Options{"timeout": "1m"}},
 		"recycle":                         {moves: walk, keys: framework.Options{"recycle": 1_000_000}},
 	} {
@@ -190,11 +197,13 @@ func TestFaultsInDelegatedChains(t *testing.T) {
 	faulty.compare(t, sound)
 
 	// This error does not come again when the iterations are repeated.
-	faulty.options = framework.Options{"fault": "error", "at": 1000}
-	_, err := faulty.run(t, true)
-	wantError(t, err, "no convergence", "the model failed at azimuth")
+	for _, fault := range []string{"error", "unsupported"} {
+		faulty.options = framework.Options{"fault": fault, "at": 1000}
+		_, err := faulty.run(t, true)
+		wantError(t, err, "no convergence", "the model failed at azimuth")
+	}
 
 	faulty.options = framework.Options{"fault": "panic", "every": 100}
-	_, err = faulty.run(t, true)
+	_, err := faulty.run(t, true)
 	wantError(t, err, "out of bounds", "the model failed at azimuth")
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/priors"
 	"temper.example/temper/plugins/internal/wire"
@@ -17,7 +15,7 @@ import (
 type Recipe struct {
 	Sampler framework.SamplerEntry
 	Setup   framework.SamplerSetup
-	Priors  []priors.Declaration
+	Priors  *priors.Priors // nil without [params]
 	// PluginProposals says that a plugin serves one of the moves.
 	PluginProposals bool
 	// Likelihood returns a worker's model without Priors.
@@ -40,7 +38,7 @@ func (r Recipe) obstacle(p *hosted) string {
 	case p.source.timeout > 0 || p.source.recycle > 0 || !p.source.lane || r.Setup.LogEvery > 0:
 		return "timeout, recycle, lane = false or output.log_every is set"
 	case p.description.Engine != wire.Engine():
-		return "it was built with another version of temper or Go, or with other flags"
+		return "it was built with another version of temper or Go, or with other flags or numerical libraries"
 	}
 	return ""
 }
@@ -67,16 +65,16 @@ func (r Recipe) newDelegate(local work, parts []framework.Stateful, workers int,
 	if p := r.plugin(); p == nil || r.obstacle(p) != "" {
 		return nil
 	}
-	common, err := wire.EncodeRecipe(r.Sampler, r.Setup, r.Priors)
-	if err != nil {
-		return nil
-	}
 	d := &delegate{local: local, parts: parts, idle: r.Setup.Idle, slowCall: slowCalls[0]}
 	if workers > len(parts) {
 		workers, d.slowCall = len(parts), slowCalls[1]
 	}
 	for worker := range workers {
-		s := share{model: r.Likelihood(worker).(*remoteModel), recipe: proto.CloneOf(common)}
+		recipe, err := wire.EncodeRecipe(r.Sampler, r.Setup, r.Priors)
+		if err != nil {
+			return nil
+		}
+		s := &share{model: r.Likelihood(worker).(*remoteModel), recipe: recipe}
 		s.from, s.to = worker*len(parts)/workers, (worker+1)*len(parts)/workers
 		s.recipe.Pilot, s.recipe.FirstChain, s.recipe.Chains = pilot, int64(r.Setup.FirstChain+s.from), int64(s.to-s.from)
 		d.shares = append(d.shares, s)

@@ -2505,14 +2505,18 @@ type Recipe struct {
 	Options    *Table        `protobuf:"bytes,4,opt,name=options,proto3" json:"options,omitempty"`
 	Moves      []*RecipeMove `protobuf:"bytes,5,rep,name=moves,proto3" json:"moves,omitempty"`
 	// Build the sampler's pilot instead.
-	Pilot         bool   `protobuf:"varint,6,opt,name=pilot,proto3" json:"pilot,omitempty"`
-	Seed          uint64 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
-	FirstChain    int64  `protobuf:"varint,8,opt,name=first_chain,json=firstChain,proto3" json:"first_chain,omitempty"`
-	Chains        int64  `protobuf:"varint,9,opt,name=chains,proto3" json:"chains,omitempty"`
-	Warmup        int64  `protobuf:"varint,10,opt,name=warmup,proto3" json:"warmup,omitempty"`
-	Thin          int64  `protobuf:"varint,11,opt,name=thin,proto3" json:"thin,omitempty"`
-	KeepWarmup    bool   `protobuf:"varint,12,opt,name=keep_warmup,json=keepWarmup,proto3" json:"keep_warmup,omitempty"`
-	KeepHot       bool   `protobuf:"varint,13,opt,name=keep_hot,json=keepHot,proto3" json:"keep_hot,omitempty"`
+	Pilot      bool   `protobuf:"varint,6,opt,name=pilot,proto3" json:"pilot,omitempty"`
+	Seed       uint64 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
+	FirstChain int64  `protobuf:"varint,8,opt,name=first_chain,json=firstChain,proto3" json:"first_chain,omitempty"`
+	Chains     int64  `protobuf:"varint,9,opt,name=chains,proto3" json:"chains,omitempty"`
+	Warmup     int64  `protobuf:"varint,10,opt,name=warmup,proto3" json:"warmup,omitempty"`
+	Thin       int64  `protobuf:"varint,11,opt,name=thin,proto3" json:"thin,omitempty"`
+	KeepWarmup bool   `protobuf:"varint,12,opt,name=keep_warmup,json=keepWarmup,proto3" json:"keep_warmup,omitempty"`
+	KeepHot    bool   `protobuf:"varint,13,opt,name=keep_hot,json=keepHot,proto3" json:"keep_hot,omitempty"`
+	// The arrays that the priors use. The model may have changed its own copy.
+	Data *Data `protobuf:"bytes,14,opt,name=data,proto3" json:"data,omitempty"`
+	// The host's, as in Description.
+	Engine        string `protobuf:"bytes,15,opt,name=engine,proto3" json:"engine,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2636,6 +2640,20 @@ func (x *Recipe) GetKeepHot() bool {
 		return x.KeepHot
 	}
 	return false
+}
+
+func (x *Recipe) GetData() *Data {
+	if x != nil {
+		return x.Data
+	}
+	return nil
+}
+
+func (x *Recipe) GetEngine() string {
+	if x != nil {
+		return x.Engine
+	}
+	return ""
 }
 
 type RecipeMove struct {
@@ -2996,7 +3014,7 @@ const file_temper_proto_rawDesc = "" +
 	"\x06states\x18\x03 \x03(\fR\x06states\x12\x1e\n" +
 	"\n" +
 	"iterations\x18\x04 \x01(\x03R\n" +
-	"iterations\"\x91\x03\n" +
+	"iterations\"\xce\x03\n" +
 	"\x06Recipe\x12\x1f\n" +
 	"\vprior_names\x18\x01 \x03(\tR\n" +
 	"priorNames\x12(\n" +
@@ -3014,7 +3032,9 @@ const file_temper_proto_rawDesc = "" +
 	"\x04thin\x18\v \x01(\x03R\x04thin\x12\x1f\n" +
 	"\vkeep_warmup\x18\f \x01(\bR\n" +
 	"keepWarmup\x12\x19\n" +
-	"\bkeep_hot\x18\r \x01(\bR\akeepHot\"\xe3\x01\n" +
+	"\bkeep_hot\x18\r \x01(\bR\akeepHot\x12#\n" +
+	"\x04data\x18\x0e \x01(\v2\x0f.temper.v1.DataR\x04data\x12\x16\n" +
+	"\x06engine\x18\x0f \x01(\tR\x06engine\"\xe3\x01\n" +
 	"\n" +
 	"RecipeMove\x12\x1a\n" +
 	"\bproposal\x18\x01 \x01(\tR\bproposal\x12*\n" +
@@ -3165,20 +3185,21 @@ var file_temper_proto_depIdxs = []int32{
 	18, // 47: temper.v1.Recipe.priors:type_name -> temper.v1.Table
 	18, // 48: temper.v1.Recipe.options:type_name -> temper.v1.Table
 	36, // 49: temper.v1.Recipe.moves:type_name -> temper.v1.RecipeMove
-	18, // 50: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
-	18, // 51: temper.v1.RecipeMove.hot_options:type_name -> temper.v1.Table
-	10, // 52: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
-	10, // 53: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
-	16, // 54: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
-	26, // 55: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
-	10, // 56: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
-	5,  // 57: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
-	6,  // 58: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
-	58, // [58:59] is the sub-list for method output_type
-	57, // [57:58] is the sub-list for method input_type
-	57, // [57:57] is the sub-list for extension type_name
-	57, // [57:57] is the sub-list for extension extendee
-	0,  // [0:57] is the sub-list for field type_name
+	22, // 50: temper.v1.Recipe.data:type_name -> temper.v1.Data
+	18, // 51: temper.v1.RecipeMove.options:type_name -> temper.v1.Table
+	18, // 52: temper.v1.RecipeMove.hot_options:type_name -> temper.v1.Table
+	10, // 53: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
+	10, // 54: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
+	16, // 55: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
+	26, // 56: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
+	10, // 57: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
+	5,  // 58: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
+	6,  // 59: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
+	59, // [59:60] is the sub-list for method output_type
+	58, // [58:59] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_temper_proto_init() }

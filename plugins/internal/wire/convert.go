@@ -145,24 +145,32 @@ func DecodeSpec(s *protocol.Spec) framework.Spec {
 // EncodeModelSetup makes the request that opens a model. It shares the data's memory.
 func EncodeModelSetup(name string, s framework.ModelSetup) (*protocol.OpenModel, error) {
 	options, err := encodeOptions(s.Options)
-	open := &protocol.OpenModel{
-		Name: name, Options: options, Params: Map(s.Params, encodeParam), Dir: text(s.Dir), Pointwise: s.Pointwise, Worker: uint32(s.Worker),
-	}
-	if s.Data != nil {
-		open.Data = &protocol.Data{Source: text(s.Data.Source), Lines: s.Data.Lines, Arrays: Map(s.Data.Arrays, encodeArray)}
-	}
-	return open, err
+	return &protocol.OpenModel{
+		Name: name, Options: options, Params: Map(s.Params, encodeParam), Data: encodeData(s.Data),
+		Dir: text(s.Dir), Pointwise: s.Pointwise, Worker: uint32(s.Worker),
+	}, err
 }
 
 // DecodeModelSetup inverts [EncodeModelSetup].
 func DecodeModelSetup(open *protocol.OpenModel) framework.ModelSetup {
-	s := framework.ModelSetup{
-		Options: decodeOptions(open.Options), Params: Map(open.Params, decodeParam), Dir: open.Dir, Pointwise: open.Pointwise, Worker: int(open.Worker),
+	return framework.ModelSetup{
+		Options: decodeOptions(open.Options), Params: Map(open.Params, decodeParam), Data: decodeData(open.Data),
+		Dir: open.Dir, Pointwise: open.Pointwise, Worker: int(open.Worker),
 	}
-	if d := open.Data; d != nil {
-		s.Data = &framework.Data{Source: d.Source, Lines: d.Lines, Arrays: Map(d.Arrays, decodeArray)}
+}
+
+func encodeData(d *framework.Data) *protocol.Data {
+	if d == nil {
+		return nil
 	}
-	return s
+	return &protocol.Data{Source: text(d.Source), Lines: d.Lines, Arrays: Map(d.Arrays, encodeArray)}
+}
+
+func decodeData(d *protocol.Data) *framework.Data {
+	if d == nil {
+		return nil
+	}
+	return &framework.Data{Source: d.Source, Lines: d.Lines, Arrays: Map(d.Arrays, decodeArray)}
 }
 
 func encodeArray(a *framework.Array) *protocol.Array {

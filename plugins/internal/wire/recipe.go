@@ -12,8 +12,8 @@ import (
 	"temper.example/temper/plugins/protocol"
 )
 
-// EncodeRecipe describes a sampler, but for its model and its share of the chains.
-func EncodeRecipe(sampler framework.SamplerEntry, s framework.SamplerSetup, declarations []priors.Declaration) (*protocol.Recipe, error) {
+// EncodeRecipe describes a sampler, but for its model and its share of the chains. The priors may be nil.
+func EncodeRecipe(sampler framework.SamplerEntry, s framework.SamplerSetup, p *priors.Priors) (*protocol.Recipe, error) {
 	var faults error
 	table := func(options framework.Options) *protocol.Table {
 		encoded, err := encodeOptions(options)
@@ -21,7 +21,7 @@ func EncodeRecipe(sampler framework.SamplerEntry, s framework.SamplerSetup, decl
 		return encoded
 	}
 	r := &protocol.Recipe{
-		Sampler: identifySampler(sampler), Options: table(s.Options),
+		Engine: Engine(), Sampler: identifySampler(sampler), Options: table(s.Options),
 		Seed: s.Seed, Warmup: int64(s.Warmup), Thin: int64(s.Thin), KeepWarmup: s.KeepWarmup, KeepHot: s.KeepHot,
 		Moves: Map(s.Moves, func(m framework.Move) *protocol.RecipeMove {
 			return &protocol.RecipeMove{
@@ -30,18 +30,23 @@ func EncodeRecipe(sampler framework.SamplerEntry, s framework.SamplerSetup, decl
 			}
 		}),
 	}
+	if p == nil {
+		return r, faults
+	}
+	declarations, data := p.Source()
 	values := framework.Options{}
 	for _, d := range declarations {
 		r.PriorNames, values[d.Name] = append(r.PriorNames, d.Name), d.Value
 	}
-	r.Priors = table(values)
+	r.Priors, r.Data = table(values), encodeData(data)
 	return r, faults
 }
 
-// DecodePriors gives a recipe's [params].
-func DecodePriors(r *protocol.Recipe) []priors.Declaration {
+// DecodePriors compiles a recipe's [params].
+func DecodePriors(r *protocol.Recipe) (*priors.Priors, error) {
 	values := decodeOptions(r.Priors)
-	return Map(r.PriorNames, func(name string) priors.Declaration { return priors.Declaration{Name: name, Value: values[name]} })
+	declarations := Map(r.PriorNames, func(name string) priors.Declaration { return priors.Declaration{Name: name, Value: values[name]} })
+	return priors.Compile(declarations, decodeData(r.Data))
 }
 
 // DecodeRecipe finds a recipe's sampler and proposals in a registry. The setup lacks only its model.

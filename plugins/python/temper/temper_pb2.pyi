@@ -266,8 +266,10 @@ class Probe(_message.Message):
     def __init__(self, id: _Optional[int] = ..., x: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class Recipe(_message.Message):
-    __slots__ = ["chains", "first_chain", "keep_hot", "keep_warmup", "moves", "options", "pilot", "prior_names", "priors", "sampler", "seed", "thin", "warmup"]
+    __slots__ = ["chains", "data", "engine", "first_chain", "keep_hot", "keep_warmup", "moves", "options", "pilot", "prior_names", "priors", "sampler", "seed", "thin", "warmup"]
     CHAINS_FIELD_NUMBER: _ClassVar[int]
+    DATA_FIELD_NUMBER: _ClassVar[int]
+    ENGINE_FIELD_NUMBER: _ClassVar[int]
     FIRST_CHAIN_FIELD_NUMBER: _ClassVar[int]
     KEEP_HOT_FIELD_NUMBER: _ClassVar[int]
     KEEP_WARMUP_FIELD_NUMBER: _ClassVar[int]
@@ -281,6 +283,8 @@ class Recipe(_message.Message):
     THIN_FIELD_NUMBER: _ClassVar[int]
     WARMUP_FIELD_NUMBER: _ClassVar[int]
     chains: int
+    data: Data
+    engine: str
     first_chain: int
     keep_hot: bool
     keep_warmup: bool
@@ -293,7 +297,7 @@ class Recipe(_message.Message):
     seed: int
     thin: int
     warmup: int
-    def __init__(self, prior_names: _Optional[_Iterable[str]] = ..., priors: _Optional[_Union[Table, _Mapping]] = ..., sampler: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., moves: _Optional[_Iterable[_Union[RecipeMove, _Mapping]]] = ..., pilot: bool = ..., seed: _Optional[int] = ..., first_chain: _Optional[int] = ..., chains: _Optional[int] = ..., warmup: _Optional[int] = ..., thin: _Optional[int] = ..., keep_warmup: bool = ..., keep_hot: bool = ...) -> None: ...
+    def __init__(self, prior_names: _Optional[_Iterable[str]] = ..., priors: _Optional[_Union[Table, _Mapping]] = ..., sampler: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., moves: _Optional[_Iterable[_Union[RecipeMove, _Mapping]]] = ..., pilot: bool = ..., seed: _Optional[int] = ..., first_chain: _Optional[int] = ..., chains: _Optional[int] = ..., warmup: _Optional[int] = ..., thin: _Optional[int] = ..., keep_warmup: bool = ..., keep_hot: bool = ..., data: _Optional[_Union[Data, _Mapping]] = ..., engine: _Optional[str] = ...) -> None: ...
 
 class RecipeMove(_message.Message):
     __slots__ = ["every", "hot_options", "joint", "options", "params", "proposal", "weight"]
