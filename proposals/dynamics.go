@@ -102,7 +102,12 @@ func (d *dynamics) begin(s *framework.Step) (stepSize float64, err error) {
 	if d.fixedStep {
 		return d.stepSize, nil
 	}
-	return d.stepSize * (0.9 + 0.2*s.Rand.Float64()), nil // jitter breaks resonances
+	// A chain can stick where the curvature is stiffer than the warm-up saw. A short step now and then frees it.
+	const uneven, chance, shorter = 1.6, 0.2, 0.4
+	if stepSize = d.stepSize; d.learner != nil && d.learner.slowest > uneven && !s.Adapting() && s.Rand.Float64() < chance {
+		stepSize *= shorter
+	}
+	return stepSize * (0.9 + 0.2*s.Rand.Float64()), nil // jitter breaks resonances
 }
 
 // launch gives the current point a fresh momentum.
