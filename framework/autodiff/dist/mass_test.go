@@ -33,6 +33,22 @@ func TestMassGradientsAtAwkwardBounds(t *testing.T) {
 	}
 }
 
+// Far out, P(T > z) is Γ((ν+1)/2) / (Γ(ν/2) √π) × ν^(ν/2 - 1) × z^-ν.
+func TestStudentTailsPastTheOverflowOfSquares(t *testing.T) {
+	for _, nu := range []float64{0.05, 1, 30} {
+		for _, z := range []float64{1e100, 1e160, 1e300} {
+			got := gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+				g := a[0].Graph()
+				return dist.StudentT.LogMass(g.Const(z), g.Const(inf), a[0], g.Const(0), a[1])
+			}, gradcheck.Arg{Values: []float64{nu}}, gradcheck.Arg{Values: []float64{1}})
+			want := math.Log(math.Gamma((nu+1)/2)/math.Gamma(nu/2)/math.SqrtPi) + (nu/2-1)*math.Log(nu) - nu*math.Log(z)
+			if !gradcheck.Close(got, want, 1e-12) {
+				t.Errorf("with nu = %v the log tail above %v is %v; want %v", nu, z, got, want)
+			}
+		}
+	}
+}
+
 // There are more laws than a batch holds, each far enough out that rejection fails.
 func TestTruncatedLawsKeepTheirOwnMeansAndDraws(t *testing.T) {
 	const n = 150

@@ -95,9 +95,8 @@ func logBeta(a, b ad.Value) ad.Value { return ad.Lgamma(a).Add(ad.Lgamma(b)).Sub
 // logStudentAbove is log P(T > z) for z ≥ 0, from T² / (ν + T²) ~ beta(½, ν/2).
 func logStudentAbove(z, nu ad.Value) ad.Value {
 	g := z.Graph()
-	half, one := g.Const(0.5), g.Const(1)
-	odds := ad.Square(z.Shift(1e-100)).Div(nu) // the parts have no derivative at 0, though the whole has
-	logOdds, y := ad.Log(odds), one.Div(odds.Shift(1))
-	logFactor := logOdds.Scale(0.5).Sub(nu.Shift(1).Scale(0.5).Mul(ad.Log1p(odds))).Add(logRising.Of(nu.Scale(0.5), half).Shift(-math.Log(math.SqrtPi)))
-	return betaPoint{half, nu.Scale(0.5), odds.Mul(y), y, logOdds, logFactor}.logTail(g.Const(0)).Shift(-math.Ln2)
+	// The odds z² / ν may overflow. The parts have no derivative at z = 0, though the whole has.
+	half, logOdds := g.Const(0.5), ad.Log(z.Shift(1e-100)).Scale(2).Sub(ad.Log(nu))
+	logFactor := logOdds.Scale(0.5).Sub(nu.Shift(1).Scale(0.5).Mul(ad.Softplus(logOdds))).Add(logRising.Of(nu.Scale(0.5), half).Shift(-math.Log(math.SqrtPi)))
+	return betaPoint{half, nu.Scale(0.5), ad.Logistic(logOdds), ad.Logistic(logOdds.Neg()), logOdds, logFactor}.logTail(g.Const(0)).Shift(-math.Ln2)
 }
