@@ -53,12 +53,13 @@ func termsOf(v Value, closed func(part Value) bool) (terms []term, passes int, o
 	return terms, passes, ok
 }
 
-// linearTerms is termsOf for a vector whose every source is a gather or a design.
+// linearTerms is termsOf for a vector whose every source is a gather or a design. They are treated as
+// matrices, so the levels that a gather passes over must be finite.
 func linearTerms(v Value) ([]term, bool) {
 	terms, _, ok := termsOf(v, func(Value) bool { return false })
 	return terms, ok && !slices.ContainsFunc(terms, func(t term) bool {
 		_, picks := t.picks()
-		return t.source.Valid() && !picks && !isDesign(t.source)
+		return t.source.Valid() && !picks && !isDesign(t.source) || picks && t.source.skips() && !t.source.finite()
 	})
 }
 

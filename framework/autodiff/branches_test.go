@@ -1,6 +1,7 @@
 package autodiff_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"testing"
@@ -55,5 +56,34 @@ func TestOneConditionChoosesForEveryRow(t *testing.T) {
 			line := g.Vector(x.Values).Mul(a[0])
 			return ad.Where(g.Const(condition), ad.Sin(line), ad.Exp(line))
 		}, gradcheck.Arg{Values: []float64{0.7}})
+	}
+}
+
+// Each rewrite that drops a Where, or weights an entry by 0, must still keep out the NaN that was not chosen.
+func TestBranchesNotTakenMayBeUndefined(t *testing.T) {
+	for _, rows := range []int{12, 60} {
+		rng := rand.New(rand.NewPCG(1, 1))
+		x, table, groups, chosen := random(rng, rows).Values, random(rng, rows, 3).Values, make([]int, rows), make([]float64, rows)
+		for row := range rows {
+			groups[row] = rng.IntN(3)
+			chosen[row] = number(groups[row] != 1)
+		}
+		for i := range 10 {
+			t.Run(fmt.Sprint(rows, " rows, case ", i), func(t *testing.T) {
+				gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+					g := a[0].Graph()
+					x, table, roots, undefined := g.Vector(x), g.Array(table, rows, 3), ad.Sqrt(g.Vector([]float64{1, -1, 1}).Mul(a[0])), ad.Sqrt(a[1].Neg())
+					byRow := func(v ad.Value) ad.Value { return ad.Where(g.Vector(chosen), v, x.Mul(a[1])) }
+					byColumn := func(v ad.Value) ad.Value { return ad.Where(g.Vector([]float64{1, 0, 1}), v, table.Mul(a[0])) }
+					never := func(v ad.Value) ad.Value { return ad.Where(a[1].Less(g.Const(0)), v, a[1]) }
+					return values{
+						byRow(roots.Gather(groups).Mul(x)), byRow(ad.Sin(roots.Gather(groups).Add(x))), byRow(ad.Square(x.Sub(roots.Gather(groups)))),
+						byColumn(roots), byColumn(ad.Square(table.Sub(roots))), roots.At(0).Mul(roots.At(2)),
+						never(ad.Square(x.Sub(undefined))), never(ad.Sum(ad.Square(ad.Sin(x.Mul(undefined))))),
+						never(ad.LogSumExp(x.Mul(undefined))), never(ad.Sum(ad.Softplus(x.Mul(undefined)))),
+					}[i]
+				}, random(rng, 3), random(rng))
+			})
+		}
 	}
 }

@@ -48,8 +48,10 @@ type adjoint struct {
 	// unused says that entries of the value may have no effect, as in the branch that Where does not
 	// take. They may then be NaN, which must not leak into the gradient as 0 × NaN.
 	unused bool
-	whole  Value
-	pieces []piece
+	// skipped says the same of entries that an index or a slice passes over, as is left of a Where on data.
+	skipped bool
+	whole   Value
+	pieces  []piece
 }
 
 // piece is an adjoint that came through a view.
@@ -99,7 +101,7 @@ func (s *sweep) pull(v Value) {
 	if !adjoint.Valid() {
 		return
 	}
-	offset := 0
+	offset, masked := 0, own.unused || own.skipped && !v.finite()
 	for i, arg := range v.args {
 		offset += arg.size()
 		to := &s.adjoints[arg.id]
@@ -107,6 +109,7 @@ func (s *sweep) pull(v Value) {
 			continue
 		}
 		to.unused = to.unused || own.unused || v.made(fnWhere)
+		to.skipped = to.skipped || arg.rank > 0 && (own.skipped || v.skips())
 		switch op := v.op.(type) {
 		case view:
 			if op.offset >= arg.size() {
@@ -116,18 +119,12 @@ func (s *sweep) pull(v Value) {
 			to.pieces = append(to.pieces, piece{op.offset, adjoint})
 		case concat:
 			to.add(adjoint.view(offset-arg.size(), arg.shape))
-		case softened:
-			part := op.pull(v, adjoint, i)
-			if own.unused && !op.summed {
-				part = Where(adjoint, part, v.graph.Const(0))
-			}
-			to.add(part.spread(arg.shape))
 		case elementwise:
 			part := op.pull(v, adjoint, i)
 			if !part.Valid() { // the function is flat
 				continue
 			}
-			if own.unused && !v.made(fnAdd) && !v.made(fnWhere) {
+			if masked && !v.made(fnAdd) && !v.made(fnWhere) {
 				part = Where(adjoint, part, v.graph.Const(0))
 			}
 			if part = part.spread(v.shape); arg.rank < v.rank {
@@ -135,7 +132,29 @@ func (s *sweep) pull(v Value) {
 			}
 			to.add(part)
 		default:
-			to.add(op.pull(v, adjoint, i))
+			part := op.pull(v, adjoint, i)
+			if masked {
+				part = maskPull(v, adjoint, part)
+			}
+			to.add(part)
 		}
 	}
+}
+
+// maskPull clears what an operation that is not elementwise passes on from entries of v that have no effect.
+func maskPull(v, adjoint, part Value) Value {
+	zero := v.graph.Const(0)
+	switch v.op.(type) {
+	case softened, logSumExp:
+		return Where(adjoint, part, zero)
+	case parabola, product: // a NaN in a coefficient reaches every row
+	default:
+		if v.rank > 0 {
+			return part
+		}
+	}
+	if v.finite() {
+		return part
+	}
+	return Where(total(Abs(adjoint)), part, zero)
 }

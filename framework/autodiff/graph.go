@@ -33,6 +33,8 @@ type node struct {
 	extra int       // numbers that op stores after its result; see [Value.saved]
 	span  *interval // see [Value.Range]
 	whole bool      // an input that takes only whole numbers
+
+	isFinite *bool // see [Value.finite]
 }
 
 // operation computes a value from others. It must be comparable, and equal to another only if they

@@ -20,10 +20,11 @@ func (o optimiser) pack(v Value) Value {
 	width, constant := 0, false
 	for _, t := range terms {
 		pick, picks := t.picks()
-		if picks && pick.levels <= fewLevels {
+		spreads := picks && pick.levels <= fewLevels && t.source.finite() // each level then reaches every row
+		if spreads {
 			passes += 2
 		}
-		if t.source.Valid() && (o.users[t.source] > 1 || !isDesign(t.source) && (!picks || pick.levels > fewLevels)) {
+		if t.source.Valid() && (o.users[t.source] > 1 || !isDesign(t.source) && !spreads) {
 			others, passes = append(others, t), passes-1-len(t.weights)
 			continue
 		}
