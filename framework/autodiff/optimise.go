@@ -11,7 +11,7 @@ func Optimise(y Value) Value {
 	if !y.Valid() {
 		return y
 	}
-	o := optimiser{roller{map[Value]*form{}, map[form]*form{}}, map[Value]int{}, map[Value]Value{}}
+	o := optimiser{roller{map[Value]*form{}, map[form]*form{}}, map[Value]int{}, map[Value]Value{}, map[Value]bool{}}
 	if y.rank == 0 {
 		y = o.roll.sum(y)
 	}
@@ -29,6 +29,7 @@ type optimiser struct {
 	roll      roller
 	users     map[Value]int
 	rewritten map[Value]Value
+	hopeless  map[Value]bool // not worth trying to pack
 }
 
 func (o optimiser) rewrite(v Value) Value {

@@ -11,11 +11,17 @@ const (
 // and a vector. That takes one pass over the rows each way, however it was written. It returns the zero
 // Value if that would save no pass.
 func (o optimiser) pack(v Value) Value {
-	if isLinear := v.made(fnAdd) || v.made(fnMul) && !v.args[0].varies(); !isLinear || v.rank != 1 || v.rows > mostPackedRows {
+	if isLinear := v.made(fnAdd) || v.made(fnMul) && !v.args[0].varies(); !isLinear || v.rank != 1 || v.rows > mostPackedRows || o.hopeless[v] {
 		return Value{}
 	}
-	// A part that others use is computed anyway.
-	terms, passes, ok := termsOf(v, func(part Value) bool { return part != v && o.users[part] > 1 })
+	var parts []Value
+	terms, passes, ok := termsOf(v, func(part Value) bool {
+		if part != v && o.users[part] > 1 { // a part that others use is computed anyway
+			return true
+		}
+		parts = append(parts, part)
+		return false
+	})
 	var dense, others []term
 	width, constant := 0, false
 	for _, t := range terms {
@@ -32,7 +38,13 @@ func (o optimiser) pack(v Value) Value {
 			passes++
 		}
 	}
-	if !ok || passes < 2 || width < 2 || width*v.rows > mostPacked {
+	if !ok || width < 2 { // to try each partial sum in turn would take the square of the time
+		for _, part := range parts {
+			o.hopeless[part] = true
+		}
+		return Value{}
+	}
+	if passes < 2 || width*v.rows > mostPacked {
 		return Value{}
 	}
 	d := newDesign(v, dense, nil)
