@@ -189,6 +189,18 @@ func TestChainsStayWhereThePluginWouldDiffer(t *testing.T) {
 	}
 }
 
+func TestRemarkSaysWhereChainsRun(t *testing.T) {
+	model := must(must(newHost(t).Model(self(nil), "sky")).New(framework.ModelSetup{}))
+	recipe := host.Recipe{Likelihood: func(int) framework.Model { return model }}
+	if remark := recipe.Remark(); !strings.Contains(remark, "runs the chains itself") {
+		t.Errorf("a matching plugin gets %q", remark)
+	}
+	host.ForgetEngine(model)
+	if remark := recipe.Remark(); !strings.Contains(remark, "each call crosses") {
+		t.Errorf("an old plugin gets %q", remark)
+	}
+}
+
 func TestFaultsInDelegatedChains(t *testing.T) {
 	host.CountEveryCallAsQuick(t)
 	sound := delegation{model: "sky", workers: 2, moves: []framework.Move{{Proposal: proposals.AdaptiveNormal}}}

@@ -3,7 +3,12 @@ package host
 import (
 	"testing"
 	"time"
+
+	"temper.example/temper/framework"
 )
+
+// ForgetEngine makes a model's plugin look like one from an SDK that had no samplers.
+func ForgetEngine(m framework.Model) { m.(*remoteModel).worker.plugin.description.Engine = "" }
 
 // CountEveryCallAsQuick takes the clock out of the choice of where chains run.
 func CountEveryCallAsQuick(t *testing.T) {

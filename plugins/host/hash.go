@@ -20,6 +20,9 @@ func (s *Source) Hash() (string, error) {
 	return hash, err
 }
 
+// goHash begins the hash of a Go program.
+const goHash = "go:"
+
 // hashFile gives a SHA-256 checksum, except for a Go program, which can take longer to read than a
 // small run takes to finish. For that it gives the size, and the linker's own hash of the content.
 func (s *Source) hashFile() (string, error) {
@@ -33,7 +36,7 @@ func (s *Source) hashFile() (string, error) {
 		return "", err
 	}
 	if id := goContentID(file); id != "" {
-		return fmt.Sprintf("go:%s:%d", id, info.Size()), nil
+		return fmt.Sprintf("%s%s:%d", goHash, id, info.Size()), nil
 	}
 	return raw.SHA256(s.file)
 }

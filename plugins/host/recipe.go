@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"temper.example/temper/framework"
@@ -22,17 +23,21 @@ type Recipe struct {
 	Likelihood func(worker int) framework.Model
 }
 
-// plugin returns the model's plugin, or nil unless that has samplers of its own.
+// plugin returns the model's plugin, or nil unless that is written in Go.
 func (r Recipe) plugin() *hosted {
-	if model, ok := r.Likelihood(0).(*remoteModel); ok && model.worker.plugin.description.Engine != "" {
-		return model.worker.plugin
+	if model, ok := r.Likelihood(0).(*remoteModel); ok {
+		if p := model.worker.plugin; p.description.Engine != "" || strings.HasPrefix(p.hash, goHash) {
+			return p
+		}
 	}
 	return nil
 }
 
-// obstacle says why a plugin with samplers cannot run the chains, and is empty if it can.
+// obstacle says why a Go plugin cannot run the chains, and is empty if it can.
 func (r Recipe) obstacle(p *hosted) string {
 	switch {
+	case p.description.Engine == "":
+		return "it lacks the samplers that this temper's Go SDK holds"
 	case r.PluginProposals:
 		return "a proposal is in a plugin too"
 	case p.source.timeout > 0 || p.source.recycle > 0 || !p.source.lane || r.Setup.LogEvery > 0:
