@@ -63,7 +63,10 @@ func findValues(s *summary.Summary, names []string) ([]summary.Value, error) {
 			if v.Entry == 0 {
 				known = append(known, v.Column.Name)
 			}
-			if !strings.HasPrefix(name, v.Column.Name) || name != v.Column.Name && name != panelTitle(v) && strings.ReplaceAll(name, ", ", ",") != v.Name() {
+			if v.Label() != "" && strings.HasPrefix(name, v.Column.Name+"[") {
+				known = append(known, byCategory(v))
+			}
+			if !strings.HasPrefix(name, v.Column.Name) || name != v.Column.Name && name != byCategory(v) && strings.ReplaceAll(name, ", ", ",") != v.Name() {
 				continue
 			}
 			if found = true; drawable(v) && !slices.Contains(chosen, v) {

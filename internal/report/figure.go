@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -51,8 +52,18 @@ func grid(panels []*plot.Plot, columns int, aspect vg.Length, key []string) figu
 	return figure{panels, min(columns, len(panels)), width, max(height, width/2.6), key}
 }
 
+var sans = font.Font{Typeface: "Liberation", Variant: "Sans"}
+
 func styleText(style *text.Style, size vg.Length) {
-	style.Font, style.Color = font.Font{Typeface: "Liberation", Variant: "Sans", Size: size}, ink
+	style.Font, style.Color = font.From(sans, size), ink
+}
+
+// inFont reports whether the figures' font has every letter of a name.
+func inFont(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool {
+		glyph, err := font.DefaultCache.Lookup(sans, 1).Face.GlyphIndex(nil, r)
+		return err != nil || glyph == 0
+	})
 }
 
 func newPanel(title, xLabel string) *plot.Plot {

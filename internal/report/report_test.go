@@ -164,6 +164,18 @@ func TestCategoriesNameTheirEntries(t *testing.T) {
 	}
 }
 
+func TestAwkwardCategories(t *testing.T) {
+	run := testrun.Run{Chains: 2, Draws: 100, Variables: []testrun.Variable{testrun.Normal("x", 2)}, Edit: func(c *store.Checkpoint) {
+		c.Record.Labels = store.Labels{IndexedBy: map[string][]string{"x": {"site"}}, Categories: map[string][]string{"site": {"Ålesund", "東京"}}}
+	}}
+	if r := open(t, run, "x[Ålesund]", "x[東京]"); r.values[0].label != "x[Ålesund]" || r.values[1].label != "x[2]" {
+		t.Errorf("the panels are %q and %q, in a font with no Japanese", r.values[0].label, r.values[1].label)
+	}
+	if _, err := New(run.Open(t), []string{"x[alesund]"}); err == nil || !strings.Contains(err.Error(), `did you mean "x[Ålesund]"`) {
+		t.Error(err)
+	}
+}
+
 func TestSampleSpansTheRunAndKeepsRareDivergences(t *testing.T) {
 	const draws = 3*blockDraws + 5
 	var clock, flags float64

@@ -12,6 +12,7 @@ import (
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/summary"
+	"temper.example/temper/internal/words"
 )
 
 const (
@@ -209,28 +210,32 @@ func (v *value) apply(f func(float64) float64) {
 	}
 }
 
-// panelTitle puts a category, where there is one, in place of its number: a panel has no room for both.
-// One that could pass for a number is not used.
-func panelTitle(v summary.Value) string {
+// byCategory puts a category, where there is one, in place of its number. One that could pass for a
+// number is not used.
+func byCategory(v summary.Value) string {
 	if label := v.Label(); strings.Trim(label, "0123456789, ") != "" {
 		return v.Column.Name + "[" + label + "]"
 	}
 	return v.Name()
 }
 
+// panelTitle has no room for both number and category. It keeps the number if the font cannot set the category.
+func panelTitle(v summary.Value) string {
+	if !inFont(shorten(v.Label())) {
+		return v.Name()
+	}
+	return byCategory(v)
+}
+
 // shorten fits a user's name to a panel, on one line.
 func shorten(name string) string {
 	const most = 28
-	letters := []rune(strings.Map(func(r rune) rune {
+	return words.Shorten(strings.Map(func(r rune) rune {
 		if !unicode.IsPrint(r) {
 			return ' '
 		}
 		return r
-	}, name))
-	if len(letters) > most {
-		letters = slices.Concat(letters[:most-9], []rune("…"), letters[len(letters)-8:])
-	}
-	return string(letters)
+	}, name), most)
 }
 
 // window is the range to show, which leaves out the farthest draws of a heavy tail.

@@ -87,6 +87,22 @@ func TestCategoriesStandBesideTheIndex(t *testing.T) {
 	}
 }
 
+func TestLongAndWideCategoriesKeepTheTableInShape(t *testing.T) {
+	long := "North" + strings.Repeat("-", 80) + "station"
+	s := summarise(t, edited(usual(testrun.Normal("u", 2)), func(c *store.Checkpoint) {
+		c.Record.Labels = store.Labels{IndexedBy: map[string][]string{"u": {"site"}}, Categories: map[string][]string{"site": {long, "東京"}}}
+	}))
+	var widths []int
+	for line := range strings.Lines(strings.NewReplacer("東京", "four", "…", ".").Replace(textOf(t, s, false))) {
+		if strings.HasPrefix(line, "u[") {
+			widths = append(widths, len(line))
+		}
+	}
+	if len(widths) != 2 || widths[0] != widths[1] || widths[0] > 120 || dig(jsonOf(t, s), "params", "u[1]", "label") != long {
+		t.Errorf("rows of widths %v in\n%s", widths, textOf(t, s, false))
+	}
+}
+
 func tempered(logZ float64, data string) testrun.Run {
 	return edited(usual(testrun.Normal(`"β"`, 2)), func(c *store.Checkpoint) {
 		testrun.Ladder(c, 0.75, 3, 1, 0.1, 0)

@@ -102,8 +102,9 @@ func (v Value) Label() string { return v.labels.Of(*v.Column, v.Entry) }
 
 // Title is the name with any label, fit for a terminal.
 func (v Value) Title() string {
+	const longest = 32 // or the diagnostics are pushed out of sight
 	if label := v.Label(); label != "" {
-		return words.Printable(v.Name()) + " (" + words.Printable(label) + ")"
+		return words.Printable(v.Name()) + " (" + words.Printable(words.Shorten(label, longest)) + ")"
 	}
 	return words.Printable(v.Name())
 }

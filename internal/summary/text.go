@@ -3,7 +3,8 @@ package summary
 import (
 	"io"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/mattn/go-runewidth"
 
 	"temper.example/temper/internal/words"
 )
@@ -49,14 +50,14 @@ func (t Table) write(w *strings.Builder) {
 	widths := make([]int, len(t.Header))
 	for _, row := range rows {
 		for i := 0; len(row) > 1 && i < len(row); i++ {
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+			widths[i] = max(widths[i], runewidth.StringWidth(row[i]))
 		}
 	}
 	w.WriteByte('\n')
 	for _, row := range rows {
 		line := ""
 		for i, cell := range row {
-			padding := strings.Repeat(" ", max(widths[i]-utf8.RuneCountInString(cell), 0))
+			padding := strings.Repeat(" ", max(widths[i]-runewidth.StringWidth(cell), 0))
 			if i < t.Words {
 				line += cell + padding + "  "
 			} else {

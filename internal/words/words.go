@@ -41,6 +41,15 @@ func Printable(name string) string {
 	return name
 }
 
+// Shorten keeps a name to so many letters, more than 9, by leaving out its middle.
+func Shorten(name string, most int) string {
+	const end = 8
+	if letters := []rune(name); len(letters) > most {
+		return string(letters[:most-end-1]) + "…" + string(letters[len(letters)-end:])
+	}
+	return name
+}
+
 // Paragraph writes text after a prefix, wrapped to a terminal's width and indented as far as the prefix.
 func Paragraph(w *strings.Builder, prefix, text string) {
 	const width = 100
