@@ -200,10 +200,13 @@ var Weibull = &Family{
 	logDensity: func(x ad.Value, a []ad.Value) ad.Value {
 		return ad.Log(a[0]).Sub(a[0].Mul(ad.Log(a[1]))).Add(timesLog(a[0].Shift(-1), x)).Add(weibullAbove(x, a))
 	},
-	logTail: func(x, below ad.Value, a []ad.Value) ad.Value { return otherTail(below, weibullAbove(x, a)) },
-	middle:  func(a []ad.Value) ad.Value { return a[1] },
-	mean:    func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
-	draw:    func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
+	logTail: func(x, below ad.Value, a []ad.Value) ad.Value {
+		logPower := a[0].Mul(ad.Log(x).Sub(ad.Log(a[1]))) // a small power is the lower tail itself, and may underflow
+		return ad.Where(below, ad.Where(logPower.Less(x.Graph().Const(-40)), logPower, logOneLess(weibullAbove(x, a))), weibullAbove(x, a))
+	},
+	middle: func(a []ad.Value) ad.Value { return a[1] },
+	mean:   func(a []float64) float64 { return a[1] * math.Gamma(1+1/a[0]) },
+	draw:   func(rng *framework.Stream, a []float64) float64 { return a[1] * math.Pow(rng.ExpFloat64(), 1/a[0]) },
 }
 
 func weibullAbove(x ad.Value, a []ad.Value) ad.Value {

@@ -49,6 +49,18 @@ func TestStudentTailsPastTheOverflowOfSquares(t *testing.T) {
 	}
 }
 
+func TestWeibullLowerTailPastUnderflow(t *testing.T) {
+	for _, shape := range []float64{30, 320, 1000} {
+		got := gradcheck.Check(t, func(a ...ad.Value) ad.Value {
+			g := a[0].Graph()
+			return dist.Weibull.LogMass(g.Const(0), g.Const(0.1), a...)
+		}, gradcheck.Arg{Values: []float64{shape}}, gradcheck.Arg{Values: []float64{1}})
+		if want := -shape * math.Ln10; !gradcheck.Close(got, want, 1e-12) {
+			t.Errorf("with the shape %v the log tail is %v; want %v", shape, got, want)
+		}
+	}
+}
+
 // There are more laws than a batch holds, each far enough out that rejection fails.
 func TestTruncatedLawsKeepTheirOwnMeansAndDraws(t *testing.T) {
 	const n = 150
