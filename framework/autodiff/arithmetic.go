@@ -192,6 +192,9 @@ func reciprocal(v Value) Value {
 		if factor, rest := args[0].split(); rest != args[0] {
 			return reciprocal(factor).Mul(reciprocal(rest))
 		}
+		if _, picks := args[0].op.(gather); picks { // it must stay one, to serve as a scale for each group
+			return Value{}
+		}
 		if exponent, ok := Exponent(args[0]); ok {
 			return Exp(exponent.Neg())
 		}

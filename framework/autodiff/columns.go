@@ -76,13 +76,21 @@ func byColumns(s shape, args []Value, f func(args ...Value) Value) (Value, bool)
 	return fromColumns(s, func(j int) Value { return f(mapped(args, func(a Value) Value { return a.column(j) })...) }), true
 }
 
-// undoColumns applies to each column of v a function that undoes another, if it can undo them all.
-func undoColumns(v Value, undo func(Value) (Value, bool)) (Value, bool) {
+// undoParts applies a function that undoes another to the row, levels or columns that v is made of, if it can undo them all.
+func undoParts(v Value, undo func(Value) (Value, bool)) (Value, bool) {
+	if !v.Valid() {
+		return v, false
+	}
+	if op, ok := v.op.(gather); ok {
+		if levels, ok := undo(v.args[0]); ok {
+			return levels.pick(op.index), true
+		}
+	}
 	if v.made(repeat{}) {
 		row, ok := undo(v.row())
 		return row.spread(v.shape), ok
 	}
-	if !v.Valid() || !v.joinsColumns() {
+	if !v.joinsColumns() {
 		return Value{}, false
 	}
 	columns := make([]Value, v.cols)

@@ -3,6 +3,7 @@ package autodiff_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	ad "temper.example/temper/framework/autodiff"
@@ -51,6 +52,13 @@ func TestTallMatricesKeepTheirLinks(t *testing.T) {
 	}
 	if exponent, _ := ad.Exponent(ad.Exp(x)); exponent != x {
 		t.Error("the exponent is lost")
+	}
+	if z, _ := ad.Probit(ad.NormalCDF(x)); z != x {
+		t.Error("the probit is lost")
+	}
+	byGroup := g.Input(2, 2).Gather(slices.Repeat([]int{0, 1}, 20))
+	if odds, _ := ad.LogOdds(ad.Logistic(byGroup)); odds != byGroup {
+		t.Error("the log odds of groups are lost")
 	}
 	if _, found := ad.LogOdds(ad.Exp(x)); found {
 		t.Error("an exponential has log odds")

@@ -37,7 +37,7 @@ func Exponent(v Value) (x Value, ok bool) {
 		}
 	}
 	if !v.made(fnExp) {
-		return undoColumns(v, Exponent)
+		return undoParts(v, Exponent)
 	}
 	return v.args[0], true
 }
@@ -45,7 +45,7 @@ func Exponent(v Value) (x Value, ok bool) {
 // LogOdds returns x if v is Logistic(x), so that a density can work with the log odds.
 func LogOdds(v Value) (x Value, ok bool) {
 	if !v.made(fnLogistic) {
-		return undoColumns(v, LogOdds)
+		return undoParts(v, LogOdds)
 	}
 	return v.args[0], true
 }
@@ -53,7 +53,7 @@ func LogOdds(v Value) (x Value, ok bool) {
 // Probit returns x if v is NormalCDF(x), so that a density can work in both tails.
 func Probit(v Value) (x Value, ok bool) {
 	if !v.made(fnNormalCDF) {
-		return Value{}, false
+		return undoParts(v, Probit)
 	}
 	return v.args[0], true
 }
