@@ -100,6 +100,7 @@ func (s *session) run(ctx context.Context, read describe) (*Result, error) {
 	if err := s.sample(ctx); err != nil {
 		return nil, s.end(err)
 	}
+	s.release() // the summary needs the memory
 	return s.conclude(ctx)
 }
 
@@ -253,14 +254,20 @@ func (s *session) checkpoint() error {
 	return s.writer.Checkpoint(s.latest)
 }
 
-// close frees the directory, and ends the plugins.
-func (s *session) close() (err error) {
-	s.display.Close()
+// release frees the chains and the models, and ends the plugins.
+func (s *session) release() {
 	if !s.abandoned {
 		s.models.close()
+		s.engine = nil
 	}
 	// The run is safe by now, so a plugin that ends badly changes nothing.
 	_ = s.plugins.Close()
+}
+
+// close frees the directory too.
+func (s *session) close() (err error) {
+	s.display.Close()
+	s.release()
 	if s.writer != nil {
 		err = s.writer.Close()
 	}

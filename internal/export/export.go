@@ -65,7 +65,7 @@ func (j Job) check(path string) error {
 	})
 	switch {
 	case store.Protected(path), isInput:
-		return framework.Invalid("", "%s is one of a run's own files; export to another path", path)
+		return framework.Invalid("", "%s is an input, or one of a run's own files; write to another path", path)
 	case err == nil && !info.Mode().IsRegular(), os.IsPathSeparator(path[len(path)-1]):
 		return framework.Invalid("", "%s is not a plain file; give -o the name of a file", path)
 	}
