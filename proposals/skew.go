@@ -68,8 +68,7 @@ func (s *sample) findSkews() (skews []skew) {
 	if factor == nil {
 		return nil
 	}
-	// The lean is taken a little short of the best, since a chain sticks where a fit is too thin.
-	const leans, steepest, caution, widths, least = 9, 0.9, 0.9, 1.5, 0.002
+	const leans, steepest, widths, least = 9, 0.9, 2, 0.002
 	n, size := len(mean), float64(len(s.work))
 	inverse := mat.DenseCopyOf(factor.inverse(n).T())
 	rise, slope, along := make([]float64, len(s.work)), make([]float64, len(s.work)), make([]float64, n)
@@ -89,7 +88,6 @@ func (s *sample) findSkews() (skews []skew) {
 			}
 		}
 		if k.lean != 0 {
-			k.lean *= caution
 			skews = append(skews, k)
 		}
 	}
