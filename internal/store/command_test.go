@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,6 +82,17 @@ func TestStoredRunsOpenAndResume(t *testing.T) {
 		}
 		if mean := f.results(name).Params["y"]["mean"].(float64); mean < 4.7 || mean > 5.3 {
 			t.Errorf("the mean of y in %s is %v, want 5", name, mean)
+		}
+	}
+}
+
+func TestStoredTuningResumes(t *testing.T) {
+	f := newFolder(t)
+	f.temper(0, "resume --set draws=2000 learned")
+	// x is nearly the logarithm of a gamma(2) variable, and z has half the mean of a squared normal.
+	for name, want := range map[string]float64{"x": 0.423, "z": 0.5} {
+		if got := f.results("learned").Params[name]; math.Abs(got["mean"].(float64)-want) > 0.1 || got["ess_bulk"].(float64) < 800 {
+			t.Errorf("%s has %v, want the mean %v from well tuned proposals", name, got, want)
 		}
 	}
 }
