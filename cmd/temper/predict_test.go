@@ -96,7 +96,7 @@ func TestNetworkRecoversACurve(t *testing.T) {
 	}
 	p.write("wrong.csv", "z\n1\n")
 	p.expect(2, "predict fit --data wrong.csv", `wrong.csv has no "x"`)
-	p.expect(2, "predict fit --data new.csv -o new.csv", "new.csv is one of")
+	p.expect(2, "predict fit --data new.csv -o new.csv", "new.csv is an input")
 	p.expect(2, "predict fit --interval 90", "between 0 and 1")
 	p.write("data.csv", "x,y\n1,2\n3,4\n")
 	p.expect(2, "predict fit", "data.csv has changed")
