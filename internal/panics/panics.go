@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 )
 
-// Catch, when deferred, turns a panic into an error with a traceback.
+// Catch turns a panic into an error with a traceback. It must be deferred.
 func Catch(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("a model or proposal panicked: %v\n%s", cause, debug.Stack())
