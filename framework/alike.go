@@ -88,11 +88,8 @@ func (p *part) toIntervals(kernels *Kernels, u, v []float64) (logJacobian float6
 		kernels.Exp(e, e)
 		kernels.Tanh(t, t)
 	} else {
-		for k := range u {
-			if e[k] > -1 {
-				t[k] = math.Tanh(t[k])
-			}
-			e[k] = math.Exp(e[k])
+		for k, value := range u {
+			e[k], t[k] = math.Exp(e[k]), middleTanh(value)
 		}
 	}
 	product := 1.0

@@ -197,13 +197,21 @@ func constrain(u, lower, upper float64) (x, logSlope float64) {
 	switch {
 	case hasLower && hasUpper:
 		e := math.Exp(-math.Abs(u))
-		return between(u, e, math.Tanh(u/2), lower, upper), math.Log((upper-lower)/((1+e)*(1+e))) - math.Abs(u)
+		return between(u, e, middleTanh(u), lower, upper), math.Log((upper-lower)/((1+e)*(1+e))) - math.Abs(u)
 	case hasLower:
 		return lower + math.Exp(u), u
 	case hasUpper:
 		return upper - math.Exp(u), u
 	}
 	return u, 0
+}
+
+// middleTanh is tanh(u/2) where between needs it.
+func middleTanh(u float64) float64 {
+	if math.Abs(u) < 1 {
+		return math.Tanh(u / 2)
+	}
+	return 0
 }
 
 // between is the scaled logistic, given e = exp(-|u|) and t = tanh(u/2). It is measured from the

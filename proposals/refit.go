@@ -87,8 +87,8 @@ func (c *contest) unwind(on chart) chart {
 // straighten adds shears to a chart while they make the held-out points likelier.
 func (c *contest) straighten(plain chart) chart {
 	training, testing := newSample(plain, c.fitted), newSample(plain, c.held)
-	const mostShears, freedom = 12, 12
-	straight, reached := plain, c.score(&studentMixture{chart: plain, freedom: freedom}, training, testing, 1, 0)
+	const mostShears = 12
+	straight, reached := plain, c.scoreChart(plain, training, testing)
 	for len(straight.shears) < mostShears && len(plain.centre) > 1 {
 		next, ok := training.findShear(c.rng)
 		if !ok {
@@ -96,7 +96,7 @@ func (c *contest) straighten(plain chart) chart {
 		}
 		training.straighten(next)
 		testing.straighten(next)
-		score := c.score(&studentMixture{chart: plain, freedom: freedom}, training, testing, 1, 0)
+		score := c.scoreChart(plain, training, testing)
 		if score < reached+worthwhile {
 			break
 		}
@@ -107,17 +107,21 @@ func (c *contest) straighten(plain chart) chart {
 
 // even adds skews to a chart if together they make the held-out points likelier.
 func (c *contest) even(on chart) chart {
-	const freedom = 12
 	training, evened := newSample(on, c.fitted), on
 	if evened.skews = training.findSkews(); evened.skews == nil {
 		return on
 	}
-	before := c.score(&studentMixture{chart: on, freedom: freedom}, training, newSample(on, c.held), 1, 0)
-	after := c.score(&studentMixture{chart: evened, freedom: freedom}, newSample(evened, c.fitted), newSample(evened, c.held), 1, 0)
+	before := c.scoreChart(on, training, newSample(on, c.held))
+	after := c.scoreChart(evened, newSample(evened, c.fitted), newSample(evened, c.held))
 	if after < before+worthwhile {
 		return on
 	}
 	return evened
+}
+
+// scoreChart judges a chart by how well one component fits the points on it.
+func (c *contest) scoreChart(on chart, training, testing *sample) float64 {
+	return c.score(&studentMixture{chart: on, freedom: 12}, training, testing, 1, 0)
 }
 
 // score fits m with the given number of components, and returns the mean log density of testing.

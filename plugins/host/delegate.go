@@ -46,8 +46,11 @@ type share struct {
 }
 
 func (d *delegate) advance(ctx context.Context, n int) (done bool, err error) {
+	if d.refused {
+		return d.local.advance(ctx, n)
+	}
 	began, before, there := time.Now(), d.local.evaluations(), false
-	if d.quick && !d.refused {
+	if d.quick {
 		there, done, err = d.advanceThere(ctx, n)
 	}
 	if !there && err == nil {
