@@ -41,6 +41,8 @@ type Spec struct {
 	Categories map[string][]string
 	// DeferDerived asks for derived values only at stored draws, at the price of one more call for each.
 	DeferDerived bool
+	// RandomDerived says that deferred values are drawn at random, from [Point.Seed], and so anew for each draw.
+	RandomDerived bool
 	// Gradient says that Evaluate honours Point.WantGradient.
 	Gradient bool
 	// Discontinuous names the parameters with which the likelihood jumps, where no gradient shows it.
@@ -106,6 +108,8 @@ type Point struct {
 	WantGradient, WantDerived bool
 	// Follows says that the slow parameters are as in the point before it in a batch, so one instance should take both.
 	Follows bool
+	// Seed tells apart the draws at one point, for a model with RandomDerived.
+	Seed uint32
 
 	// LogPrior and PriorGradient are ignored for a model with NoPrior.
 	LogPrior, LogLike float64

@@ -12,6 +12,7 @@ func typeOf(e *stanlang.Expr) stanlang.Type { return e.Type }
 
 func (p *program) builtin(e *stanlang.Expr) *builtin {
 	p.mayTrap = p.mayTrap || trapping.MatchString(e.Name)
+	p.mayDraw = p.mayDraw || strings.HasSuffix(e.Name, "_rng")
 	b, _ := p.library.find(stanlang.Normalised(e.Name), each(e.Args, typeOf))
 	return b
 }

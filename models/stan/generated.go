@@ -76,7 +76,7 @@ func (p *program) drawing(width int, draw func(m *machine, x []float64) float64)
 		m := p.newMachine(trace.NewTape())
 		m.rng = framework.NewStream(0)
 		return func(in, out, _ []float64) {
-			m.rng.SetWords(streamWords(in[:2]))
+			m.rng.SetWords(streamWords(0, in[:2]))
 			for lane := 0; lane < len(out); lane++ {
 				failure := m.try(func() {
 					for ; lane < len(out); lane++ {
@@ -92,15 +92,14 @@ func (p *program) drawing(width int, draw func(m *machine, x []float64) float64)
 	return byRows(width, 0, forward, func(_, _, _, _, gradient []float64) { clear(gradient) })
 }
 
-// streamWords seeds a stream from the bits of some numbers. Generated quantities draw from that of their
-// point, so they are the same after a resume, in a shard, or behind a plugin, with no state to save.
-func streamWords(x []float64) (high, low uint64) {
+// streamWords seeds a stream from a seed and the bits of some numbers. Generated quantities draw from that of their
+// draw and point, so they are the same after a resume, in a shard, or behind a plugin, with no state to save.
+func streamWords(seed uint64, x []float64) (high, low uint64) {
 	mix := func(h uint64) uint64 { // the finaliser of SplitMix64 (Steele, Lea and Flood 2014)
 		h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
 		h = (h ^ h>>27) * 0x94d049bb133111eb
 		return h ^ h>>31
 	}
-	var seed uint64
 	for _, entry := range x {
 		seed = mix(seed+0x9e3779b97f4a7c15) ^ math.Float64bits(entry)
 	}
@@ -108,10 +107,10 @@ func streamWords(x []float64) (high, low uint64) {
 }
 
 // derive completes the derived values. After a rejection the generated quantities are NaN, as in Stan.
-func (in *instance) derive(x, derived []float64) error {
+func (in *instance) derive(seed uint32, x, derived []float64) error {
 	m := in.machine
 	m.restart()
-	m.rng.SetWords(streamWords(x))
+	m.rng.SetWords(streamWords(uint64(seed), x))
 	done := derived[:0]
 	failure := m.try(func() {
 		if in.traced {

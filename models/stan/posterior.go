@@ -174,6 +174,7 @@ func (p *posterior) describeStored(m *machine) {
 		add(v, v.sizes(m))
 	}
 	p.spec.DeferDerived = len(p.spec.Derived) > 0
+	p.spec.RandomDerived = p.mayDraw && sizeOf(p.stored[p.transformed:]) > 0
 	for _, v := range p.spec.Derived {
 		if v.Name == pointwiseName {
 			p.spec.Pointwise = []framework.Variable{v}

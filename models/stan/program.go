@@ -21,6 +21,7 @@ type program struct {
 	functions map[*stanlang.Function]*function
 	data      []slot // a frame that holds the data and the transformed data
 	mayTrap   bool   // it calls a function that makes local modes likely
+	mayDraw   bool   // it calls a function that draws at random
 	mayStop   bool   // it has a fatal_error
 
 	constants *keptConstants

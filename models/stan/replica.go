@@ -40,13 +40,13 @@ func (p *posterior) Responses() ([]framework.Response, error) {
 	return responses, nil
 }
 
-// Simulate gives the replicas that a run stores at x, whose random numbers come from x itself.
-func (in *instance) Simulate(_ *framework.Stream, x, values []float64) error {
+// Simulate draws the replicas at x.
+func (in *instance) Simulate(rng *framework.Stream, x, values []float64) error {
 	if in.simulated == nil {
 		in.simulated = framework.NewPoint(in.spec)
 	}
 	point := in.simulated
-	point.X, point.WantDerived = x, true
+	point.X, point.WantDerived, point.Seed = x, true, rng.Uint32()
 	if err := in.Evaluate(point); err != nil {
 		return err
 	}

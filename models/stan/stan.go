@@ -102,7 +102,7 @@ func (in *instance) Evaluate(p *framework.Point) error {
 	if !p.WantDerived || len(in.spec.Derived) == 0 {
 		return nil
 	}
-	return in.derive(p.X, p.Derived)
+	return in.derive(p.Seed, p.X, p.Derived)
 }
 
 // replay runs the program at x, to find what rejects it.

@@ -180,8 +180,12 @@ func TestGeneratedQuantitiesAreSeededDraws(t *testing.T) {
 }`, "")
 	const n = 4000
 	var columns [3][]float64
-	for i := range n {
-		for k, y := range evaluate(t, m, float64(i)*1e-9).Derived[:3] {
+	still := evaluate(t, m, 0)
+	for still.Seed = range n {
+		if err := m.Evaluate(still); err != nil || !m.spec.RandomDerived {
+			t.Fatal(err, m.spec.RandomDerived)
+		}
+		for k, y := range still.Derived[:3] {
 			columns[k] = append(columns[k], y)
 		}
 	}
