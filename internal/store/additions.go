@@ -1,28 +1,43 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 )
 
 // Users add groups to posterior.nc, as ArviZ invites them to. So no file of that name is ever replaced
 // unless it is, to the byte, one that temper wrote.
 
-// checksumDraws covers the datasets of a posterior.nc that hold draws. HDF5 leaves them in place when a file is added to.
-func checksumDraws(file *os.File, record Record, phases []phaseEntry) (sum uint32, err error) {
-	for _, phase := range phases {
+// checksumPosterior reads a posterior.nc once, for the checksums of its body and of the datasets that hold draws.
+// HDF5 leaves those in place when a file is added to.
+func (e fileEntry) checksumPosterior(file *os.File, record Record) (body, draws uint32, err error) {
+	datasets := [][2]int64{{e.Size, e.Size}}
+	for _, phase := range e.Phases {
 		t := phaseTable{file, record.Columns(), phase}
 		for i, offset := range phase.Offsets {
-			if sum, err = checksumRange(sum, file, offset, t.place(i, record.Series(), 0, 0)); err != nil {
-				return 0, err
-			}
+			datasets = append(datasets, [2]int64{offset, t.place(i, record.Series(), 0, 0)})
 		}
 	}
-	return sum, nil
+	slices.SortFunc(datasets, func(a, b [2]int64) int { return cmp.Compare(a[0], b[0]) })
+	from := int64(headSize)
+	for _, span := range datasets {
+		if span[0] == span[1] && span[0] != e.Size { // an empty dataset has no place
+			continue
+		} else if span[0] < from {
+			return 0, 0, fmt.Errorf("this HDF5 library puts draws at byte %d, and temper needs them after %d", span[0], from)
+		}
+		if err := cmp.Or(checksumRange(file, from, span[0], &body), checksumRange(file, span[0], span[1], &body, &draws)); err != nil {
+			return 0, 0, err
+		}
+		from = span[1]
+	}
+	return body, draws, nil
 }
 
 func (f *drawsFile) drawsAreWhole(record Record) bool {
-	sum, err := checksumDraws(f.file, record, f.Phases)
+	_, sum, err := f.checksumPosterior(f.file, record)
 	return err == nil && sum == f.Draws
 }
 

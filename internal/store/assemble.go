@@ -8,45 +8,62 @@ import (
 	"temper.example/temper/framework"
 )
 
-// assemble writes a file in ArviZ's layout from the rows of source, each of which stands for step
-// draws. It leaves the file open and not yet synced. After an error the file is gone.
-func assemble(
-	ctx context.Context, path string, record Record, source table, warmupRows, keptRows, step int,
-) (*os.File, []phaseEntry, error) {
-	var file *os.File
-	layout, err := layOutPosterior(path, record, warmupRows, keptRows, step, nil)
-	if err == nil {
-		file, err = os.OpenFile(path, os.O_RDWR, 0)
-	}
-	if err == nil {
-		err = layout.fill(ctx, &output{File: file}, source)
-	}
-	if err != nil {
-		file.Close()
-		os.Remove(path)
-		return nil, nil, err
-	}
-	return file, layout.phases, nil
+// assembly is a file in ArviZ's layout that is being filled, in order of row.
+type assembly struct {
+	*posteriorLayout
+	out  output
+	rows int // written so far
 }
 
-func (l *posteriorLayout) fill(ctx context.Context, out *output, source table) error {
-	for _, labels := range l.labels {
-		if err := labels.write(out.File); err != nil {
-			return err
-		}
+// newAssembly lays out a file, each of whose rows stands for step draws. After an error the file is gone.
+func newAssembly(path string, record Record, warmupRows, keptRows, step int, e *extension) (a *assembly, err error) {
+	a = new(assembly)
+	if a.posteriorLayout, err = layOutPosterior(path, record, warmupRows, keptRows, step, e); err == nil {
+		a.out.File, err = os.OpenFile(path, os.O_RDWR, 0)
 	}
+	if err == nil {
+		a.out.reserve()
+	}
+	for i := 0; err == nil && i < len(a.labels); i++ {
+		err = a.labels[i].write(a.out.File)
+	}
+	if err != nil {
+		a.out.Close()
+		os.Remove(path)
+		return nil, err
+	}
+	return a, nil
+}
+
+// capacity is the number of rows in the whole file.
+func (a *assembly) capacity() int { return a.phases[0].Rows + a.phases[1].Rows }
+
+// layer reads what has been written so far.
+func (a *assembly) layer() layer {
+	return layer{posteriorTable(a.out.File, a.record.Columns(), a.phases), a.rows}
+}
+
+// fill copies the rows of source that the file lacks, up to the given one.
+func (a *assembly) fill(ctx context.Context, source table, end int) error {
 	first := 0
-	for _, phase := range l.phases {
-		t := phaseTable{out.File, l.record.Columns(), phase}
-		tiles := t.tiles(l.record.Series())
+	for _, phase := range a.phases {
+		t := phaseTable{a.out.File, a.record.Columns(), phase}
+		tiles := t.tiles(a.record.Series(), Range{a.rows, end}.within(first, phase.Rows))
 		// Writes to one file take turns, so more than two workers would only take memory.
-		err := inParallel(2, len(tiles), func(i int) error { return cmp.Or(t.write(tiles[i], source, first, out), ctx.Err()) })
+		err := inParallel(2, len(tiles), func(i int) error { return cmp.Or(t.write(tiles[i], source, first, &a.out), ctx.Err()) })
 		if err != nil {
 			return err
 		}
 		first += phase.Rows
 	}
+	a.rows = end
 	return nil
+}
+
+// discard removes a file that will not be used.
+func (a *assembly) discard() {
+	a.out.Close()
+	os.Remove(a.out.Name())
 }
 
 // tile is the unit of assembly: some whole columns of some rows of a series.
@@ -61,8 +78,8 @@ func (t phaseTable) span(columns Range) Range {
 	return Range{t.columns[columns.From].Offset, last.Offset + last.Size()}
 }
 
-// tiles covers the phase with pieces that are long both to read from a segment and to write.
-func (t phaseTable) tiles(series int) (tiles []tile) {
+// tiles covers some rows of the phase with pieces that are long both to read from a segment and to write.
+func (t phaseTable) tiles(series int, rows Range) (tiles []tile) {
 	const tileValues, tileWidth = 128 << 10, 128
 	for from, to := 0, 0; from < len(t.columns); from = to {
 		for to = from + 1; to < len(t.columns) && t.span(Range{from, to + 1}).Len() <= tileWidth; {
@@ -70,9 +87,9 @@ func (t phaseTable) tiles(series int) (tiles []tile) {
 		}
 		width := t.span(Range{from, to}).Len()
 		height := max(tileValues/width, min(32, blockValues/2/width), 1)
-		for row := 0; row < t.Rows; row += height {
+		for row := rows.From; row < rows.To; row += height {
 			for s := range series {
-				tiles = append(tiles, tile{s, Range{row, min(row+height, t.Rows)}, Range{from, to}})
+				tiles = append(tiles, tile{s, Range{row, min(row+height, rows.To)}, Range{from, to}})
 			}
 		}
 	}

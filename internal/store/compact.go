@@ -45,7 +45,7 @@ func (d *disk) startCompaction(record Record) {
 	c := &compaction{cancel: cancel, files: Range{first, len(d.files)}}
 	files, serial := slices.Clone(d.files[first:]), d.serial
 	c.task = start(func() (err error) {
-		c.merged, err = mergeSegments(ctx, d.dir, serial, record, files)
+		c.merged, err = mergeSegments(ctx, d.dir, serial, record, stackFiles(files))
 		return err
 	})
 	d.merge = c
@@ -80,7 +80,7 @@ func (d *disk) abandonCompaction() {
 	}
 }
 
-func mergeSegments(ctx context.Context, dir string, serial int, record Record, files []*drawsFile) (_ *drawsFile, err error) {
+func mergeSegments(ctx context.Context, dir string, serial int, record Record, source stack) (_ *drawsFile, err error) {
 	out, err := newSegmentWriter(dir, serial, record)
 	if err != nil {
 		return nil, err
@@ -90,8 +90,7 @@ func mergeSegments(ctx context.Context, dir string, serial int, record Record, f
 			out.discard()
 		}
 	}()
-	extent, source := shapeOf(record), stackFiles(files)
-	rows := source.rows()
+	extent, rows := shapeOf(record), source.rows()
 	b := newBlock(extent, min(rows, blockValues/2/extent.values()|1))
 	for first := 0; first < rows; first += b.capacity {
 		b.rows = min(b.capacity, rows-first)

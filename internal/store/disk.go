@@ -14,6 +14,7 @@ type disk struct {
 	dir string
 
 	files  []*drawsFile
+	draft  *assembly      // the first rows, until there is a checkpoint
 	open   *segmentWriter // rows that follow the files, and that no checkpoint covers yet
 	merge  *compaction
 	serial int // of the newest segment
@@ -127,9 +128,20 @@ func (d *disk) saveRecord(record Record) error {
 	return replaceFile(d.path(recordName), text)
 }
 
-// spill empties a block, if there is one, into the open segment.
+// spill empties a full block into the draft, or else into the open segment.
 func (d *disk) spill(rows *block, record Record) error {
-	if err := d.tidy(record); err != nil || rows == nil {
+	if err := d.tidy(record); err != nil {
+		return err
+	}
+	if drafted, err := d.addToDraft(rows, record); drafted || err != nil {
+		return err
+	}
+	return d.addToSegment(rows, record)
+}
+
+// addToSegment empties a block, if there is one, into the open segment.
+func (d *disk) addToSegment(rows *block, record Record) error {
+	if err := d.abandonDraft(); err != nil || rows == nil {
 		return err
 	}
 	if d.open == nil {
@@ -144,7 +156,10 @@ func (d *disk) spill(rows *block, record Record) error {
 
 // checkpoint seals the open segment with the given rows, and commits x.
 func (d *disk) checkpoint(x index, rows *block) error {
-	if err := d.spill(rows, x.Record); err != nil {
+	if err := d.tidy(x.Record); err != nil {
+		return err
+	}
+	if err := d.addToSegment(rows, x.Record); err != nil {
 		return err
 	}
 	mergeErr := d.collectCompaction(x.State == Running && len(d.files) >= mostSegments)
@@ -241,16 +256,24 @@ func (d *disk) covers(f *drawsFile) bool {
 // dropUncovered frees the room of all that no checkpoint covers. Nothing may be written afterwards.
 func (d *disk) dropUncovered() {
 	d.abandonCompaction()
-	if d.open != nil {
-		d.open.discard()
-		d.open = nil
-	}
+	d.discardOpen()
 	for _, f := range d.files {
 		if !d.covers(f) {
 			f.file.Close()
 			os.Remove(f.path)
 		}
 	}
+}
+
+// discardOpen removes the file that is being written.
+func (d *disk) discardOpen() {
+	if d.open != nil {
+		d.open.discard()
+	}
+	if d.draft != nil {
+		d.draft.discard()
+	}
+	d.open, d.draft = nil, nil
 }
 
 func (d *disk) close() {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"os"
 	"slices"
 	"strings"
 
@@ -73,34 +72,21 @@ func NumberedAxes(v framework.Variable) (axes []Axis) {
 
 // WriteExtended is [Run.WriteNetCDF] with more groups, which fill completes, and with categories labelled by their names.
 func (r *Run) WriteExtended(ctx context.Context, path string, step int, groups []Group, fill func(Put) error) error {
-	r = r.Every(step)
-	e, rows := &extension{groups: groups}, r.Rows(Kept)
-	layout, err := layOutPosterior(path, r.Record, r.warmup, rows, step, e)
-	if err != nil {
-		return err
-	}
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	out := &output{File: file}
-	for _, a := range e.fixed {
-		if err := out.write(encode(a.Type, slices.Clone(a.Values)), a.offset); err != nil {
-			return err
+	e := &extension{groups: groups}
+	return r.writeCopy(ctx, path, step, e, func(file *assembly) error {
+		for _, a := range e.fixed {
+			if err := file.out.write(encode(a.Type, slices.Clone(a.Values)), a.offset); err != nil {
+				return err
+			}
 		}
-	}
-	err = fill(func(a *Array, series, row, entry int, values []float64) error {
-		place := series*rows + row
-		for _, axis := range a.Axes {
-			place *= axis.Size
-		}
-		return out.write(encode(a.Type, values), a.offset+int64(storedSize(a.Type)*(place+entry)))
+		return fill(func(a *Array, series, row, entry int, values []float64) error {
+			place := series*file.phases[1].Rows + row
+			for _, axis := range a.Axes {
+				place *= axis.Size
+			}
+			return file.out.write(encode(a.Type, values), a.offset+int64(storedSize(a.Type)*(place+entry)))
+		})
 	})
-	if err != nil {
-		return err
-	}
-	return layout.fill(ctx, out, r.draws)
 }
 
 func (l *posteriorLayout) addGroup(group hdf5.Object, g Group, rows int) {

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+
+	"temper.example/temper/framework/vec"
 )
 
 // headSize is the length of a file's head, which has a checksum of its own: a segment's is written
@@ -95,10 +97,11 @@ func (e fileEntry) measured(file *os.File, body bool) (fileEntry, error) {
 	if err != nil {
 		return e, err
 	}
-	e.Size = info.Size()
-	e.Head, err = checksumRange(0, file, 0, min(headSize, e.Size))
+	e.Size, e.Head = info.Size(), 0
+	err = checksumRange(file, 0, min(headSize, e.Size), &e.Head)
 	if err == nil && body {
-		e.Body, err = checksumRange(0, file, headSize, e.Size)
+		e.Body = 0
+		err = checksumRange(file, headSize, e.Size, &e.Body)
 	}
 	return e, err
 }
@@ -114,18 +117,21 @@ func (e fileEntry) check(file *os.File, body bool) error {
 
 func checksum(sum uint32, data []byte) uint32 { return crc32.Update(sum, crc32.IEEETable, data) }
 
-// checksumRange continues a checksum over a part of a file.
-func checksumRange(sum uint32, file *os.File, from, to int64) (uint32, error) {
-	// A small buffer stays in the cache between the copy and the sum.
-	buffer := make([]byte, max(0, min(to-from, 64<<10)))
-	for ; from < to; from += int64(len(buffer)) {
+// checksumRange continues some checksums over a part of a file.
+func checksumRange(file *os.File, from, to int64, sums ...*uint32) error {
+	// A small buffer stays in the cache between the copy and the sums.
+	scratch := borrow(scratchValues)
+	defer scratchPool.Put(scratch)
+	for buffer := vec.Bytes(*scratch); from < to; from += int64(len(buffer)) {
 		buffer = buffer[:min(int64(len(buffer)), to-from)]
 		if err := readAt(file, buffer, from); err != nil {
-			return 0, err
+			return err
 		}
-		sum = checksum(sum, buffer)
+		for _, sum := range sums {
+			*sum = checksum(*sum, buffer)
+		}
 	}
-	return sum, nil
+	return nil
 }
 
 func readAt(file *os.File, buffer []byte, offset int64) error {

@@ -26,3 +26,10 @@ func (o *output) write(data []byte, offset int64) error {
 	}
 	return err
 }
+
+// reserve hints that a large file will be filled to its size, so that its many streams reach the disk in few pieces.
+func (o *output) reserve() {
+	if info, err := o.Stat(); err == nil && info.Size() >= sendBytes {
+		allocate(o.File, info.Size())
+	}
+}

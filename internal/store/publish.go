@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 // publish replaces all files of draws by a posterior.nc that holds the given ones, and commits x.
@@ -38,10 +40,7 @@ func (d *disk) publish(ctx context.Context, x index, draws table) (settle func()
 		return nil, err
 	}
 	d.finishedRows = x.Rows
-	if d.open != nil {
-		d.open.discard()
-		d.open = nil
-	}
+	d.discardOpen()
 	// The previous checkpoint's files are about to go, so a copy of this one takes its place.
 	err = errors.Join(d.installPosterior(f), replaceFile(d.path(previousName), image), removeFile(d.path(statusName)))
 	unsynced := append(d.roots(), d.dir, d.path(PosteriorName), d.path(checkpointName), d.path(previousName))
@@ -58,21 +57,31 @@ func (d *disk) publish(ctx context.Context, x index, draws table) (settle func()
 	}, nil
 }
 
-func (d *disk) assemble(ctx context.Context, x index, draws table) (*drawsFile, error) {
-	d.serial++
-	entry := fileEntry{Name: segmentName(d.serial), Rows: x.Rows}
-	file, phases, err := assemble(ctx, d.path(entry.Name+tempSuffix), x.Record, draws, x.Warmup, x.Rows-x.Warmup, 1)
-	if err != nil {
+// assemble completes the draft, if the run has ended as planned, and otherwise a new file.
+func (d *disk) assemble(ctx context.Context, x index, draws table) (_ *drawsFile, err error) {
+	a := d.draft
+	if d.draftFits(x) {
+		d.draft = nil
+	} else if a, err = d.newPosterior(x.Record, x.Warmup, x.Rows); err != nil {
 		return nil, err
 	}
-	startWriteBack(file) // the disk works while the checksums, the checkpoint and the summary are made
-	entry.Phases = phases
-	entry, err = entry.measured(file, true)
+	entry := fileEntry{Name: strings.TrimSuffix(filepath.Base(a.out.Name()), tempSuffix), Rows: x.Rows, Phases: a.phases}
+	if err = a.fill(ctx, draws, x.Rows); err == nil {
+		startWriteBack(a.out.File) // the disk works while the checksums, the checkpoint and the summary are made
+		entry, err = entry.measured(a.out.File, false)
+	}
 	if err == nil {
-		entry.Draws, err = checksumDraws(file, x.Record, phases)
+		entry.Body, entry.Draws, err = entry.checksumPosterior(a.out.File, x.Record)
 	}
 	if err != nil {
-		return nil, errors.Join(err, file.Close(), os.Remove(file.Name()))
+		a.discard()
+		return nil, err
 	}
-	return newDrawsFile(entry, file, x.Record), nil
+	return newDrawsFile(entry, a.out.File, x.Record), nil
+}
+
+// newPosterior begins a file that is to become posterior.nc.
+func (d *disk) newPosterior(record Record, warmupRows, rows int) (*assembly, error) {
+	d.serial++
+	return newAssembly(d.path(segmentName(d.serial)+tempSuffix), record, warmupRows, rows-warmupRows, 1, nil)
 }

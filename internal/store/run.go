@@ -128,12 +128,24 @@ func (r *Run) Every(step int) *Run {
 
 // WriteNetCDF writes [Run.Every] step-th draw to a file like posterior.nc.
 func (r *Run) WriteNetCDF(ctx context.Context, path string, step int) error {
+	return r.writeCopy(ctx, path, step, nil, func(*assembly) error { return nil })
+}
+
+// writeCopy writes a file with an extension, if there is one, whose values extend supplies. After an error the file is gone.
+func (r *Run) writeCopy(ctx context.Context, path string, step int, e *extension, extend func(*assembly) error) error {
 	r = r.Every(step)
-	file, _, err := assemble(ctx, path, r.Record, r.draws, r.warmup, r.Rows(Kept), step)
+	a, err := newAssembly(path, r.Record, r.warmup, r.Rows(Kept), step, e)
 	if err != nil {
 		return err
 	}
-	return file.Close()
+	if err = extend(a); err == nil {
+		err = a.fill(ctx, r.draws, r.rows)
+	}
+	if err != nil {
+		a.discard()
+		return err
+	}
+	return a.out.Close()
 }
 
 // thinned is every step-th row of a table, from first on.

@@ -13,3 +13,5 @@ const setFileLock, getFileLock = unix.F_OFD_SETLK, unix.F_OFD_GETLK
 func startWriteBack(file *os.File) {
 	_ = unix.SyncFileRange(int(file.Fd()), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
 }
+
+func allocate(file *os.File, size int64) { _ = unix.Fallocate(int(file.Fd()), 0, 0, size) }

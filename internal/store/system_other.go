@@ -8,3 +8,5 @@ import "os"
 const setFileLock, getFileLock = -1, -1
 
 func startWriteBack(*os.File) {}
+
+func allocate(*os.File, int64) {}

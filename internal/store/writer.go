@@ -171,7 +171,8 @@ func (w *Writer) Finish(ctx context.Context, c Checkpoint) error {
 	if err := cmp.Or(err, w.Flush()); err != nil {
 		return err
 	}
-	if len(w.disk.files) > 0 || w.rows*shapeOf(w.record).values() > quickBlocks*w.blockValues {
+	large := w.rows*shapeOf(w.record).values() > quickBlocks*w.blockValues
+	if len(w.disk.files) > 0 || large && !w.disk.draftFits(x) {
 		// Assembly takes time and as much room again, so first make everything safe.
 		c.State = Stopped
 		if err := cmp.Or(w.Checkpoint(c), w.Flush()); err != nil {
@@ -204,6 +205,9 @@ func (w *Writer) publish(ctx context.Context, x index, draws table) error {
 // tables returns every row appended so far. No job that changes the disk's files may be running.
 func (w *Writer) tables() stack {
 	s := stackFiles(w.disk.files)
+	if w.disk.draft != nil {
+		s = append(s, w.disk.draft.layer())
+	}
 	if w.disk.open != nil {
 		s = append(s, w.disk.open.layer())
 	}

@@ -44,6 +44,33 @@ func TestFinishFromMemory(t *testing.T) {
 	checkFinished(t, dir, r)
 }
 
+func TestDraftGivesTheSameRunHoweverItEnds(t *testing.T) {
+	const warmup, draws = 400, 2400
+	for name, c := range map[string]struct{ draws, every, files int }{
+		"as planned":        {draws, never, 1},
+		"with a checkpoint": {draws, 1500, 5},
+		"with fewer draws":  {draws - 100, never, 2},
+		"with more draws":   {draws + 1500, never, 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := recordOf(2, 2, warmup, draws)
+			w := begin(t, t.TempDir(), r)
+			w.blockValues = 601 * shapeOf(r).values()
+			must(t, advance(w, r, 1300, never))
+			view, err := w.View()
+			must(t, err)
+			checkDraws(t, view, 1300)
+			r.Draws = c.draws
+			must(t, finish(w, r, c.every))
+			if w.disk.serial != c.files {
+				t.Errorf("%d files of draws were written, want %d", w.disk.serial, c.files)
+			}
+			must(t, w.Close())
+			checkFinished(t, w.dir, r)
+		})
+	}
+}
+
 func TestAnyRangeReadsRight(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	some := func(n int) Range {
