@@ -53,6 +53,20 @@ type Array struct {
 	NotCategories string
 }
 
+// NumbersError says why a cannot be used as numbers, or is nil. A model that returns it, or quotes it with [Invalid],
+// shows that it uses the column, so that missing = "drop" leaves out the rows where that has no value.
+func (a *Array) NumbersError() error { return a.fault(a.NotNumbers) }
+
+// CategoriesError is [Array.NumbersError] for the use of a as categories.
+func (a *Array) CategoriesError() error { return a.fault(a.NotCategories) }
+
+func (a *Array) fault(why string) error {
+	if why == "" {
+		return nil
+	}
+	return &InputError{Message: why, Column: a.Name}
+}
+
 // Find returns the array that a name refers to, or nil if there is none. A name that is not exact
 // may differ in letter case, and have underscores for spaces, if only one array fits.
 func (d *Data) Find(name string) (*Array, error) {
@@ -145,7 +159,7 @@ func (d *Data) Numbers(name string) (*Array, error) {
 	case a.Days != nil:
 		return a.Days, nil
 	case a.NotNumbers != "":
-		return nil, Invalid("data", "%s", a.NotNumbers)
+		return nil, Within(a.NumbersError(), "data")
 	}
 	return a, nil
 }

@@ -20,15 +20,24 @@ type InputError struct {
 	Offset int
 	// Message says what is wrong and what to do.
 	Message string
+	// Column names the array of the data whose values are at fault, if one's are.
+	Column string
 }
 
 func (e *InputError) Error() string { return e.Message }
 
 // Invalid returns an [InputError] about one key, or about the enclosing table if key is empty.
+// If it quotes another, it is about the same Column.
 func Invalid(key, format string, args ...any) error {
 	e := &InputError{Message: fmt.Sprintf(format, args...)}
 	if key != "" {
 		e.Key = []string{key}
+	}
+	for _, arg := range args {
+		err, _ := arg.(error)
+		if quoted, ok := errors.AsType[*InputError](err); ok {
+			e.Column = quoted.Column
+		}
 	}
 	return e
 }
@@ -39,7 +48,7 @@ func Within(err error, keys ...string) error {
 	if !ok {
 		return err
 	}
-	return &InputError{Key: slices.Concat(keys, input.Key), Offset: input.Offset, Message: input.Message}
+	return &InputError{Key: slices.Concat(keys, input.Key), Offset: input.Offset, Message: input.Message, Column: input.Column}
 }
 
 // FailedAt adds the point to an error from a model, unless it names one already.

@@ -80,9 +80,9 @@ func (d *Data) Renumber(a *Array, levels []string) ([]float64, error) {
 	spell := func(level string) string { return level }
 	switch {
 	case a.NotCategories != "":
-		return nil, Invalid("", "%s", a.NotCategories)
+		return nil, a.CategoriesError()
 	case a.Levels == nil && a.NotNumbers != "":
-		return nil, Invalid("", "%s", a.NotNumbers)
+		return nil, a.NumbersError()
 	case a.Levels == nil: // a few rows of labels may all look like numbers
 		a, spell = a.AsText(), asNumber
 	}

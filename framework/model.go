@@ -58,6 +58,18 @@ type Spec struct {
 	Observed []Observed
 	// Warnings are shown with the run's results.
 	Warnings []string
+	// Approximations say where the model is near enough to the one that it stands for.
+	Approximations []Approximation
+}
+
+// Approximation holds while a stored number lies between two bounds. A run in which its median does not is not converged.
+type Approximation struct {
+	Name  string  `json:"name"`
+	Lower float64 `json:"lower"`
+	Upper float64 `json:"upper"`
+	// Raise and Lessen are sentences that say how to raise the upper bound, and how to lessen the lower.
+	Raise  string `json:"raise"`
+	Lessen string `json:"lessen"`
 }
 
 // DerivedSize is the length of Point.Derived.

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -112,7 +113,9 @@ func (s Settings) readSource(source source, trained *framework.Data, build func(
 // blamedGaps returns the column with gaps that an error is about, or nil.
 func (c contents) blamedGaps(err error) *framework.Array {
 	for _, a := range c.Arrays {
-		if err != nil && len(c.gaps[a]) > 0 && a.NotCategories != "" && strings.Contains(err.Error(), a.NotCategories) {
+		fault, _ := errors.AsType[*framework.InputError](err)
+		if err != nil && len(c.gaps[a]) > 0 && a.NotCategories != "" &&
+			(fault != nil && fault.Column == a.Name || strings.Contains(err.Error(), a.NotCategories)) {
 			return a
 		}
 	}

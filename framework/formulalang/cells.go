@@ -69,12 +69,10 @@ func (s *Scope) column(e *Expr, c cells, shape []int) (operand, error) {
 	values := a.Values
 	switch {
 	case a.Levels != nil:
-	case a.Days != nil && a.Days.NotNumbers != "":
-		return operand{}, e.Errorf("%s", a.Days.NotNumbers)
 	case a.Days != nil:
 		values = a.Days.Values
 	case a.NotNumbers != "":
-		return operand{}, e.Errorf("%s", a.NotNumbers)
+		return operand{}, e.Errorf("%v", a.NumbersError())
 	}
 	return operand{Value: s.Graph.Array(c.of(values), shape...), raw: c, origin: c}, nil
 }

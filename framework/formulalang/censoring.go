@@ -1,9 +1,11 @@
 package formulalang
 
 import (
+	"errors"
 	"math"
 	"slices"
 
+	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/dist"
 )
@@ -79,7 +81,11 @@ func (s *Scope) censoringClause(statement *statement, way int, y operand, law di
 	}
 	e := statement.censoring[way]
 	o, err := s.numbers(e)
-	switch {
+	switch fault, _ := errors.AsType[*framework.InputError](err); {
+	case way == intervalCensored && fault != nil && fault.Column != "":
+		// To drop these rows, as the fault itself would, is to drop all but one kind of observation.
+		return o, e.Errorf("interval_censored needs a number for every row, and %q lacks some; "+
+			"where a value is exact, or censored on one side, repeat that value", fault.Column)
 	case err != nil:
 		return o, err
 	case !law.CanTruncate():

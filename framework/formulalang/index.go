@@ -196,7 +196,7 @@ func (s *Scope) selection(e *Expr, length int) (selection, error) {
 	if text := s.text(o.raw.array); o.levels() != nil || text != nil && len(text.Levels) == length {
 		switch {
 		case text.NotCategories != "":
-			return pick, e.Errorf("%s", text.NotCategories)
+			return pick, e.Errorf("%v", text.CategoriesError())
 		case len(text.Levels) > length:
 			return pick, e.Errorf(`%[1]q has %[2]d categories, but there are only %[3]d entries to pick from; use size = "levels(%[1]s)"`,
 				text.Name, len(text.Levels), length)

@@ -5,6 +5,7 @@ package formulalang
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -50,7 +51,9 @@ func (t token) String() string {
 
 // errorAt returns an error that points at a byte of the formula, counted from 0.
 func errorAt(offset int, format string, args ...any) error {
-	return &framework.InputError{Offset: offset + 1, Message: fmt.Sprintf(format, args...)}
+	fault, _ := errors.AsType[*framework.InputError](framework.Invalid("", format, args...))
+	fault.Offset = offset + 1
+	return fault
 }
 
 // Canonical returns the spelling under which a name is looked up: one accented letter can be typed

@@ -2,6 +2,7 @@ package formulalang
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -286,11 +287,12 @@ func (n *newRows) array(e *Expr, trained *framework.Array) *Expr {
 	}
 	switch {
 	case trained.Days != nil && given.Days == nil:
-		return n.fail(e, "%q holds dates in the fit, and not in %s. %s", given.Name, n.other.Source, given.NotNumbers)
+		return n.fail(e, "%q holds dates in the fit, and not in %s; %v", given.Name, n.other.Source,
+			cmp.Or(given.NumbersError(), errors.New("write them as 2024-01-31")))
 	case trained.Levels != nil:
 		a, a.Days = text, nil
-	case trained.Days == nil && given.Levels != nil || trained.Days == nil && given.NotNumbers != "":
-		return n.fail(e, "%s", cmp.Or(given.NotNumbers, given.Name+" holds text, where the fit has numbers"))
+	case trained.Days == nil && (given.Levels != nil || given.NotNumbers != ""):
+		return n.fail(e, "%v", cmp.Or(given.NumbersError(), errors.New(given.Name+" holds text, where the fit has numbers")))
 	default:
 		a.Values = given.Values
 	}

@@ -142,7 +142,7 @@ func (s *Scope) IsCondition(e *Expr) bool {
 func (s *Scope) categories(e *Expr) (operand, error) {
 	o, err := s.eval(e)
 	if a := o.raw.array; err == nil && a != nil && a.NotCategories != "" {
-		err = e.Errorf("%s", a.NotCategories)
+		err = e.Errorf("%v", a.CategoriesError())
 	}
 	return o.whole(), err
 }
@@ -159,9 +159,6 @@ func (s *Scope) numbersOrColumns(e *Expr) (operand, error) {
 		return o, err
 	}
 	if a.Days != nil {
-		if a.Days.NotNumbers != "" {
-			return o, e.Errorf("%s", a.Days.NotNumbers)
-		}
 		o.Value = s.Graph.Array(o.raw.of(a.Days.Values), o.Shape()...)
 		return o, nil
 	}

@@ -32,7 +32,7 @@ func CompileImputing(declarations []Declaration, data *framework.Data, likelihoo
 	if fault, ok := errors.AsType[*framework.InputError](err); ok {
 		for _, imputed := range imputations {
 			if slices.Contains(fault.Key, imputed.Name) { // the config has no such key
-				return nil, framework.Within(framework.Invalid("likelihood", "to impute %q: %s", imputed.Column, fault.Message), "model")
+				return nil, framework.Within(framework.Invalid("likelihood", "to impute %q: %v", imputed.Column, fault), "model")
 			}
 		}
 	}
