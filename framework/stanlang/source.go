@@ -4,6 +4,7 @@
 package stanlang
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -45,11 +46,15 @@ func (p Pos) line() (before, after []rune) {
 type Error struct {
 	Pos
 	Message string
+	cause   error
 }
+
+func (e *Error) Unwrap() error { return e.cause }
 
 // Errorf returns an error at p.
 func (p Pos) Errorf(format string, args ...any) *Error {
-	return &Error{p, fmt.Sprintf(format, args...)}
+	err := fmt.Errorf(format, args...)
+	return &Error{p, err.Error(), errors.Unwrap(err)}
 }
 
 // Error shows the place, the message, the line and a caret.

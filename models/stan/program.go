@@ -103,7 +103,7 @@ func (m *machine) find(data *framework.Data, v *variable) value {
 		a = &framework.Array{Variable: a.Variable, Values: a.WithNaN}
 	}
 	if a.NotNumbers != "" && (a.Values == nil || a.Levels == nil || v.Type.Base != stanlang.Int) {
-		refuse(v.Pos, "%s", a.NotNumbers)
+		refuse(v.Pos, "%w", a.NumbersError())
 	}
 	if !slices.Equal(a.Shape, dims) && (size != len(a.Values) || size > 1) {
 		refuse(v.Pos, "%s is declared as %s, but %s gives %s", v.Name, describeSizes(dims), data.Source, describeSizes(a.Shape))
