@@ -58,6 +58,7 @@ func (m *servedModel) evaluate(request, reply []float64) ([]float64, error) {
 	for i, p := range points {
 		want := int(wants[i])
 		p.WantGradient, p.WantDerived, p.LogPrior, p.LogLike = want&wire.WantGradient != 0, want&wire.WantDerived != 0, 0, 0
+		p.Seed = uint32(want / wire.SeedUnit)
 		copy(p.X, values[i*d:])
 	}
 	if failed, err := m.run(points); err != nil {

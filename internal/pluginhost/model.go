@@ -139,6 +139,9 @@ func (m *remoteModel) encode(points []*framework.Point) *protocol.Request {
 	pooled := m.worker.plugin.source.Pooled()
 	for _, p := range points {
 		wants := wire.WantGradient*wire.Flag(p.WantGradient) + wire.WantDerived*wire.Flag(p.WantDerived)
+		if m.spec.RandomDerived {
+			wants += wire.SeedUnit * float64(p.Seed)
+		}
 		words = append(words, wants+followsFlag*wire.Flag(pooled && p.Follows))
 	}
 	for _, p := range points {

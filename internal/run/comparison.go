@@ -70,7 +70,8 @@ func (c *comparison) evaluate(stored []*framework.Point) ([]*framework.Point, er
 	points, errs := make([]*framework.Point, len(stored)), make([]error, min(c.workers, len(stored)))
 	for i, was := range stored {
 		points[i] = framework.NewPoint(c.spec)
-		points[i].WantGradient, points[i].WantDerived = was.WantGradient, was.WantDerived
+		// A stored draw's seed is not kept, so its random values cannot be asked for again.
+		points[i].WantGradient, points[i].WantDerived = was.WantGradient, was.WantDerived && !c.spec.RandomDerived
 		copy(points[i].X, was.X)
 	}
 	var group sync.WaitGroup

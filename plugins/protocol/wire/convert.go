@@ -132,7 +132,7 @@ func EncodeSpec(s framework.Spec) *protocol.Spec {
 		Pointwise:    Map(s.Pointwise, encodeVariable),
 		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: protocol.Spec_Prior(s.Prior), PriorNote: text(s.PriorNote),
 		IndexedBy: indexedBy, Discontinuous: Map(s.Discontinuous, text), Warnings: Map(s.Warnings, text),
-		Categories: categories, MixedPrior: text(s.MixedPrior),
+		Categories: categories, MixedPrior: text(s.MixedPrior), RandomDerived: s.RandomDerived,
 	}
 }
 
@@ -154,7 +154,7 @@ func DecodeSpec(s *protocol.Spec) framework.Spec {
 		Pointwise:    Map(s.Pointwise, decodeVariable),
 		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: framework.PriorKind(s.Prior), PriorNote: s.PriorNote,
 		IndexedBy: indexedBy, Discontinuous: s.Discontinuous, Warnings: s.Warnings,
-		Categories: categories, MixedPrior: s.MixedPrior,
+		Categories: categories, MixedPrior: s.MixedPrior, RandomDerived: s.RandomDerived,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 const (
 	WantGradient = 1
 	WantDerived  = 2
+	SeedUnit     = 256 // times the point's seed
 )
 
 // Flag is a truth value as a word.
