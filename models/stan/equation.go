@@ -133,6 +133,9 @@ func (e *equation) layOut(m *machine, first int) (params []float64, varying int,
 			key = binary.AppendUvarint(key, uint64(n))
 		}
 		for _, x := range v.Data {
+			if t.Base == stanlang.Int && !m.records() {
+				x = m.known(x)
+			}
 			switch place := len(e.places); {
 			case trace.Unknown(x):
 				e.places, params, key = append(e.places, unknowns+len(params)), append(params, x), append(key, 'v')
@@ -212,24 +215,22 @@ func (e *equation) compile(outer *machine, in, varying int) *solve.Function {
 
 func (e *equation) onTape(p *program, in, varying int) func() solve.Evaluator {
 	return func() solve.Evaluator {
-		m, undefined := p.newMachine(trace.NewTape()), slices.Repeat([]float64{math.NaN()}, e.results)
-		m.call = &activation{depth: e.depth}
-		x, list, adjoint, gradient := make([]float64, in), make([]float64, in), make([]float64, e.results), make([]float64, varying)
-		run := func(x []float64) []float64 {
-			m.restart()
-			results := undefined
-			m.try(func() { results = e.run(m, x) })
-			return results
+		x, adjoint, undefined := make([]float64, in), make([]float64, e.results), slices.Repeat([]float64{math.NaN()}, e.results)
+		hasSlope := slices.Concat(slices.Repeat([]bool{true}, varying), make([]bool, in-varying))
+		tape := p.newTape(hasSlope, func(m *machine, x []float64) []float64 {
+			m.call = &activation{depth: e.depth}
+			return e.run(m, x)
+		})
+		value := func() []float64 {
+			if results := tape.Run(x); results != nil {
+				return results
+			}
+			return undefined
 		}
 		pullback := func() []float64 {
-			m.Reset()
-			copy(list, x)
-			for i := range varying {
-				list[i] = m.Variable(x[i])
-			}
-			m.Pullback(run(list), adjoint, gradient)
-			return gradient
+			tape.Run(x)
+			return tape.Pullback(adjoint)[:varying]
 		}
-		return solve.Evaluator{X: x, Adjoint: adjoint, Value: func() []float64 { return run(x) }, Pullback: pullback}
+		return solve.Evaluator{X: x, Adjoint: adjoint, Value: value, Pullback: pullback}
 	}
 }

@@ -97,18 +97,23 @@ func (m *machine) traceOrDefer(f *function, args []value) (result value) {
 		panic(failure)
 	}
 	operands, shapes := flattened([]float64{m.live}, args)
-	varying := make([]bool, len(operands))
+	varying, odd := make([]bool, len(operands)), map[int]float64{}
 	for i, x := range operands {
-		varying[i] = trace.Unknown(x)
+		if varying[i] = trace.Unknown(x); !varying[i] && x-x != 0 { // functions take such data apart, so it must stay known
+			odd[i] = x
+		}
 	}
 	if !slices.Contains(varying, true) {
 		panic(failure)
 	}
-	key := fmt.Sprint(site, shapes, varying)
+	key := fmt.Sprint(site, shapes, varying, odd)
 	if m.routines[key] == nil {
 		m.routines[key] = m.program.deferred(varying, func(m *machine, x []float64) float64 {
 			if m.known(x[0]) == 0 { // in a branch that is not taken it might never end
 				return 0
+			}
+			for i, number := range odd {
+				x[i] = number
 			}
 			list := m.unflattened(x[1:], shapes)
 			defer m.pop(list)
@@ -140,31 +145,35 @@ func (m *machine) unflattened(numbers []float64, shapes [][]int) []value {
 	return m.args[len(m.args)-len(shapes):]
 }
 
+// newTape follows some code, whose results are undefined after a fault.
+func (p *program) newTape(varying []bool, run func(m *machine, x []float64) []float64) *trace.Tape {
+	m := p.newMachine(trace.New(nil))
+	return trace.NewTape(m.Tracer, varying, func(x []float64) (results []float64) {
+		m.restart()
+		if m.try(func() { results = run(m, x) }) != nil {
+			return nil
+		}
+		return results
+	})
+}
+
 // deferred makes an operation that runs some code on a tape at each point. Its result is NaN after a fault.
 func (p *program) deferred(varying []bool, run func(m *machine, x []float64) float64) *trace.Op {
 	width := len(varying)
 	forward := func() func(in, out, slopes []float64) {
-		m, x, gradient, one := p.newMachine(trace.NewTape()), make([]float64, width), make([]float64, width), []float64{1}
+		tape, one := p.newTape(varying, func(m *machine, x []float64) []float64 { return []float64{run(m, x)} }), []float64{1}
 		return func(in, out, slopes []float64) {
 			clear(slopes)
 			for lane := range out {
-				m.Reset()
-				m.restart()
-				for i := range x {
-					if x[i] = in[lane*width+i]; varying[i] {
-						x[i] = m.Variable(x[i])
-					}
-				}
-				var y float64
-				if m.try(func() { y = run(m, x) }) != nil {
+				results := tape.Run(in[lane*width:])
+				if results == nil {
 					out[lane] = math.NaN()
 					continue
 				}
-				out[lane], _ = m.Value(y)
-				m.Pullback([]float64{y}, one, gradient)
-				for i, rest := 0, gradient; i < width; i++ {
+				out[lane] = results[0]
+				for i, slope := range tape.Pullback(one) {
 					if varying[i] {
-						slopes[lane*width+i], rest = rest[0], rest[1:]
+						slopes[lane*width+i] = slope
 					}
 				}
 			}

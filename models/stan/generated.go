@@ -73,7 +73,7 @@ func (m *machine) recordDraw(args []value, draw func(m *machine, a []value) floa
 // drawing makes the operation of [machine.recordDraw]. Its result is NaN where the arguments are not valid.
 func (p *program) drawing(width int, draw func(m *machine, x []float64) float64) *trace.Op {
 	forward := func() func(in, out, _ []float64) {
-		m := p.newMachine(trace.NewTape())
+		m := p.newMachine(trace.New(nil))
 		m.rng = framework.NewStream(0)
 		return func(in, out, _ []float64) {
 			m.rng.SetWords(streamWords(0, in[:2]))

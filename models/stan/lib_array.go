@@ -1,7 +1,6 @@
 package stan
 
 import (
-	"cmp"
 	"slices"
 
 	"temper.example/temper/framework/stanlang"
@@ -101,7 +100,8 @@ func (m *machine) order(v value, direction int) []int {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return direction * cmp.Compare(m.known(v.Data[i]), m.known(v.Data[j])) })
+	less := func(i, j int) int { return m.integer(m.Apply(opLess, v.Data[i], v.Data[j])) }
+	slices.SortStableFunc(order, func(i, j int) int { return direction * (less(j, i) - less(i, j)) })
 	return order
 }
 

@@ -70,9 +70,9 @@ func (m *machine) checkArguments(d *distribution, args []float64, wary bool) {
 
 func (m *machine) checkArgument(d *distribution, i int, x float64, wary bool) {
 	arg, valid := d.Args[i], 1.0
-	switch number, known := m.Value(x); {
-	case known:
-		valid = truth(arg.Domain.Holds(number) || math.IsInf(number, 0) && arg.Domain.Holds(math.Copysign(math.MaxFloat64, number)))
+	switch {
+	case !trace.Unknown(x):
+		valid = truth(arg.Domain.Holds(x) || math.IsInf(x, 0) && arg.Domain.Holds(math.Copysign(math.MaxFloat64, x)))
 	case !wary:
 	case arg.Domain == dist.Positive:
 		valid = m.Apply(opCheckLess, 0, x)

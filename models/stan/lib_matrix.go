@@ -222,7 +222,7 @@ func (l library) addSparse() {
 		w, v, u := []float64{}, []float64{}, []float64{1}
 		for i := range dense.Dims[0] {
 			for j, x := range dense.row(i).Data {
-				if m.known(x) != 0 {
+				if m.known(m.not(x)) == 0 {
 					w, v = append(w, x), append(v, float64(j+1))
 				}
 			}

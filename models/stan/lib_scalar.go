@@ -10,13 +10,6 @@ import (
 	"temper.example/temper/framework/autodiff/trace"
 )
 
-// check is a comparison that only guards against invalid values, so that the density does not count as jumping there.
-func check(op *trace.Op) *trace.Op {
-	return &trace.Op{Eval: op.Eval, Build: func(a []ad.Value) ad.Value {
-		return a[0].Graph().Seamless(func() ad.Value { return op.Build(a) })
-	}}
-}
-
 func constant(like ad.Value, x float64) ad.Value { return like.Graph().Const(x) }
 
 // special makes an operation from a function and its derivative, given the argument and the result.
@@ -46,8 +39,8 @@ func normalQuantile(p float64) float64 {
 
 var (
 	opEqual, opLess, opAtMost = trace.Equal, trace.Less, trace.AtMost
-	opCheckLess               = check(opLess)
-	opCheckAtMost             = check(opAtMost)
+	opCheckLess               = opLess.Seamless()
+	opCheckAtMost             = opAtMost.Seamless()
 
 	opAbs      = trace.Unary(ad.Abs, math.Abs)
 	opPow      = trace.Binary(ad.Value.Pow, math.Pow)

@@ -185,10 +185,10 @@ var (
 )
 
 func (m *machine) where(condition, yes, no float64) float64 {
-	switch condition, known := m.Value(condition); {
-	case known && condition == 0:
+	switch {
+	case condition == 0:
 		return no
-	case known || trace.Same(yes, no):
+	case !trace.Unknown(condition) || trace.Same(yes, no):
 		return yes
 	}
 	return m.Apply(trace.Where, condition, yes, no)
@@ -215,7 +215,7 @@ func (m *machine) rejectf(format string, args ...any) {
 }
 
 func (m *machine) show(x float64) string {
-	if x, known := m.Value(x); known {
+	if !trace.Unknown(x) {
 		return fmt.Sprintf("%.6g", x)
 	}
 	return "?"

@@ -127,53 +127,37 @@ func (p parameter) bind(m *machine, point []float64) {
 }
 
 // moving is the bounds of a parameter that depend on those before it.
-type moving struct {
-	parameter
-	earlier  []parameter
-	machines sync.Pool
-}
+type moving struct{ tapes sync.Pool }
 
+// newMoving records the lower bounds and then the upper ones.
 func (p *posterior) newMoving(own parameter) *moving {
-	b := &moving{parameter: own, earlier: slices.Clone(p.parameters)}
-	b.machines.New = func() any { return p.newMachine(trace.NewTape()) }
-	return b
-}
-
-// run computes the bounds, and reports whether it could.
-func (b *moving) run(m *machine, x []float64) (lower, upper value, ok bool) {
-	m.restart()
-	failure := m.try(func() {
-		for _, p := range b.earlier {
+	earlier := slices.Clone(p.parameters)
+	bounds := func(m *machine, x []float64) []float64 {
+		for _, p := range earlier {
 			p.bind(m, x)
 		}
-		lower, upper = b.limits(m, b.dims)
-	})
-	return lower, upper, failure == nil
+		lower, upper := own.limits(m, own.dims)
+		return slices.Concat(m.list(m.count(own.dims...), lower.cycle).Data, m.list(m.count(own.dims...), upper.cycle).Data)
+	}
+	return &moving{sync.Pool{New: func() any { return p.newTape(slices.Repeat([]bool{true}, own.at), bounds) }}}
 }
 
 func (b *moving) At(x, lower, upper []float64) {
-	m := b.machines.Get().(*machine)
-	defer b.machines.Put(m)
-	low, high, ok := b.run(m, x)
+	tape := b.tapes.Get().(*trace.Tape)
+	defer b.tapes.Put(tape)
+	bounds := tape.Run(x)
 	for i := range lower {
-		if lower[i], upper[i] = math.NaN(), math.NaN(); ok {
-			lower[i], upper[i] = low.cycle(i), high.cycle(i)
+		if lower[i], upper[i] = math.NaN(), math.NaN(); bounds != nil {
+			lower[i], upper[i] = bounds[i], bounds[len(lower)+i]
 		}
 	}
 }
 
 func (b *moving) Pull(x, dLower, dUpper, grad []float64) {
-	m := b.machines.Get().(*machine)
-	defer b.machines.Put(m)
-	m.Reset()
-	variables := m.mapped(m.vector(x[:b.at]), m.Variable).Data
-	low, high, ok := b.run(m, variables)
-	if !ok {
-		return
-	}
-	n := len(dLower)
-	m.Pullback(slices.Concat(m.list(n, low.cycle).Data, m.list(n, high.cycle).Data), slices.Concat(dLower, dUpper), variables)
-	for i, slope := range variables {
+	tape := b.tapes.Get().(*trace.Tape)
+	defer b.tapes.Put(tape)
+	tape.Run(x)
+	for i, slope := range tape.Pullback(dLower, dUpper) {
 		grad[i] += slope
 	}
 }

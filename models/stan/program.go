@@ -37,7 +37,7 @@ func compile(tree *stanlang.Program) (p *program, err error) {
 		constants: newConstants(), added: map[*stanlang.Expr]bool{},
 	}
 	p.site(tree.Pos)
-	refusal := p.newMachine(trace.NewTape()).try(func() {
+	refusal := p.newMachine(trace.New(nil)).try(func() {
 		for b := stanlang.Data; b <= stanlang.GeneratedQuantities; b++ {
 			p.compileBlock(b)
 		}
@@ -67,7 +67,7 @@ func (p *program) compileBlock(b stanlang.Block) {
 
 // read takes in the data, and runs the transformed data block.
 func (p *program) read(data *framework.Data, rng *framework.Stream, output io.Writer) error {
-	m := p.newMachine(trace.NewTape())
+	m := p.newMachine(trace.New(nil))
 	m.rng, m.output = rng, output
 	failure := m.try(func() {
 		for _, v := range p.variables[stanlang.Data] {

@@ -79,7 +79,7 @@ type instance struct {
 }
 
 func (p *posterior) newInstance() *instance {
-	m := p.newMachine(trace.NewTape())
+	m := p.newMachine(trace.New(nil))
 	m.rng = framework.NewStream(0)
 	in := &instance{posterior: p, graph: p.compiled.New(), machine: m}
 	if p.generated != nil {

@@ -63,7 +63,6 @@ func (l *lowering) build() {
 
 // demand asks one batch for some numbers.
 func (l *lowering) demand(b *batch, numbers sequence) promise {
-	const mostCompared = 64
 	if numbers.uniform() {
 		numbers.n = 1
 	}

@@ -6,8 +6,8 @@
 // whatever loops, calls and branches on data led there. Sites that feed themselves are a recurrence,
 // which runs a step at a time: as vectors where many run side by side, and else on a scalar machine.
 //
-// Code whose path depends on an input cannot be recorded once. A tracer made by [NewTape] follows it
-// afresh at each point, and an [autodiff.Routine] puts that in a graph.
+// Code whose path depends on an input cannot be recorded once. A [Tape] records each path that it
+// meets for the scalar machine, and an [autodiff.Routine] puts that in a graph.
 package trace
 
 import (

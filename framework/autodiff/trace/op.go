@@ -54,6 +54,10 @@ const (
 	codeSum
 	codeDot
 	codeLogSumExp
+	// These occur only on a tape.
+	codeBlock // a kernel with many results
+	codeGuard // stops unless its two operands are the same
+	codeEnd   // stops; its operands are the results
 )
 
 // Unary makes an operation on one number. eval may be nil.
@@ -73,6 +77,13 @@ func Binary(build func(a, b ad.Value) ad.Value, eval func(a, b float64) float64)
 // Block makes an operation on some whole arrays.
 func Block(args int, build func(args []ad.Value) ad.Value) *Op {
 	return &Op{Build: build, Roles: slices.Repeat([]Role{Whole}, args)}
+}
+
+// Seamless returns op as a comparison that only guards against invalid values; see [autodiff.Graph.Seamless].
+func (op *Op) Seamless() *Op {
+	return &Op{Eval: op.Eval, code: op.code, Build: func(a []ad.Value) ad.Value {
+		return a[0].Graph().Seamless(func() ad.Value { return op.Build(a) })
+	}}
 }
 
 func (op *Op) coded(code opcode) *Op {
@@ -195,74 +206,4 @@ func (op *Op) role(arg int) Role {
 
 func (op *Op) isBlock() bool {
 	return op.Roles != nil && !slices.ContainsFunc(op.Roles, func(r Role) bool { return r != Whole })
-}
-
-// softmax returns log Σ eˣ, and overwrites x with its derivatives.
-func softmax(x []float64) float64 {
-	peak, total := -math.MaxFloat64, 0.0
-	for _, v := range x {
-		if v > peak {
-			peak = v
-		}
-	}
-	if peak > math.MaxFloat64 {
-		return peak
-	}
-	for i, v := range x {
-		x[i] = 1
-		if v != peak {
-			x[i] = math.Exp(v - peak)
-		}
-		total += x[i]
-	}
-	for i, share := 0, 1/total; i < len(x); i++ {
-		x[i] *= share
-	}
-	return peak + math.Log(total)
-}
-
-// slopes returns the result of an operation that has an instruction, and overwrites x with its derivatives.
-func (op *Op) slopes(x []float64) (y float64) {
-	a, b := x[0], x[len(x)-1]
-	if op.Eval != nil {
-		y = op.Eval(a, b)
-	}
-	switch op.code {
-	case codeAdd:
-		x[0], x[1] = 1, 1
-	case codeSub:
-		x[0], x[1] = 1, -1
-	case codeMul:
-		x[0], x[1] = b, a
-	case codeDiv:
-		x[0], x[1] = 1/b, -y/b
-	case codeNeg:
-		x[0] = -1
-	case codeSquare:
-		x[0] = 2 * a
-	case codeSqrt:
-		x[0] = 0.5 / y
-	case codeExp:
-		x[0] = y
-	case codeLog:
-		x[0] = 1 / a
-	case codeLess, codeAtMost, codeEqual:
-		clear(x)
-	case codeWhere:
-		if y = b; a != 0 {
-			y = x[1]
-		}
-		x[0], x[1], x[2] = 0, truth(a != 0), truth(a == 0)
-	case codeSum:
-		for i := range x {
-			y, x[i] = y+x[i], 1
-		}
-	case codeDot:
-		for i, j := 0, len(x)/2; j < len(x); i, j = i+1, j+1 {
-			y, x[i], x[j] = y+float64(x[i]*x[j]), x[j], x[i]
-		}
-	case codeLogSumExp:
-		y = softmax(x)
-	}
-	return y
 }

@@ -28,14 +28,6 @@ type plan struct {
 	stacked         bool
 }
 
-// The sizes at which one way to compute gives way to another. They rest on a vector operation costing
-// about as much to call as eight scalar instructions.
-const (
-	leastWidth = 8    // lanes in the average step of a recurrence that runs as vectors
-	fewSteps   = 12   // a recurrence this short stays in the graph, where the rewrites can see it
-	manySteps  = 4000 // beyond this the graph takes too long to build, unless the steps are very wide
-)
-
 func (g *group) batchFor(x float64) *batch {
 	if g.batchOf != nil {
 		return g.batchOf[indexOf(x)/g.size]
@@ -139,9 +131,8 @@ func (g *group) linear() bool {
 
 // mayRepeat reports whether it is worth looking for copies from a lane on.
 func (t *Tracer) mayRepeat(g *group, lane int) bool {
-	const trial = 20_000
 	if lane > 0 {
-		return lane < trial || 4*g.copies > lane
+		return lane < trialLanes || 4*g.copies > lane
 	}
 	return g.lanes > 1 && !slices.ContainsFunc(g.args, func(s sequence) bool {
 		return s.n >= g.lanes && s.list == nil && s.step != 0 && g.op.Roles == nil && t.groups[groupOf(s.at(0))].original == nil

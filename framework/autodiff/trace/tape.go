@@ -1,226 +1,211 @@
 package trace
 
 import (
-	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
-
-	ad "temper.example/temper/framework/autodiff"
 )
 
-// tape holds the unknowns of one point, and the derivatives of each in its operands.
-type tape struct {
-	values, adjoints []float64
-	ends             []int32 // of each value's edges
-	from             []int32
-	slopes           []float64
-	blocks           []tapedBlock
+// MaxTaped is the most operations on one path of a tape.
+const MaxTaped = 1 << 24
+
+// Tape computes a function whose path depends on its inputs, and its gradient. It records each new path for
+// the scalar machine, with a guard wherever the code asked for a value, so that the paths form a tree (Gal and
+// Franz 2006, Incremental dynamic code generation with trace trees). A point on a known path is just replayed.
+// Either way the scalar machine does the arithmetic, so results never depend on the points that came before.
+type Tape struct {
+	scalarMachine
+	tracer  *Tracer
+	varying []bool
+	run     func(x []float64) []float64
+
+	memory, adjoints []float64      // they begin with the inputs, and then a place that guards and ends call theirs
+	exits            map[exit]int32 // where the code goes on
+	path             []span         // of the last point
+	known            []span         // while it records: the rest of the path that was there before
+	steps            int            // recorded so far, on this path
+	inputs, results  []float64
 }
 
-// tapedBlock is a block whose results are the values from first on.
-type tapedBlock struct {
-	first    int
-	machine  *ad.Machine
-	operands []float64
+// exit is a guard that fails, and the number that it finds.
+type exit struct {
+	at   int
+	bits uint64
 }
 
-// NewTape returns a tracer that knows the value of every unknown, and gives gradients at once.
-func NewTape() *Tracer { return &Tracer{} }
+// span is a run of instructions.
+type span struct{ from, to int }
 
-// Reset empties a tape.
-func (t *Tracer) Reset() {
-	p := &t.tape
-	*p = tape{p.values[:0], p.adjoints, p.ends[:0], p.from[:0], p.slopes[:0], p.blocks[:0]}
-	t.recorded, t.err = 0, nil
+// NewTape makes a tape for code that computes with t, which must have no graph and serve no other tape. The code must
+// depend on its inputs alone, and return nil where it is undefined. varying says which of them have derivatives.
+func NewTape(t *Tracer, varying []bool, code func(x []float64) []float64) *Tape {
+	t.tape = &Tape{tracer: t, varying: varying, run: code, memory: make([]float64, len(varying)+1), exits: map[exit]int32{}}
+	return t.tape
 }
 
-// Variable returns an unknown of a tape, with the value x.
-func (t *Tracer) Variable(x float64) float64 {
-	p := &t.tape
-	p.values, p.ends = append(p.values, x), append(p.ends, int32(len(p.from)))
-	return unknown(0, len(p.values)-1)
-}
-
-// Value returns the number that x stands for, if that is known by now.
-func (t *Tracer) Value(x float64) (float64, bool) {
-	switch {
-	case !Unknown(x):
-		return x, true
-	case t.graph == nil:
-		return t.tape.values[indexOf(x)], true
+// Run returns the results at x, or nil. They last until the next call.
+func (p *Tape) Run(x []float64) []float64 {
+	copy(p.memory, x[:len(p.varying)])
+	if way, ended := p.replay(); !ended {
+		p.branch(way)
 	}
-	return 0, false
-}
-
-// compute applies op to t.scratch, and tapes that unless all is known. It returns the first result.
-func (t *Tracer) compute(op *Op, known uint64, all bool, args []Array, out []float64) float64 {
-	x, p := t.scratch, &t.tape
-	switch {
-	case all && op.code != codeKernel:
-		return op.slopes(x)
-	case !all && !t.room(len(x)+len(out)):
-		return math.NaN()
-	case all || len(out) > 1:
-		return t.computeBlock(op, known, all, args, out)
-	}
-	t.scratch = append(t.scratch, x...)
-	x, slopes := t.scratch[:len(x)], t.scratch[len(x):]
-	for i := range x {
-		slopes[i], _ = t.Value(x[i])
-	}
-	var y float64
-	if op.code != codeKernel {
-		y = op.slopes(slopes)
-	} else if m := t.machine(op, known, args, withSlopes); m != nil {
-		y = runForSlopes(m, slopes)
-	}
-	for i, operand := range x {
-		if Unknown(operand) {
-			p.from, p.slopes = append(p.from, int32(indexOf(operand))), append(p.slopes, slopes[i])
-		}
-	}
-	return t.Variable(y)
-}
-
-func (t *Tracer) computeBlock(op *Op, known uint64, all bool, args []Array, out []float64) float64 {
-	m := t.machine(op, 0, args, valueOnly)
-	if m == nil {
-		return math.NaN()
-	}
-	for i, x := range t.scratch {
-		m.Input[i], _ = t.Value(x)
-	}
-	results := m.Run(0)[0]
-	copy(out, results)
-	if all {
-		return results[0]
-	}
-	if m = t.machine(op, known, args, withProduct); m != nil {
-		t.tape.blocks = append(t.tape.blocks, tapedBlock{len(t.tape.values), m, slices.Clone(t.scratch)})
-	}
-	for i, y := range out {
-		out[i] = t.Variable(y)
-	}
-	return out[0]
-}
-
-// Pullback overwrites gradient with the derivatives of Σ adjoint[i] × results[i] in a tape's first variables.
-func (t *Tracer) Pullback(results, adjoint, gradient []float64) {
-	p := &t.tape
-	p.adjoints = slices.Grow(p.adjoints[:0], len(p.values))[:len(p.values)]
-	clear(p.adjoints)
-	p.spread(results, adjoint)
-	for i, blocks := len(p.values)-1, p.blocks; i > 0; i-- {
-		if a := p.adjoints[i]; a != 0 {
-			for e := p.ends[i-1]; e < p.ends[i]; e++ {
-				p.adjoints[p.from[e]] += float64(a * p.slopes[e])
-			}
-		}
-		if len(blocks) > 0 && blocks[len(blocks)-1].first == i {
-			b := blocks[len(blocks)-1]
-			for k, x := range b.operands {
-				b.machine.Input[k], _ = t.Value(x)
-			}
-			copy(b.machine.Input[len(b.operands):], p.adjoints[i:])
-			p.spread(b.operands, b.machine.Run(0)[1])
-			blocks = blocks[:len(blocks)-1]
-		}
-	}
-	copy(gradient, p.adjoints)
-}
-
-func (p *tape) spread(numbers, adjoint []float64) {
-	for i, x := range numbers {
-		if Unknown(x) {
-			p.adjoints[indexOf(x)] += adjoint[i]
-		}
-	}
-}
-
-// A kernel is one use of an operation, compiled. Its inputs are the operands.
-type kernelKind int
-
-const (
-	valueOnly   kernelKind = iota
-	withSlopes             // it also gives the derivatives of its one result
-	withProduct            // it also takes an adjoint, and gives the vector-Jacobian product
-)
-
-type kernelKey struct {
-	op    *Op
-	known uint64
-	kind  kernelKind
-	dims  string
-}
-
-func (t *Tracer) machine(op *Op, known uint64, args []Array, kind kernelKind) *ad.Machine {
-	const mostKept = 1024
-	var room [32]byte
-	sizes := room[:0]
-	for _, a := range args {
-		for _, n := range a.Dims {
-			sizes = binary.AppendUvarint(sizes, uint64(n))
-		}
-		sizes = append(sizes, 0)
-	}
-	if m := t.machines[kernelKey{op, known, kind, string(sizes)}]; m != nil {
-		return m
-	}
-	dims := make([][]int, len(args))
-	for i, a := range args {
-		dims[i] = slices.Clone(a.Dims)
-	}
-	if args == nil {
-		dims = make([][]int, len(t.scratch))
-		if kind == withSlopes {
-			dims = dims[:len(dims)/2]
-		}
-	}
-	program, err := compileKernel(op, known, dims, kind)
-	if err != nil {
-		t.fail(err)
+	end := p.end()
+	if end.c == undefined {
 		return nil
 	}
-	if t.machines == nil || len(t.machines) == mostKept {
-		t.machines = map[kernelKey]*ad.Machine{}
-	}
-	m := program.NewMachine()
-	t.machines[kernelKey{op, known, kind, string(sizes)}] = m
-	return m
+	p.results = slices.Grow(p.results[:0], int(end.b-end.a)+1)
+	return p.gather(p.results, end, p.memory)
 }
 
-func compileKernel(op *Op, known uint64, dims [][]int, kind kernelKind) (*ad.Program, error) {
-	g := ad.NewGraph()
-	inputs := make([]ad.Value, len(dims))
-	var varying []ad.Value
-	for i := range inputs {
-		inputs[i] = g.Input(dims[i]...)
-		if known>>i&1 == 0 {
-			varying = append(varying, inputs[i])
+// undefined, as the c of an end, says that there are no results.
+const undefined = 1
+
+func (p *Tape) end() *instruction { return &p.code[p.path[len(p.path)-1].to-1] }
+
+// Pullback returns the derivatives of Σ adjoint[i] × result[i] at the last point; the adjoint may come in pieces.
+// They last until the next call, and mean nothing for inputs that do not vary.
+func (p *Tape) Pullback(adjoint ...[]float64) []float64 {
+	if len(p.adjoints) < len(p.memory) {
+		p.adjoints = make([]float64, cap(p.memory))
+	}
+	gradient, end := p.adjoints[:len(p.varying)], p.end()
+	clear(gradient)
+	if end.c == undefined {
+		return gradient
+	}
+	results := p.operands[end.a:end.b]
+	for _, piece := range adjoint {
+		for i, a := range piece {
+			p.adjoints[results[i]] += a
 		}
+		results = results[len(piece):]
 	}
-	y := op.Build(slices.Clone(inputs))
-	if kind == valueOnly {
-		return g.Compile(inputs, []ad.Value{y})
+	for _, s := range slices.Backward(p.path) {
+		p.backward(p.memory, p.adjoints, s.from, s.to)
 	}
-	weighted, all := y, inputs
-	if kind == withProduct {
-		all = append(slices.Clip(inputs), g.Input(y.Shape()...))
-		weighted = y.Mul(all[len(inputs)])
-	}
-	found, slopes := ad.Gradient(ad.Sum(weighted), varying...), slices.Clone(inputs)
-	for i := range slopes { // what stands for a known operand is never read
-		if known>>i&1 == 0 {
-			slopes[i], found = found[0], found[1:]
-		}
-	}
-	return g.Compile(all, []ad.Value{y, ad.Concat(slopes...)})
+	return gradient
 }
 
-// runForSlopes returns a kernel's result, and overwrites x with its derivatives.
-func runForSlopes(m *ad.Machine, x []float64) float64 {
-	copy(m.Input, x)
-	results := m.Run(0)
-	copy(x, results[1])
-	return results[0][0]
+// replay goes as far as the known paths lead: to an end, or to an exit that was never taken.
+func (p *Tape) replay() (way exit, ended bool) {
+	p.path = p.path[:0]
+	for from, known := int32(0), len(p.code) > 0; known; from, known = p.exits[way] {
+		at := p.forward(p.memory, int(from), len(p.code))
+		p.path = append(p.path, span{int(from), at + 1})
+		if p.code[at].code == codeEnd {
+			return way, true
+		}
+		way = exit{at, math.Float64bits(p.memory[p.code[at].a])}
+	}
+	return way, false
+}
+
+// branch runs the code, and records what it does after an exit.
+func (p *Tape) branch(way exit) {
+	if len(p.code)+len(p.operands) > mostTaped {
+		p.code, p.operands, p.kernels, p.path = p.code[:0], p.operands[:0], p.kernels[:0], p.path[:0]
+		p.memory = p.memory[:len(p.varying)+1]
+		clear(p.adjoints) // those of constants were left
+		clear(p.exits)
+	}
+	from := len(p.code)
+	if from > 0 {
+		p.exits[way] = int32(from)
+	}
+	p.inputs = p.inputs[:0]
+	for i, varies := range p.varying {
+		p.inputs = append(p.inputs, unknown(int(truth(!varies)), i))
+	}
+	p.known, p.steps, p.tracer.err = slices.Clone(p.path), 0, nil
+	results := p.run(p.inputs)
+	if p.tracer.err != nil {
+		results = nil
+	}
+	p.emit(codeEnd, p.place(results...), int32(len(p.varying)), int32(truth(results == nil))*undefined)
+	p.path = append(p.path, span{from, len(p.code)})
+}
+
+// place appends the places of some numbers to the operands, and returns where those begin.
+func (p *Tape) place(numbers ...float64) (first int) {
+	first = len(p.operands)
+	for _, x := range numbers {
+		at := indexOf(x)
+		if !Unknown(x) {
+			at, p.memory = len(p.memory), append(p.memory, x)
+		}
+		p.operands = append(p.operands, int32(at))
+	}
+	return first
+}
+
+// next counts an instruction, and returns it if it was there before. It reports false after a failure.
+func (p *Tape) next() (before *instruction, ok bool) {
+	p.steps++
+	if p.steps > MaxTaped || len(p.memory)+len(p.operands) > MaxRecorded {
+		p.tracer.fail(fmt.Errorf("a path that depends on parameters takes more than the limit of %d operations", MaxTaped))
+	}
+	if len(p.known) > 0 && p.tracer.err == nil {
+		s := &p.known[0]
+		before, s.from = &p.code[s.from], s.from+1
+		if s.from == s.to {
+			p.known = p.known[1:]
+		}
+	}
+	return before, p.tracer.err == nil
+}
+
+// guard returns the value of x, and ties the path to it.
+func (p *Tape) guard(x float64) float64 {
+	value := p.memory[indexOf(x)]
+	if before, ok := p.next(); ok && before == nil {
+		p.emit(codeGuard, p.place(x, value), int32(len(p.varying)), 0)
+	}
+	return value
+}
+
+// record is [Tracer.compute] where some operands are unknown.
+func (p *Tape) record(op *Op, args []Array, out []float64) float64 {
+	x := p.tracer.scratch
+	in, ok := p.next()
+	if ok && in == nil {
+		in = p.add(op, args, len(out))
+	}
+	if in == nil {
+		return math.NaN()
+	}
+	group := int(truth(!slices.ContainsFunc(x, hasSlope)))
+	for i := range out {
+		out[i] = unknown(group, int(in.out)+i)
+	}
+	return unknown(group, int(in.out))
+}
+
+// hasSlope reports whether x depends on an input that varies. A tape's other unknowns are in group 1.
+func hasSlope(x float64) bool { return Unknown(x) && groupOf(x) == 0 }
+
+// add makes an instruction and runs it. It returns nil if that fails.
+func (p *Tape) add(op *Op, args []Array, results int) *instruction {
+	t, code, kernel := p.tracer, op.code, len(p.kernels)
+	if code == codeKernel {
+		var constant uint64 // has a bit for each argument that has no slope
+		for i := 0; args == nil && i < len(t.scratch); i++ {
+			constant |= uint64(truth(!hasSlope(t.scratch[i]))) << i
+		}
+		for i, a := range args {
+			constant |= uint64(truth(!slices.ContainsFunc(a.Data, hasSlope))) << i
+		}
+		if results > 1 {
+			code, p.kernels = codeBlock, append(p.kernels, t.machine(op, 0, args, valueOnly), t.machine(op, constant, args, withProduct))
+		} else {
+			p.kernels = append(p.kernels, t.machine(op, constant, args, withSlopes))
+		}
+		if t.err != nil {
+			return nil
+		}
+	}
+	first := p.place(t.scratch...)
+	end := max(len(p.memory)+results, int(p.emit(code, first, int32(len(p.memory)), int32(kernel))))
+	p.memory = slices.Grow(p.memory, end-len(p.memory))[:end]
+	p.forward(p.memory, len(p.code)-1, len(p.code))
+	return &p.code[len(p.code)-1]
 }

@@ -163,7 +163,6 @@ func (w *weighted) times(v ad.Value) ad.Value {
 // weigh counts the terms from a group. It parts those whose operands came by different ways, as by the
 // two sides of a branch on data, so that each part is of one form.
 func (t *Tracer) weigh(g *group, terms sequence) []*weighted {
-	const mostForms = 8
 	counts := make([]int32, g.lanes*g.size)
 	for i := range terms.n {
 		x, _ := t.locate(terms.at(i))

@@ -3,6 +3,7 @@ package trace_test
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	ad "temper.example/temper/framework/autodiff"
@@ -85,7 +86,7 @@ func TestGraphAndTapeAgreeWithPlainArithmetic(t *testing.T) {
 
 func compare(t *testing.T, randomProgram func(t *trace.Tracer, seed int, x []float64) *trace.Total) {
 	point := []float64{0.3, -0.7, 1.1, 0.6, -0.2}
-	plain := func(seed int) float64 { return randomProgram(trace.NewTape(), seed, point).Plain() }
+	plain := func(seed int) float64 { return randomProgram(trace.New(nil), seed, point).Plain() }
 	for seed := range 56 {
 		g := ad.NewGraph()
 		input, recorder := g.Input(len(point)), trace.New(g)
@@ -103,11 +104,13 @@ func compare(t *testing.T, randomProgram func(t *trace.Tracer, seed int, x []flo
 		copy(machine.Input, point)
 		got := machine.Run(0)
 
-		tape, variables, gradient := trace.NewTape(), make([]float64, len(point)), make([]float64, len(point))
-		for i, x := range point {
-			variables[i] = tape.Variable(x)
-		}
-		tape.Pullback([]float64{randomProgram(tape, seed, variables).Plain()}, []float64{1}, gradient)
+		follower := trace.New(nil)
+		tape := trace.NewTape(follower, slices.Repeat([]bool{true}, len(point)), func(x []float64) []float64 {
+			return []float64{randomProgram(follower, seed, x).Plain()}
+		})
+		tape.Run(make([]float64, len(point)))
+		tape.Run(point)
+		gradient := tape.Pullback([]float64{1})
 
 		near := func(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance*(1+math.Abs(b)) }
 		if want := plain(seed); !near(got[0][0], want, 1e-10) {

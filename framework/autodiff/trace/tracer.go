@@ -16,12 +16,12 @@ type Tracer struct {
 	// Site numbers, from 0, the place in the traced code that is running.
 	Site int
 
-	graph    *ad.Graph // nil for a tape
+	graph    *ad.Graph // nil unless it records for one
 	groups   []*group
 	sites    [][]*group
 	batches  []*batch // arguments first; nil until planned
 	recorded int
-	tape     tape
+	tape     *Tape
 	machines map[kernelKey]*ad.Machine
 	scratch  []float64
 	data     [][]float64
@@ -42,7 +42,7 @@ type group struct {
 	plan
 }
 
-// New returns a tracer that records, for later use in g.
+// New returns a tracer that records, for later use in g. With a nil graph it only computes, or serves a [Tape].
 func New(g *ad.Graph) *Tracer { return &Tracer{graph: g} }
 
 // Err returns the first failure. Results are NaN from then on.
@@ -53,6 +53,18 @@ func (t *Tracer) fail(err error) float64 {
 		t.err = err
 	}
 	return math.NaN()
+}
+
+// Value returns the number that x stands for, if that is known by now. On a tape it always is, and what follows
+// is then replayed only where x is that same number. So ask for the outcome of a comparison, and not for its sides.
+func (t *Tracer) Value(x float64) (float64, bool) {
+	switch {
+	case !Unknown(x):
+		return x, true
+	case t.graph == nil:
+		return t.tape.guard(x), true
+	}
+	return 0, false
 }
 
 // Input returns unknowns that stand for the entries of v.
@@ -86,9 +98,12 @@ func (t *Tracer) Apply(op *Op, args ...float64) float64 {
 	switch {
 	case all && op.Eval != nil:
 		return op.Eval(args[0], args[len(args)-1])
-	case all || t.graph == nil:
+	case all:
 		t.scratch = append(t.scratch[:0], args...)
-		return t.compute(op, known, all, nil, nil)
+		return t.compute(op, nil, nil)
+	case t.graph == nil:
+		t.scratch = append(t.scratch[:0], args...)
+		return t.tape.record(op, nil, nil)
 	}
 	for _, g := range t.recent() {
 		if g.op == op && g.known == known {
@@ -100,7 +115,6 @@ func (t *Tracer) Apply(op *Op, args ...float64) float64 {
 
 // recent returns the groups of the site that a new lane may join.
 func (t *Tracer) recent() []*group {
-	const mostSearched = 128
 	if t.Site >= len(t.sites) {
 		t.sites = append(t.sites, make([][]*group, t.Site+1-len(t.sites))...)
 	}
@@ -135,9 +149,6 @@ func (t *Tracer) addLane(g *group, args []float64) float64 {
 	return unknown(g.id, g.lanes-1)
 }
 
-// longRun is the lanes after which an argument is sought in the data.
-const longRun = 4096
-
 // Share tells the tracer of known numbers that will not change. A loop through them then needs no copy.
 func (t *Tracer) Share(data []float64) {
 	if len(data) > longRun {
@@ -146,7 +157,6 @@ func (t *Tracer) Share(data []float64) {
 }
 
 func (t *Tracer) share(s *sequence) {
-	const longestLag = 16
 	for _, data := range t.data {
 		for lag := 0; s.list != nil && lag <= min(longestLag, len(data)-s.n); lag++ {
 			if s.holds(0, data[lag:][:s.n]) {
@@ -177,7 +187,11 @@ func (t *Tracer) CallInto(out []float64, op *Op, args ...Array) {
 		for _, a := range args {
 			t.scratch = append(t.scratch, a.Data...)
 		}
-		out[0] = t.compute(op, known, all, args, out)
+		if all {
+			out[0] = t.compute(op, args, out)
+		} else {
+			out[0] = t.tape.record(op, args, out)
+		}
 		return
 	}
 	g := t.groupFor(op, known, args)
