@@ -10,7 +10,7 @@ import (
 )
 
 // directLags is the number of lags past which one Fourier transform is cheaper than more dot products.
-const directLags = 1024
+const directLags = 512
 
 // correlogram gives the autocovariances of series of equal length, and what follows from them.
 type correlogram struct {
@@ -62,11 +62,11 @@ func (c *correlogram) at(lag int) float64 {
 func (c *correlogram) extend() {
 	k := len(c.direct)
 	if k == directLags && c.n > 4*directLags {
-		s := newSpectrum(&c.transformer, c.n, longestBlock)
+		var power []complex128
 		for series := range slices.Chunk(c.x, c.n) {
-			s.add(series)
+			power = c.addPower(power, series)
 		}
-		c.sums = s.sums()
+		c.sums = c.transformer.sums(power)
 		return
 	}
 	sum := 0.0
@@ -120,14 +120,14 @@ func (c *correlogram) ess() float64 {
 	return draws / max(tau, 1/math.Log10(draws))
 }
 
-// autocorrelationLength is Madras and Sokal's: τ(k) = 2 Σ_{j≤k} ρ_j − 1 at the first k with
-// 5 τ(k) ≤ k, rounded up. It is NaN if k passes half the length, where centring drags any sum to 0.
-func (c *correlogram) autocorrelationLength() float64 {
+// autocorrelationTime is Madras and Sokal's: τ(k) = 2 Σ_{j≤k} ρ_j − 1 at the first k with
+// 5 τ(k) ≤ k, or 1 if that is more. It is NaN if k passes half the length, where centring drags any sum to 0.
+func (c *correlogram) autocorrelationTime() float64 {
 	tau, variance := 1.0, c.at(0)
 	for k := 1; k <= c.n/2 && variance > 0 && !math.IsNaN(tau); k++ {
 		tau += 2 * c.at(k) / variance
 		if 5*tau <= float64(k) {
-			return max(1, math.Ceil(tau))
+			return max(1, tau)
 		}
 	}
 	return nan

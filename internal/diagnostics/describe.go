@@ -90,7 +90,6 @@ func Describe(draws Draws, values Spans, limits Limits) ([]Stats, error) {
 type describer struct {
 	draws  Draws
 	limits Limits
-	held   []float64
 	spaces []*workspace
 }
 
@@ -117,38 +116,23 @@ func (d *describer) describe(values Spans) ([]Stats, error) {
 // of a correlation matrix does. Those bits say nothing about mixing.
 func dropRounding(values Spans, stats []Stats) {
 	const noise, digits = 0x1p-49, 14
-	for _, span := range values {
-		for i, s := range stats[:span.Width] {
-			if (span.Column.Derived || span.Column.Structured) && s.SD > 0 && s.SD <= noise*math.Abs(s.Mean) {
-				value, _ := strconv.ParseFloat(strconv.FormatFloat(s.Mean, 'g', digits, 64), 64)
-				stats[i] = constant(value)
-			}
+	for v, value := range values.All() {
+		if s := &stats[v]; (value.Column.Derived || value.Column.Structured) && s.SD > 0 && s.SD <= noise*math.Abs(s.Mean) {
+			rounded, _ := strconv.ParseFloat(strconv.FormatFloat(s.Mean, 'g', digits, 64), 64)
+			*s = constant(rounded)
 		}
-		stats = stats[span.Width:]
 	}
 }
 
 // describeExactly gives up to half of the memory to workspaces, and the rest to as many whole values as fit.
 func (d *describer) describeExactly(values Spans, stats []Stats) error {
-	series, length := shape(d.draws)
-	n, memory := series*length, d.limits.memory
-	spaces := d.workspaces(len(stats), memory/2)
-	const ampleWidth = 4096 // reading more at once is no faster
-	width := min(max(memory/2/(8*n), len(spaces)), len(stats), max(ampleWidth, (1<<20)/n))
-	d.held = resize(d.held, width*n)
-	for first := 0; first < len(stats); first += width {
-		batch := values.Slice(first, first+width)
-		for s := range series {
-			if err := gather(d.draws, batch, s, 0, length, d.held[s*length:], n); err != nil {
-				return err
-			}
-		}
-		circles := batch.circles()
-		parallel(len(spaces), len(circles), func(worker, v int) {
-			stats[first+v] = spaces[worker].describe(d.held[v*n:][:n], circles[v])
-		})
+	spaces, circles := d.workspaces(len(stats), d.limits.memory/2), make([][2]float64, len(stats))
+	for v, value := range values.All() {
+		circles[v] = value.circle()
 	}
-	return nil
+	return each(d.draws, values, len(spaces), d.limits.memory/2, func(worker, v int, x []float64) {
+		stats[v] = spaces[worker].describe(x, circles[v])
+	})
 }
 
 // parallel runs job for each i below n, on the given number of workers.

@@ -1,6 +1,7 @@
 package diagnostics
 
 import (
+	"iter"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -74,17 +75,27 @@ func (ss Spans) pick(numbers []int) (part Spans) {
 	return part
 }
 
-// circles lists the bounds of each periodic value, and zeros for the others.
-func (ss Spans) circles() [][2]float64 {
-	circles := make([][2]float64, ss.Size())
-	at := 0
-	for _, s := range ss {
-		if s.Column.Circle != nil {
-			copy(circles[at:], s.Column.Circle[s.First:s.First+s.Width])
+// All gives each value as a span of its own, with its number.
+func (ss Spans) All() iter.Seq2[int, Span] {
+	return func(yield func(int, Span) bool) {
+		v := 0
+		for _, s := range ss {
+			for entry := range s.Width {
+				if !yield(v, Span{s.Column, s.First + entry, 1}) {
+					return
+				}
+				v++
+			}
 		}
-		at += s.Width
 	}
-	return circles
+}
+
+// circle is the bounds of the first value if it is periodic, and else zeros.
+func (s Span) circle() (bounds [2]float64) {
+	if s.Column.Circle != nil {
+		bounds = s.Column.Circle[s.First]
+	}
+	return bounds
 }
 
 // gather writes length draws of one series to dst[v*stride:], for each value v.

@@ -70,7 +70,7 @@ func (w *workspace) describeLine(x []float64, period float64) Stats {
 		w.split(x)
 		stats.MCSE = stats.SD / math.Sqrt(w.ess())
 		w.load(x, w.series)
-		stats.Length = w.autocorrelationLength()
+		stats.Length = math.Ceil(w.autocorrelationTime())
 	}
 	return stats
 }

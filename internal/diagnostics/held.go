@@ -30,10 +30,14 @@ func (h Held) ReadStrided(_ store.Phase, series int, rows, columns store.Range, 
 // Each visits each value, by its number, with all its draws, which visit may change. It works on at most so many
 // workers, and holds a few million numbers at a time, or else one value's.
 func Each(draws Draws, values Spans, workers int, visit func(worker, value int, x []float64)) error {
-	const mostHeld = 4 << 20
+	return each(draws, values, workers, 32<<20, visit)
+}
+
+func each(draws Draws, values Spans, workers, memory int, visit func(worker, value int, x []float64)) error {
+	const ampleWidth = 4096 // reading more at once is no faster
 	series, length := shape(draws)
-	n, size := series*length, values.Size()
-	width := min(max(mostHeld/max(n, 1), 1), size)
+	n, size := max(series*length, 1), values.Size()
+	width := min(max(memory/(8*n), 1), size, max(ampleWidth, (1<<20)/n))
 	held := make([]float64, width*n)
 	for first := 0; first < size; first += width {
 		batch := values.Slice(first, first+width)

@@ -20,7 +20,7 @@ type Monitor struct {
 // Check says how the run stands. Unless the target is Met, the figures may be rough and of one value.
 func (m *Monitor) Check(draws Draws, columns framework.Columns) (Standing, error) {
 	if _, length := shape(draws); length < FewestDraws {
-		return hopeless(nil), nil
+		return unmoved(nil, -1), nil
 	}
 	values := Posterior(columns)
 	for len(m.order) < values.Size() {

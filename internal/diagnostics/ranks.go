@@ -28,10 +28,6 @@ func ordered(x float64) uint64 {
 	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
-func unordered(key uint64) float64 {
-	return math.Float64frombits(key ^ (uint64(int64(^key)>>63) | 1<<63))
-}
-
 // sort is a radix sort on the leading bits in which the draws differ, and then a comparison sort of
 // the few that those bits leave tied. It reports false if a draw is not finite.
 func (s *sorter) sort(x []float64) bool {

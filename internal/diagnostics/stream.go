@@ -13,8 +13,8 @@ type stream struct {
 	active bool
 
 	sample []float64
-	// The least and greatest draws, as from ordered; and a series' first, unless another has differed.
-	least, most, only uint64
+	// only is the first draw of the series in hand, or NaN once another has differed.
+	least, most, only float64
 	angles            *circle
 	origin, unit      float64
 
@@ -23,9 +23,10 @@ type stream struct {
 	sum, squares float64
 	selectors    [len(probabilities)]quantileSelector
 
-	table  scoreTable
-	reach  int
-	traces [signals]trace
+	table scoreTable
+	// reach is the number of lags to try next, and batches the most that a spectrum may have.
+	reach, batches int
+	traces         [signals]trace
 }
 
 // trace is one signal's autocovariances and what they give.
@@ -35,32 +36,26 @@ type trace struct {
 	lags      *lagSums
 	spectrum  *spectrum
 	ess, rhat float64
-	// rough says that the ESS could be a few thousandths off, for want of exact lags.
-	rough bool
 }
 
 func (s *stream) reset() {
 	*s = stream{
-		Stats: unknown(), active: true, least: math.MaxUint64,
+		Stats: unknown(), active: true, least: math.Inf(1), most: math.Inf(-1),
 		sample: s.sample[:0], selectors: s.selectors, table: scoreTable{scores: s.table.scores},
 	}
 }
 
 // survey is the first pass, which takes the range and an even sample.
 func (s *stream) survey(w *streamingWorker, b block) {
-	least, most := uint64(math.MaxUint64), uint64(0)
-	for _, value := range b.x {
-		key := ordered(value)
-		least, most = min(least, key), max(most, key)
-	}
+	least, most := vec.Least(b.x), vec.Greatest(b.x)
 	s.least, s.most = min(s.least, least), max(s.most, most)
 	if b.from == 0 {
 		s.only = least
 	}
 	if least != s.only || most != s.only {
-		s.only = 0
+		s.only = nan
 	}
-	s.Stuck = s.Stuck || b.last && s.only != 0
+	s.Stuck = s.Stuck || b.last && !math.IsNaN(s.only)
 	n, first := w.series*w.length, b.part*w.length+b.from
 	for size := min(sampleDraws, n); ; {
 		at := (2*len(s.sample)+1)*n/(2*size) - first
@@ -72,8 +67,12 @@ func (s *stream) survey(w *streamingWorker, b block) {
 }
 
 // aim follows the survey.
-func (s *stream) aim(w *streamingWorker, bounds [2]float64) {
-	least, most := unordered(s.least), unordered(s.most)
+func (s *stream) aim(w *streamingWorker, value Span) {
+	least, most, bounds := s.least, s.most, value.circle()
+	s.batches = mostBatches
+	if value.Column.Size()*w.series*w.length > largeVariable {
+		s.batches = fewBatches
+	}
 	switch {
 	case math.IsNaN(least - least + most - most):
 		s.Stats, s.active = unknown(), false
@@ -120,7 +119,7 @@ func (s *stream) sift(w *streamingWorker, b block) {
 	if b.part == 0 && b.from == 0 {
 		// Most sums end within six autocorrelation lengths. A wrong guess costs only time.
 		w.load(d, 1)
-		if reach := 6*w.autocorrelationLength() + lagTile/2; reach <= mostReach {
+		if reach := 6*w.autocorrelationTime() + lagTile/2; reach <= mostReach {
 			s.reach = int(math.Ceil(reach/lagTile)) * lagTile
 		}
 	}
@@ -151,8 +150,8 @@ func (s *stream) settle(w *streamingWorker) {
 	}
 }
 
-// prepare readies the signals that need a pass, and returns the number of spectra that it takes.
-func (s *stream) prepare(w *streamingWorker) (spectra int) {
+// prepare readies the signals that need a pass, and returns the memory that their spectra take.
+func (s *stream) prepare(w *streamingWorker) (bytes int) {
 	for i := range s.traces {
 		t := &s.traces[i]
 		switch {
@@ -163,12 +162,12 @@ func (s *stream) prepare(w *streamingWorker) (spectra int) {
 		case t.lags == nil || s.reach > 0 && s.reach <= mostReach:
 			t.lags = newLagSums(s.reach, i >= lowSignal)
 		default:
-			t.spectrum = newSpectrum(&w.transformer, w.length/2, usualBlock)
-			spectra++
+			t.spectrum = newSpectrum(w.length/2, s.batches)
+			bytes += spectrumBytes * len(t.spectrum.batches)
 		}
 		s.active = true
 	}
-	return spectra
+	return bytes
 }
 
 // correlate is a pass over the halves of the series.
@@ -186,8 +185,7 @@ func (s *stream) correlate(w *streamingWorker, b block) {
 	for i := range s.traces {
 		switch t, x := &s.traces[i], w.signals[i][:len(b.x)]; {
 		case t.spectrum != nil:
-			vec.Affine(x, 1, x, -t.lags.means[b.part])
-			t.spectrum.add(x)
+			t.spectrum.add(&w.transformer, b, x)
 		case t.wanted:
 			t.lags.add(x, w.scratch)
 			if b.last {
@@ -207,17 +205,22 @@ func (s *stream) conclude(w *streamingWorker) {
 		if !t.wanted {
 			continue
 		}
-		sums := t.lags.sum
+		draws := correlogram{n: w.length / 2, sums: t.lags.sum}
+		draws.setMeans(t.lags.means)
+		c, width := &draws, 1.0
 		if t.spectrum != nil {
-			sums = t.spectrum.sums()
+			c, width = &correlogram{n: len(t.spectrum.batches), sums: w.transformer.sums(t.spectrum.power)}, float64(int(1)<<t.spectrum.shift)
+			c.setMeans(t.spectrum.means)
 		}
-		c := correlogram{n: w.length / 2, sums: sums}
-		c.setMeans(t.lags.means)
-		t.ess, t.rhat = c.ess(), c.rhat()
+		// Batches have the same mean as their draws, and so the same ratio of variance to ESS.
+		gain := 1.0
+		if width > 1 {
+			gain = draws.variance() / c.variance()
+		}
+		t.ess, t.rhat = gain*c.ess(), draws.rhat()
 		t.wanted = math.IsNaN(t.ess) && i != foldedSignal
-		t.rough = t.spectrum != nil && t.spectrum.doubt/c.variance()*t.ess > 0.002*math.Pow(float64(c.count*c.n), 2)
 		if i == distanceSignal {
-			s.Length = c.autocorrelationLength()
+			s.Length = math.Ceil(width * c.at(0) / draws.at(0) * c.autocorrelationTime())
 			t.wanted = t.wanted || math.IsNaN(s.Length)
 		}
 		t.wanted, t.spectrum = t.wanted && t.spectrum == nil, nil

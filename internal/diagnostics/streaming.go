@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
-	"sync"
 
 	"temper.example/temper/internal/store"
 )
@@ -18,6 +17,10 @@ const (
 	mostReach = 512
 	// mostKept bounds the draws that a quantileSelector holds.
 	mostKept = 1 << 17
+	// A spectrum has at most mostBatches, of spectrumBytes each. It has fewer for a variable of over largeVariable
+	// numbers, which must be read whole in each pass, and would else take too many.
+	mostBatches, fewBatches, spectrumBytes = 1 << 18, 1 << 15, 40
+	largeVariable                          = 1 << 27
 )
 
 // The signals, which are the functions of a draw whose autocovariances are needed.
@@ -36,18 +39,11 @@ type streamingWorker struct {
 	series, length int
 	memory         int
 	normal         []float32 // scores for a sample
-	longest        *sharedTransformer
 
 	sorter
 	correlogram
 	held, scratch []float64
 	signals       [signals][blockDraws]float64
-}
-
-// sharedTransformer is too large for each core to have one.
-type sharedTransformer struct {
-	sync.Mutex
-	transformer
 }
 
 func describeStreaming(draws Draws, values Spans, memory int, stats []Stats) error {
@@ -57,10 +53,10 @@ func describeStreaming(draws Draws, values Spans, memory int, stats []Stats) err
 	bytes := 8 * (2*sampleDraws + 2*blockDraws + min(series*length/20, len(probabilities)*mostKept))
 	width := min(max(memory/2/workers/bytes, 1), (len(stats)+workers-1)/workers)
 	normal := normalScores(min(sampleDraws, series*length) + 2)
-	errs, longest := make([]error, workers), new(sharedTransformer)
+	errs := make([]error, workers)
 	parallel(workers, workers, func(_, worker int) {
 		w := &streamingWorker{
-			draws: draws, series: series, length: length, memory: memory / workers, normal: normal, longest: longest,
+			draws: draws, series: series, length: length, memory: memory / workers, normal: normal,
 			held: make([]float64, width*blockDraws), scratch: make([]float64, blockDraws+mostReach+lagTile),
 		}
 		streams := make([]stream, width)
@@ -83,8 +79,8 @@ func (w *streamingWorker) describe(values Spans, streams []stream) error {
 	if err := w.sweep(values, streams, whole, (*stream).survey); err != nil {
 		return err
 	}
-	for v, bounds := range values.circles() {
-		streams[v].aim(w, bounds)
+	for v, value := range values.All() {
+		streams[v].aim(w, value)
 	}
 	for slices.ContainsFunc(streams, func(s stream) bool { return s.active }) {
 		if err := w.sweep(values, streams, whole, (*stream).sift); err != nil {
@@ -94,45 +90,14 @@ func (w *streamingWorker) describe(values Spans, streams []stream) error {
 			streams[v].settle(w)
 		}
 	}
-	for w.choose(streams) {
-		if err := w.correlate(values, streams); err != nil {
-			return err
-		}
-	}
-	for v := range streams {
-		if err := w.refine(values.Slice(v, v+1), streams[v:v+1]); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (w *streamingWorker) correlate(values Spans, streams []stream) error {
 	// An odd series' middle draw is in neither half.
 	halves := []store.Range{{To: w.length / 2}, {From: w.length - w.length/2, To: w.length}}
-	if err := w.sweep(values, streams, halves, (*stream).correlate); err != nil {
-		return err
-	}
-	for v := range streams {
-		streams[v].conclude(w)
-	}
-	return nil
-}
-
-// refine takes a value's rough signals again, with more exact lags. They are those with a faint
-// correlation that lasts. Each needs a pass of its own, which would read a large variable too often.
-func (w *streamingWorker) refine(value Spans, one []stream) error {
-	const mostDraws = 1 << 27
-	s := &one[0]
-	for i := range s.traces {
-		if t := &s.traces[i]; t.rough && value[0].Column.Size()*w.series*w.length <= mostDraws {
-			w.longest.Lock()
-			s.active, t.wanted, t.spectrum = true, true, newSpectrum(&w.longest.transformer, w.length/2, longestBlock)
-			err := w.correlate(value, one)
-			w.longest.Unlock()
-			if err != nil {
-				return err
-			}
+	for w.choose(streams) {
+		if err := w.sweep(values, streams, halves, (*stream).correlate); err != nil {
+			return err
+		}
+		for v := range streams {
+			streams[v].conclude(w)
 		}
 	}
 	return nil
@@ -140,11 +105,10 @@ func (w *streamingWorker) refine(value Spans, one []stream) error {
 
 // choose activates as many of the streams that need more lags as memory allows, and reports whether any do.
 func (w *streamingWorker) choose(streams []stream) (found bool) {
-	const spectrumBytes = 64 * usualBlock
 	room := w.memory / 2
 	for v := range streams {
 		if s := &streams[v]; room > 0 || !found {
-			room -= spectrumBytes * s.prepare(w)
+			room -= s.prepare(w)
 			found = found || s.active
 		}
 	}

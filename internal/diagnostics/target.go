@@ -49,7 +49,9 @@ type Standing struct {
 	Stats []Stats
 }
 
-func hopeless(stats []Stats) Standing { return Standing{RHat: math.Inf(1), Stats: stats} }
+func unmoved(stats []Stats, worst int) Standing {
+	return Standing{RHat: math.Inf(1), Stats: stats, worst: worst}
+}
 
 // Check tests every parameter and derived value against the target.
 func (t Target) Check(draws Draws, columns framework.Columns) (Standing, error) {
@@ -58,36 +60,30 @@ func (t Target) Check(draws Draws, columns framework.Columns) (Standing, error) 
 
 func (t Target) check(draws Draws, values Spans) (Standing, error) {
 	if _, length := shape(draws); length < FewestDraws {
-		return hopeless(nil), nil
+		return unmoved(nil, -1), nil
 	}
 	stats, err := Describe(draws, values, Brisk)
 	if err != nil {
-		return hopeless(nil), err
+		return unmoved(nil, -1), err
 	}
 	return t.judge(values, stats), nil
 }
 
 func (t Target) judge(values Spans, stats []Stats) Standing {
-	standing, failed := Standing{ESS: math.Inf(1), Stats: stats, worst: -1}, hopeless(stats)
-	v, farthest := -1, math.Inf(-1)
-	for _, span := range values {
-		for range span.Width {
-			v++
-			switch s := &stats[v]; RoleOf(span.Column, s) {
-			case Frozen:
-				failed.worst = v
-				return failed
-			case Judged:
-				standing.ESS, standing.RHat = min(standing.ESS, s.ESS()), max(standing.RHat, s.RHat)
-				if distance := t.distance(s.ESS(), s.RHat); distance > farthest || standing.worst < 0 {
-					standing.worst, farthest = v, distance
-				}
+	standing, farthest := Standing{ESS: math.Inf(1), Stats: stats, worst: -1}, math.Inf(-1)
+	for v, value := range values.All() {
+		switch s := &stats[v]; RoleOf(value.Column, s) {
+		case Frozen:
+			return unmoved(stats, v)
+		case Judged:
+			standing.ESS, standing.RHat = min(standing.ESS, s.ESS()), max(standing.RHat, s.RHat)
+			if distance := t.distance(s.ESS(), s.RHat); distance > farthest || standing.worst < 0 {
+				standing.worst, farthest = v, distance
 			}
 		}
 	}
 	if standing.worst < 0 {
-		failed.worst = -1
-		return failed
+		return unmoved(stats, -1)
 	}
 	standing.Met = standing.ESS >= t.ESS && (t.RHat == 0 || standing.RHat < t.RHat)
 	return standing

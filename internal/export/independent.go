@@ -12,25 +12,22 @@ import (
 // IndependentStep is the spacing at which a run's draws are roughly independent: the longest
 // autocorrelation length among its parameters and derived values.
 func IndependentStep(run *store.Run) (int, error) {
-	spans := diagnostics.Posterior(run.Columns())
-	stats, err := diagnostics.Describe(run, spans, diagnostics.Thorough)
+	values := diagnostics.Posterior(run.Columns())
+	stats, err := diagnostics.Describe(run, values, diagnostics.Thorough)
 	if err != nil {
 		return 0, err
 	}
 	step := 1.0
-	for _, span := range spans {
-		for i, s := range stats[:span.Width] {
-			switch {
-			case s.NotFinite, s.Constant && run.Rows(store.Kept) >= diagnostics.FewestDraws:
-			case math.IsNaN(s.Length):
-				return 0, framework.Invalid("",
-					"the autocorrelation length of %s is not known from %s; take more draws, or export without --independent",
-					span.Column.Label(i), humanize.Count(run.Rows(store.Kept), "draw"))
-			default:
-				step = max(step, s.Length)
-			}
+	for v, value := range values.All() {
+		switch s := stats[v]; {
+		case s.NotFinite, s.Constant && run.Rows(store.Kept) >= diagnostics.FewestDraws:
+		case math.IsNaN(s.Length):
+			return 0, framework.Invalid("",
+				"the autocorrelation length of %s is not known from %s; take more draws, or export without --independent",
+				value.Column.Label(value.First), humanize.Count(run.Rows(store.Kept), "draw"))
+		default:
+			step = max(step, s.Length)
 		}
-		stats = stats[span.Width:]
 	}
-	return int(math.Ceil(step)), nil
+	return int(step), nil
 }
