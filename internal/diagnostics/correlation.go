@@ -15,12 +15,13 @@ const directLags = 512
 // correlogram gives the autocovariances of series of equal length, and what follows from them.
 type correlogram struct {
 	count, n int
-	between  float64 // the variance of the series' means
+	means    []float64
+	between  float64 // their variance
 	// sums gives the sum of the products of centred values at a lag, or NaN if that is not known.
 	sums func(lag int) float64
 
 	// Series in memory have their lags found as they are needed.
-	x, means, direct []float64
+	x, direct []float64
 	transformer
 }
 
@@ -41,7 +42,7 @@ func (c *correlogram) load(x []float64, count int) {
 }
 
 func (c *correlogram) setMeans(means []float64) {
-	c.count, c.between = len(means), 0
+	c.means, c.count, c.between = means, len(means), 0
 	if c.count > 1 {
 		c.between = stat.Variance(means, nil)
 	}
@@ -118,6 +119,20 @@ func (c *correlogram) ess() float64 {
 		tau += even
 	}
 	return draws / max(tau, 1/math.Log10(draws))
+}
+
+// withinESS leaves out the variance between the series. Judged by the usual ESS, which it lowers, a
+// real difference between them would pass for chance.
+func (c *correlogram) withinESS() float64 {
+	agreeing := *c
+	agreeing.between = 0
+	return agreeing.ess()
+}
+
+// stray reports whether some series of normal scores lies in a tail, and far beyond the scatter of the others' means.
+func (c *correlogram) stray() bool {
+	const tail, scatters = 1.5, 6
+	return max(vec.Greatest(c.means), -vec.Least(c.means)) > max(tail, scatters*math.Sqrt(c.between))
 }
 
 // autocorrelationTime is Madras and Sokal's: τ(k) = 2 Σ_{j≤k} ρ_j − 1 at the first k with

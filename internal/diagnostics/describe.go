@@ -28,9 +28,11 @@ type Stats struct {
 	// RHat is the larger of the bulk and folded split R-hats. With one series it compares only that
 	// series' halves. It is infinite if the halves differ and none of them varies.
 	RHat float64
-	// FoldedESS sets the noise of the folded R-hat: it is the effective sample size of the distances
-	// from the median, within series. It is 0 unless RHat reaches GoodRHat.
-	FoldedESS float64
+	// WithinESS sets the noise of RHat: it is the effective sample size, of the ranks or the folded ranks, that the
+	// series would have if they agreed. It is 0 unless RHat reaches GoodRHat.
+	WithinESS float64
+	// Stray says that a few series stay far from the rest, which R-hat cannot show if the rest are many.
+	Stray bool
 	// Length is the autocorrelation length, in draws.
 	Length float64
 	// Modes is nil unless the draws fall in several groups that lie well apart.

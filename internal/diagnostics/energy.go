@@ -10,31 +10,26 @@ import (
 // the energy's changes over its variance (Betancourt, arXiv 1604.00695). Draws with no energy, as
 // when the gradient move did not run, are passed over.
 func BFMI(draws Draws, energy framework.Column) ([]float64, error) {
-	series, length := shape(draws)
-	fractions := make([]float64, series)
-	block := make([]float64, min(length, 1<<15))
-	for s := range series {
-		var n, first, previous, sum, squares, jumps float64
-		for from := 0; from < length; from += len(block) {
-			part := block[:min(len(block), length-from)]
-			if err := gather(draws, Spans{{energy, 0, 1}}, s, from, len(part), part, len(part)); err != nil {
-				return nil, err
-			}
-			for _, e := range part {
-				if math.IsNaN(e - e) {
-					continue
-				}
-				if n == 0 {
-					first = e
-				}
-				e -= first
-				n, sum, squares, jumps, previous = n+1, sum+e, squares+e*e, jumps+(e-previous)*(e-previous), e
-			}
+	fractions := make([]float64, draws.Series())
+	var n, first, previous, sum, squares, jumps float64
+	err := Blocks(draws, energy.Offset, func(series, from int, x []float64) {
+		if from == 0 {
+			n, previous, sum, squares, jumps = 0, 0, 0, 0, 0
 		}
-		fractions[s] = math.NaN()
+		for _, e := range x {
+			if math.IsNaN(e - e) {
+				continue
+			}
+			if n == 0 {
+				first = e
+			}
+			e -= first
+			n, sum, squares, jumps, previous = n+1, sum+e, squares+e*e, jumps+(e-previous)*(e-previous), e
+		}
+		fractions[series] = nan
 		if n >= FewestDraws {
-			fractions[s] = jumps / (squares - sum*sum/n)
+			fractions[series] = jumps / (squares - sum*sum/n)
 		}
-	}
-	return fractions, nil
+	})
+	return fractions, err
 }

@@ -53,11 +53,7 @@ func (w *workspace) describeLine(x []float64, period float64) Stats {
 		stats.Stuck = anyConstant(x, w.length)
 		stats.TailESS = min(w.quantileESS(x, stats.Quantiles[0]), w.quantileESS(x, stats.Quantiles[2]))
 		stats.Modes = findModes(w.sorted, stats.TailESS, period)
-		stats.BulkESS, stats.RHat = w.ranked()
-		if stats.RHat >= GoodRHat {
-			w.between = 0 // or a real difference between the series would lower it, and so excuse itself
-			stats.FoldedESS = w.ess()
-		}
+		w.rank(&stats)
 	}
 
 	// Taken from the median in units of the range, the moments neither cancel nor overflow.
@@ -135,18 +131,26 @@ func (w *workspace) quantileESS(x []float64, limit float64) float64 {
 	return w.ess()
 }
 
-// ranked returns the bulk ESS and R-hat of the values sorted last, and uses up their order.
-func (w *workspace) ranked() (ess, rhat float64) {
+// rank finds what follows from the ranks of the values sorted last, and uses up their order.
+func (w *workspace) rank(stats *Stats) {
 	if w.length%2 == 1 {
 		w.dropMiddles(w.length)
 	}
 	z := w.halves[:len(w.sorted)]
 	w.normalise(w.scores, z)
 	w.load(z, 2*w.series)
-	ess, rhat = w.ess(), w.rhat()
+	stats.BulkESS, stats.RHat, stats.Stray = w.ess(), w.rhat(), w.stray()
+	if stats.RHat >= GoodRHat {
+		stats.WithinESS = w.withinESS()
+	}
 	w.normaliseFolded(w.scores, z)
 	w.load(z, 2*w.series)
-	return ess, max(rhat, w.rhat())
+	if folded := w.rhat(); folded > stats.RHat {
+		stats.RHat = folded
+		if folded >= GoodRHat {
+			stats.WithinESS = w.withinESS()
+		}
+	}
 }
 
 // bit compiles to a flag instruction, so that a coin-flip comparison costs no mispredicted branch.

@@ -77,3 +77,19 @@ func Efficiency(draws Draws, values Spans, workers int) (float64, error) {
 	}
 	return total / count / float64(series*length), err
 }
+
+// Blocks visits all the draws of the value at a place in a row, series by series, some thousands at a time.
+func Blocks(draws Draws, place int, visit func(series, from int, x []float64)) error {
+	series, length := shape(draws)
+	buffer := make([]float64, min(length, 1<<14))
+	for s := range series {
+		for from := 0; from < length; from += len(buffer) {
+			rows := store.Range{From: from, To: min(from+len(buffer), length)}
+			if err := draws.ReadStrided(store.Kept, s, rows, store.Range{From: place, To: place + 1}, buffer, len(buffer)); err != nil {
+				return err
+			}
+			visit(s, from, buffer[:rows.Len()])
+		}
+	}
+	return nil
+}

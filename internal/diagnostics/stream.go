@@ -219,6 +219,12 @@ func (s *stream) conclude(w *streamingWorker) {
 		}
 		t.ess, t.rhat = gain*c.ess(), draws.rhat()
 		t.wanted = math.IsNaN(t.ess) && i != foldedSignal
+		if i == bulkSignal {
+			s.Stray = draws.stray()
+			if t.rhat >= GoodRHat {
+				s.WithinESS = gain * c.withinESS()
+			}
+		}
 		if i == distanceSignal {
 			s.Length = math.Ceil(width * c.at(0) / draws.at(0) * c.autocorrelationTime())
 			t.wanted = t.wanted || math.IsNaN(s.Length)

@@ -8,6 +8,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
+	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/humanize"
 	"temper.example/temper/internal/store"
 )
@@ -24,47 +25,53 @@ type bestPoint struct {
 	row []float64
 }
 
-// findBest gives nil if there is no point yet, or if the sampler stores no densities.
-func findBest(run *store.Run, search *framework.Search) (*bestPoint, error) {
-	best, err := bestDraw(run)
-	if search == nil || search.Best == nil {
-		return best, err
+// readDensities finds the best point, unless there is none yet, and how far the first draws lie below the rest.
+func (s *Summary) readDensities(run *store.Run) error {
+	best := &bestPoint{LP: Number(math.Inf(-1))}
+	lowestFirst, lowestLate := math.Inf(1), math.Inf(1)
+	lp, stored := run.Columns().Find(framework.GroupStats, "lp")
+	var err error
+	if stored {
+		err = diagnostics.Blocks(run, lp.Offset, func(series, from int, x []float64) {
+			if highest := vec.Greatest(x); highest > float64(best.LP) {
+				best.LP, best.Chain, best.Draw = Number(highest), series+1, from+slices.Index(x, highest)+1
+			}
+			if from == 0 {
+				lowestFirst = min(lowestFirst, x[0])
+			}
+			if early := max(s.Draws/2-from, 0); early < len(x) {
+				lowestLate = min(lowestLate, vec.Least(x[early:]))
+			}
+		})
 	}
-	if lp := Number(search.BestLogPrior + search.BestLogLike); best == nil || lp > best.LP {
-		best = &bestPoint{LP: lp, LogLike: Number(search.BestLogLike), LogPrior: Number(search.BestLogPrior), row: search.Best}
+	if err == nil && lowestFirst < lowestLate-max((float64(best.LP)-lowestLate)/2, leastTransient) {
+		err = diagnostics.Blocks(run, lp.Offset, func(_, _ int, x []float64) {
+			for _, density := range x {
+				s.transient += max(lowestLate-density, 0) / float64(run.Series()*s.Draws)
+			}
+		})
 	}
-	return best, err
+	if search := s.Search(); search != nil && search.Best != nil && Number(search.BestLogPrior+search.BestLogLike) > best.LP {
+		s.best = &bestPoint{LP: Number(search.BestLogPrior + search.BestLogLike), LogLike: Number(search.BestLogLike),
+			LogPrior: Number(search.BestLogPrior), row: search.Best}
+	} else if err == nil && best.Draw > 0 {
+		s.best, err = best, best.read(run)
+	}
+	return err
 }
 
-func bestDraw(run *store.Run) (*bestPoint, error) {
-	const block = 1 << 14
-	lp, stored := run.Columns().Find(framework.GroupStats, "lp")
-	place := store.Range{From: lp.Offset, To: lp.Offset + 1}
-	rows, best, values := run.Rows(store.Kept), &bestPoint{LP: Number(math.Inf(-1))}, make([]float64, block)
-	for series := 0; stored && series < run.Series(); series++ {
-		for from := 0; from < rows; from += block {
-			some := values[:min(block, rows-from)]
-			if err := run.Read(store.Kept, series, store.Range{From: from, To: from + len(some)}, place, some); err != nil {
-				return nil, err
-			}
-			if highest := vec.Greatest(some); highest > float64(best.LP) {
-				best.LP, best.Chain, best.Draw = Number(highest), series+1, from+slices.Index(some, highest)+1
-			}
-		}
-	}
-	if best.Draw == 0 {
-		return nil, nil
-	}
-	best.row = make([]float64, run.Columns().Width())
-	err := run.Read(store.Kept, best.Chain-1, store.Range{From: best.Draw - 1, To: best.Draw}, store.Range{To: len(best.row)}, best.row)
+// read fills in the rest of a draw.
+func (b *bestPoint) read(run *store.Run) error {
+	b.row = make([]float64, run.Columns().Width())
+	err := run.Read(store.Kept, b.Chain-1, store.Range{From: b.Draw - 1, To: b.Draw}, store.Range{To: len(b.row)}, b.row)
 	stat := func(name string) Number {
 		if column, found := run.Columns().Find(framework.GroupStats, name); found {
-			return Number(best.row[column.Offset])
+			return Number(b.row[column.Offset])
 		}
 		return Number(math.NaN())
 	}
-	best.LogLike, best.LogPrior = stat("loglike"), stat("logprior")
-	return best, err
+	b.LogLike, b.LogPrior = stat("loglike"), stat("logprior")
+	return err
 }
 
 // of is a value at the best point, or NaN if it is not known.

@@ -35,11 +35,15 @@ func extents(run *store.Run, v Value) []extent {
 	return all
 }
 
+func (s *Summary) seriesNoun() string {
+	return cmp.Or(provided(s.Record.Walkers() > 1, "walker"), "chain")
+}
+
 // nameSeries gives "chain 3", "chains 1 and 2", or the like for the walkers of an ensemble.
 func (s *Summary) nameSeries(group []extent) string {
 	slices.SortFunc(group, func(a, b extent) int { return a.series - b.series })
 	walkers := s.Record.Walkers()
-	noun := cmp.Or(provided(walkers > 1, "walker"), "chain") + provided(len(group) > 1, "s")
+	noun := s.seriesNoun() + provided(len(group) > 1, "s")
 	return noun + " " + firstFew(len(group), 6, func(i int) string {
 		series := group[i].series
 		return provided(walkers > 1, fmt.Sprintf("%d of chain ", series%walkers+1)) + strconv.Itoa(s.ChainNumber(series/walkers))

@@ -28,6 +28,11 @@ type Summary struct {
 	// BFMI has an entry for each series. It has none if no move has an energy, or on a ladder, where
 	// swaps change the energy too.
 	BFMI []float64
+	// energyESS is 0 unless the E-BFMI is low.
+	energyESS float64
+	// transient is the mean, over all draws, of how far the log density lies below any that the settled chains reach.
+	// It is 0 unless a chain begins there.
+	transient float64
 	// Evidence is nil if there is none, and NoEvidence then says why.
 	Evidence   *framework.Evidence
 	NoEvidence string
@@ -90,12 +95,7 @@ func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.St
 			s.ess, s.rhat = min(s.ess, v.ESS()), max(s.rhat, v.RHat)
 		}
 	}
-	if energy, ok := run.Columns().Find(framework.GroupStats, "energy"); ok && !s.Tempered() {
-		if s.BFMI, err = diagnostics.BFMI(run, energy); err != nil {
-			return nil, err
-		}
-	}
-	if s.best, err = findBest(run, s.Search()); err != nil {
+	if err := cmp.Or(s.readEnergies(run), s.readDensities(run)); err != nil {
 		return nil, err
 	}
 	s.seconds = run.Spent()

@@ -27,35 +27,34 @@ type Finding struct {
 	Problem, Advice string
 	// Serious is set if the finding rules out convergence.
 	Serious bool
+	// curable is set if more draws may lift it.
+	curable bool
 }
 
 func (f Finding) String() string { return strings.TrimSpace(f.Problem + " " + f.Advice) }
 
-const (
-	enoughESS = 400 // below this R-hat and the ESS are themselves unreliable (Vehtari et al.)
-	leastESS  = 100 // a lower [stop] target lowers the standard this far
-
-	goodRHat, worstRHat = diagnostics.GoodRHat, 1.05
-
-	// Sound models diverge now and then. More than this means a region that the chains miss, and so
-	// does any divergence beside the low E-BFMI of a funnel, whose neck the chains seldom reach.
-	strayDivergences, funnelBFMI = 0.004, 0.5
-	lowBFMI, badBFMI             = 0.3, 0.2
-	notableSaturation            = 0.01
-)
-
 // note adds a finding. The serious ones come first.
 func (s *Summary) note(serious bool, advice, format string, args ...any) {
+	s.add(Finding{Advice: advice, Serious: serious}, format, args...)
+}
+
+// noteShortfall is note for a finding that more draws may lift, so that a run with a target goes on.
+func (s *Summary) noteShortfall(serious bool, advice, format string, args ...any) {
+	s.add(Finding{Advice: advice, Serious: serious, curable: true}, format, args...)
+}
+
+func (s *Summary) add(finding Finding, format string, args ...any) {
+	finding.Problem = fmt.Sprintf(format, args...)
 	for _, arg := range args {
 		if values, ok := arg.(culprits); ok {
 			s.Named = append(s.Named, values[:min(len(values), namedCulprits)]...)
 		}
 	}
-	at := slices.IndexFunc(s.Findings, func(f Finding) bool { return serious && !f.Serious })
+	at := slices.IndexFunc(s.Findings, func(f Finding) bool { return finding.Serious && !f.Serious })
 	if at < 0 {
 		at = len(s.Findings)
 	}
-	s.Findings = slices.Insert(s.Findings, at, Finding{Problem: fmt.Sprintf(format, args...), Advice: advice, Serious: serious})
+	s.Findings = slices.Insert(s.Findings, at, finding)
 }
 
 func (s *Summary) judge(run *store.Run) {
@@ -107,6 +106,11 @@ func (s *Summary) judge(run *store.Run) {
 
 func (s *Summary) troubled() bool { return len(s.Findings) > 0 && s.Findings[0].Serious }
 
+// NeedsDraws reports whether the run has not converged, and only for reasons that more draws may lift.
+func (s *Summary) NeedsDraws() bool {
+	return s.troubled() && !slices.ContainsFunc(s.Findings, func(f Finding) bool { return f.Serious && !f.curable })
+}
+
 // Headline gives the verdict in one sentence.
 func (s *Summary) Headline() string {
 	soFar := ""
@@ -149,61 +153,8 @@ func (s *Summary) judgeLadder() {
 	case s.RoundTrips == 0 && s.Search() != nil && s.Search().Good:
 		s.note(false, advice, "The ladder made no round trips, so it adds nothing to the search for modes.")
 	case s.RoundTrips == 0:
-		s.note(true, advice, "The ladder made no round trips, so the weights of any separate modes are not known.")
+		s.noteShortfall(true, advice, "The ladder made no round trips, so the weights of any separate modes are not known.")
 	case idle > 0:
 		s.note(false, advice, "%d of the %d chains made no round trip of the ladder.", idle, len(s.Tallies))
 	}
-}
-
-// judgeTrajectories comes last, since what it says of divergences depends on the other findings.
-func (s *Summary) judgeTrajectories() {
-	var steps float64
-	if len(s.Temperatures) > 0 {
-		for _, move := range s.Temperatures[0].Moves {
-			if move.Counts.Divergences+move.Counts.Saturated > 0 {
-				steps += float64(move.Counts.Steps)
-			}
-		}
-	}
-	cold, bfmi := Steps(s.Tallies), s.leastBFMI()
-	bfmiAdvice := remedies(s.reparameterise(), "use priors with lighter tails")
-	rate := float64(cold.Divergences) / steps
-	problem := fmt.Sprintf("%s of %s trajectories (%s) ended in a divergence", whole(cold.Divergences), whole(steps), percent(rate))
-	switch {
-	case cold.Divergences == 0:
-	case rate > strayDivergences && cold.Divergences > 1 || bfmi < funnelBFMI:
-		// More draws would not help, so that advice gives way to this.
-		for i := range s.Findings {
-			s.Findings[i].Advice = ""
-		}
-		advice := remedies(s.reparameterise(), s.smallerSteps())
-		if s.NaNs > 10*cold.Divergences { // a diverging trajectory may end in one or two
-			advice = mendNaNs
-		}
-		s.Findings = slices.Insert(s.Findings, 0, Finding{problem + ", so the chains miss part of the posterior.", advice, true})
-		bfmiAdvice = ""
-	case s.troubled():
-		s.note(false, remedies("if they persist, reparameterise", s.smallerSteps()), "%s.", problem)
-	default:
-		s.note(false, "So few seldom bias the estimates"+provided(s.smallerSteps() != "",
-			"; a higher target_acceptance should remove them")+".", "%s.", problem)
-	}
-	if bfmi < lowBFMI {
-		s.note(bfmi < badBFMI, bfmiAdvice,
-			"The chains explore the energy slowly: E-BFMI falls to %.2f, and should be at least %g.", bfmi, lowBFMI)
-	}
-	if rate := float64(cold.Saturated) / steps; rate > notableSaturation {
-		s.note(false, "That costs time but biases nothing: raise max_depth, or rescale the parameters.",
-			"%s of trajectories hit the limit on tree depth.", percent(rate))
-	}
-}
-
-func (s *Summary) leastBFMI() float64 {
-	least := math.NaN()
-	for _, fraction := range s.BFMI {
-		if fraction < least || math.IsNaN(least) {
-			least = fraction
-		}
-	}
-	return least
 }

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"testing"
@@ -67,6 +68,9 @@ func TestVerdict(t *testing.T) {
 		return func(_, _ int, x float64) float64 { return math.Exp(mean + sd*x) }
 	}
 	improper := func(c *store.Checkpoint) { c.Record.ImproperPrior = true }
+	many := func(chains int, v testrun.Variable) testrun.Run {
+		return testrun.Run{Chains: chains, Draws: 300, Variables: []testrun.Variable{v}}
+	}
 	const careful = "[params]\nmu = 'normal(0, 1)'\n[[proposal]]\nname = 'nuts'\ntarget_acceptance = 0.95"
 	for name, c := range map[string]struct {
 		run     testrun.Run
@@ -105,6 +109,11 @@ func TestVerdict(t *testing.T) {
 		"many divergences":     {edited(usual(energy(1)), diverge(40)), NotConverged, "(1%) ended in a divergence"},
 		"funnel":               {edited(usual(energy(0.35)), diverge(2)), NotConverged, "Reparameterise"},
 		"slow energy":          {usual(energy(0.1)), NotConverged, "E-BFMI"},
+		"slow energy for long": {testrun.Run{Chains: 4, Draws: 10_000, Variables: []testrun.Variable{x, energy(0.1)}}, Converged, "for long enough"},
+		"rare divergence":      {testrun.Run{Chains: 4, Draws: 10_000, Variables: []testrun.Variable{x, energy(0.35)}, Edit: diverge(1)}, Converged, "1 of 40,000"},
+		"one of many astray":   {many(64, x.As(func(s, _ int, x float64) float64 { return x + float64(s/63*50) })), NotConverged, "in chain 64, and near"},
+		"one of hundreds":      {many(600, x.As(func(s, _ int, x float64) float64 { return x + float64(s/599*50) })), NotConverged, "in chain 600, and near"},
+		"some of many shifted": {many(64, x.As(func(s, _ int, x float64) float64 { return x + float64(s/56)*0.7 })), NotConverged, "disagree about x"},
 		"saturated":            {edited(usual(), func(c *store.Checkpoint) { c.Tallies[0].Temperatures[0].Moves[0].Sampling.Saturated = 900 }), Converged, "max_depth"},
 		"NaNs":                 {edited(usual(), func(c *store.Checkpoint) { c.Tallies[2].NaNs, c.Tallies[2].NaNPoint = 7, "mu = -1" }), Converged, "7 times, first at mu = -1"},
 		"round trips":          {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.5, 9, 1, 0.1, 0) }), Converged, ""},
@@ -118,7 +127,7 @@ func TestVerdict(t *testing.T) {
 	} {
 		s := summarise(t, c.run)
 		if s.Verdict != c.verdict || (c.says == "") != (len(s.Findings) == 0) || c.says != "" && !strings.Contains(s.Findings[0].String(), c.says) {
-			t.Errorf("%s: %s, with %q; want %s and %q", name, s.Verdict, s.Findings, c.verdict, c.says)
+			t.Errorf("%s: %s, with %v; want %s and %v", name, s.Verdict, s.Findings, c.verdict, c.says)
 		}
 		if text := textOf(t, s, false); strings.Contains(text, "%!") || strings.Contains(strings.ReplaceAll(text, "NaN or", ""), "NaN") {
 			t.Errorf("%s:\n%s", name, text)
@@ -133,7 +142,7 @@ func TestManyHealthyValuesRaiseNoAlarm(t *testing.T) {
 		run.Seed = seed
 		s := summarise(t, run)
 		if s.Verdict != Converged {
-			t.Errorf("seed %d: %q", seed, s.Findings)
+			t.Errorf("seed %d: %v", seed, s.Findings)
 		}
 		if params := jsonOf(t, s)["params"].(map[string]any); len(params) != 401 {
 			t.Errorf("the JSON has %d values", len(params))
@@ -155,7 +164,7 @@ func TestSwingingChainsRaiseNoAlarmUnlessOneIsWider(t *testing.T) {
 		run := usual(swinging)
 		run.Seed = seed
 		if s := summarise(t, run); s.Verdict != Converged {
-			t.Errorf("seed %d: %q", seed, s.Findings)
+			t.Errorf("seed %d: %v", seed, s.Findings)
 		}
 	}
 	swinging := correlated(testrun.Normal("z", 400), -0.6)
@@ -166,7 +175,7 @@ func TestSwingingChainsRaiseNoAlarmUnlessOneIsWider(t *testing.T) {
 		return x
 	})))
 	if s.Verdict != NotConverged || !strings.Contains(s.Findings[0].Problem, "disagree about z[10]:") {
-		t.Errorf("%q", s.Findings)
+		t.Errorf("%v", s.Findings)
 	}
 }
 
@@ -179,5 +188,32 @@ func TestOneBadValueAmongManyIsFound(t *testing.T) {
 	})))
 	if text := textOf(t, s, false); s.Verdict != NotConverged || !strings.Contains(text, "\nz[251] ") || !strings.Contains(text, "disagree about z[251]:") {
 		t.Error(text)
+	}
+}
+
+// Each has about 30 effective draws, so R-hat is near 1.03.
+func TestManyShortChainsRaiseNoAlarm(t *testing.T) {
+	for seed := range uint64(4) {
+		run := testrun.Run{Seed: seed, Chains: 100, Draws: 270, Variables: []testrun.Variable{correlated(testrun.Normal("z", 10), 0.8)}}
+		if s := summarise(t, run); s.Verdict != Converged || s.rhat < 1.02 {
+			t.Errorf("seed %d, R-hat %v: %v", seed, s.rhat, s.Findings)
+		}
+	}
+}
+
+// Ranks hardly notice a few draws from far away.
+func TestDrawsFromTheWayInAreFound(t *testing.T) {
+	for start, verdict := range map[float64]Verdict{3: Converged, 300: NotConverged} {
+		offsets, last := map[int]float64{}, 0.0
+		x := testrun.Normal("x").As(func(series, _ int, x float64) float64 {
+			offsets[series] = cmp.Or(offsets[series]/3, start)
+			last = x + offsets[series]
+			return last
+		})
+		lp := testrun.Normal("lp").Stat().As(func(int, int, float64) float64 { return -last * last / 2 })
+		s := summarise(t, testrun.Run{Chains: 4, Draws: 600, Variables: []testrun.Variable{x, lp}})
+		if s.Verdict != verdict || verdict == NotConverged && !strings.Contains(s.Findings[0].Problem, "first draws") || s.NeedsDraws() {
+			t.Errorf("from %v: %s, with %v", start, s.Verdict, s.Findings)
+		}
 	}
 }

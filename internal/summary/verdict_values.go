@@ -57,21 +57,30 @@ func (s *Summary) judgeValues(run *store.Run) {
 	notFinite := s.valuesWith(func(v Value) bool { return v.Role() == diagnostics.Exempt && v.NotFinite })
 	scarce := s.valuesWith(func(v Value) bool { return judged(v) && v.ESS() < wanted })
 	apart := s.valuesWith(func(v Value) bool {
-		// Chance is no excuse when the draws are also too few. Chains that swing from side to side,
-		// as NUTS's do, tell much less about the spread than their ESS suggests.
-		least := min(v.ESS(), cmp.Or(v.FoldedESS, v.ESS()))
-		return judged(v) && (v.RHat > worstRHat || v.RHat >= goodRHat && (least < wanted/2 || v.RHat > byChance(least)))
+		// Chance is no excuse when the draws are also too few.
+		own := cmp.Or(v.WithinESS, v.ESS())
+		excused := min(own, v.ESS()) >= wanted/2 && v.RHat <= min(byChance(own/withinOptimism), worstRHat)
+		return judged(v) && v.RHat >= goodRHat && !excused
 	})
+	astray := s.valuesWith(func(v Value) bool { return judged(v) && v.Stray })
 	apart.worstFirst(func(v Value) float64 { return v.RHat })
 	scarce.worstFirst(func(v Value) float64 { return -v.ESS() })
 	if len(stuck) > 0 {
 		s.note(true, s.unstickAdvice(), "A chain is stuck: %s never moved in %v.", s.stuckSeries(run, stuck[0]), stuck)
 	}
 	if len(apart) > 0 {
-		s.note(true, s.agreementAdvice(rhat), "The chains disagree about %v: R-hat reaches %s, and should be under %g.%s",
+		s.noteShortfall(true, s.agreementAdvice(rhat), "The chains disagree about %v: R-hat reaches %s, and should be under %g.%s",
 			apart, fixed(apart[0].RHat, 3), goodRHat, s.oddSeries(run, apart[0]))
 	}
-	if len(apart) == 0 && len(scarce) == 0 && rhat >= goodRHat && s.config.Stop.ESS == 0 {
+	if len(apart) == 0 && len(astray) > 0 {
+		s.note(true, remedies(s.longerWarmup(), s.tempering()), "A few of the %d %ss stay far from the rest in %v.%s",
+			s.Record.Series(), s.seriesNoun(), astray, s.oddSeries(run, astray[0]))
+	}
+	if s.transient > notableTransient {
+		s.note(true, remedies("start a new run, and "+s.longerWarmup()),
+			"The first draws were kept before the chains had reached the posterior, so they distort the means and the spreads.")
+	}
+	if len(apart)+len(astray)+len(scarce) == 0 && rhat >= goodRHat && s.config.Stop.ESS == 0 {
 		s.note(false, "More draws would settle it.", "R-hat reaches %s: above the usual %g, "+
 			"but no more than chance gives with this many values and effective draws.", fixed(rhat, 3), goodRHat)
 	}
@@ -79,7 +88,7 @@ func (s *Summary) judgeValues(run *store.Run) {
 		// Among many estimates of an ESS, a few fall short by chance.
 		serious := ess < max(wanted/2, leastESS) || len(scarce) > len(s.valuesWith(judged))/50
 		advice := provided(rhat <= 1.5, s.drawsFor(wanted/ess)) // past that, length is not the trouble
-		s.note(serious, advice, "There are few effective draws of %v: the ESS falls to %s, and should be at least %.0f.", scarce,
+		s.noteShortfall(serious, advice, "There are few effective draws of %v: the ESS falls to %s, and should be at least %.0f.", scarce,
 			whole(math.Floor(ess)), wanted)
 	}
 	if target := s.config.Stop; target.ESS > 0 && (ess < target.ESS || target.RHat > 0 && rhat >= target.RHat) {

@@ -1,0 +1,25 @@
+package summary
+
+import "temper.example/temper/internal/diagnostics"
+
+// The limits of the verdict.
+const (
+	enoughESS = 400 // below this R-hat and the ESS are themselves unreliable (Vehtari et al. 2021)
+	leastESS  = 100 // a lower [stop] target lowers the standard this far
+
+	goodRHat, worstRHat = diagnostics.GoodRHat, 1.05
+	// Centring hides the slowest part of a short series, so its own ESS may be this many times too high.
+	withinOptimism = 1.5
+
+	// Sound models diverge now and then. A greater share than strayDivergences means a region that the chains miss.
+	// So does one of funnelDivergences beside the low E-BFMI of a funnel, whose neck the chains seldom reach.
+	strayDivergences, funnelDivergences = 0.004, 0.0002
+	funnelBFMI                          = 0.5
+	// The first is Stan's limit, and the second its earlier one.
+	lowBFMI, badBFMI  = 0.3, 0.2
+	notableSaturation = 0.01
+
+	// A settled chain begins leastTransient below the lowest of thousands of log densities about once in a million runs.
+	// A mean shortfall of notableTransient adds 1% to a Gaussian's variance, and more under heavier tails.
+	leastTransient, notableTransient = 5, 0.005
+)
