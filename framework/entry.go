@@ -37,8 +37,8 @@ type ModelSetup struct {
 	Worker int
 }
 
-// StatedPrior is a prior under [params], as formulas. A bound that is not given is empty.
-type StatedPrior struct{ Law, Lower, Upper string }
+// StatedPrior is a prior under [params], as the config gives it. A bound that is not given is nil.
+type StatedPrior struct{ Law, Lower, Upper any }
 
 // ModelEntry names a model and builds it. New may be called from several goroutines at once.
 type ModelEntry struct {

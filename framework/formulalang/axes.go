@@ -220,7 +220,7 @@ func (t *Tracer) axesOf(e *Expr, o operand) []*axis {
 		axes[0], axes[1].ranked = args[0][0], e.text
 	case "outer":
 		return slices.Concat(args...)
-	case "softmax", "log_sum_exp", "row_sums", "hsgp", "fill":
+	case "softmax", "log_sum_exp", "row_sums", "hsgp":
 		return args[0][:len(axes)]
 	case "rep":
 		return append([]*axis{nil}, args[0]...)

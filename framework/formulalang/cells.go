@@ -115,7 +115,7 @@ func (s *Scope) align(exprs []*Expr, others ...*Expr) error {
 		if err != nil {
 			return err
 		}
-		exprs[i] = &Expr{kind: exprIndex, args: []*Expr{e, s.known(key, e)}, offset: e.offset}
+		exprs[i] = e.at(s.known(key, e))
 	}
 	return nil
 }

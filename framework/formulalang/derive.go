@@ -24,14 +24,14 @@ func ParseDerivation(source string) (*Derivation, error) {
 
 // Needs lists the names that the definitions use, other than their own and the constants, as [Canonical] gives them.
 func (d *Derivation) Needs() (names []string) {
-	var defined []string
-	for _, s := range d.statements {
-		for _, e := range s.names() {
-			if !slices.Contains(names, e.text) && !slices.Contains(defined, e.text) {
+	s := NewScope(nil, nil)
+	for _, statement := range d.statements {
+		for _, e := range s.Names(statement.right) {
+			if !slices.Contains(names, e.text) {
 				names = append(names, e.text)
 			}
 		}
-		defined = append(defined, s.left.text)
+		s.definitions[statement.left.text] = statement
 	}
 	return names
 }

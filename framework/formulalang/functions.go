@@ -71,7 +71,7 @@ var functions = []function{
 	ofOne("transpose", ad.Value.T), ofOne("eye", eye), ofOne("diag", diag), ofTwo("rep", rep), ofTwo("seq", seq),
 	ofOne("cholesky", ad.Cholesky), ofTwo("solve_lower", ad.SolveLower), ofThree("exp_quad_cov", ad.ExpQuadCov),
 	ofOne("row_sums", rowSums), ofTwo("outer", outer), {name: "spline", least: 2, most: 2}, {name: "hsgp", least: 4, most: 5},
-	{name: "missing", least: 1, most: 1, entrywise: true}, {name: "fill", least: 2, most: 2},
+	{name: "missing", least: 1, most: 1, entrywise: true},
 }
 
 // FunctionNames lists the functions, other than those that each distribution brings.
@@ -108,8 +108,8 @@ func (s *Scope) call(e *Expr) (operand, error) {
 	if n := len(e.args); n < f.least || n > f.most {
 		return operand{}, e.Errorf("%s takes %s, not %d", f.name, arguments(max(f.least, min(n, f.most))), n)
 	}
-	if f.name == "missing" || f.name == "fill" {
-		return s.callOnGaps(e)
+	if f.name == "missing" {
+		return s.missing(e)
 	}
 	if f.name == "where" {
 		s.guarded++

@@ -170,7 +170,7 @@ func (s *Scope) observedLaw(statement *statement) (dist.Law, error) {
 
 // observe checks the data of an observation, and returns the log likelihood of each of its entries.
 func (s *Scope) observe(t *term) (operand, error) {
-	if err := s.leaveOutGaps(t.statement); err != nil {
+	if err := s.leaveOutGaps(t); err != nil {
 		return operand{}, err
 	}
 	statement, left := t.statement, t.left

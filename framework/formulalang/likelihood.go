@@ -41,7 +41,6 @@ type term struct {
 // NewLikelihood adds a formula to an empty model, with the definitions to keep. An error's key is "likelihood" or "keep".
 func NewLikelihood(model *ad.Model, source string, keep []string, setup framework.ModelSetup) (*Likelihood, error) {
 	l := &Likelihood{Scope: NewScope(model.Graph, setup.Data), IndexedBy: map[string][]string{}}
-	l.fillsGaps = true
 	l.population = population{priors: setup.Priors, unseen: map[string][]string{}, drawn: map[string]drawn{}}
 	statements, err := parse(source)
 	if err == nil {
@@ -96,6 +95,13 @@ func (l *Likelihood) build(model *ad.Model, statements []*statement, keep []stri
 	for _, p := range setup.Params { // an unused definition may mention any
 		l.AddParam(p, model.ParamInput(p))
 	}
+	for _, s := range statements {
+		if s.kind == definition {
+			if err := l.define(s); err != nil {
+				return err
+			}
+		}
+	}
 	l.Params = l.used(statements, keep, setup.Params)
 	if setup.Priors != nil { // the priors may use any
 		l.Params = setup.Params
@@ -139,31 +145,19 @@ func describeEntries(text string, origin cells, size int) func(entry int) string
 
 // used returns the parameters that the likelihood or the kept definitions depend on.
 func (l *Likelihood) used(statements []*statement, keep []string, params framework.Params) framework.Params {
-	names := map[string]bool{}
-	for _, name := range keep {
-		names[Canonical(name)] = true
-	}
-	for _, s := range slices.Backward(statements) {
-		if s.kind != definition || names[s.left.Name()] {
-			for _, name := range s.names() {
-				names[name.text] = true
-				if values := l.imputed(name); values != nil {
-					names[values.text] = true
-				}
-			}
+	needed, names := list(), map[string]bool{}
+	for _, s := range statements {
+		if s.kind != definition || slices.ContainsFunc(keep, func(name string) bool { return Canonical(name) == s.left.text }) {
+			needed.args = append(needed.args, s.parts())
 		}
+	}
+	for _, name := range l.Names(needed) {
+		names[name.text] = true
 	}
 	return slices.DeleteFunc(slices.Clone(params), func(p framework.Param) bool { return !names[Canonical(p.Name)] })
 }
 
 func (l *Likelihood) buildTerms(statements []*statement) (terms []*term, err error) {
-	for _, s := range statements {
-		if s.kind == definition {
-			if err := l.define(s); err != nil {
-				return nil, err
-			}
-		}
-	}
 	for _, s := range statements {
 		t := &term{statement: s}
 		switch s.kind {

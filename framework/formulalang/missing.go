@@ -1,6 +1,7 @@
 package formulalang
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -13,9 +14,9 @@ func imputedName(a *framework.Array) string { return Canonical(a.Name) + "_missi
 
 // Imputation is a parameter that holds the missing values of a column.
 type Imputation struct {
-	Name, Column string
-	Size         int
-	framework.StatedPrior
+	Name string
+	// Keys are those of its entry in [params], with expressions whose places are in the likelihood.
+	Keys map[string]any
 }
 
 // Imputations declares a parameter for each column with gaps that a likelihood observes. Its prior is that
@@ -43,11 +44,11 @@ func Imputations(source string, data *framework.Data, params []string) (all []Im
 	}
 	for _, a := range data.Arrays {
 		if statement := observed[a.Gapped]; statement != nil {
-			prior, err := s.priorOfGaps(statement)
-			if err != nil {
-				return nil, err
+			isOwn := func(name *Expr) bool { return name.text == imputedName(a) }
+			if slices.ContainsFunc(s.Names(statement.right), isOwn) {
+				return nil, statement.right.Errorf("the distribution of %q uses that column itself, so it cannot impute it", a.Name)
 			}
-			all = append(all, Imputation{imputedName(a), a.Name, len(gapsOf(a.Gapped)), prior})
+			all = append(all, Imputation{imputedName(a), s.priorOfGaps(statement, len(gapsOf(a.Gapped)))})
 		}
 	}
 	return all, nil
@@ -70,50 +71,36 @@ func (s *Scope) checkImputable(statement *statement, a *framework.Array) error {
 	return nil
 }
 
-// priorOfGaps writes the distribution of a statement at the rows where its left side is missing, with no use of definitions.
-func (s *Scope) priorOfGaps(statement *statement) (prior framework.StatedPrior, err error) {
-	asItIs := func(e *Expr) *Expr { return &Expr{kind: exprKnown, text: s.resolve(e).Source()} }
-	source := func(e *Expr) string {
-		w := writer{replace: func(e *Expr) *Expr {
-			e = s.resolve(e)
-			if op := e.operation(); (op == "missing" || op == "len" || op == "fill") && len(e.args) > 0 && s.gapped(e.args[0]) != nil {
-				return e.with(append([]*Expr{asItIs(e.args[0])}, e.args[1:]...)...)
-			}
-			switch a, values := s.gapped(e), s.imputed(e); {
-			case a == nil:
-			case a == s.gapped(statement.left):
-				err = e.Errorf("the distribution of %q uses that column itself, so it cannot impute its missing values", a.Name)
-			case values == nil:
-				err = s.notImputed(e, a)
-			default:
-				return called("fill", e, asItIs(e), values)
-			}
-			return e
-		}}
-		w.write(e)
-		return w.String()
-	}
-	gaps := called("missing", statement.left, statement.left)
-	atGaps := func(e *Expr) *Expr {
-		if e == nil {
-			return nil
-		}
-		return &Expr{kind: exprIndex, args: []*Expr{called("where", e, gaps, e, Number(0)), gaps}} // where spreads a number over the rows
-	}
-	law := statement.right.with(slices.Clone(statement.right.args)...)
-	for i, arg := range law.args {
+// priorOfGaps is the distribution of a statement at the rows where its left side is missing.
+func (s *Scope) priorOfGaps(statement *statement, size int) map[string]any {
+	gaps, inlined := called("missing", statement.left, s.resolve(statement.left)), map[*Expr]*Expr{}
+	law := s.inline(statement.right, inlined).with()
+	atGaps := func(e *Expr) *Expr { return called("where", e, gaps, e, number(0)).at(gaps) } // where spreads a number over the rows
+	for i, arg := range inlined[statement.right].args {
 		if law.Family().Rank(i) == 0 {
-			law.args[i] = atGaps(arg)
+			arg = atGaps(arg)
+		}
+		law.args = append(law.args, arg)
+	}
+	keys := map[string]any{"prior": law, "size": size}
+	for i, key := range []string{"lower", "upper"} {
+		if bound := statement.bounds[i]; bound != nil {
+			keys[key] = atGaps(s.inline(bound, inlined))
 		}
 	}
-	law.kind = exprCall
-	prior.Law, prior.Lower, prior.Upper = source(law), source(atGaps(statement.bounds[0])), source(atGaps(statement.bounds[1]))
-	return prior, err
+	return keys
 }
 
-// called returns a call of a function, at the place of another expression.
-func called(name string, at *Expr, args ...*Expr) *Expr {
-	return &Expr{kind: exprCall, text: name, args: args, offset: at.offset}
+// inline returns e with no use of definitions.
+func (s *Scope) inline(e *Expr, done map[*Expr]*Expr) *Expr {
+	if e != nil && done[e] == nil {
+		own := s.resolve(e).with()
+		for _, arg := range s.resolve(e).args {
+			own.args = append(own.args, s.inline(arg, done))
+		}
+		done[e] = own
+	}
+	return done[e]
 }
 
 // gapped returns the column that e names, with NaN in its gaps, if it has gaps to impute, and else nil.
@@ -148,23 +135,6 @@ func gapsOf(a *framework.Array) (rows []int) {
 	return rows
 }
 
-// withGaps builds a column with gaps, which its name stands for only once they are filled.
-func (s *Scope) withGaps(e *Expr, a *framework.Array) (operand, error) {
-	if values := s.imputed(e); values != nil && s.fillsGaps {
-		return s.fill(a, values)
-	}
-	if !s.fillsGaps {
-		return operand{}, e.Errorf("%[1]q has missing values; here write fill(%[1]s, %[2]s), and give those a distribution, "+
-			"with a statement such as %[1]s ~ normal(m, s) in the likelihood", a.Name, imputedName(a))
-	}
-	return operand{}, s.notImputed(e, a)
-}
-
-func (s *Scope) notImputed(e *Expr, a *framework.Array) error {
-	return e.Errorf("%s is missing; to impute it, the column must stand alone on the left of a statement, such as "+
-		"%s ~ normal(m, s), or give %s a prior under [params]", s.data.Place(a, gapsOf(a)[0]), e.text, imputedName(a))
-}
-
 // unfilled builds e, and leaves NaN in its gaps if it is a column that has some.
 func (s *Scope) unfilled(e *Expr) (operand, error) {
 	a := s.gapped(e)
@@ -178,35 +148,30 @@ func (s *Scope) unfilled(e *Expr) (operand, error) {
 	return o, err
 }
 
-// callOnGaps builds missing(x) or fill(x, values).
-func (s *Scope) callOnGaps(e *Expr) (operand, error) {
+// missing builds missing(x).
+func (s *Scope) missing(e *Expr) (operand, error) {
 	o, err := s.unfilled(e.args[0])
-	a := s.gapped(e.args[0])
-	switch {
-	case err != nil:
-		return o, err
-	case o.raw.array == nil || e.text == "fill" && a == nil:
-		return o, e.Errorf(`%s takes a column of the data, with gaps that missing = "impute" under [data] has kept`, e.text)
-	case e.text == "fill":
-		return s.fill(a, e.args[1])
+	if err != nil || o.raw.array == nil {
+		return o, cmp.Or(err, e.Errorf("missing takes a column of the data"))
 	}
 	gaps := make([]float64, o.Size())
-	for i := 0; a != nil && i < len(gaps); i++ {
-		if math.IsNaN(a.Values[i]) {
-			gaps[i] = 1
+	if a := s.gapped(e.args[0]); a != nil {
+		for _, row := range gapsOf(a) {
+			gaps[row] = 1
 		}
 	}
 	return operand{Value: s.Graph.Array(gaps, o.Shape()...), origin: o.origin, mask: true}, nil
 }
 
-func (s *Scope) fill(a *framework.Array, e *Expr) (operand, error) {
-	values, err := s.numbers(e)
-	gaps := gapsOf(a)
-	if err != nil {
-		return values, err
-	}
-	if len(values.Shape()) != 1 || values.Size() != len(gaps) {
-		return values, e.Errorf(`%[1]q has %[2]d missing values, and %[3]v cannot fill them; use size = "sum(missing(%[1]s))"`,
+// filled builds the column e, with the imputed values in its gaps.
+func (s *Scope) filled(e *Expr, a *framework.Array) (operand, error) {
+	values, gaps := s.params[imputedName(a)], gapsOf(a)
+	switch {
+	case !values.Valid():
+		return operand{}, e.Errorf("%s is missing; to impute it, the column must stand alone on the left of a statement, such as "+
+			"%s ~ normal(m, s), or give %s a prior under [params]", s.data.Place(a, gaps[0]), e.text, imputedName(a))
+	case !slices.Equal(values.Shape(), []int{len(gaps)}):
+		return operand{}, e.Errorf(`%[1]q has %[2]d missing values, and %[3]v cannot fill them; use size = "sum(missing(%[1]s))"`,
 			a.Name, len(gaps), values.Value)
 	}
 	present, at := slices.Clone(a.Values), make([]int, a.Size())
@@ -219,19 +184,19 @@ func (s *Scope) fill(a *framework.Array, e *Expr) (operand, error) {
 }
 
 // leaveOutGaps narrows an observation of a column with gaps to its other rows. A prior describes the gaps.
-func (s *Scope) leaveOutGaps(t *statement) error {
+func (s *Scope) leaveOutGaps(t *term) error {
 	a := s.gapped(t.left)
 	if a == nil {
 		return nil
 	}
-	law, err := s.observedLaw(t)
+	law, err := s.observedLaw(t.statement)
 	if err != nil {
 		return err
 	}
-	present := &Expr{kind: exprOperator, text: "-", args: []*Expr{Number(1), called("missing", t.left, t.left)}, offset: t.left.offset}
+	present := &Expr{kind: exprOperator, text: "-", args: []*Expr{number(1), called("missing", t.left, t.left)}, offset: t.left.offset}
 	narrow := func(e **Expr, rank int) {
 		if shape := s.built[*e].shape(); len(shape) > rank && shape[0] == a.Size() {
-			*e = &Expr{kind: exprIndex, args: []*Expr{*e, present}, offset: (*e).offset}
+			*e = (*e).at(present)
 		}
 	}
 	for i := range t.right.args {
@@ -239,6 +204,6 @@ func (s *Scope) leaveOutGaps(t *statement) error {
 	}
 	narrow(&t.bounds[0], 0)
 	narrow(&t.bounds[1], 0)
-	t.left = &Expr{kind: exprIndex, args: []*Expr{t.left, present}, offset: t.left.offset}
+	t.left = t.left.at(present)
 	return nil
 }

@@ -281,14 +281,12 @@ func (n *newRows) prior(name string) (*statement, error) {
 		return nil, fmt.Errorf("%s has no prior that one more entry can be drawn from", name)
 	}
 	var parts [3]*Expr
-	for i, source := range []string{stated.Law, stated.Lower, stated.Upper} {
-		if source != "" {
-			parts[i], _ = ParseExpr(source) // it has been compiled
-			parts[i].detach()
-		}
+	for i, source := range []any{stated.Law, stated.Lower, stated.Upper} {
+		parts[i], _ = ParseValue(source) // it has been compiled
+		parts[i].detach()
 	}
 	prior := &statement{kind: definition, right: parts[0], bounds: [2]*Expr(parts[1:])}
-	if !parts[0].Family().Series && !slices.ContainsFunc(prior.names(), n.isParam) && !n.fit.isScaled(name) {
+	if !parts[0].Family().Series && !slices.ContainsFunc(n.Names(list(parts[:]...)), n.isParam) && !n.fit.isScaled(name) {
 		return nil, fmt.Errorf("the prior of %s uses no other parameter, so its entries are not from a population; "+
 			`for one, write a prior such as "normal(mu, tau)"`, name)
 	}
@@ -317,9 +315,8 @@ func (s *Scope) isParam(e *Expr) bool {
 }
 
 // uses reports whether e is computed from a parameter whose name is wanted.
-func (s *Scope) uses(e *Expr, wanted func(param string) bool) (found bool) {
-	s.walk(e, func(part *Expr) { found = found || s.isParam(part) && wanted(part.text) })
-	return found
+func (s *Scope) uses(e *Expr, wanted func(param string) bool) bool {
+	return slices.ContainsFunc(s.Names(e), func(name *Expr) bool { return s.isParam(name) && wanted(name.text) })
 }
 
 // isScaled reports whether an observation multiplies a parameter by another, as tau * z does.

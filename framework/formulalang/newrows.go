@@ -96,7 +96,7 @@ func (n *newRows) rebuilt(e *Expr, axes rowAxes) *Expr {
 		}
 	}
 	o := n.built[e]
-	shape, rows := o.shape(), Number(float64(n.count()))
+	shape, rows := o.shape(), number(float64(n.count()))
 	rank := func(i int) int { return len(n.built[e.args[i]].shape()) }
 	with := func(axes ...rowAxes) *Expr { // the last serves for the rest
 		args := slices.Clone(e.args)
@@ -117,8 +117,6 @@ func (n *newRows) rebuilt(e *Expr, axes rowAxes) *Expr {
 		return with(axes)
 	case name == "log_sum_exp", name == "row_sums":
 		return with(firstOfTwo)
-	case name == "fill":
-		return n.rewrite(e.args[0], axes)
 	case name == "outer":
 		return with(axes>>1, axes&lastAxis)
 	case name == "spline" && axes == firstOfTwo, name == "hsgp":

@@ -14,7 +14,7 @@ import (
 func (l *Likelihood) addJacobians() {
 	r := &register{seen: map[*framework.Array][]bool{}, entries: map[*framework.Array]*framework.Observed{}}
 	var byHand []float64
-	all := List()
+	all := list()
 	for _, t := range l.increments {
 		all.args = append(all.args, t.right.summand())
 		byHand = append(byHand, l.constantAddends(t.right.summand(), 1)...)

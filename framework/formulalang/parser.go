@@ -1,9 +1,12 @@
 package formulalang
 
 import (
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+
+	"temper.example/temper/framework"
 )
 
 type exprKind int
@@ -29,11 +32,19 @@ type Expr struct {
 	offset int // of the part that an error should point at
 }
 
-// Number returns the expression for a number that was not written as text.
-func Number(x float64) *Expr { return &Expr{kind: exprNumber, number: x, offset: -1} }
+func number(x float64) *Expr { return &Expr{kind: exprNumber, number: x, offset: -1} }
 
-// List returns the expression for a list that was not written as text.
-func List(items ...*Expr) *Expr { return &Expr{kind: exprList, args: items, offset: -1} }
+func list(items ...*Expr) *Expr { return &Expr{kind: exprList, args: items, offset: -1} }
+
+// called returns a call of a function, at the place of another expression.
+func called(name string, at *Expr, args ...*Expr) *Expr {
+	return &Expr{kind: exprCall, text: name, args: args, offset: at.offset}
+}
+
+// at returns e[subscript].
+func (e *Expr) at(subscript *Expr) *Expr {
+	return &Expr{kind: exprIndex, args: []*Expr{e, subscript}, offset: e.offset}
+}
 
 // Errorf returns an error that points at e.
 func (e *Expr) Errorf(format string, args ...any) error { return errorAt(e.offset, format, args...) }
@@ -44,22 +55,6 @@ func (e *Expr) Name() string {
 		return ""
 	}
 	return e.text
-}
-
-// Names lists the names of values that e mentions, in order.
-func (e *Expr) Names() []*Expr { return e.appendNames(nil) }
-
-func (e *Expr) appendNames(names []*Expr) []*Expr {
-	switch {
-	case e == nil:
-		return names
-	case e.kind == exprName:
-		return append(names, e)
-	}
-	for _, a := range e.args {
-		names = a.appendNames(names)
-	}
-	return names
 }
 
 // summand returns x if e is sum(x), and otherwise e.
@@ -105,13 +100,12 @@ type statement struct {
 	end            int
 }
 
-// names lists the names of values that s uses.
-func (s *statement) names() []*Expr {
-	names := s.bounds[1].appendNames(s.bounds[0].appendNames(s.right.Names()))
-	if s.kind == observation {
-		names = List(s.censoring[:]...).appendNames(s.left.appendNames(names))
+// parts gathers the expressions that s evaluates.
+func (s *statement) parts() *Expr {
+	if s.kind != observation {
+		return s.right
 	}
-	return names
+	return list(s.right, s.left, list(s.bounds[:]...), list(s.censoring[:]...))
 }
 
 // parser descends by precedence. After its first error it sees only the end of the text.
@@ -137,8 +131,29 @@ func parse(source string) ([]*statement, error) {
 	return statements, p.err
 }
 
-// ParseExpr reads one expression.
-func ParseExpr(source string) (*Expr, error) {
+// ParseValue reads a value of a config: a number, a formula in a string, or a list of such. An expression stands for itself.
+func ParseValue(value any) (e *Expr, err error) {
+	if e, parsed := value.(*Expr); parsed || value == nil {
+		return e, nil
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return number(float64(v.Int())), nil
+	case v.CanFloat():
+		return number(v.Float()), nil
+	case v.Kind() == reflect.String:
+		return parseExpr(v.String())
+	case v.Kind() == reflect.Slice:
+		e = list(make([]*Expr, v.Len())...)
+		for i := 0; i < v.Len() && err == nil; i++ {
+			e.args[i], err = ParseValue(v.Index(i).Interface())
+		}
+		return e, err
+	}
+	return nil, framework.Invalid("", "expected a number, a list, or a formula in quotes, not %v", value)
+}
+
+func parseExpr(source string) (*Expr, error) {
 	tokens, err := scan(source)
 	if err != nil {
 		return nil, err

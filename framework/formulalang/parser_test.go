@@ -40,7 +40,7 @@ func TestPrecedenceAndForms(t *testing.T) {
 		"a +\n# why\n b.c":    "(+ a b.c)",
 		"gro\u0308ße":         "größe",
 	} {
-		if e, err := ParseExpr(source); err != nil || tree(e) != want {
+		if e, err := parseExpr(source); err != nil || tree(e) != want {
 			t.Errorf("%q is %s, %v; want %s", source, tree(e), err, want)
 		}
 	}

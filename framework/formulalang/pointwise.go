@@ -168,7 +168,7 @@ func (t *term) name() string {
 	if columns := t.tallied(); columns != nil {
 		return strings.Join(columns, "_")
 	}
-	if mentioned := t.left.Names(); len(mentioned) > 0 {
+	if mentioned := new(Scope).Names(t.left); len(mentioned) > 0 {
 		return mentioned[0].text
 	}
 	return "observed"

@@ -73,8 +73,8 @@ var synonyms = map[string]string{"pow": "^", "inv_logit": "logistic"}
 
 // apply builds one of the formulas of a rule, for z, a and b.
 func (s *Scope) apply(formula string, values ...ad.Value) ad.Value {
-	e, _ := ParseExpr(formula) // a test parses them all
-	for _, name := range e.Names() {
+	e, _ := parseExpr(formula) // a test parses them all
+	for _, name := range new(Scope).Names(e) {
 		s.built[name] = operand{Value: values[slices.Index([]string{"z", "a", "b"}, name.text)]}
 	}
 	s.guarded++

@@ -23,7 +23,6 @@ type Scope struct {
 	built       map[*Expr]operand
 	texts       map[*framework.Array]*framework.Array // see [Scope.text]
 	extents     map[*Expr]extent                      // of each call of a basis
-	fillsGaps   bool                                  // the name of a column stands for it with its imputed values
 	guarded     int                                   // how many calls of where enclose the expression in hand
 	// doubt is about the first infinite data to meet a parameter, which may yet give a finite density.
 	doubt    error
@@ -103,6 +102,23 @@ func (s *Scope) walk(e *Expr, visit func(*Expr)) {
 		}
 	}
 	from(e)
+}
+
+// Names lists the names that e uses, through definitions. A column with gaps brings the parameter that fills them.
+func (s *Scope) Names(e *Expr) (names []*Expr) {
+	counted := map[*Expr]bool{} // columns whose values are not read
+	s.walk(e, func(part *Expr) {
+		if op := part.operation(); (op == "len" || op == "missing") && len(part.args) == 1 {
+			counted[part.args[0]] = true
+		}
+		if part.kind == exprName {
+			names = append(names, part)
+		}
+		if values := s.imputed(part); values != nil && !counted[part] {
+			names = append(names, values)
+		}
+	})
+	return names
 }
 
 // arraysIn returns the vectors and matrices of the data that e, which has been built, is computed from.
@@ -246,7 +262,7 @@ func (s *Scope) lookUp(e *Expr) (operand, error) {
 	case err != nil:
 		return operand{}, e.Errorf("%v", err)
 	case array != nil && array.Gapped != nil:
-		return s.withGaps(e, array.Gapped)
+		return s.filled(e, array.Gapped)
 	case array != nil:
 		return s.array(e, array)
 	case s.definitions[e.text] != nil:

@@ -16,10 +16,11 @@ type builder struct {
 	*formulalang.Scope
 	tracer        *formulalang.Tracer
 	priors        *Priors
-	inputs, terms []ad.Value // of the free parameters so far
-	insides       []ad.Value // their log densities within their bounds, which transforms keep to
-	parents       []ad.Value // those of the inputs that the parameter in hand mentions
-	joint         ad.Value   // the normalised log factor of a [Joint] declaration, if there is one
+	places        map[string]int // in Priors.all, by name
+	inputs, terms []ad.Value     // of the free parameters so far
+	insides       []ad.Value     // their log densities within their bounds, which transforms keep to
+	parents       []ad.Value     // those of the inputs that the parameter in hand mentions
+	joint         ad.Value       // the normalised log factor of a [Joint] declaration, if there is one
 }
 
 func (b *builder) add(d declared, mentions []mention) (*param, error) {
@@ -77,6 +78,9 @@ func (b *builder) add(d declared, mentions []mention) (*param, error) {
 		d.prior.Expr = nil // a table ties no categories together
 	}
 	b.tracer.Declare(d.name, d.prior.Expr, d.lower.Expr, d.upper.Expr)
+	if p.draw != nil && p.Kind != framework.Ordered && d.grid.Expr == nil && law.CanDraw() {
+		p.stated = &d.stated
+	}
 	b.inputs, b.terms, b.priors.free = append(b.inputs, x), append(b.terms, term), append(b.priors.free, p)
 	return p, nil
 }

@@ -58,6 +58,7 @@ type declared struct {
 	prior, size, lower, upper, init, value field
 	grid, density                          field
 	ordered, periodic                      bool
+	stated                                 framework.StatedPrior
 }
 
 func parse(d Declaration) (declared, error) {
@@ -79,14 +80,14 @@ func parse(d Declaration) (declared, error) {
 		if isTable {
 			f.key = []string{key}
 		}
-		if value != nil && err == nil {
-			f.Expr, err = expression(value)
+		if err == nil {
+			f.Expr, err = formulalang.ParseValue(value)
 			err = f.blame(err)
 		}
 		return f
 	}
 	p := declared{
-		name: d.Name, ordered: t.Ordered, periodic: t.Periodic,
+		name: d.Name, ordered: t.Ordered, periodic: t.Periodic, stated: framework.StatedPrior{Law: t.Prior, Lower: t.Lower, Upper: t.Upper},
 		prior: read("prior", t.Prior), size: read("size", t.Size), lower: read("lower", t.Lower),
 		upper: read("upper", t.Upper), init: read("init", t.Init), value: read("value", t.Value),
 		grid: read("grid", t.Grid), density: read("density", t.Density),
@@ -107,27 +108,6 @@ func parse(d Declaration) (declared, error) {
 	return p, err
 }
 
-func expression(value any) (*formulalang.Expr, error) {
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return formulalang.Number(float64(v.Int())), nil
-	case v.CanFloat():
-		return formulalang.Number(v.Float()), nil
-	case v.Kind() == reflect.String:
-		return formulalang.ParseExpr(v.String())
-	case v.Kind() == reflect.Slice:
-		items := make([]*formulalang.Expr, v.Len())
-		for i := range items {
-			var err error
-			if items[i], err = expression(v.Index(i).Interface()); err != nil {
-				return nil, err
-			}
-		}
-		return formulalang.List(items...), nil
-	}
-	return nil, framework.Invalid("", "expected a number, a list, or a formula in quotes, not %v", value)
-}
-
 // mention is the use of one parameter in the declaration of another.
 type mention struct {
 	param int
@@ -135,21 +115,21 @@ type mention struct {
 	in    field
 }
 
-// mentions lists the parameters that d names, given their places by name.
-func (d declared) mentions(places map[string]int) []mention {
+// mentions lists the parameters that d names.
+func (b *builder) mentions(d declared) []mention {
 	var found []mention
 	for _, f := range []field{d.prior, d.size, d.lower, d.upper, d.init, d.value, d.grid, d.density} {
 		if f.Expr == nil || f.Name() != "" && (f.Expr == d.prior.Expr || f.Expr == d.init.Expr && f.Family() != nil) {
 			continue // a bare name there is a distribution
 		}
-		found = append(found, f.mentions(places)...)
+		found = append(found, b.mentionsIn(f)...)
 	}
 	return found
 }
 
-func (f field) mentions(places map[string]int) (found []mention) {
-	for _, name := range f.Names() {
-		if i, ok := places[name.Name()]; ok {
+func (b *builder) mentionsIn(f field) (found []mention) {
+	for _, name := range b.Names(f.Expr) {
+		if i, ok := b.places[name.Name()]; ok {
 			found = append(found, mention{i, name, f})
 		}
 	}

@@ -20,21 +20,12 @@ func CompileImputing(declarations []Declaration, data *framework.Data, likelihoo
 	}
 	declarations = slices.Clone(declarations)
 	for _, imputed := range imputations {
-		table := map[string]any{"prior": imputed.Law, "size": int64(imputed.Size)}
-		for key, bound := range map[string]string{"lower": imputed.Lower, "upper": imputed.Upper} {
-			if bound != "" {
-				table[key] = bound
-			}
-		}
-		declarations = append(declarations, Declaration{Name: imputed.Name, Value: table})
+		declarations = append(declarations, Declaration{Name: imputed.Name, Value: imputed.Keys})
 	}
 	p, err := Compile(declarations, data)
-	if fault, ok := errors.AsType[*framework.InputError](err); ok {
-		for _, imputed := range imputations {
-			if slices.Contains(fault.Key, imputed.Name) { // the config has no such key
-				return nil, framework.Within(framework.Invalid("likelihood", "to impute %q: %v", imputed.Column, fault), "model")
-			}
-		}
+	fault, _ := errors.AsType[*framework.InputError](err)
+	if fault != nil && slices.ContainsFunc(imputations, func(i formulalang.Imputation) bool { return slices.Contains(fault.Key, i.Name) }) {
+		fault.Key = []string{"model", "likelihood"} // where its prior was written
 	}
 	return p, err
 }

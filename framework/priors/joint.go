@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"temper.example/temper/framework/formulalang"
+
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
 )
@@ -33,7 +35,7 @@ type joint struct {
 }
 
 // addJoint follows the last parameter.
-func (b *builder) addJoint(value any, places map[string]int) error {
+func (b *builder) addJoint(value any) error {
 	var t jointTable
 	options, _ := value.(map[string]any)
 	if err := framework.Options(options).Decode(&t); err != nil {
@@ -62,7 +64,7 @@ func (b *builder) addJoint(value any, places map[string]int) error {
 		if i == len(texts) {
 			complaint = "the extra term of [prior] is -Inf or undefined"
 		}
-		terms, j.complaints, mentions = append(terms, term), append(j.complaints, complaint), append(mentions, f.mentions(places)...)
+		terms, j.complaints, mentions = append(terms, term), append(j.complaints, complaint), append(mentions, b.mentionsIn(f)...)
 	}
 	if terms == nil || b.inputs == nil {
 		return nil
@@ -91,7 +93,7 @@ func (b *builder) jointTerm(f *field, value any, constraint bool) (term ad.Value
 	if !isText {
 		return term, f.fail("expected a formula in quotes, not %v", value)
 	}
-	if f.Expr, err = expression(text); err == nil {
+	if f.Expr, err = formulalang.ParseValue(text); err == nil {
 		term, err = b.Eval(f.Expr)
 	}
 	switch {

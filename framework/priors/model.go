@@ -176,9 +176,18 @@ func (m *model) Explain(x []float64) string {
 	if m.inherited.Explainer == nil {
 		return ""
 	}
+	return m.inherited.Explainer.Explain(m.forLikelihood(x))
+}
+
+// Simulate asks the likelihood, which must be a simulator.
+func (m *model) Simulate(rng *framework.Stream, x, values []float64) error {
+	return m.inherited.Simulator.Simulate(rng, m.forLikelihood(x), values)
+}
+
+func (m *model) forLikelihood(x []float64) []float64 {
 	inner := slices.Clone(m.template)
 	read(inner, x, m.spans)
-	return m.inherited.Explainer.Explain(inner)
+	return inner
 }
 
 func (m *model) EvaluateBatch(points []*framework.Point) error {

@@ -51,18 +51,19 @@ type param struct {
 	hasGap         bool         // its table has a density of zero between two parts, which no trajectory can cross
 	start          []float64
 	drawStart      *dist.Source
+	stated         *framework.StatedPrior // nil unless its prior describes one more entry as well as it does the rest
 }
 
 // Compile checks and compiles the declarations. The data may be nil. An error's key starts with
 // "params" and the parameter's name, or with "prior".
 func Compile(declarations []Declaration, data *framework.Data) (*Priors, error) {
 	isJoint := func(d Declaration) bool { return d.Name == Joint }
-	b, places, err := compile(slices.DeleteFunc(slices.Clone(declarations), isJoint), data)
+	b, err := compile(slices.DeleteFunc(slices.Clone(declarations), isJoint), data)
 	if err != nil {
 		return nil, framework.Within(err, "params")
 	}
 	if i := slices.IndexFunc(declarations, isJoint); i >= 0 {
-		if err := b.addJoint(declarations[i].Value, places); err != nil {
+		if err := b.addJoint(declarations[i].Value); err != nil {
 			return nil, framework.Within(err, "prior")
 		}
 	}
@@ -73,41 +74,35 @@ func Compile(declarations []Declaration, data *framework.Data) (*Priors, error) 
 	return b.priors, nil
 }
 
-// compile adds the parameters, and gives their places by name.
-func compile(declarations []Declaration, data *framework.Data) (*builder, map[string]int, error) {
-	all, places := make([]declared, len(declarations)), map[string]int{}
+// compile adds the parameters.
+func compile(declarations []Declaration, data *framework.Data) (b *builder, err error) {
+	all := make([]declared, len(declarations))
+	p := &Priors{all: make([]*param, len(all)), named: map[string]*param{}, kind: framework.NormalisedPrior, data: data}
+	b = &builder{Scope: formulalang.NewScope(ad.NewGraph(), data), priors: p, places: map[string]int{}}
+	b.tracer = b.NewTracer()
+	p.axes = b.tracer.Axes
 	for i, d := range declarations {
-		var err error
 		if all[i], err = parse(d); err != nil {
-			return nil, nil, framework.Within(err, d.Name)
+			return nil, framework.Within(err, d.Name)
 		}
-		if _, twice := places[formulalang.Canonical(d.Name)]; twice {
-			return nil, nil, framework.Invalid(d.Name, "%s is declared twice", d.Name)
+		if _, twice := b.places[formulalang.Canonical(d.Name)]; twice {
+			return nil, framework.Invalid(d.Name, "%s is declared twice", d.Name)
 		}
-		places[formulalang.Canonical(d.Name)] = i
+		b.places[formulalang.Canonical(d.Name)] = i
+		b.AddParam(framework.Real(d.Name), ad.Value{}) // until it is built
 	}
 	mentions := make([][]mention, len(all))
 	for i, d := range all {
-		mentions[i] = d.mentions(places)
+		mentions[i] = b.mentions(d)
 	}
 	order, err := dependencyOrder(all, mentions)
-	if err != nil {
-		return nil, nil, err
-	}
-	p := &Priors{all: make([]*param, len(all)), named: map[string]*param{}, kind: framework.NormalisedPrior}
-	b := &builder{Scope: formulalang.NewScope(ad.NewGraph(), data), priors: p}
-	b.tracer = b.NewTracer()
-	p.axes, p.data = b.tracer.Axes, data
-	for _, d := range all {
-		b.AddParam(framework.Real(d.name), ad.Value{}) // for suggestions
-	}
 	for _, i := range order {
 		if p.all[i], err = b.add(all[i], mentions[i]); err != nil {
-			return nil, nil, framework.Within(err, all[i].name)
+			return nil, framework.Within(err, all[i].name)
 		}
 		p.named[all[i].name] = p.all[i]
 	}
-	return b, places, nil
+	return b, err
 }
 
 // weaken notes a reason why the prior is no better than of the given kind.
@@ -135,6 +130,17 @@ func (p *Priors) Fixed(name string) []float64 {
 		return param.fixed
 	}
 	return nil
+}
+
+// Stated gives, by name, the priors that one more entry of their parameter can be drawn from.
+func (p *Priors) Stated() map[string]framework.StatedPrior {
+	stated := map[string]framework.StatedPrior{}
+	for _, param := range p.free {
+		if param.stated != nil && !p.joint.ties(param.place) {
+			stated[formulalang.Canonical(param.Name)] = *param.stated
+		}
+	}
+	return stated
 }
 
 // Unused names the parameters that neither the likelihood of the spec nor another prior uses.

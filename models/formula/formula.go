@@ -23,19 +23,18 @@ var Entry = framework.DefineCompiledModel("formula",
 
 // formula is what the instances share.
 type formula struct {
-	source   string
-	keep     []string
-	replicas func() ([]replica, error)
-	setup    framework.ModelSetup
-	spec     framework.Spec
-	axes     *formulalang.Axes
+	source string
+	keep   []string
+	setup  framework.ModelSetup
+	spec   framework.Spec
+	axes   *formulalang.Axes
 }
 
 type instance struct {
 	framework.Model
 	framework.Explainer
 	*formula
-	replicators []replicator
+	replicas []replica
 }
 
 func (m *instance) Spec() framework.Spec { return m.spec }
@@ -55,7 +54,6 @@ func compile(o options, setup framework.ModelSetup) (func() framework.Model, err
 	}
 	f := &formula{source: o.Likelihood, keep: o.Keep, setup: setup, spec: compiled.New().Spec(), axes: l.Axes}
 	f.spec.IndexedBy, f.spec.Observed, f.spec.Warnings = l.IndexedBy, l.Observed, l.Warnings
-	f.replicas = f.compileReplicas()
 	return func() framework.Model {
 		m := compiled.New()
 		return &instance{Model: m, Explainer: framework.AbilitiesOf(m).Explainer, formula: f}

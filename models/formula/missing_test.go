@@ -72,7 +72,7 @@ func TestWhatCanBeImputed(t *testing.T) {
 	for _, c := range [][]string{
 		{"k ~ poisson(exp(b))", ""},
 		{"y ~ normal(b * (x - mean(x)), 1)", "", "x_missing normal(0, 1); sum(missing(x))"},
-		{"y ~ normal(b * x + z, 1); x ~ normal(0, 1)", "", "z normal(fill(x, x_missing), 1); len(y)"},
+		{"y ~ normal(b * x + z, 1); x ~ normal(0, 1)", "", "z normal(x, 1); len(y)"},
 		{"y ~ normal(b * x, 1)", `row 1, column "x" is missing; to impute it`},
 		{"x ~ normal(b, 1)", "two distributions", "x_missing flat; 2"},
 		{"x ~ normal(b, 1); x ~ normal(b, 2)", "two distributions"},

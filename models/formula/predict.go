@@ -11,13 +11,22 @@ import (
 
 // build makes the likelihood again, on a graph of its own.
 func (f *formula) build() (*formulalang.Likelihood, error) {
-	return formulalang.NewLikelihood(ad.NewModel(), f.source, nil, f.withoutPointwise())
-}
-
-func (f *formula) withoutPointwise() framework.ModelSetup {
 	setup := f.setup
 	setup.Pointwise = false
-	return setup
+	return formulalang.NewLikelihood(ad.NewModel(), f.source, f.keep, setup)
+}
+
+// compiled returns the function that takes some inputs, end to end, to some values. It reuses its results.
+func compiled(inputs []ad.Value, values ...ad.Value) (func(x []float64) [][]float64, error) {
+	program, err := inputs[0].Graph().Compile(inputs, values)
+	if err != nil {
+		return nil, err
+	}
+	machine := program.NewMachine()
+	return func(x []float64) [][]float64 {
+		copy(machine.Input, x)
+		return machine.Run(0)
+	}, nil
 }
 
 // Predictions has an output for each statement with ~.
@@ -107,42 +116,27 @@ func drawGroups(l *formulalang.Likelihood) func(rng *framework.Stream, x []float
 }
 
 func (s stretch) predict(l *formulalang.Likelihood, other *framework.Data) (framework.Predict, error) {
-	forecast, err := l.Forecast(s.observation, other, s.first, s.count)
-	if err != nil {
+	switch f, err := l.Forecast(s.observation, other, s.first, s.count); {
+	case err != nil:
 		return nil, framework.Within(err, "likelihood")
-	}
-	spreads := make([]float64, s.count)
-	var predict framework.Predict
-	switch {
-	case forecast.Classes != nil:
-		return predictClasses(l, forecast.Law, len(forecast.Classes))
-	case forecast.Given != nil:
-		predict, err = predictConditional(l, forecast, spreads)
+	case f.Classes != nil:
+		return predictClasses(l, f)
+	case f.Given != nil:
+		return predictConditional(l, f, s.count)
 	default:
-		predict, err = predictNumbers(l, forecast, spreads)
+		return predictNumbers(l, f)
 	}
-	if err != nil || !forecast.Restored.Valid() {
-		return predict, err
-	}
-	return onDataScale(predict, forecast, spreads)
 }
 
-// predictNumbers also fills spreads with the standard deviations of a normal law, if they are needed, and else with NaN.
-func predictNumbers(l *formulalang.Likelihood, f formulalang.Forecast, spreads []float64) (framework.Predict, error) {
+// predictNumbers works out no expected values if the slice for them is nil.
+func predictNumbers(l *formulalang.Likelihood, f formulalang.Forecast) (framework.Predict, error) {
 	source, err := f.Law.Compile(l.Graph, l.Inputs)
 	if err != nil {
 		return nil, err
 	}
-	sampler := source.NewSampler()
-	predict := func(rng *framework.Stream, x, means, outcomes []float64) {
-		sampler.Mean(x, means)
-		sampler.Draw(rng, x, outcomes)
-	}
 	spread := l.Graph.Const(math.NaN())
 	switch law := f.Law; {
-	case !f.Curved:
-		return predict, nil
-	case law.Lower.Valid():
+	case !f.Curved, law.Lower.Valid():
 	case law.Family == dist.Normal:
 		spread = law.Values[1]
 	case law.Family == dist.MultiNormal:
@@ -150,43 +144,31 @@ func predictNumbers(l *formulalang.Likelihood, f formulalang.Forecast, spreads [
 	case law.Family == dist.MultiNormalCholesky:
 		spread = ad.Sqrt(ad.Diagonal(ad.MatMul(law.Values[1], law.Values[1].T())))
 	}
-	program, err := l.Graph.Compile(l.Inputs, []ad.Value{spread.Broadcast(f.Shape...)})
+	spreads, err := compiled(l.Inputs, spread)
 	if err != nil {
 		return nil, err
 	}
-	machine := program.NewMachine()
-	return func(rng *framework.Stream, x, means, outcomes []float64) {
-		predict(rng, x, means, outcomes)
-		copy(machine.Input, x)
-		copy(spreads, machine.Run(0)[0])
-	}, nil
+	sampler := source.NewSampler()
+	return onDataScale(f, func(rng *framework.Stream, x, means, outcomes []float64) []float64 {
+		if means != nil {
+			sampler.Mean(x, means)
+		}
+		sampler.Draw(rng, x, outcomes)
+		return spreads(x)[0]
+	})
 }
 
 // predictClasses takes an ordinal law, or a categorical one, which may have more classes than the data, or one row for all.
-func predictClasses(l *formulalang.Likelihood, law dist.Law, classes int) (framework.Predict, error) {
-	shares := law.Values[0]
-	switch law.Family {
-	case dist.Categorical:
-	case dist.CategoricalLogit:
-		shares = ad.Softmax(shares)
-	default:
-		columns := make([]ad.Value, classes)
-		for k := range columns {
-			share := ad.Exp(law.LogDensity(l.Graph.Const(float64(k + 1)).Broadcast(law.Shape(law.Values...)...)))
-			columns[k] = share.Reshape(share.Size())
-		}
-		shares = ad.Columns(columns...)
+func predictClasses(l *formulalang.Likelihood, f formulalang.Forecast) (framework.Predict, error) {
+	columns := make([]ad.Value, len(f.Classes))
+	for k := range columns {
+		share := ad.Exp(f.Law.LogDensity(l.Graph.Const(float64(k + 1)).Broadcast(f.Law.Shape(f.Law.Values...)...)))
+		columns[k] = share.Reshape(share.Size())
 	}
-	program, err := l.Graph.Compile(l.Inputs, []ad.Value{shares})
-	if err != nil {
-		return nil, err
-	}
-	machine, width := program.NewMachine(), shares.Shape()[len(shares.Shape())-1]
+	shares, err := compiled(l.Inputs, ad.Columns(columns...))
 	return func(_ *framework.Stream, x, means, _ []float64) {
-		copy(machine.Input, x)
-		shares := machine.Run(0)[0]
-		for row := range len(means) / classes {
-			copy(means[row*classes:][:classes], shares[row*width%len(shares):])
+		for own := shares(x)[0]; len(means) > 0; {
+			means = means[copy(means, own):]
 		}
-	}, nil
+	}, err
 }

@@ -3,68 +3,54 @@ package formula
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/formulalang"
 )
 
-// onDataScale undoes the transformation of a left side. Through a curve, an expected value is an integral
-// over the normal law whose standard deviations predict leaves in spreads.
-func onDataScale(predict framework.Predict, f formulalang.Forecast, spreads []float64) (framework.Predict, error) {
-	program, err := f.Restored.Graph().Compile([]ad.Value{f.Transformed}, []ad.Value{f.Restored})
-	if err != nil {
-		return nil, err
+// onDataScale undoes any transformation of a left side. Through a curve, an expected value is an integral over the
+// normal law whose standard deviations predict returns, or NaN for another law. They repeat if they are fewer than the means.
+func onDataScale(f formulalang.Forecast, predict func(rng *framework.Stream, x, means, outcomes []float64) []float64) (framework.Predict, error) {
+	if !f.Restored.Valid() {
+		return func(rng *framework.Stream, x, means, outcomes []float64) { predict(rng, x, means, outcomes) }, nil
 	}
-	machine := program.NewMachine()
-	restore := func(values []float64) {
-		copy(machine.Input, values)
-		copy(values, machine.Run(0)[0])
-	}
-	integral := quadrature{machine: machine, sums: make([]sums, len(spreads))}
+	restore, err := compiled([]ad.Value{f.Transformed}, f.Restored)
 	return func(rng *framework.Stream, x, means, outcomes []float64) {
-		predict(rng, x, means, outcomes)
-		restore(outcomes)
-		if f.Curved {
-			integral.expect(means, spreads)
-		} else {
-			restore(means)
+		spreads := predict(rng, x, means, outcomes)
+		copy(outcomes, restore(outcomes)[0])
+		switch {
+		case means == nil:
+		case f.Curved:
+			expect(restore, means, spreads)
+		default:
+			copy(means, restore(means)[0])
 		}
-	}, nil
+	}, err
 }
 
-// quadrature finds E f(Z) for normal Z by the trapezoidal rule, whose error falls exponentially for a
-// smooth f (Trefethen and Weideman 2014).
-type quadrature struct {
-	machine *ad.Machine
-	sums    []sums
-}
-
-// sums are those over the even and over the odd points, and of the absolute values.
-type sums struct {
-	halves [2]float64
-	size   float64
-}
-
-// expect replaces each mean. It gives NaN where the two halves of the rule disagree, as they do at a pole.
-func (q quadrature) expect(means, spreads []float64) {
+// expect replaces each mean with E f(Z) for normal Z, by the trapezoidal rule, whose error falls exponentially for a smooth f
+// (Trefethen and Weideman 2014). It gives NaN where the sums over the even and the odd points disagree, as they do at a pole.
+func expect(f func([]float64) [][]float64, means, spreads []float64) {
 	const step, steps, negligible, tolerance = 0.5, 26, 1e-7, 0.05
-	clear(q.sums)
+	z, halves, sizes := make([]float64, len(means)), make([][2]float64, len(means)), make([]float64, len(means))
 	for k := -steps; k <= steps; k++ {
 		t := float64(k) * step
 		weight := step * math.Exp(-t*t/2) / math.Sqrt(2*math.Pi)
-		for i, mean := range means {
-			q.machine.Input[i] = mean + t*spreads[i]
+		for first := 0; first < len(z); first += len(spreads) {
+			floats.AddScaledTo(z[first:][:len(spreads)], means[first:][:len(spreads)], t, spreads)
 		}
-		for i, y := range q.machine.Run(0)[0] {
+		for i, y := range f(z)[0] {
 			if weight > negligible || !math.IsNaN(y) {
-				q.sums[i].halves[k&1] += weight * y
-				q.sums[i].size += weight * math.Abs(y)
+				halves[i][k&1] += weight * y
+				sizes[i] += weight * math.Abs(y)
 			}
 		}
 	}
-	for i, s := range q.sums {
-		means[i] = s.halves[0] + s.halves[1]
-		if math.Abs(s.halves[0]-s.halves[1]) > tolerance*s.size {
+	for i, half := range halves {
+		means[i] = half[0] + half[1]
+		if math.Abs(half[0]-half[1]) > tolerance*sizes[i] {
 			means[i] = math.NaN()
 		}
 	}
