@@ -52,7 +52,8 @@ type Spec struct {
 	PriorNote string
 	// PriorError is the standard error of a constant that normalises the log prior, if that was estimated.
 	PriorError float64
-	// MixedPrior, if set, says why some of the prior may be counted in the likelihood.
+	// MixedPrior, if set, says why some of the prior may be counted in the likelihood or, under
+	// [ModelSetup.LeaveOneOut], why the prior and the pointwise values do not make up the posterior.
 	MixedPrior string
 	// Observed says what the likelihood is a density of, if the model knows.
 	Observed []Observed

@@ -327,10 +327,6 @@ func (o operand) textColumn() *framework.Array {
 	return o.raw.array
 }
 
-func isMultiNormal(family *dist.Family) bool {
-	return family == dist.MultiNormal || family == dist.MultiNormalCholesky
-}
-
 func isOrdinal(family *dist.Family) bool {
 	return family == dist.OrderedLogistic || family == dist.OrderedProbit
 }

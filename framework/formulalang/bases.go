@@ -1,14 +1,20 @@
 package formulalang
 
 import (
+	"fmt"
 	"math"
 	"slices"
+
+	"temper.example/temper/framework"
 
 	ad "temper.example/temper/framework/autodiff"
 )
 
 // extent is the least and the greatest of the points that a basis was laid over. New points keep those of the fit.
-type extent struct{ least, most float64 }
+type extent struct {
+	least, most float64
+	boundary    float64 // of hsgp: how far it reaches from the middle
+}
 
 // basis builds a call of spline or hsgp.
 func (s *Scope) basis(e *Expr) (operand, error) {
@@ -24,7 +30,7 @@ func (s *Scope) basis(e *Expr) (operand, error) {
 		return x, err
 	}
 	if _, isNew := s.extents[e]; !isNew {
-		s.extents[e] = extent{slices.Min(x.Constant()), slices.Max(x.Constant())}
+		s.extents[e] = extent{least: slices.Min(x.Constant()), most: slices.Max(x.Constant())}
 	}
 	if s.extents[e].least == s.extents[e].most {
 		return x, e.args[0].Errorf("%s needs points that differ, and all these are %v", e.text, x.Constant()[0])
@@ -78,6 +84,8 @@ func (s *Scope) hsgp(e *Expr, args []operand) (operand, error) {
 	}
 	over := s.extents[e]
 	centre, boundary := over.least/2+over.most/2, room*(over.most-over.least)/2
+	over.boundary = boundary
+	s.extents[e] = over
 	frequencies := make([]float64, z.Size())
 	for j := range frequencies {
 		frequencies[j] = float64(j+1) * math.Pi / (2 * boundary)
@@ -95,4 +103,27 @@ func (s *Scope) hsgp(e *Expr, args []operand) (operand, error) {
 	falloff := ad.Exp(ad.Square(length.Mul(s.Graph.Vector(frequencies))).Scale(-0.25))
 	weights := amplitude.Mul(ad.Sqrt(length.Scale(math.Sqrt(2 * math.Pi)))).Mul(falloff).Mul(z.Value)
 	return from(ad.MatMul(s.Graph.Array(waves, x.Size(), z.Size()), weights), x), nil
+}
+
+// watchBases stores the length of each hsgp, with the range in which its basis is accurate (Riutort-Mayol et al. 2023):
+// the boundary is at least 3.2 lengths from the middle, and there are 1.75 waves for each length in that distance.
+func (l *Likelihood) watchBases(model *ad.Model, terms []*term) {
+	all, taken := list(), distinct{}
+	for _, t := range terms {
+		all.args = append(all.args, t.parts())
+	}
+	l.walk(all, func(e *Expr) {
+		if e.operation() != "hsgp" {
+			return
+		}
+		boundary, waves := l.extents[e].boundary, float64(l.built[e.args[3]].Size())
+		name := taken.add("hsgp_length")
+		model.Keep(name, l.built[e.args[2]].Value)
+		l.Spec.Approximations = append(l.Spec.Approximations, framework.Approximation{
+			Name: name, Lower: 1.75 * boundary / waves, Upper: boundary / 3.2,
+			Raise: fmt.Sprintf("Both ends grow in proportion to the fifth argument of hsgp, which is %.3g, so raise that.",
+				2*boundary/(l.extents[e].most-l.extents[e].least)),
+			Lessen: fmt.Sprintf("The lower end falls in proportion to the size of hsgp's vector z, which is %g, so raise that.", waves),
+		})
+	})
 }

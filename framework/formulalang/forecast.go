@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
@@ -18,19 +19,23 @@ type Forecast struct {
 	Law                   dist.Law
 	Transformed, Restored ad.Value
 	Curved                bool
-	// Given is set for a multivariate normal over the rows, and holds the left side in the fit. The
+	// Given is set for a multivariate normal or t over the rows, and holds the left side in the fit. The last two
 	// arguments of Law are then a mean and a covariance for the fit's rows, and the new ones twice over.
 	Given []float64
 }
 
 // Outputs describes the predictions of each observation for other data, or for the fit's own if that is nil.
-// An observation of none of those rows has an output of size 0.
+// An observation of none of those rows has an output of size 0, as has the model of a predictor that they give.
 func (l *Likelihood) Outputs(other *framework.Data) (outputs []framework.Output, err error) {
 	if l.observations == nil {
 		return nil, framework.Invalid("", "there is nothing to predict, since the likelihood has no statement with ~")
 	}
 	taken := distinct{}
-	for i := range l.observations {
+	for i, t := range l.observations {
+		if other != nil && l.imputesPredictor(t) {
+			outputs = append(outputs, framework.Output{Variable: framework.Variable{Shape: []int{0}}})
+			continue
+		}
 		f, err := l.Forecast(i, other, 0, 1)
 		if err != nil {
 			return nil, err
@@ -39,12 +44,6 @@ func (l *Likelihood) Outputs(other *framework.Data) (outputs []framework.Output,
 		outputs = append(outputs, f.Output)
 	}
 	return outputs, nil
-}
-
-// IsConditional reports whether an observation is one multivariate normal over all its rows, as a Gaussian process is.
-func (l *Likelihood) IsConditional(observation int) bool {
-	t := l.observations[observation]
-	return isMultiNormal(t.right.Family()) && len(l.built[t.left].shape()) == 1
 }
 
 // Forecast builds the law of an observation. If that is conditional, it does so only for count rows from first.
@@ -56,7 +55,15 @@ func (l *Likelihood) Forecast(observation int, other *framework.Data, first, cou
 	if err := l.checkPredictable(t); err != nil {
 		return f, err
 	}
-	left, conditional := l.built[t.left], l.IsConditional(observation)
+	if t.everyRow != nil { // the rows with no value are predicted too
+		whole := *t
+		whole.statement, t = t.everyRow, &whole
+		if f.Law, err = l.observedLaw(t.statement); err != nil {
+			return f, err
+		}
+	}
+	left, conditional := l.built[t.left], l.isConditional(t)
+	f.Conditional = conditional
 	given := func(e *Expr) ad.Value {
 		o, _ := l.numbers(e) // it has been built
 		return o.Value
@@ -89,7 +96,7 @@ func (l *Likelihood) Forecast(observation int, other *framework.Data, first, cou
 		if conditional {
 			n.rows = n.rows[first:min(first+count, len(n.rows))]
 			shape, f.Given = []int{len(n.rows)}, given(t.left).Constant()
-			f.Law = n.stackedLaw(t)
+			n.stack(&f.Law, t)
 		} else {
 			n.rebuildLaw(&f.Law, t, axes)
 		}
@@ -174,25 +181,6 @@ func (n *newRows) rebuildLaw(law *dist.Law, t *term, axes rowAxes) {
 	}
 }
 
-// stackedLaw builds a multivariate normal over the rows of the fit and the new ones.
-func (n *newRows) stackedLaw(t *term) dist.Law {
-	covariance := n.resolve(t.right.args[1])
-	if t.right.Family() == dist.MultiNormalCholesky {
-		if covariance.operation() != "cholesky" {
-			n.fail(covariance, "a prediction is conditional on the data, and so needs the covariance; write multi_normal(mean, "+
-				"covariance)")
-			return dist.Law{}
-		}
-		covariance = covariance.args[0]
-	}
-	n.stacked, n.fitted = true, n.built[t.left].Size()
-	mean := n.build(t.right.args[0], lastAxis).Broadcast(n.count())
-	law := dist.Law{Family: dist.MultiNormal, Values: []ad.Value{mean, n.build(covariance, bothAxes)}}
-	n.stacked = false
-	clear(n.done)
-	return law
-}
-
 // outputName is that of the data if the left side can be undone, and else the left side itself.
 func (t *term) outputName() string {
 	switch r := t.response; {
@@ -221,8 +209,12 @@ func (l *Likelihood) restore(f *Forecast, t *term, shape []int, given func(*Expr
 		f.Restored = r.invert(f.Transformed, given)
 		scale, values = math.Abs(r.slope.Constant()[0]), r.cells[0].array.Values
 	}
-	if observed.levels() != nil && (isCategorical(f.Law.Family) || isOrdinal(f.Law.Family)) {
-		f.Classes, f.Shape = observed.levels(), []int{f.Size(), len(observed.levels())}
+	if (isCategorical(f.Law.Family) || isOrdinal(f.Law.Family)) && (observed.levels() != nil || !r.changed && len(shape) < 2) {
+		f.Classes = slices.Clone(observed.levels())
+		for _, most := f.Law.Support(l.Graph, f.Law.Values...); most.Valid() && float64(len(f.Classes)) < most.Constant()[0]; {
+			f.Classes = append(f.Classes, strconv.Itoa(len(f.Classes)+1))
+		}
+		f.Shape = []int{f.Size(), len(f.Classes)}
 	}
 	if f.Law.Family != dist.VonMises {
 		return nil

@@ -16,10 +16,8 @@ type Likelihood struct {
 	Params framework.Params
 	Inputs []ad.Value
 	Axes   *Axes
-	// These are as in [framework.Spec].
-	IndexedBy map[string][]string
-	Observed  []framework.Observed
-	Warnings  []string
+	// Spec holds what the graph does not know of the model: labels, what it observes, warnings and approximations.
+	Spec framework.Spec
 
 	*Scope
 	population
@@ -36,11 +34,14 @@ type term struct {
 	// needsJacobian says that it is not written by hand. value then includes it, except in the first edition.
 	needsJacobian bool
 	censored      *censoring // nil if no entry is
+	// everyRow is the statement as it was written, if it has been narrowed to the rows that have a value.
+	everyRow *statement
 }
 
 // NewLikelihood adds a formula to an empty model, with the definitions to keep. An error's key is "likelihood" or "keep".
 func NewLikelihood(model *ad.Model, source string, keep []string, setup framework.ModelSetup) (*Likelihood, error) {
-	l := &Likelihood{Scope: NewScope(model.Graph, setup.Data), IndexedBy: map[string][]string{}}
+	l := &Likelihood{Scope: NewScope(model.Graph, setup.Data)}
+	l.Spec.IndexedBy, l.Spec.Categories = map[string][]string{}, map[string][]string{}
 	l.population = population{priors: setup.Priors, unseen: map[string][]string{}, drawn: map[string]drawn{}}
 	statements, err := parse(source)
 	if err == nil {
@@ -64,12 +65,13 @@ func NewLikelihood(model *ad.Model, source string, keep []string, setup framewor
 	categories := l.Axes.Categories(nil)
 	for _, name := range slices.Concat(l.Params.Names(), keep) {
 		if columns := categories.indexedBy(name); columns != nil {
-			l.IndexedBy[name] = columns
+			l.Spec.IndexedBy[name] = columns
 		}
 	}
-	l.Warnings = slices.Compact(l.warnings)
+	l.labelImputed()
+	l.Spec.Warnings = slices.Compact(l.warnings)
 	if categories.Err != nil && l.firstEdition() {
-		l.Warnings = append(l.Warnings, categories.Err.Error())
+		l.Spec.Warnings = append(l.Spec.Warnings, categories.Err.Error())
 		return l, nil
 	}
 	return l, categories.Err
@@ -123,6 +125,7 @@ func (l *Likelihood) build(model *ad.Model, statements []*statement, keep []stri
 	for _, t := range terms {
 		model.AddLogLikeAt(t.value.Value, describeEntries(t.text, t.value.origin, t.value.Size()))
 	}
+	l.watchBases(model, terms)
 	if setup.Pointwise {
 		return l.keepPointwise(model, setup.LeaveOneOut)
 	}

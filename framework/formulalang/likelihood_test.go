@@ -1,6 +1,7 @@
 package formulalang
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -64,8 +65,8 @@ func TestALeftSideGetsItsJacobian(t *testing.T) {
 			want = append(want, logNormal(f(y[i], x[i]))+math.Log(math.Abs(slope)))
 		}
 		l, p := mustEvaluate(t, "z = "+left+"; z ~ normal(a, 1)", true)
-		if !floats.EqualApprox(p.Derived, want, 1e-7) || !near(p.LogLike, floats.Sum(p.Derived)) || !slices.Equal(l.Observed, plain.Observed) {
-			t.Errorf("%s: got %v of %v, want %v of y", left, p.Derived, l.Observed, want)
+		if !floats.EqualApprox(p.Derived, want, 1e-7) || !near(p.LogLike, floats.Sum(p.Derived)) || !slices.Equal(l.Spec.Observed, plain.Spec.Observed) {
+			t.Errorf("%s: got %v of %v, want %v of y", left, p.Derived, l.Spec.Observed, want)
 		}
 	}
 }
@@ -122,13 +123,13 @@ func TestSpellingsOfOneModelAgree(t *testing.T) {
 		for _, source := range spellings[1:] {
 			l, got := mustEvaluate(t, source, true)
 			sum := func(l *Likelihood) (digest uint64) {
-				for _, o := range l.Observed {
+				for _, o := range l.Spec.Observed {
 					digest += o.PlacedDigest
 				}
 				return digest
 			}
 			if !near(got.LogLike, want.LogLike) || !near(floats.Sum(got.Derived), want.LogLike) || sum(l) != sum(first) {
-				t.Errorf("%s gives %v of %v; %s gives %v of %v", source, got.LogLike, l.Observed, spellings[0], want.LogLike, first.Observed)
+				t.Errorf("%s gives %v of %v; %s gives %v of %v", source, got.LogLike, l.Spec.Observed, spellings[0], want.LogLike, first.Spec.Observed)
 			}
 		}
 	}
@@ -138,8 +139,8 @@ func TestWhatIsNotOneToOneIsItselfObserved(t *testing.T) {
 	for _, left := range []string{"x ^ 2", "abs(x)", "sqrt(k)", "floor(10 * y)", "y * (x > 0)", "cumsum(y)", "mean(y)", "y * (1 - y)", "max(y, 0.3)"} {
 		l, got := mustEvaluate(t, left+" ~ normal(a, 1)", false)
 		_, want := mustEvaluate(t, "loglike += normal_lpdf("+left+", a, 1)", false)
-		if got.LogLike != want.LogLike || len(l.Observed) != 1 || l.Observed[0].Name != left {
-			t.Errorf("%s gives %v of %v, want %v", left, got.LogLike, l.Observed, want.LogLike)
+		if got.LogLike != want.LogLike || len(l.Spec.Observed) != 1 || l.Spec.Observed[0].Name != left {
+			t.Errorf("%s gives %v of %v, want %v", left, got.LogLike, l.Spec.Observed, want.LogLike)
 		}
 	}
 }
@@ -184,5 +185,32 @@ func TestRefusals(t *testing.T) {
 		if _, _, err := evaluate(source, true); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", source, err, want)
 		}
+	}
+}
+
+// The density of a row given the others is that of them all over that of the others.
+func TestAJointLawOverRowsHasThePointwiseValuesThatLOONeeds(t *testing.T) {
+	const matrices = "K = exp_quad_cov(x, 1, 3) + a * eye(3); R = solve_lower(cholesky(K), eye(3)); P = transpose(R) @ R\n"
+	for law, marginal := range map[string]string{
+		"multi_normal(u, K)":                          "multi_normal(",
+		"multi_normal_prec(u, P)":                     "multi_normal(",
+		"multi_student_t(4, u, K)":                    "multi_student_t(4, ",
+		"multi_student_t_cholesky(4, u, cholesky(K))": "multi_student_t(4, ",
+	} {
+		_, all := mustEvaluate(t, matrices+"log(y) ~ "+law, true)
+		for i, value := range x {
+			others := fmt.Sprintf("o = x != %v; log(y)[o] ~ %su[o], K[o, o])", value, marginal)
+			_, rest := mustEvaluate(t, matrices+others, false)
+			if got := all.Derived[1+i]; !near(got, all.LogLike-rest.LogLike) || !near(floats.Sum(all.Derived), all.LogLike) {
+				t.Errorf("%s: row %d of %v should be %v, and the sum %v", law, i+1, all.Derived, all.LogLike-rest.LogLike, all.LogLike)
+			}
+		}
+	}
+}
+
+func TestAnHSGPSaysWhereItHolds(t *testing.T) {
+	l, p := mustEvaluate(t, "unused = hsgp(y, 1, 1, u); y ~ normal(hsgp(x, 1, 2 * a, u, 2), 1)", false)
+	if a := l.Spec.Approximations; len(a) != 1 || !near(a[0].Lower, 1.75*5/3) || !near(a[0].Upper, 5/3.2) || p.Derived[0] != 1 {
+		t.Errorf("got %v for the length %v", a, p.Derived)
 	}
 }

@@ -2,6 +2,7 @@ package formulalang
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -33,7 +34,7 @@ func Imputations(source string, data *framework.Data, params []string) (all []Im
 	for _, statement := range statements {
 		if statement.kind == definition {
 			err = s.define(statement)
-		} else if a := s.gapped(statement.left); a != nil && statement.kind == observation {
+		} else if a := s.gapped(statement.left); a != nil && statement.kind == observation && !isAtom(statement.right) {
 			err = s.checkImputable(statement, a)
 			observed[a] = statement
 			s.AddParam(framework.Real(imputedName(a)), ad.Value{})
@@ -53,6 +54,9 @@ func Imputations(source string, data *framework.Data, params []string) (all []Im
 	}
 	return all, nil
 }
+
+// isAtom reports whether a law mixes a point with a density, so that no parameter can follow it. Its gaps are just left out.
+func isAtom(law *Expr) bool { return law.Family() != nil && law.Family().Atom }
 
 func (s *Scope) checkImputable(statement *statement, a *framework.Array) error {
 	family := statement.right.Family()
@@ -189,7 +193,12 @@ func (s *Scope) leaveOutGaps(t *term) error {
 	if a == nil {
 		return nil
 	}
+	if s.imputed(t.left) == nil {
+		s.built[t.left], _ = s.unfilled(t.left) // a column with gaps holds numbers
+	}
 	law, err := s.observedLaw(t.statement)
+	written := *t.statement
+	t.everyRow, t.right = &written, t.right.with(slices.Clone(t.right.args)...)
 	if err != nil {
 		return err
 	}
@@ -206,4 +215,26 @@ func (s *Scope) leaveOutGaps(t *term) error {
 	narrow(&t.bounds[1], 0)
 	t.left = t.left.at(present)
 	return nil
+}
+
+// imputesPredictor reports whether an observation is of a column with gaps that another one reads.
+func (l *Likelihood) imputesPredictor(t *term) bool {
+	return t.everyRow != nil && slices.ContainsFunc(l.observations, func(other *term) bool {
+		return other != t && l.uses(other.right, func(name string) bool { return name == imputedName(l.gapped(t.everyRow.left)) })
+	})
+}
+
+// labelImputed names each imputed value by its row.
+func (l *Likelihood) labelImputed() {
+	for i := range l.data.Names() {
+		a := l.data.Arrays[i].Gapped
+		if a == nil || !l.params[imputedName(a)].Valid() {
+			continue
+		}
+		rows := imputedName(a) + "_row"
+		l.Spec.IndexedBy[imputedName(a)] = []string{rows}
+		for _, row := range gapsOf(a) {
+			l.Spec.Categories[rows] = append(l.Spec.Categories[rows], fmt.Sprint("row ", row+1))
+		}
+	}
 }

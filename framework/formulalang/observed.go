@@ -55,7 +55,7 @@ func (l *Likelihood) addJacobians() {
 	}
 	gates := l.gates(all)
 	l.walk(all, func(e *Expr) { l.registerDensity(r, e, gates[e], byHand) })
-	l.Observed = r.list()
+	l.Spec.Observed = r.list()
 }
 
 // constantAddends gives the value of each part of a sum that depends on no parameter, as a Jacobian written by hand does.

@@ -110,18 +110,29 @@ func merged(pieces, more []piece) []piece {
 	return pieces
 }
 
+const partial = "the log likelihoods of single observations do not sum to the whole"
+
 // keepPointwise stores values that sum to the log likelihood: one array for each observation, to
 // which an increment adds if it goes by the same rows. For leaveOneOut, see [framework.ModelSetup].
 func (l *Likelihood) keepPointwise(model *ad.Model, leaveOneOut bool) error {
 	var stored []piece
 	var names []string
-	for i, t := range l.observations {
-		stored, names = append(stored, piece{t.value.Value, t.value.origin.at, true}), append(names, t.storedName())
-		if leaveOneOut && l.IsConditional(i) {
-			stored[i] = l.leftOut(t)
-		} else if leaveOneOut && t.needsJacobian && l.firstEdition() {
-			stored[i].Value = stored[i].Add(t.logJacobian)
+	for _, t := range l.observations {
+		own := piece{t.value.Value, t.value.origin.at, true}
+		switch {
+		case leaveOneOut && l.imputesPredictor(t): // a row is left out given its predictors
+			isOwn := func(o framework.Observed) bool { return o.Name == t.response.cells[0].array.Name }
+			l.Spec.Observed, l.Spec.MixedPrior = slices.DeleteFunc(l.Spec.Observed, isOwn), partial
+			continue
+		case l.isConditional(t) && leaveOneOut:
+			own, l.Spec.MixedPrior = l.leftOut(t), partial
+		case l.isConditional(t) && !l.firstEdition():
+			own = l.leftOut(t)
+			stored, names = append(stored, piece{Value: t.value.Sub(ad.Sum(own.Value))}), append(names, t.storedName()+"_rest")
+		case leaveOneOut && t.needsJacobian && l.firstEdition():
+			own.Value = own.Add(t.logJacobian)
 		}
+		stored, names = append(stored, own), append(names, t.storedName())
 	}
 	constant := l.Graph.Const(0)
 	for _, t := range l.increments {
@@ -144,6 +155,8 @@ func (l *Likelihood) keepPointwise(model *ad.Model, leaveOneOut bool) error {
 			case !l.observesNothing(t):
 				return t.right.Errorf("this term does not go row by row, so no row can be left out of it; " +
 					"write it with an entry for each row")
+			default:
+				l.Spec.MixedPrior = partial
 			}
 		}
 	}

@@ -3,11 +3,9 @@ package formulalang
 import (
 	"math"
 	"slices"
-	"strconv"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
-	"temper.example/temper/framework/autodiff/dist"
 )
 
 // Replica is an observation, and the law of a new one in its place.
@@ -16,19 +14,19 @@ type Replica struct {
 	Forecast
 }
 
-// Replicas has an entry for each statement with ~. With leaveOneOut, each row of a multivariate normal
+// Replicas has an entry for each statement with ~. With leaveOneOut, each row of a multivariate normal or t
 // over the rows follows its law given the others.
 func (l *Likelihood) Replicas(leaveOneOut bool) (replicas []Replica, err error) {
 	if l.observations == nil {
 		return nil, framework.Invalid("", "the likelihood has no statement with ~ to draw new data from")
 	}
 	taken := distinct{}
-	for i, t := range l.observations {
+	for _, t := range l.observations {
 		r, err := l.replica(t)
 		if err != nil {
 			return nil, framework.Within(err, "likelihood")
 		}
-		if leaveOneOut && l.IsConditional(i) {
+		if leaveOneOut && l.isConditional(t) {
 			r.Law = l.givenTheOthers(t)
 		}
 		r.Response.Name = taken.add(t.storedName())
@@ -63,11 +61,9 @@ func (l *Likelihood) replica(t *term) (r Replica, err error) {
 		copy(machine.Input, o.Observed)
 		o.Observed = machine.Run(0)[0]
 	}
-	o.Classes, o.Censored = slices.Clone(r.Classes), t.censored != nil
-	if r.Classes != nil && isCategorical(r.Law.Family) { // the law may have more than the data
-		for shape := r.Law.Values[0].Shape(); len(o.Classes) < shape[len(shape)-1]; {
-			o.Classes = append(o.Classes, strconv.Itoa(len(o.Classes)+1))
-		}
+	o.Censored = t.censored != nil
+	if left.levels() != nil {
+		o.Classes = r.Classes
 	}
 	if t.logJacobian.Valid() && !o.Censored {
 		findCells(o, t.response.cells)
@@ -116,35 +112,6 @@ func findCells(o *framework.Response, all []cells) {
 	if names != nil && slices.EqualFunc(o.Observed, exact, agree) {
 		o.Observed, o.Arrays, o.Cells = exact, names, all[0].at
 	}
-}
-
-// givenTheOthers is the law of each entry of a multivariate normal given the rest. With the precision P and
-// g = P (y - mean), it has the mean y - g / diag(P) and the variance 1 / diag(P) (Sundararajan and Keerthi 2001).
-func (l *Likelihood) givenTheOthers(t *term) dist.Law {
-	law, _ := l.observedLaw(t.statement) // it has been built
-	y, factor := l.built[t.left].whole().Value, law.Values[1]
-	if law.Family == dist.MultiNormal {
-		factor = ad.Cholesky(factor)
-	}
-	n := y.Size()
-	identity := make([]float64, n*n)
-	for i := range n {
-		identity[i*n+i] = 1
-	}
-	inverse := ad.SolveLower(factor, l.Graph.Array(identity, n, n))
-	diagonal := ad.MatMul(l.Graph.Const(1).Broadcast(n), ad.Square(inverse))
-	g := ad.MatMul(ad.MatMul(inverse, y.Sub(law.Values[0])), inverse)
-	return dist.Law{Family: dist.Normal, Values: []ad.Value{y.Sub(g.Div(diagonal)), l.Graph.Const(1).Div(ad.Sqrt(diagonal))}}
-}
-
-// leftOut is the log density of each entry of a multivariate normal given the rest, on the scale of the whole one's.
-func (l *Likelihood) leftOut(t *term) piece {
-	left := l.built[t.left].whole()
-	density := l.givenTheOthers(t).LogDensity(left.Value)
-	if t.needsJacobian {
-		density = density.Add(t.response.logJacobian(left.Shape(), false))
-	}
-	return piece{density, left.origin.at, true}
 }
 
 // observesNothing reports whether an increment reads none of the observed data, and so acts as a prior.

@@ -53,7 +53,8 @@ func compile(o options, setup framework.ModelSetup) (func() framework.Model, err
 		return nil, framework.Invalid("likelihood", "%v", err)
 	}
 	f := &formula{source: o.Likelihood, keep: o.Keep, setup: setup, spec: compiled.New().Spec(), axes: l.Axes}
-	f.spec.IndexedBy, f.spec.Observed, f.spec.Warnings = l.IndexedBy, l.Observed, l.Warnings
+	f.spec.IndexedBy, f.spec.Categories, f.spec.Observed = l.Spec.IndexedBy, l.Spec.Categories, l.Spec.Observed
+	f.spec.Warnings, f.spec.Approximations, f.spec.MixedPrior = l.Spec.Warnings, l.Spec.Approximations, l.Spec.MixedPrior
 	return func() framework.Model {
 		m := compiled.New()
 		return &instance{Model: m, Explainer: framework.AbilitiesOf(m).Explainer, formula: f}

@@ -63,14 +63,26 @@ func TestMissingValuesFollowTheirStatements(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if means, _ := predict(t, predictions, framework.NewStream(1), []float64{0.5, 1.5, 7, -1, 6}); means[0] != 6 {
+	if means, _ := predict(t, predictions, framework.NewStream(1), []float64{0.5, 1.5, 7, -1, 6}); !slices.Equal(means, []float64{6}) {
 		t.Errorf("a new row is predicted as %v", means)
+	}
+	if predictions, err = framework.AbilitiesOf(alone).Predictor.Predictions(nil); err != nil {
+		t.Fatal(err)
+	}
+	means, _ := predict(t, predictions, framework.NewStream(1), []float64{0.5, 1.5, 7, -1, 6})
+	if !allClose(means[:4], []float64{0.75, 2, 1.5, 4.5}, 1e-12) {
+		t.Errorf("the fit's own rows are predicted as %v", means)
+	}
+	if spec := model.Spec(); !slices.Equal(spec.Categories[spec.IndexedBy["y_missing"][0]], []string{"row 2", "row 4"}) {
+		t.Errorf("the imputed values are labelled %v", spec.Categories)
 	}
 }
 
 func TestWhatCanBeImputed(t *testing.T) {
 	for _, c := range [][]string{
 		{"k ~ poisson(exp(b))", ""},
+		{"k ~ hurdle_lognormal(0.5, b, 1)", ""},
+		{"k ~ hurdle_lognormal(0.5, b, 1); y ~ normal(b * k, 1)", `"k" is missing`},
 		{"y ~ normal(b * (x - mean(x)), 1)", "", "x_missing normal(0, 1); sum(missing(x))"},
 		{"y ~ normal(b * x + z, 1); x ~ normal(0, 1)", "", "z normal(x, 1); len(y)"},
 		{"y ~ normal(b * x, 1)", `row 1, column "x" is missing; to impute it`},

@@ -51,7 +51,6 @@ func (f *formula) Predictions(other *framework.Data) (*framework.Predictions, er
 		if size == 0 {
 			continue
 		}
-		output.Conditional = l.IsConditional(i)
 		p.Outputs = append(p.Outputs, output)
 		if !output.Conditional {
 			pending = append(pending, stretch{i, 0, size})

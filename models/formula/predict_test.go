@@ -110,7 +110,7 @@ func TestWhatCannotBePredictedIsRefused(t *testing.T) {
 func TestPredictedMeans(t *testing.T) {
 	// a = 0.5, beta = 0.25, u = [7, 9].
 	other := table(t, "site,größe\nnorth,2\neast,4\n")
-	lognormal := math.Exp(0.5 + 0.25*0.25/2)
+	lognormal, tail := math.Exp(0.5+0.25*0.25/2), 1/(1+math.Exp(2))
 	for likelihood, want := range map[string][]float64{
 		"k ~ poisson(beta); site ~ categorical_logit(u * log(3) / 2)":   {0.25, 0.25, 0.25, 0.75, 0.25, 0.75},
 		"y ~ normal(u[site], 1); loglike += -sum(u ^ 2) / 100":          {9, 7},
@@ -129,7 +129,8 @@ func TestPredictedMeans(t *testing.T) {
 		"log(x / (4 - x)) ~ normal(0 * a, 2)":                           {2, 2},
 		"log(x + sqrt(x ^ 2 + 1)) ~ normal(a, beta)":                    {math.Sinh(0.5) * math.Exp(0.03125), math.Sinh(0.5) * math.Exp(0.03125)},
 		"x ~ poisson(beta) T[1, ]":                                      {-0.25 / math.Expm1(-0.25), -0.25 / math.Expm1(-0.25)},
-		"x ~ ordered_logistic(u[site] - 8, [-1, 1])":                    {2.5 - 1/(1+math.Exp(2)), 1.5 + 1/(1+math.Exp(2))},
+		"x ~ ordered_logistic(u[site] - 8, [-1, 1])":                    {tail, 0.5 - tail, 0.5, 0.5, 0.5 - tail, tail},
+		"4 - x ~ ordered_logistic(8 - u[site], [-1, 1])":                {2.5 - tail, 1.5 + tail},
 		"k ~ zero_inflated_poisson(beta, größe)":                        {1.5, 3},
 		"k ~ hurdle_gamma(0.25, größe, beta)":                           {6, 12},
 		"columns(k, x) ~ multinomial(größe, u / 16)":                    {0.875, 1.125, 1.75, 2.25},
@@ -195,7 +196,12 @@ func TestAGaussianProcessIsPredictedGivenTheData(t *testing.T) {
 		t.Fatal(err)
 	}
 	const model = "X = columns(x / 10); K = exp_quad_cov(x, two, a) + X @ transpose(X) + beta * eye(len(y)); m = a * (x - mean(x))\n"
-	for _, statement := range []string{"y ~ multi_normal(m, K)", "y ~ multi_normal_cholesky(m, cholesky(K))"} {
+	// A t with 5 + 3 degrees of freedom has 8 / 6 times the variance of its scale.
+	heavy := (5 + mat.Inner(residuals, &inverse, residuals)) / 6
+	for statement, inflation := range map[string]float64{
+		"y ~ multi_normal(m, K)": 1, "y ~ multi_normal_cholesky(m, cholesky(K))": 1,
+		"y ~ multi_student_t(5, m, K)": heavy, "y ~ multi_student_t_cholesky(5, m, cholesky(K))": heavy,
+	} {
 		p, err := small(t, model+statement).predictions(table(t, "x\n"+strings.Repeat("0\n", 64)+"2.5\n30\n"))
 		if err != nil {
 			t.Fatal(err)
@@ -204,7 +210,7 @@ func TestAGaussianProcessIsPredictedGivenTheData(t *testing.T) {
 		for i, at := range fresh {
 			k := mat.NewVecDense(3, []float64{kernel(at, 1), kernel(at, 2), kernel(at, 3)})
 			centre, latent := 0.5*(at-2)+mat.Inner(k, &inverse, residuals), kernel(at, at)-mat.Inner(k, &inverse, k)
-			for variance, values := range map[float64][]float64{latent: means[i], latent + 0.25: outcomes[i]} {
+			for variance, values := range map[float64][]float64{inflation * latent: means[i], inflation * (latent + 0.25): outcomes[i]} {
 				if mean, got := stat.MeanVariance(values, nil); math.Abs(mean-centre) > 0.04*math.Sqrt(variance) || math.Abs(got/variance-1) > 0.06 {
 					t.Errorf("at %v the mean is %v and the variance %v, want %v and %v", at, mean, got, centre, variance)
 				}
