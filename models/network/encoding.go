@@ -40,7 +40,7 @@ func find(data *framework.Data, name string, asText bool) (*framework.Array, err
 		}
 		a = data.ByRow(numbers, a.Per)
 	case a.NotCategories != "":
-		return nil, framework.Invalid("data", "%s", a.NotCategories)
+		return nil, framework.Within(a.CategoriesError(), "data")
 	default:
 		a = data.ByRow(a, a.Per)
 	}

@@ -24,6 +24,8 @@ class InputError(ValueError):
     def __init__(self, message: str, key: str = "") -> None:
         super().__init__(message)
         self.key = key
+        #: The column of the data that is at fault, if one is.
+        self.column = ""
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:

@@ -64,7 +64,7 @@ def failure(error: BaseException, frame: Array | None = None) -> pb.Reply:
     fault = pb.Failure(message=message, point=point)
     if isinstance(error, InputError):
         fault.input = True
-        fault.key.extend([error.key] if error.key else [])
+        fault.key.extend(filter(None, [error.key, error.column]))
     return pb.Reply(failure=fault)
 
 

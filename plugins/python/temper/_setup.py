@@ -39,7 +39,9 @@ def _decode_array(array: pb.Array, joined_on: pb.Array | None) -> Any:
     if array.levels and not array.not_categories:
         values = np.array(list(array.levels))[values.astype(int) - 1]
     elif array.not_numbers or array.levels:
-        return InputError(array.not_numbers or array.not_categories, "data")
+        error = InputError(array.not_numbers or array.not_categories, "data")
+        error.column = array.variable.name
+        return error
     values = values.reshape(tuple(array.variable.shape))
     if array.per and joined_on:
         values = values[np.frombuffer(joined_on.values, dtype="<f8").astype(int) - 1]
