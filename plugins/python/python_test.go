@@ -17,9 +17,9 @@ func TestPythonPackage(t *testing.T) {
 	for file, needs := range map[string][]string{
 		"test_code":   {"numpy"},
 		"test_models": {"numpy", "google"},
-		"test_inputs": {"pandas", "polars", "scipy", "arviz", "cloudpickle"},
-		"test_sample": {"grpc", "pandas", "arviz", "cloudpickle"},
-		"test_pools":  {"grpc", "cloudpickle", "mpi4py", "distributed", "psutil"},
+		"test_inputs": {"pandas", "polars", "scipy", "arviz", "cloudpickle", "orjson"},
+		"test_sample": {"grpc", "pandas", "arviz", "cloudpickle", "orjson"},
+		"test_pools":  {"grpc", "cloudpickle", "mpi4py", "distributed", "psutil", "orjson"},
 	} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()

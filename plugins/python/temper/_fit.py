@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any, Callable
 
 from . import _program
-from ._data import write_data
+from ._data import reword_rows, write_data
 
 
 class Result:
     """What a command says. It prints as the command does, and `to_dict` gives the command's JSON."""
 
     def __init__(self, ask: Callable[..., str]) -> None:
-        self._ask, self._text = ask, ask()
+        self._ask, self._text = ask, reword_rows(ask())
 
     @functools.cached_property
     def _json(self) -> dict[str, Any]:
@@ -91,6 +91,10 @@ class Fit:
         """Estimates the log of the evidence, and its error."""
         return self._result("evidence", options)
 
+    def derive(self, *definitions: str, **options: Any) -> Result:
+        """Summarises new quantities, such as ``"d = b[2] - b[1]"``."""
+        return self._result("derive", options, *definitions)
+
     def predict(self, data: Any = None, **options: Any) -> Any:
         """Predicts for the run's own rows, or for those of `data`, as a pandas frame.
 
@@ -98,7 +102,7 @@ class Fit:
         """
         with tempfile.TemporaryDirectory(prefix="temper-") as folder:
             if data is not None and not isinstance(data, (str, os.PathLike)):
-                content, suffix, _ = write_data(data, "data")
+                content, suffix, _ = write_data(data, "data", rows=None)
                 data = Path(folder, "data" + suffix)
                 data.write_bytes(content)
             if options.get("format") == "netcdf":
@@ -106,7 +110,8 @@ class Fit:
             table = self._run("predict", {"data": data, **options})
         import pandas
 
-        return pandas.read_csv(io.StringIO(table), float_precision="round_trip", keep_default_na=False, na_values=[""])
+        gaps = ["", "NaN"]  # and not "NA", which may be a category
+        return pandas.read_csv(io.StringIO(table), float_precision="round_trip", keep_default_na=False, na_values=gaps)
 
     def report(self, output: str | os.PathLike[str] | None = None, **options: Any) -> Report:
         """Writes the run as one page or, with ``figure="corner"`` and the like, one figure of it."""
@@ -118,8 +123,8 @@ class Fit:
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
-    def _result(self, command: str, options: dict[str, Any]) -> Result:
-        return Result(lambda *more: self._run(command, options, *more))
+    def _result(self, command: str, options: dict[str, Any], *arguments: str) -> Result:
+        return Result(lambda *more: self._run(command, options, *more, *arguments))
 
     def _netcdf(self, command: str, options: dict[str, Any]) -> Any:
         with tempfile.TemporaryDirectory(prefix="temper-") as folder:
@@ -131,7 +136,7 @@ class Fit:
         def reword(message: str) -> str:
             for name, flag in zip(options, _program.flags(dict.fromkeys(options, True))):
                 message = re.sub(re.escape(flag) + r"\b", name + "=", message)
-            message = re.sub(r"(\S*/temper-[^/\s]+/)?\bdata(-\w{16})?\.json\b", "data", message)
+            message = re.sub(r"(\S*/temper-[^/\s]+/)?\bdata\.(json|csv)\b(:\d+)?", "data", reword_rows(message))
             return re.sub(r"^the config recorded in .*?:\d+: ", "", message).replace("unknown flag", "unknown keyword")
 
         return _program.run([command, self.dir, *_program.flags(options), *more], reword)

@@ -17,7 +17,7 @@ import numpy as np
 
 from . import _pickled
 from ._api import InputError
-from ._data import write_data
+from ._data import reword_rows, write_data
 from ._fit import Fit
 
 _FOLDER = "temper-inputs"
@@ -80,11 +80,18 @@ class Inputs:
 
         folders = "|".join(re.escape(f"{folder}/") for folder in (self.folder, os.path.relpath(self.folder)))
         place = rf"(?:{folders})?(?P<file>{_OWN_FILE})(?::(?P<line>\d+)|:(?P<name>\w+))?"
+        frame = next((file for file, name in self.keywords.items() if name == "data"), None)
+        if frame and frame in message:
+            message = reword_rows(message)
+            message = re.sub(
+                r"(a missing value; fill it in)$", r'\1, or pass missing="drop" or "impute"', message, flags=re.M
+            )
         message = re.sub(place, keyword, message)
         message = re.sub(r"^(\S+: )\1", r"\1", message).replace("this is not valid TOML: ", "")
         return (
             message.replace("under [params]", "in params")
             .replace("from [params]", "from params")
+            .replace("under [data] categories", "in categories")
             .replace(" under [data]", "")
         )
 

@@ -152,8 +152,8 @@ class Pool:
     def close(self, model: ServedModel) -> None:
         from . import _resident
 
-        if parcel := self.parcels.pop(model, None):
-            _resident.remove(parcel["key"])
+        if model in self.parcels:
+            _resident.remove(self.parcels.pop(model)["key"])
 
 
 class Ranks:

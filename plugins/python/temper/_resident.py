@@ -75,5 +75,6 @@ def install(key: str, recipe: bytes, target: Any = None) -> None:
 
 
 def remove(key: str) -> None:
-    if sys.modules.pop(key, None):
+    if key in sys.modules:
+        del sys.modules[key]
         _keys.remove(key)

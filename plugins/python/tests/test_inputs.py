@@ -91,6 +91,26 @@ class Frames(unittest.TestCase):
                     self.seen("y", {"y": y})
                 self.assertEqual(self.seen("y", {"y": y}, missing="drop"), [1, 3])
 
+    def test_numbers_keep_their_bits_in_both_kinds_of_file(self) -> None:
+        y = np.random.default_rng(1).normal(size=200) * np.logspace(-300, 300, 200)
+        for column in (y, y.astype(">f8"), np.stack([y, y], 1)[:, 0], np.arange(200, dtype=np.uint8)):
+            for options in ({}, {"missing": "drop"}):
+                self.assertEqual(self.seen("y", {"y": column}, **options), column.tolist())
+        self.assertEqual(self.seen("y > 0", {"y": np.array([np.inf, -np.inf])}), [1, 0])
+
+    def test_text_stays_text_among_rows(self) -> None:
+        frame = pd.DataFrame({"g": pd.Categorical(["NA", 'a,"b"', "NA", None]), "y": [1, 2, 3, 4]})
+        self.assertEqual(self.seen("y + [10, 20][g]", frame, missing="drop"), [11, 22, 13])
+
+    def test_messages_speak_of_the_frame(self) -> None:
+        rows, priors = {"y": [1, None, 3], "g": [1, 1, 0]}, {"m": {"prior": "normal(0, 1)", "size": 2}}
+        with self.assertRaisesRegex(temper.InputError, r'data: y\[2\] .* missing="drop"'):
+            temper.sample("y ~ normal(m[1], 1)", priors, rows, **BRIEF)
+        with self.assertRaisesRegex(temper.InputError, "data: row 3, .* in categories"):
+            temper.sample("y ~ normal(m[g], 1)", priors, rows, missing="impute", **BRIEF)
+        fit = temper.sample("y ~ normal(m[1], 1)", priors, rows, missing="drop", **BRIEF)
+        self.assertRegex(repr(fit.summary()), r"data: dropped 1 of 3 .*\s\(row 2\)")
+
 
 CELL = """
 import dataclasses, functools, numpy as np, pandas as pd
