@@ -4,16 +4,13 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"github.com/BurntSushi/toml"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -58,9 +55,7 @@ type Config struct {
 	Output     Output
 	Labels     Labels
 
-	text      string
-	places    places
-	tree      map[string]any
+	*document
 	overrides []override
 }
 
@@ -151,93 +146,26 @@ func readText(path string) (string, error) {
 
 // Parse is [Read] for a config that is already text. file must be absolute, and need not exist.
 func Parse(name, file, text string, sets []string) (*Config, error) {
-	c, order, err := parseTree(name, file, text)
+	c, err := parseTree(name, file, text)
 	if err != nil {
 		return nil, err
 	}
 	for _, set := range sets {
-		keys, err := c.apply(set)
-		if err != nil {
-			return nil, err
+		if err := c.apply(set); err != nil {
+			return nil, framework.Invalid("", "--set %s: %v", abridge(set), err)
 		}
-		order = append(order, keys...)
 	}
-	if err := c.decode(order); err != nil {
+	if err := c.decode(); err != nil {
 		return nil, c.Explain(err)
 	}
 	return c, nil
 }
 
-// parseTree reads the TOML, and gives its keys in order.
-func parseTree(name, file, text string) (*Config, []toml.Key, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	c := &Config{Name: name, File: file, Dir: filepath.Dir(file), text: text, tree: map[string]any{}}
-	var tooDeep int
-	c.places, tooDeep = scan(c.text)
-	if tooDeep >= 0 {
-		return nil, nil, c.faultAt(tooDeep, fmt.Sprintf("keys and lists may nest at most %d deep", maxNesting))
+func parseTree(name, file, text string) (*Config, error) {
+	d, fault := parseTOML(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text))
+	c := &Config{Name: name, File: file, Dir: filepath.Dir(file), document: d}
+	if fault != nil {
+		return nil, c.faultAt(fault.at, fault.message)
 	}
-	meta, err := toml.Decode(c.text, &c.tree)
-	if err != nil {
-		return nil, nil, c.syntaxError(err)
-	}
-	plainLists(c.tree)
-	return c, meta.Keys(), nil
-}
-
-// plainLists gives repeated tables the type of every other list.
-func plainLists(value any) any {
-	switch v := value.(type) {
-	case map[string]any:
-		for key, item := range v {
-			v[key] = plainLists(item)
-		}
-	case []map[string]any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = plainLists(item)
-		}
-		return list
-	}
-	return value
-}
-
-// Path resolves a path that the config gives. It stays short, for messages, where it can.
-func (c *Config) Path(path string) string {
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(c.Dir, path)
-	}
-	if here, err := os.Getwd(); err == nil {
-		return relativeInside(here, path)
-	}
-	return path
-}
-
-// relativeInside returns an absolute path relative to dir if it lies there, and else unchanged.
-func relativeInside(dir, path string) string {
-	if relative, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(relative) {
-		return relative
-	}
-	return path
-}
-
-// Files lists the relative paths that the config gives for data, plugins, Python and Stan.
-func (c *Config) Files() []string {
-	var files []string
-	note := func(path string) string {
-		files = append(files, path)
-		return path
-	}
-	tables, _ := c.tree["proposal"].([]any)
-	for _, table := range append(slices.Clone(tables), c.tree["model"]) {
-		for key, value := range table.(map[string]any) {
-			mapPaths(key, value, note)
-		}
-	}
-	mapPaths("join", c.table("data")["join"], note)
-	for _, p := range c.Params {
-		mapPaths("data", p.File(), note)
-	}
-	slices.Sort(files)
-	return files
+	return c, nil
 }

@@ -79,22 +79,3 @@ func categoryOrder(value any) (labels []string, ok bool) {
 	}
 	return labels, labels != nil || value == "sorted"
 }
-
-// mapJoinedFiles is [mapPaths] for one join, or a list of them.
-func mapJoinedFiles(value any, change func(string) string) any {
-	switch value := value.(type) {
-	case []any:
-		list := make([]any, len(value))
-		for i, join := range value {
-			list[i] = mapJoinedFiles(join, change)
-		}
-		return list
-	case map[string]any:
-		join := maps.Clone(value)
-		if join["file"] != nil {
-			join["file"] = mapPaths("data", join["file"], change)
-		}
-		return join
-	}
-	return value
-}

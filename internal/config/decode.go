@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/BurntSushi/toml"
-
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/humanize"
 )
@@ -182,11 +180,11 @@ func (c *Config) closed(name string, keys any) error {
 	return framework.Within(framework.Options(c.table(name)).Decode(keys), name)
 }
 
-func (c *Config) decode(order []toml.Key) error {
+func (c *Config) decode() error {
 	if err := cmp.Or(UnknownKey("", c.tree), c.checkTables()); err != nil {
 		return err
 	}
-	c.decodeParams(order)
+	c.decodeParams()
 	c.Output.Thin = 1
 	// The stop rule comes before the top level, whose default for draws depends on it.
 	return cmp.Or(c.decodeStop(), c.decodeTop(), c.decodeParts(), c.decodeData(), c.decodeProposals(), c.decodeCheckpoint(),
@@ -220,9 +218,9 @@ func (c *Config) decodeTop() error {
 	return err
 }
 
-func (c *Config) decodeParams(order []toml.Key) {
+func (c *Config) decodeParams() {
 	left := maps.Clone(c.table("params"))
-	for _, key := range order {
+	for _, key := range c.order {
 		if len(key) > 1 && key[0] == "params" && left[key[1]] != nil {
 			c.Params = append(c.Params, Param{Name: key[1], Value: left[key[1]]})
 			delete(left, key[1])

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
-
 	"temper.example/temper/framework"
 )
 
@@ -23,7 +21,7 @@ func (c *Config) Explain(err error) error {
 	if o := c.overrideOf(fault.Key, known); o != nil {
 		message := fmt.Sprintf("--set %s: %s", abridge(o.text), fault.Message)
 		if text, ok := c.lookUp(fault.Key).(string); ok && fault.Offset > 0 {
-			message += caret(text, min(fault.Offset-1, len(text)))
+			message += Caret(text, min(fault.Offset-1, len(text)))
 		}
 		return &framework.InputError{Message: message}
 	}
@@ -33,10 +31,8 @@ func (c *Config) Explain(err error) error {
 	if known == 0 {
 		return framework.Invalid("", "%s: %s", c.Name, fault.Message)
 	}
-	if fault.Offset > 0 && known == len(fault.Key) {
-		if at := inString(c.text, p.value, fault.Offset-1); at >= 0 {
-			return c.faultAt(at, fault.Message)
-		}
+	if fault.Offset > 0 && known == len(fault.Key) && strings.ContainsAny(c.text[p.value:][:1], `"'`) {
+		return c.faultAt(c.inString(p.value, fault.Offset-1), fault.Message)
 	}
 	return framework.Invalid("", "%s:%d: %s", c.Name, c.line(p.key), fault.Message)
 }
@@ -88,11 +84,11 @@ func (c *Config) lookUp(key []string) any {
 func (c *Config) line(at int) int { return 1 + strings.Count(c.text[:at], "\n") }
 
 func (c *Config) faultAt(at int, message string) error {
-	return framework.Invalid("", "%s:%d: %s%s", c.Name, c.line(at), message, caret(c.text, at))
+	return framework.Invalid("", "%s:%d: %s%s", c.Name, c.line(at), message, Caret(c.text, at))
 }
 
-// caret shows the line that holds a byte of the text, and a mark under that byte.
-func caret(text string, at int) string {
+// Caret shows the line that holds a byte of the text, and a mark under that byte.
+func Caret(text string, at int) string {
 	const reach = 100
 	before := []rune(text[strings.LastIndex(text[:at], "\n")+1 : at])
 	if len(before) > reach {
@@ -116,27 +112,4 @@ func abridge(text string) string {
 		return short + "..."
 	}
 	return text
-}
-
-func (c *Config) syntaxError(err error) error {
-	parse, ok := errors.AsType[toml.ParseError](err)
-	if !ok {
-		return framework.Invalid("", "%s: %v", c.Name, err)
-	}
-	at := min(max(parse.Position.Start, 0), len(c.text))
-	line, _, _ := strings.Cut(c.text[strings.LastIndex(c.text[:at], "\n")+1:], "\n")
-	message := "this is not valid TOML: " + strings.TrimSuffix(parse.Message, ".")
-	switch {
-	case strings.HasPrefix(line, "```"):
-		message += "; remove the Markdown fence around the config"
-	case strings.ContainsAny(line, "“”‘’"):
-		message += `; use straight quotes (")`
-	case strings.Contains(line, "\u00a0"):
-		message += "; the line has a no-break space, so type its spaces again"
-	case strings.HasPrefix(parse.Message, "expected value but found"):
-		message += "; text needs quotes around it, and true and false are in lower case"
-	case strings.Contains(parse.Message, "escape"):
-		message += "; put text that has backslashes in single quotes"
-	}
-	return c.faultAt(at, message)
 }

@@ -149,13 +149,13 @@ func ReadLabels(path string) (*Config, error) {
 	if err != nil {
 		return nil, framework.Invalid("", "cannot read the labels: %v", err)
 	}
-	c, order, err := parseTree(path, path, text)
+	c, err := parseTree(path, path, text)
 	if err != nil {
 		return nil, err
 	}
 	if c.table("labels") == nil {
 		return nil, framework.Invalid("", "%s has no [labels] table", path)
 	}
-	c.decodeParams(order)
+	c.decodeParams()
 	return c, c.Explain(c.decodeLabels())
 }
