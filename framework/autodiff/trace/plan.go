@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
@@ -193,18 +195,22 @@ func (t *Tracer) level(g *group, lane int) (level int32, ready bool) {
 	return level, true
 }
 
-func (t *Tracer) planRecurrence(groups []*group) {
-	type step struct {
-		level int32
-		group int
-	}
-	var order []float64
-	steps, hasBlock := map[step]*batch{}, false
+// step is the lanes of a recurrence that are of one level and one group.
+type step struct {
+	level int32
+	group int
+}
+
+func (t *Tracer) stepOf(x float64) step {
+	return step{t.groups[groupOf(x)].levels[indexOf(x)], groupOf(x)}
+}
+
+// order gives each lane of a recurrence its level, and lists the originals so that operands come first.
+func (t *Tracer) order(groups []*group) (order []float64) {
 	slices.SortFunc(groups, func(g, h *group) int { return g.id - h.id })
 	// A group's lanes are in the order of time, so some group can always go on.
 	for waiting := slices.Clone(groups); len(waiting) > 0; {
 		for _, g := range waiting {
-			hasBlock = hasBlock || g.op.isBlock()
 			for lane := len(g.levels); lane < g.lanes; lane++ {
 				level, ready := t.level(g, lane)
 				if !ready {
@@ -218,38 +224,54 @@ func (t *Tracer) planRecurrence(groups []*group) {
 		}
 		waiting = slices.DeleteFunc(waiting, func(g *group) bool { return len(g.levels) == g.lanes })
 	}
-	asVectors := func() bool {
-		return hasBlock || len(steps) <= fewSteps || len(order) >= leastWidth*len(steps)*(1+len(steps)/manySteps)
-	}
-	for _, x := range order {
-		g := t.groups[groupOf(x)]
-		if key := (step{g.levels[indexOf(x)], g.id}); steps[key] == nil {
-			steps[key] = &batch{group: g}
-			if !asVectors() {
-				t.planScan(groups, order)
-				return
-			}
-		}
-	}
-	var sorted []step
-	for key := range steps {
-		sorted = append(sorted, key)
-	}
-	slices.SortFunc(sorted, func(a, b step) int { return int(a.level-b.level)<<groupBits + a.group - b.group })
-	for _, key := range sorted {
-		t.batches = append(t.batches, steps[key])
-	}
-	for _, g := range groups {
-		for _, level := range g.levels {
-			g.batchOf = append(g.batchOf, steps[step{level, g.id}])
-		}
-	}
+	return order
 }
 
-func (t *Tracer) planScan(groups []*group, order []float64) {
-	b := &batch{scan: order}
-	t.batches = append(t.batches, b)
+// vectorLevels returns how many levels of a recurrence are to run as vectors. Either all are, or just any wide ones
+// at its start. Those are often no part of it, but for sharing a site with a running sum.
+func (t *Tracer) vectorLevels(groups []*group, order []float64) int32 {
+	if slices.ContainsFunc(groups, func(g *group) bool { return g.op.isBlock() }) {
+		return math.MaxInt32
+	}
+	steps := map[step]bool{}
+	wide := func() bool {
+		return len(steps) <= fewSteps || len(order) >= leastWidth*len(steps)*(1+len(steps)/manySteps)
+	}
+	for i := 0; i < len(order) && wide(); i++ {
+		steps[t.stepOf(order[i])] = true
+	}
+	if wide() {
+		return math.MaxInt32
+	}
+	var lanes [fewSteps + 1]int
+	for _, x := range order {
+		if level := t.stepOf(x).level; level < fewSteps {
+			lanes[level]++
+		}
+	}
+	return int32(slices.IndexFunc(lanes[:], func(n int) bool { return n < 2*leastWidth*len(groups) }))
+}
+
+func (t *Tracer) planRecurrence(groups []*group) {
+	order, steps := t.order(groups), map[step]*batch{}
+	levels, scan := t.vectorLevels(groups, order), &batch{}
+	for _, x := range order {
+		if key := t.stepOf(x); key.level >= levels {
+			scan.scan = append(scan.scan, x)
+		} else if steps[key] == nil {
+			steps[key] = &batch{group: t.groups[key.group]}
+		}
+	}
+	for _, key := range slices.SortedFunc(maps.Keys(steps), func(a, b step) int { return int(a.level-b.level)<<groupBits + a.group - b.group }) {
+		t.batches = append(t.batches, steps[key])
+	}
+	if scan.scan != nil {
+		t.batches = append(t.batches, scan)
+	}
 	for _, g := range groups {
-		g.batch, g.merged = b, true
+		g.batch, g.merged = scan, scan.scan != nil
+		for lane := 0; levels > 0 && lane < g.lanes; lane++ {
+			g.batchOf = append(g.batchOf, cmp.Or(steps[step{g.levels[lane], g.id}], scan))
+		}
 	}
 }

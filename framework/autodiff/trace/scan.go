@@ -22,6 +22,9 @@ func (l *lowering) lowerScan(b *batch, demands []*demand) func() {
 	if build := l.lowerLinear(b, demands); build != nil {
 		return build
 	}
+	if build := l.lowerTrellis(b, demands); build != nil {
+		return build
+	}
 	c := scanCompiler{Tracer: l.Tracer, batch: b, slots: map[int][]int32{}, kernelOf: map[*group]int32{}}
 	var wanted []float64
 	for _, d := range demands {

@@ -79,9 +79,53 @@ func linearProgram(t *trace.Tracer, seed int, x []float64) *trace.Total {
 	return total
 }
 
+// markovProgram is the forward algorithm, with states that are far apart and some moves that are impossible.
+func markovProgram(t *trace.Tracer, seed int, x []float64) *trace.Total {
+	rng, total, states := rand.New(rand.NewPCG(uint64(seed), 2)), &trace.Total{}, 2+seed%3
+	alpha := slices.Clone(x[:states])
+	for step := range 20 + 5*seed {
+		next, y := make([]float64, states), []float64{0.01, 1, 300}[seed/3%3]*rng.Float64()
+		for j := range next {
+			t.Site = 0
+			emission, terms := t.Apply(trace.Mul, x[j], y), make([]float64, states)
+			for i := range terms {
+				move := x[(i+2*j)%len(x)]
+				if seed%2 == 1 && i > j {
+					move = math.Inf(-1)
+				}
+				t.Site = 1
+				terms[i] = t.Apply(trace.Add, alpha[i], move)
+			}
+			t.Site = 2
+			next[j] = t.Apply(trace.Add, t.LogSumExp(terms), emission)
+		}
+		if alpha = next; step%11 == 3 {
+			t.Site = 3
+			t.AddTo(total, t.Apply(trace.Mul, alpha[0], 1e-3))
+		}
+	}
+	t.Site = 4
+	t.AddTo(total, t.LogSumExp(alpha))
+	return total
+}
+
+// mixtureProgram has a running sum at the same site as its terms.
+func mixtureProgram(t *trace.Tracer, seed int, x []float64) *trace.Total {
+	total, running := &trace.Total{}, 0.0
+	for i := range 30 + seed {
+		terms := []float64{t.Apply(trace.Add, x[i%5], float64(i)/50), t.Apply(trace.Add, x[0], x[i%(1+seed%5)])}
+		running = t.Apply(trace.Add, running, t.Apply(tanh, t.LogSumExp(terms)))
+	}
+	t.Site = 1
+	t.AddTo(total, t.Apply(trace.Sqrt, running))
+	return total
+}
+
 func TestGraphAndTapeAgreeWithPlainArithmetic(t *testing.T) {
 	t.Run("any", func(t *testing.T) { compare(t, randomProgram) })
 	t.Run("linear", func(t *testing.T) { compare(t, linearProgram) })
+	t.Run("markov", func(t *testing.T) { compare(t, markovProgram) })
+	t.Run("mixture", func(t *testing.T) { compare(t, mixtureProgram) })
 }
 
 func compare(t *testing.T, randomProgram func(t *trace.Tracer, seed int, x []float64) *trace.Total) {
@@ -117,7 +161,7 @@ func compare(t *testing.T, randomProgram func(t *trace.Tracer, seed int, x []flo
 			t.Errorf("program %d gives %v, want %v", seed, got[0][0], want)
 		}
 		for i, x := range point {
-			const step = 1e-7
+			const step = 1e-6
 			point[i] = x + step
 			above := plain(seed)
 			point[i] = x - step

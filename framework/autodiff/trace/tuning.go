@@ -15,6 +15,7 @@ const (
 	mostCompared = 64     // demands on a batch, for one that is the same as a new one
 	trialLanes   = 20_000 // lanes, for copies; the search goes on if a quarter were
 	longRun      = 4096   // lanes after which an argument is sought in the data, to share its storage
+	mostTerms    = 8      // that are added to a node of a trellis before it is next used
 	longestLag   = 16     // from the start of the data, as in an autoregression
 )
 
