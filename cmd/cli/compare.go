@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
@@ -30,14 +28,9 @@ With --loo, rank the runs by leave-one-out cross-validation instead, which needs
 			}
 			var runs []*summary.Summary
 			for _, dir := range args {
-				s, err := summariseWithEvidence(c, job, dir)
+				s, err := summariseWithEvidence(c, job, dir, true)
 				if err != nil {
 					return err
-				}
-				if s.Record.Observed == nil {
-					if s.Record.Observed, err = run.Observed(run.Job{Registry: registry, Dir: dir}); err != nil {
-						return fmt.Errorf("finding what %s observes: %w", dir, err)
-					}
 				}
 				runs = append(runs, s)
 			}
@@ -45,10 +38,7 @@ With --loo, rank the runs by leave-one-out cross-validation instead, which needs
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return writeJSON(c, comparison)
-			}
-			return comparison.WriteText(c.OutOrStdout())
+			return writeResult(c, comparison, asJSON)
 		},
 	}
 	command.Flags().BoolVar(&byLOO, "loo", false, "rank by the score of temper loo")

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
@@ -24,14 +26,11 @@ run that has converged.`,
 		Args:              takes(1, 1),
 		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
-			s, err := summariseWithEvidence(c, job, args[0])
+			s, err := summariseWithEvidence(c, job, args[0], false)
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				return writeJSON(c, s.EvidenceReport())
-			}
-			return s.EvidenceReport().WriteText(c.OutOrStdout())
+			return writeResult(c, s.EvidenceReport(), asJSON)
 		},
 	}
 	addJSONFlag(command, &asJSON)
@@ -39,7 +38,8 @@ run that has converged.`,
 	return command
 }
 
-func summariseWithEvidence(c *cobra.Command, job run.Job, dir string) (*summary.Summary, error) {
+// summariseWithEvidence also finds, if asked, what the run observed.
+func summariseWithEvidence(c *cobra.Command, job run.Job, dir string, observed bool) (*summary.Summary, error) {
 	stored, err := shards.Open(dir)
 	if err != nil {
 		return nil, err
@@ -52,5 +52,11 @@ func summariseWithEvidence(c *cobra.Command, job run.Job, dir string) (*summary.
 	ctx, stop := untilSignal(c)
 	defer stop()
 	job.Log, job.Quiet = c.ErrOrStderr(), true
-	return s, evidence.Complete(ctx, job, stored, s)
+	if err := evidence.Complete(ctx, job, stored, s); err != nil || !observed || s.Record.Observed != nil {
+		return s, err
+	}
+	if s.Record.Observed, err = run.Observed(ctx, job, stored); err != nil {
+		return nil, fmt.Errorf("finding what %s observes: %w", dir, err)
+	}
+	return s, nil
 }

@@ -13,6 +13,8 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/frameworktest"
+	"temper.example/temper/internal/components"
+	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/pluginhost"
 	"temper.example/temper/internal/run"
 )
@@ -44,7 +46,7 @@ the default options.`,
 			case job.Config != "" && name+interpreter != "":
 				return framework.Invalid("", "--name and --interpreter go with a plugin; with a config, use --set")
 			case job.Config != "":
-				err = run.Inspect(job, func(parts run.Parts) { testParts(parts, v) })
+				err = run.Open(c.Context(), job, func(*config.Config) error { return nil }, v.testParts)
 			case job.Set != nil:
 				return framework.Invalid("", "--set goes with a config; write one that names the plugin, and test that")
 			default:
@@ -93,14 +95,17 @@ func (m withoutPriorDraws) Abilities() framework.Abilities {
 	return can
 }
 
-func testParts(parts run.Parts, v *verdicts) {
-	if parts.HasPriors {
-		parts.Model = withoutPriorDraws{parts.Model}
+func (v *verdicts) testParts(parts *components.Set) error {
+	model := parts.First()
+	if parts.Priors != nil {
+		model = withoutPriorDraws{model}
 	}
-	v.report("model "+parts.ModelName, frameworktest.CheckModel(parts.Model, parts.Second))
-	for _, move := range parts.PluginMoves {
+	second, _ := parts.Model(1) // a model may allow only one instance
+	v.report("model "+parts.Entry.Name, frameworktest.CheckModel(model, second))
+	for _, move := range parts.PluginMoves() {
 		v.report("proposal "+move.Proposal.Name, frameworktest.CheckProposal(move.Proposal, move.Options))
 	}
+	return nil
 }
 
 func pluginOptions(args []string, interpreter string) framework.Options {

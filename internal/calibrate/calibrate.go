@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/components"
+	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/run"
 )
@@ -34,7 +36,9 @@ const (
 
 // study is the runs of one config.
 type study struct {
-	*run.Study
+	*components.Set
+	// Model is the config's own, and Likelihood is that model without any [params].
+	Model, Likelihood framework.Model
 	// places are those of the ranked parameters in a point. The log likelihood is ranked after them, since it
 	// catches a sampler that ignores the data (Modrák and others 2025).
 	places []int
@@ -52,8 +56,15 @@ type outcome struct {
 // Run makes so many runs, on all the job's workers. The result depends on the config's seed, and not on the workers.
 func Run(ctx context.Context, job run.Job, runs int) (*Result, error) {
 	result := &Result{Runs: runs, Draws: rankedDraws}
-	err := run.OpenStudy(ctx, job, func(opened *run.Study) error {
-		s := &study{Study: opened}
+	adjust := func(c *config.Config) error {
+		if c.PriorOnly {
+			return framework.Invalid("prior_only", "this command needs the likelihood; remove prior_only")
+		}
+		c.Output, c.Stop.LogZ = config.Output{Thin: 1}, 0
+		return nil
+	}
+	err := run.Open(ctx, job, adjust, func(parts *components.Set) error {
+		s := &study{Set: parts, Model: parts.First(), Likelihood: parts.Likelihood(0)}
 		if err := s.checkSimulable(); err != nil {
 			return err
 		}
@@ -184,7 +195,7 @@ type chain struct {
 	last   []float64
 }
 
-func (s *study) newChain(trial *run.Trial, seed uint64) (*chain, error) {
+func (s *study) newChain(trial *components.Trial, seed uint64) (*chain, error) {
 	sampler, err := trial.NewSampler(seed)
 	if err != nil {
 		return nil, err

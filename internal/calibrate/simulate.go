@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/components"
 	"temper.example/temper/internal/predict"
-	"temper.example/temper/internal/run"
 )
 
 // checkSimulable refuses a model whose observations cannot all be drawn anew and put in the data.
@@ -55,7 +55,7 @@ func cellOf(data *framework.Data, o predict.Response, entry int) (*framework.Arr
 
 // simulate returns the model on data drawn at x, and its densities there. One response's law may depend on another's
 // values, so it draws again with the same random numbers, on the data last drawn, until they no longer change.
-func (s *study) simulate(worker int, seed uint64, x []float64) (*run.Trial, *framework.Point, error) {
+func (s *study) simulate(worker int, seed uint64, x []float64) (*components.Trial, *framework.Point, error) {
 	data, priorOdds := s.Data, math.NaN()
 	for round := 0; ; round++ {
 		trial, err := s.NewTrial(worker, data, false)

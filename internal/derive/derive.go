@@ -38,7 +38,7 @@ func Of(ctx context.Context, registry *framework.Registry, stored *store.Run, so
 	// Only the model knows its data and its fixed parameters, and it need not be at hand for anything else.
 	isOther := func(name string) bool { return d.find(name) == nil && !formulalang.IsConstant(name) }
 	if slices.ContainsFunc(d.Needs(), isOther) {
-		err := run.Observe(ctx, run.Job{Registry: registry}, stored, true, func(o run.Observing) error {
+		err := run.Reopen(ctx, run.Job{Registry: registry}, stored, run.Reopening{Plugins: true}, func(o run.Reopened) error {
 			d.data, d.priors = o.Data, o.Priors
 			return nil
 		})

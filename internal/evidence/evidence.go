@@ -33,8 +33,8 @@ func Complete(ctx context.Context, job run.Job, stored *store.Run, s *summary.Su
 	if stored.Status.State != store.Finished {
 		return refuse("it has not finished; wait for it, or continue it with `temper resume %s`", stored.Dir)
 	}
-	return run.Reopen(ctx, job, stored, func(m run.Reopened) error {
-		if why := m.Spec.WhyNoEvidence(); why != "" {
+	return run.Reopen(ctx, job, stored, run.Reopening{Plugins: true, Recheck: true}, func(m run.Reopened) error {
+		if why := m.Spec().WhyNoEvidence(); why != "" {
 			return refuse("%s", why)
 		}
 		if s.Verdict != summary.Converged {
@@ -42,12 +42,10 @@ func Complete(ctx context.Context, job run.Job, stored *store.Run, s *summary.Su
 		}
 		p := problem{seed: stored.Record.Seed, budget: max(2*s.Evaluations, leastBudget)}
 		var err error
-		if p.training, p.judged, err = readHalves(stored, m.Spec.Params.Size()); err != nil {
+		if p.training, p.judged, err = readHalves(stored, m.Spec().Params.Size()); err != nil {
 			return err
 		}
-		if err := m.Recheck(p.judged); err != nil {
-			return err
-		}
+		m.Prepare(m.Workers)
 		if p.team, err = schedule.NewTeam(m.Model, m.Workers, m.Workers); err != nil {
 			return err
 		}

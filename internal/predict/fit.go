@@ -3,7 +3,6 @@ package predict
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -31,7 +30,7 @@ type Fit struct {
 	Spec  framework.Spec
 	Terms int
 
-	model     run.Observing
+	model     run.Reopened
 	simulated int // the number of replicates at a draw
 	workers   []*worker
 }
@@ -55,24 +54,19 @@ func (o Response) Row(v framework.Variable, entry int) int {
 
 // Open builds the run's model, which must not have changed, and keeps it until visit returns.
 func Open(ctx context.Context, source Source, visit func(*Fit) error) error {
-	return run.Observe(ctx, run.Job{Registry: source.Registry}, source.Run, source.Plugins, func(o run.Observing) error {
-		model, err := o.Model(0)
-		if err != nil {
-			return err
-		}
+	how := run.Reopening{Plugins: source.Plugins, Recheck: true, Observations: true}
+	return run.Reopen(ctx, run.Job{Registry: source.Registry}, source.Run, how, func(o run.Reopened) error {
+		model := o.First()
 		f := &Fit{Run: source.Run, Data: o.Data, Spec: model.Spec(), model: o}
 		if f.Terms = f.Spec.DerivedSize() - sizeOf(f.Spec.Derived); f.Terms == 0 {
 			f.NoPointwise = cmp.Or(o.NoPointwise, errNoPointwise)
 		}
 		f.Responses, f.NoSimulator = ResponsesOf(model, o.Data)
-		f.NoSimulator = o.Explain(f.NoSimulator)
+		f.NoSimulator = o.ExplainModel(f.NoSimulator)
 		for _, o := range f.Responses {
 			if o.ReplicatesAt >= 0 {
 				f.simulated += o.Size()
 			}
-		}
-		if err := f.checkUnchanged(model); err != nil {
-			return err
 		}
 		return visit(f)
 	})
@@ -123,37 +117,4 @@ func withTerms(responses []Response, pointwise []framework.Variable, data *frame
 		at += terms.Size()
 	}
 	return responses
-}
-
-// checkUnchanged evaluates a few of the run's draws again.
-func (f *Fit) checkUnchanged(model framework.Model) error {
-	columns, size := f.Run.Columns(), 0
-	changed := framework.Invalid("", "the model has changed since %s was fitted; restore it, or run again", f.Run.Dir)
-	for _, p := range f.Spec.Params {
-		if c, ok := columns.Find(framework.GroupPosterior, p.Name); !ok || c.Offset != size || c.Size() != p.Size() {
-			return changed
-		}
-		size += p.Size()
-	}
-	const tested = 4
-	row, point := make([]float64, columns.Width()), framework.NewPoint(f.Spec)
-	for i := range tested {
-		at := i * f.Run.Rows(store.Kept) / tested
-		err := f.Run.Read(store.Kept, i%f.Run.Series(), store.Range{From: at, To: at + 1}, store.Range{To: len(row)}, row)
-		if err != nil {
-			return err
-		}
-		copy(point.X, row)
-		if err := framework.EvaluateAll(model, []*framework.Point{point}); err != nil {
-			return err
-		}
-		differs := func(name string, now float64) bool {
-			was := columns.Values(row, framework.GroupStats, name)[0]
-			return !(math.Abs(now-was) <= 1e-6*(1+math.Abs(was)))
-		}
-		if differs("logprior", point.LogPrior) || !f.Run.Record.PriorOnly() && differs("loglike", point.LogLike) {
-			return changed
-		}
-	}
-	return nil
 }

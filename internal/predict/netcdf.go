@@ -23,7 +23,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	result = Result{Place: job.Out.Path, Draws: run.Series() * job.Out.Draws()}
 	c := &copier{out: job.Out, fractional: map[string]bool{}}
 	if job.Data != "" {
-		if err := c.addPredictions(job); err != nil {
+		if err := c.addPredictions(ctx, job); err != nil {
 			return result, err
 		}
 	}

@@ -16,8 +16,8 @@ type otherRows struct {
 	arrays []*store.Array // by output
 }
 
-func (c *copier) addPredictions(job Job) error {
-	p, _, err := prepare(job)
+func (c *copier) addPredictions(ctx context.Context, job Job) error {
+	p, _, err := prepare(ctx, job)
 	c.other = &otherRows{Predictor: p}
 	return err
 }

@@ -53,7 +53,7 @@ type Result struct {
 
 // Write writes the predictions as CSV.
 func Write(ctx context.Context, job Job) (Result, error) {
-	p, in, err := prepare(job)
+	p, in, err := prepare(ctx, job)
 	if err != nil {
 		return Result{}, err
 	}
@@ -83,25 +83,36 @@ func Write(ctx context.Context, job Job) (Result, error) {
 	return result, err
 }
 
-func prepare(job Job) (*models.Predictor, *inputs, error) {
-	fitted, err := run.FindFitted(run.Job{Registry: job.Registry, Dir: job.Out.Run.Dir})
+func prepare(ctx context.Context, job Job) (*models.Predictor, *inputs, error) {
+	var fitted run.Reopened
+	err := run.Reopen(ctx, run.Job{Registry: job.Registry}, job.Out.Run, run.Reopening{}, func(m run.Reopened) error {
+		fitted = m
+		return nil
+	})
+	if errors.Is(err, run.ErrPlugin) {
+		err = framework.Invalid("", "this model cannot predict, as only temper's own formula and network models do; "+
+			"for its own data, --format netcdf serves any model that can simulate")
+	}
 	if err != nil {
 		return nil, nil, err
 	}
-	in := &inputs{reading: fitted.Reading, path: fitted.DataPath, data: fitted.Setup.Data}
-	fit := models.Fit{Model: fitted.Model, Setup: fitted.Setup, Priors: fitted.Priors, Columns: job.Out.Run.Columns()}
+	in := &inputs{reading: fitted.Config.Reading, data: fitted.Setup.Data}
+	if fitted.Data != nil {
+		in.path = fitted.Config.Path(fitted.Config.Data)
+	}
+	fit := models.Fit{Model: fitted.Entry, Setup: fitted.Setup, Priors: fitted.Priors, Columns: job.Out.Run.Columns()}
 	var p *models.Predictor
 	if job.Data == "" {
 		p, err = models.NewPredictor(fit, nil)
 	} else {
 		in.path = job.Data
-		in.data, err = fitted.Reading.ReadNew(job.Data, fitted.Setup.Data, func(rows *framework.Data) (err error) {
+		in.data, err = in.reading.ReadNew(job.Data, fitted.Setup.Data, func(rows *framework.Data) (err error) {
 			p, err = models.NewPredictor(fit, rows)
 			return err
 		})
 	}
 	if fault, ok := errors.AsType[*framework.InputError](err); ok && slices.Contains(fault.Key, "likelihood") {
-		err = fitted.Explain(framework.Within(err, "model")) // to show the place in the formula
+		err = fitted.Config.Explain(framework.Within(err, "model")) // to show the place in the formula
 	}
 	isConditional := func(o framework.Output) bool { return o.Conditional }
 	if err == nil && job.Out.Run.Record.PriorOnly() && slices.ContainsFunc(p.Outputs, isConditional) {

@@ -22,21 +22,16 @@ import (
 // Check does all that comes before a run's first iteration, tests the model and times it, and prints
 // the plan to out. It writes no file.
 func Check(ctx context.Context, job Job, out io.Writer) error {
-	s, err := newInspection(job)
+	var plan checklist
+	err := inMemory(ctx, job, nil, func(s *session) error {
+		r, err := s.newState()
+		if err != nil {
+			return err
+		}
+		return r.check(s.halted, &plan)
+	})
 	if err != nil {
 		return err
-	}
-	defer s.close() //nolint:errcheck // only a writer's close can fail
-	defer s.stopWith(ctx)()
-	if err := s.build(); err != nil {
-		return err
-	}
-	var plan checklist
-	if err := s.await(func() error { return s.state.check(s.halted, &plan) }); err != nil {
-		return err
-	}
-	for _, warning := range s.state.record.Warnings {
-		plan.add("warning", "%s", warning)
 	}
 	if plan.fault == nil {
 		fmt.Fprintf(&plan.text, "\n%s is ready to run.\n", job.Config)
@@ -79,6 +74,9 @@ func (r *runState) check(ctx context.Context, plan *checklist) error {
 	}
 	plan.add("evaluation", "%s", timing)
 	r.testGradient(plan, positions)
+	for _, warning := range r.record.Warnings {
+		plan.add("warning", "%s", warning)
+	}
 	return nil
 }
 
@@ -92,9 +90,6 @@ func (r *runState) startUnpiloted(ctx context.Context) error {
 	if err := r.newSampler(); err != nil {
 		return err
 	}
-	if err := r.parts.checkLogZTarget(r.record.Plan.NoEvidence); err != nil {
-		return r.parts.explain(err)
-	}
 	if err := r.place(ctx); err != nil {
 		return err
 	}
@@ -105,10 +100,10 @@ func (r *runState) startUnpiloted(ctx context.Context) error {
 // testRepeats looks for answers that depend on what the model was asked before.
 func (r *runState) testRepeats(plan *checklist, positions [][]float64) {
 	var fresh framework.Model
-	if r.parts.sources["model"] != nil {
-		fresh = r.parts.models.instance(r.setup.Workers).model // one past those that the sampler may use
+	if r.parts.ModelIsPlugin() {
+		fresh, _ = r.parts.Model(r.setup.Workers) // one past those that the sampler may use
 	}
-	noise, err := repeatcheck.Check(r.parts.models.instance(0).model, fresh, positions...)
+	noise, err := repeatcheck.Check(r.parts.First(), fresh, positions...)
 	if err != nil {
 		plan.fail("repeatability", err)
 	} else if noise > 0 {
@@ -117,11 +112,11 @@ func (r *runState) testRepeats(plan *checklist, positions [][]float64) {
 }
 
 func (r *runState) testGradient(plan *checklist, positions [][]float64) {
-	if !r.parts.spec().Gradient {
+	if !r.parts.Spec().Gradient {
 		plan.add("gradient", "none")
 		return
 	}
-	switch err := gradcheck.Check(r.parts.models.instance(0).model, positions...); {
+	switch err := gradcheck.Check(r.parts.First(), positions...); {
 	case errors.Is(err, gradcheck.ErrInconclusive):
 		plan.add("gradient", "%v", err)
 	case err != nil:
@@ -134,7 +129,7 @@ func (r *runState) testGradient(plan *checklist, positions [][]float64) {
 // timeEvaluation repeats a quick evaluation until the clock can resolve it, and takes the best batch.
 func (r *runState) timeEvaluation(x []float64) (string, error) {
 	const enough = 10 * time.Millisecond
-	model := r.parts.models.instance(0).model
+	model := r.parts.First()
 	point := framework.NewPoint(model.Spec())
 	copy(point.X, x)
 	var timings []string
@@ -163,7 +158,7 @@ func (r *runState) timeEvaluation(x []float64) (string, error) {
 }
 
 func (r *runState) describeData(list *checklist) {
-	data := r.parts.data
+	data := r.parts.Data
 	size := humanize.Count(len(data.Arrays), "array")
 	if len(data.Lines) > 0 {
 		size = humanize.Count(len(data.Lines), "row") + " of " + humanize.Count(len(data.Arrays), "column")
@@ -180,13 +175,13 @@ func (r *runState) describeData(list *checklist) {
 }
 
 func (r *runState) describePlan(list *checklist, piloted bool) {
-	c, plan, spec, add := r.parts.config, r.record.Plan, r.parts.spec(), list.add
-	model := r.parts.model.Name
-	if r.parts.sources["model"] != nil {
-		model += ", in a plugin" + r.parts.recipe(r.setup).Describe()
+	c, plan, spec, add := r.parts.Config, r.record.Plan, r.parts.Spec(), list.add
+	model := r.parts.Entry.Name
+	if r.parts.ModelIsPlugin() {
+		model += ", in a plugin" + r.parts.Delegation(r.setup).Describe()
 	}
 	add("model", "%s", model)
-	if r.parts.data != nil {
+	if r.parts.Data != nil {
 		r.describeData(list)
 	}
 	var sampled, derived []string
@@ -212,7 +207,7 @@ func (r *runState) describePlan(list *checklist, piloted bool) {
 	if plan.Walkers > 1 {
 		layout += ", " + humanize.Count(plan.Walkers, "walker") + " each"
 	}
-	add("sampler", "%s: %s, on %s", r.parts.sampler.Name, layout, humanize.Count(plan.Workers, "worker"))
+	add("sampler", "%s: %s, on %s", r.parts.Sampler.Name, layout, humanize.Count(plan.Workers, "worker"))
 	for _, move := range plan.Moves {
 		schedule := ""
 		if move.Weight != 1 || move.Every != 1 {

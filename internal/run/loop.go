@@ -101,9 +101,6 @@ func (s *session) start() error {
 		if err := r.newSampler(); err != nil {
 			return err
 		}
-		if err := r.parts.checkLogZTarget(r.record.Plan.NoEvidence); err != nil {
-			return r.parts.explain(err)
-		}
 		if s.resumes() {
 			return s.restore(r)
 		}

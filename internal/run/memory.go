@@ -27,7 +27,7 @@ const (
 
 // reserve estimates the memory that so many walkers will take, before they are made.
 func (r *runState) reserve(walkers int, gradient bool) error {
-	spec := r.parts.spec()
+	spec := r.parts.Spec()
 	values := spec.Params.Size()
 	each := values * walkMemory
 	if gradient {

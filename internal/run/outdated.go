@@ -25,8 +25,8 @@ func (s *session) upgraded() bool {
 
 // cannotContinue is the error for stored chains that this model did not make. It is a refusal if
 // the user may have made the change.
-func (s *session) cannotContinue(r *runState, difference string) error {
-	if s.upgraded() && maps.Equal(s.previous.Record.Hashes, r.record.Hashes) {
+func (s *session) cannotContinue(difference string) error {
+	if s.upgraded() && maps.Equal(s.previous.Record.Hashes, s.hashes) {
 		return &outdatedError{difference}
 	}
 	return s.refuse(difference)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/recheck"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/testenv"
 )
@@ -94,7 +95,7 @@ func TestOutdatedRunIsNeverExtended(t *testing.T) {
 		t.Errorf("the log is %q", log)
 	}
 	for dir, beyond := range map[string]bool{"run": false, "run.outdated": true} {
-		points, err := storedPoints(f.open(dir), store.Range{To: 300})
+		points, err := recheck.StoredPoints(f.open(dir), 300)
 		if err != nil || slices.ContainsFunc(points, func(p *framework.Point) bool { return p.X[0] > 2 }) != beyond {
 			t.Errorf("%s is of the wrong model: %v", dir, err)
 		}

@@ -4,12 +4,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/cpu"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/recheck"
 	"temper.example/temper/internal/store"
 )
 
@@ -62,17 +66,17 @@ func inherit(to, from map[string]string, key string) {
 func (s *session) restore(r *runState) error {
 	old := s.previous
 	if difference := planDifference(*old.Record.Plan, *r.record.Plan); difference != "" {
-		return s.cannotContinue(r, difference)
+		return s.cannotContinue(difference)
 	}
 	var points []*framework.Point
 	for i, chain := range r.chains {
 		if err := framework.Load(chain, old.States[i]); err != nil {
-			return s.cannotContinue(r, fmt.Sprintf("the model or a proposal has changed: %v", err))
+			return s.cannotContinue(fmt.Sprintf("the model or a proposal has changed: %v", err))
 		}
 		r.starts[i] = old.Tallies[i].Start
 		points = append(points, chain.Points()...)
 	}
-	return s.recheck(r, shuffled(points), effort{fewest: 256})
+	return s.refuseChange(s.comparison().Points(s.halted, points, recheck.Effort{Fewest: 256}))
 }
 
 // planDifference names a way in which two plans run or store differently, or is empty.
@@ -122,4 +126,12 @@ func changeNotices(old *store.Checkpoint, now store.Record) []string {
 func (s *session) hasDataTable() bool {
 	r := s.config.Reading
 	return r.DropMissing || r.ImputeMissing || len(r.Columns)+len(r.Categories)+len(r.Joins) > 0
+}
+
+// cpuClass names the processors on which math gives the same bits as on this one.
+func cpuClass() string {
+	if runtime.GOARCH == "amd64" && cpu.X86.HasFMA {
+		return "amd64 with FMA"
+	}
+	return runtime.GOARCH
 }

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
+	"math/rand/v2"
 	"time"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/components"
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
 	"temper.example/temper/internal/export"
@@ -26,8 +29,6 @@ type session struct {
 	config *config.Config
 	own    chainRange
 	began  time.Time
-	// drawnSeed is 0 until a seed has had to be drawn.
-	drawnSeed uint64
 	// seconds totals what the clock has shown since this command began.
 	clock   framework.Clock
 	seconds store.Seconds
@@ -38,8 +39,10 @@ type session struct {
 	abandoned bool
 
 	plugins *pluginhost.Host
-	models  instances
-	state   *runState
+	parts   *components.Set
+	// hashes identify the data and the plugins, once those have been found.
+	hashes map[string]string
+	state  *runState
 
 	// writer is nil until there is a directory.
 	writer *store.Writer
@@ -91,9 +94,22 @@ func execute(ctx context.Context, job Job, read describe) (*Result, error) {
 
 func newSession(job Job, began time.Time) *session {
 	s := &session{job: job, began: began, display: progress.New(job.Log, job.Quiet), statusAt: began, plugins: pluginhost.New()}
+	s.parts = &components.Set{Registry: job.Registry, Plugins: s.plugins, Workers: job.Workers, Edition: framework.LatestEdition}
 	s.logger = slog.New(slog.NewTextHandler(s.display, nil))
 	s.plugins.Logger, s.plugins.PoolWorkers = s.logger, job.Workers
 	return s
+}
+
+// configure takes the config's seed, or else the run's own, or else a new one.
+func (s *session) configure(c *config.Config, own chainRange) {
+	s.config, s.parts.Config, s.own = c, c, own
+	s.parts.Seed = 1 + rand.Uint64N(math.MaxUint32) // short enough to type, and exact in any reader of JSON
+	if s.previous != nil {
+		s.parts.Seed, s.parts.Edition = s.previous.Record.Seed, s.previous.Record.Edition()
+	}
+	if c.Seed != nil {
+		s.parts.Seed = uint64(*c.Seed)
+	}
 }
 
 func (s *session) run(ctx context.Context, read describe) (*Result, error) {
@@ -101,10 +117,11 @@ func (s *session) run(ctx context.Context, read describe) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.config, s.own, err = read(record)
+	c, own, err := read(record)
 	if err != nil {
 		return nil, err
 	}
+	s.configure(c, own)
 	s.schedule = schedule{every: s.config.Checkpoint, lastSaved: time.Now()}
 	limited := ctx
 	if limit := s.config.Stop.Time; limit > 0 {
@@ -153,7 +170,12 @@ func (s *session) stopWith(ctx context.Context) (release func()) {
 // leaves the work running, so the work must touch neither latest nor the writer.
 func (s *session) await(work func() error) error {
 	done := make(chan error, 1)
-	go func() { done <- guarded(work) }()
+	go func() {
+		var err error
+		defer func() { done <- err }()
+		defer framework.CatchPanic(&err)
+		err = work()
+	}()
 	select {
 	case err := <-done:
 		return err
@@ -206,7 +228,7 @@ func (s *session) wasStopped(cause error) bool {
 	if errors.Is(cause, ErrStopped) || s.stopping.Err() != nil {
 		return true
 	}
-	if s.state == nil || len(s.state.parts.sources) == 0 {
+	if s.state == nil || !s.parts.ModelIsPlugin() && s.parts.PluginMoves() == nil {
 		return false
 	}
 	select {
@@ -270,7 +292,7 @@ func (s *session) checkpoint() error {
 // release frees the chains and the models, and ends the plugins.
 func (s *session) release() {
 	if !s.abandoned {
-		s.models.close()
+		s.parts.Close()
 		s.state = nil
 	}
 	// The run is safe by now, so a plugin that ends badly changes nothing.

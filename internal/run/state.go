@@ -2,23 +2,23 @@ package run
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/vec"
+	"temper.example/temper/internal/components"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/version"
 )
 
 // runState is a run in memory: its components, and the pilot or the sampler that they make.
 type runState struct {
-	parts  *components
+	parts  *components.Set
 	setup  framework.SamplerSetup
 	record store.Record
 	// warmStart is the run to start from, or nil.
@@ -39,26 +39,20 @@ type runState struct {
 // newState checks the config against any run in the directory, and builds the pilot if one is to
 // be run. Input errors come back with their places.
 func (s *session) newState() (*runState, error) {
-	p, err := findComponents(s.config, s.job.Registry, s.plugins, &s.models, s.edition(), s.seed())
-	if err != nil {
-		return nil, p.explain(err)
-	}
-	r := &runState{parts: p, starts: make([]string, s.own.count)}
-	if p.sources["model"].Pooled() {
-		s.job.Workers = 1 // the pool has the workers, and takes each batch whole
+	p := s.parts
+	if err := p.Find(); err != nil {
+		return nil, p.Explain(err)
 	}
 	// Plugins start, and files are hashed, side by side.
-	s.models.prepare(min(s.job.Workers, s.own.count))
-	hashes := sync.OnceValues(p.hashes)
+	p.Prepare(min(p.Workers, s.own.count))
+	hashes := sync.OnceValues(p.Hashes)
 	go hashes() //nolint:errcheck // the second call gets the error
-	warnings, err := p.check()
+	warnings, err := p.Check()
 	if err != nil {
-		return nil, p.explain(err)
+		return nil, p.Explain(err)
 	}
-	r.setup = p.setup(s.seed(), s.own, s.job.Workers)
-	r.setup.Logger, r.setup.LogEvery = s.logger, s.config.Output.LogEvery
-	r.setup.Proposals, r.setup.Edition = s.job.Registry.Proposals, s.edition()
-	r.setup.Reserve, r.modelMemory = r.reserve, liveHeap()
+	r := &runState{parts: p, setup: p.SamplerSetup(s.own.first, s.own.count), starts: make([]string, s.own.count), modelMemory: liveHeap()}
+	r.setup.Logger, r.setup.Reserve = s.logger, r.reserve
 	if err := r.reserve(s.own.count, false); err != nil { // the least that any sampler holds
 		return nil, err
 	}
@@ -66,15 +60,13 @@ func (s *session) newState() (*runState, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.chooseSampler(r); err != nil {
-		return nil, p.explain(err)
+	if err := p.ChooseSampler(s.inheritedSampler(r), r.setup); err != nil {
+		return nil, p.Explain(err)
 	}
-	r.record, err = s.newRecord(r)
-	if err != nil {
+	if s.hashes, err = hashes(); err != nil {
 		return nil, err
 	}
-	r.record.Warnings = append(warnings, r.record.Warnings...)
-	if r.record.Hashes, err = hashes(); err != nil {
+	if r.record, err = s.newRecord(r, warnings); err != nil {
 		return nil, err
 	}
 	if err := s.matchRecord(r); err != nil {
@@ -88,89 +80,51 @@ func (s *session) newState() (*runState, error) {
 	default:
 		err = s.newPilot(r)
 	}
-	return r, p.explain(err)
+	return r, p.Explain(err)
 }
 
 // resumes reports whether the directory holds the states of chains.
 func (s *session) resumes() bool { return s.previous != nil && len(s.previous.States) > 0 }
 
-// seed is the config's, or else the run's own, or else a new one.
-func (s *session) seed() uint64 {
-	switch {
-	case s.config.Seed != nil:
-		return uint64(*s.config.Seed)
+// inheritedSampler is the one that the run began with. A run that starts from another's chains takes the registry's first.
+func (s *session) inheritedSampler(r *runState) string {
+	switch samplers := s.job.Registry.Samplers; {
 	case s.previous != nil:
-		return s.previous.Record.Seed
+		return strings.Trim(s.previous.Record.Identity["sampler.name"], `"`)
+	case r.warmStart != nil && len(samplers) > 0:
+		return samplers[0].Name
 	}
-	if s.drawnSeed == 0 {
-		s.drawnSeed = 1 + rand.Uint64N(math.MaxUint32) // short enough to type, and exact in any reader of JSON
-	}
-	return s.drawnSeed
+	return ""
 }
 
-// edition is that of the defaults that the run began with.
-func (s *session) edition() int {
-	if s.previous == nil {
-		return framework.LatestEdition
-	}
-	return s.previous.Record.Edition()
-}
-
-// chooseSampler serves a config that names none. A run keeps the sampler that it began with, and one
-// that starts from another's chains takes the registry's first.
-func (s *session) chooseSampler(r *runState) error {
-	p, samplers := r.parts, s.job.Registry.Samplers
-	var name string
-	switch {
-	case s.config.Sampler.Name != "":
-		return nil
-	case s.previous != nil:
-		name = strings.Trim(s.previous.Record.Identity["sampler.name"], `"`)
-	default:
-		for i, entry := range samplers {
-			if i == 0 || r.warmStart == nil && entry.Suits != nil && entry.Suits(p.spec(), r.setup) {
-				name = entry.Name
-			}
-		}
-	}
-	return p.findSampler(&samplers, name)
-}
-
-func (s *session) newRecord(r *runState) (store.Record, error) {
+func (s *session) newRecord(r *runState, warnings []string) (store.Record, error) {
 	c, p, seed := s.config, r.parts, int64(r.setup.Seed)
-	identity := p.identity()
-	identity["seed"] = fmt.Sprint(seed)
-	if r.setup.Edition > 1 {
-		identity[store.EditionKey] = strconv.Itoa(r.setup.Edition)
-	}
+	identity := p.Identity()
 	if r.warmStart != nil {
 		identity[warmStartKey] = fmt.Sprintf("iteration %d of a run with seed %d", r.warmStart.old.Iteration,
 			r.warmStart.old.Record.Seed)
 	} else if s.resumes() && s.previous.Record.Identity[warmStartKey] != "" {
 		identity[warmStartKey] = s.previous.Record.Identity[warmStartKey]
 	}
-	if len(c.Params) == 0 {
-		identity["the model's own parameters"] = hashSupports(p.spec().Params)
-	}
 	dir, err := filepath.Abs(s.job.Dir)
-	spec := p.spec()
+	spec := p.Spec()
 	record := store.Record{
-		Version: version.String(), LastEdition: framework.LatestEdition,
+		Version: version.String(), LastEdition: framework.LatestEdition, Hashes: s.hashes, Warnings: warnings,
 		Config: c.Resolved(seed), ConfigPath: c.File, RunPath: dir, Seed: uint64(seed), Identity: identity,
 		TotalChains: c.Chains, FirstChain: s.own.first, Chains: s.own.count,
 		Draws: c.Draws, Thin: c.Output.Thin, KeepWarmup: c.Output.Warmup,
-		Labels: store.NewLabels(spec, p.data), Observed: spec.Observed, ImproperPrior: spec.Prior == framework.ImproperPrior,
+		Labels: store.NewLabels(spec, p.Data), Observed: spec.Observed, ImproperPrior: spec.Prior == framework.ImproperPrior,
 		PriorError: spec.PriorError, MixedPrior: spec.MixedPrior,
 	}
 	if r.setup.Edition < framework.LatestEdition {
 		record.Flaws = spec.Warnings
 	} else {
-		record.Warnings = spec.Warnings
+		record.Warnings = append(warnings, spec.Warnings...)
 	}
-	if p.data != nil {
-		identity["model.data"], record.DataNotes, record.DroppedRows = hashValues(p.data), p.data.Notes, p.data.Dropped
-		if p.data.FirstEdition { // its notes tell of rows that it should not have fitted
-			record.Flaws, record.DataNotes = slices.Concat(record.Flaws, p.data.Notes), nil
+	if p.Data != nil {
+		record.DataNotes, record.DroppedRows = p.Data.Notes, p.Data.Dropped
+		if p.Data.FirstEdition { // its notes tell of rows that it should not have fitted
+			record.Flaws, record.DataNotes = slices.Concat(record.Flaws, p.Data.Notes), nil
 		}
 	}
 	return record, err
@@ -178,27 +132,27 @@ func (s *session) newRecord(r *runState) (store.Record, error) {
 
 // newPilot builds the sampler's pilot, if it has one, and takes it to where the directory's stopped.
 func (s *session) newPilot(r *runState) error {
-	if r.parts.sampler.NewPilot == nil {
+	if r.parts.Sampler.NewPilot == nil {
 		return nil
 	}
-	pilot, err := r.parts.sampler.NewPilot(r.setup)
+	pilot, err := r.parts.Sampler.NewPilot(r.setup)
 	if err != nil || pilot == nil {
 		return err
 	}
-	r.pilot = r.parts.recipe(r.setup).DelegatePilot(pilot)
+	r.pilot = r.parts.Delegation(r.setup).DelegatePilot(pilot)
 	// A pilot that cannot show what it learned from begins again if the model may have changed.
 	witness, testable := pilot.(interface{ Points() []*framework.Point })
-	if s.previous == nil || len(s.previous.Pilot) == 0 || !testable && s.codeChanged(r) {
+	if s.previous == nil || len(s.previous.Pilot) == 0 || !testable && s.codeChanged() {
 		return nil
 	}
 	r.pilotIterations = s.previous.Iteration
 	if err := framework.Load(r.pilot, s.previous.Pilot); err != nil {
-		return s.cannotContinue(r, fmt.Sprintf("the model has changed, and the stored pilot does not fit it: %v", err))
+		return s.cannotContinue(fmt.Sprintf("the model has changed, and the stored pilot does not fit it: %v", err))
 	}
 	if !testable {
 		return nil
 	}
-	return s.recheck(r, shuffled(witness.Points()), s.effort(r))
+	return s.refuseChange(s.comparison().Points(s.halted, witness.Points(), s.effort()))
 }
 
 // endPilot keeps what the pilot has learned, for the sampler and for every checkpoint from now on.
@@ -210,14 +164,14 @@ func (r *runState) endPilot() (err error) {
 
 // newSampler builds the sampler, with the pilot's findings, and notes its plan.
 func (r *runState) newSampler() error {
-	sampler, err := r.parts.sampler.New(r.setup)
+	sampler, err := r.parts.Sampler.New(r.setup)
 	if err != nil {
-		return r.parts.explain(err)
+		return r.parts.Explain(err)
 	}
-	sampler = r.parts.recipe(r.setup).Delegate(sampler)
+	sampler = r.parts.Delegation(r.setup).Delegate(sampler)
 	plan := sampler.Plan()
 	r.sampler, r.chains, r.record.Plan = sampler, sampler.Chains(), &plan
-	return nil
+	return r.parts.Explain(r.parts.CheckLogZTarget(plan.NoEvidence))
 }
 
 // place gives every chain its starting points.
@@ -228,11 +182,11 @@ func (r *runState) place(ctx context.Context) error {
 		}
 	}
 	if err := r.sampler.Advance(ctx, 0); err != nil {
-		return r.parts.explain(err)
+		return r.parts.Explain(err)
 	}
 	for i, chain := range r.chains {
 		if points := chain.Points(); r.starts[i] == "" && len(points) > 0 {
-			r.starts[i] = hashStart(r.parts.spec().Params, points[0].X)
+			r.starts[i] = hashStart(r.parts.Spec().Params, points[0].X)
 		}
 	}
 	return nil
@@ -266,5 +220,21 @@ func (r *runState) advance(ctx context.Context, n int) (pilotDone bool, err erro
 	}
 	r.pilotIterations += n
 	pilotDone, err = r.pilot.Advance(ctx, n)
-	return pilotDone, r.parts.explain(err)
+	return pilotDone, r.parts.Explain(err)
+}
+
+// hashStart identifies a point by its continuous values, since integers may agree by chance. It is
+// empty if there are none.
+func hashStart(params framework.Params, x []float64) string {
+	var values []byte
+	for _, p := range params {
+		if p.Kind != framework.Integer {
+			values = append(values, vec.Bytes(x[:p.Size()])...)
+		}
+		x = x[p.Size():]
+	}
+	if values == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.8x", sha256.Sum256(values))
 }

@@ -76,19 +76,6 @@ func (s *session) logZError() (standardError float64, hopeless bool) {
 	return math.Inf(1), s.config.Stop.LogZ > 0 && explained && s.kept() >= patience
 }
 
-// checkLogZTarget refuses stop.log_z if there is a reason why the run gives no evidence.
-func (p *components) checkLogZTarget(noEvidence string) error {
-	var err error
-	switch target, floor := p.config.Stop.LogZ, p.spec().PriorError; {
-	case target == 0:
-	case noEvidence != "":
-		err = framework.Invalid("log_z", "this run gives no evidence as it goes, so it cannot stop on one: %s", noEvidence)
-	case target <= 1.1*floor:
-		err = framework.Invalid("log_z", "[prior] could be normalised only to ±%.2g, so this target is out of reach; raise it", floor)
-	}
-	return framework.Within(err, "stop")
-}
-
 // heedVerdict keeps a run from claiming its target when the verdict has other faults to find. More
 // draws seldom mend those, so the run ends all the same.
 func (s *session) heedVerdict(reason string) (string, error) {

@@ -89,7 +89,7 @@ func (o *warmStart) sources(record store.Record) (places []int) {
 
 // start puts the new chains where the old ones stand, with their tuning if that fits.
 func (o *warmStart) start(r *runState) error {
-	params := r.parts.spec().Params
+	params := r.parts.Spec().Params
 	var columns, sampled framework.Columns
 	for _, column := range o.old.Record.Columns() {
 		if column.Group == framework.GroupPosterior && !column.Derived {

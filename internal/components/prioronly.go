@@ -1,4 +1,4 @@
-package run
+package components
 
 import (
 	"io"
@@ -60,23 +60,23 @@ func (m *priorOnly) Close() error {
 
 // samplePrior sets aside the sampler and the proposals that were chosen for the posterior. A prior that can be drawn
 // from exactly is, and any other is left to the defaults.
-func (p *components) samplePrior(registry *framework.Registry, worker int) error {
-	model, err := p.models.get(worker)
+func (p *Set) samplePrior(worker int) error {
+	model, err := p.Model(worker)
 	if err != nil {
 		return err
 	}
-	if err := checkProper(model, p.models.priors != nil); err != nil {
+	if err := checkProper(model, p.Priors != nil); err != nil {
 		return err
 	}
-	p.config.Sampler, p.config.Proposals, p.config.Stop.LogZ, p.moves = config.Part{}, nil, 0, nil
-	exact, err := registry.Proposals.Find("proposal", "prior")
+	p.Config.Sampler, p.Config.Proposals, p.Config.Stop.LogZ, p.moves = config.Part{}, nil, 0, nil
+	exact, err := p.Registry.Proposals.Find("proposal", "prior")
 	if err == nil && framework.AbilitiesOf(model).PriorSampler != nil {
-		p.config.Proposals, p.moves = []config.Proposal{{Weight: 1, Every: 1}}, []framework.Move{{Proposal: exact}}
+		p.Config.Proposals, p.moves = []config.Proposal{{Weight: 1, Every: 1}}, []framework.Move{{Proposal: exact}}
 	}
-	if len(registry.Samplers) > 0 {
-		p.config.Sampler.Name = registry.Samplers[0].Name
+	if len(p.Registry.Samplers) > 0 {
+		p.Config.Sampler.Name = p.Registry.Samplers[0].Name
 	}
-	return p.findSampler(&registry.Samplers, p.config.Sampler.Name)
+	return p.findSampler(p.Config.Sampler.Name)
 }
 
 // checkProper refuses a prior that is known to be improper. A model's own is given the benefit of the doubt, unless it

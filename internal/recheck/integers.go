@@ -1,4 +1,4 @@
-package run
+package recheck
 
 import (
 	"math"
@@ -115,45 +115,16 @@ func ruledOut(base, moved []*framework.Point) bool {
 	return logOdds < negligible && (sd < loose || mean > farEnough*sd)
 }
 
-// testIntegers notes in the latest tallies which integers are determined.
-func (s *session) testIntegers() error {
-	spec := s.state.parts.spec()
-	if s.kept() == 0 || !slices.ContainsFunc(spec.Params, func(p framework.Param) bool { return p.Kind == framework.Integer }) {
-		return nil
-	}
-	run, err := s.writer.View()
+// Integers lists the places of the integers that never moved in a series, and whose other values are ruled out.
+func Integers(model framework.Model, run *store.Run, series int) ([]int, error) {
+	run = run.Every((run.Rows(store.Kept) + probeDraws - 1) / probeDraws)
+	points, err := readPoints(run, series, run.Rows(store.Kept))
 	if err != nil {
-		return err
+		return nil, err
 	}
-	run = run.Every((s.kept() + probeDraws - 1) / probeDraws)
-	tallies := slices.Clone(s.latest.Tallies)
-	for i := range tallies {
-		draws, err := readRows(run, i*run.Record.Walkers(), store.Range{To: run.Rows(store.Kept)}, spec.Params.Size())
-		if err != nil {
-			return err
-		}
-		err = s.await(func() (err error) {
-			tallies[i].Determined, err = determinedIntegers(s.state.parts.models.instance(0).model, draws)
-			return err
-		})
-		if err != nil {
-			return err
-		}
+	draws := make([][]float64, len(points))
+	for i, p := range points {
+		draws[i] = p.X
 	}
-	s.latest.Tallies = tallies
-	return nil
-}
-
-// readRows returns the first width values of some kept draws of a series.
-func readRows(run *store.Run, series int, rows store.Range, width int) ([][]float64, error) {
-	columns := make([]float64, rows.Len()*width)
-	err := run.Read(store.Kept, series, rows, store.Range{To: width}, columns)
-	table := make([][]float64, rows.Len())
-	for i := range table {
-		table[i] = make([]float64, width)
-		for j := range width {
-			table[i][j] = columns[j*rows.Len()+i]
-		}
-	}
-	return table, err
+	return determinedIntegers(model, draws)
 }

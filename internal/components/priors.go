@@ -1,4 +1,4 @@
-package run
+package components
 
 import (
 	"cmp"
@@ -9,17 +9,18 @@ import (
 	"temper.example/temper/framework/datafile"
 	"temper.example/temper/framework/priors"
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/humanize"
 )
 
 // declarePriors lists [params] and [prior], with the files of tabulated priors read in, so that a plugin needs no file.
-func (p *components) declarePriors() error {
+func (p *Set) declarePriors() error {
 	p.priorTables = map[string]string{}
-	for _, param := range p.config.Params {
+	for _, param := range p.Config.Params {
 		if param.Name == priors.Joint {
 			return framework.Within(framework.Invalid(param.Name, "a parameter cannot have this name"), "params")
 		}
 		if file := param.File(); file != "" {
-			columns, err := readTabulated(p.config.Path(file), param.Value.(map[string]any))
+			columns, err := readTabulated(p.Config.Path(file), param.Value.(map[string]any))
 			if err != nil {
 				return framework.Within(err, "params", param.Name, "file")
 			}
@@ -28,8 +29,8 @@ func (p *components) declarePriors() error {
 		}
 		p.declarations = append(p.declarations, priors.Declaration{Name: param.Name, Value: param.Value})
 	}
-	if len(p.config.Prior) > 0 {
-		p.declarations = append(p.declarations, priors.Declaration{Name: priors.Joint, Value: p.config.Prior})
+	if len(p.Config.Prior) > 0 {
+		p.declarations = append(p.declarations, priors.Declaration{Name: priors.Joint, Value: p.Config.Prior})
 	}
 	return nil
 }
@@ -50,7 +51,7 @@ func readTabulated(path string, keys map[string]any) (*framework.Data, error) {
 		return nil, err
 	}
 	if !named && len(data.Arrays) != 2 {
-		return nil, framework.Invalid("", "%s has the columns %s; name two of them with the keys grid and density", path, listed(data.Names()))
+		return nil, framework.Invalid("", "%s has the columns %s; name two of them with the keys grid and density", path, humanize.List(data.Names(), 12))
 	}
 	columns := &framework.Data{}
 	for i, key := range tabulatedKeys {
@@ -58,7 +59,7 @@ func readTabulated(path string, keys map[string]any) (*framework.Data, error) {
 			i = slices.IndexFunc(data.Arrays, func(a *framework.Array) bool { return a.Name == keys[key] })
 		}
 		if i < 0 {
-			return nil, framework.Invalid("", "%s must name a column of %s: one of %s", key, path, listed(data.Names()))
+			return nil, framework.Invalid("", "%s must name a column of %s: one of %s", key, path, humanize.List(data.Names(), 12))
 		}
 		a := data.Arrays[i]
 		if a.NotNumbers != "" || a.Levels != nil {

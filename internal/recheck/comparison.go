@@ -1,4 +1,6 @@
-package run
+// Package recheck asks a model again about a run's draws, and about points near them. A run holds the draws
+// of one model, so this comes before it goes on, is shown as finished, or is used with its model.
+package recheck
 
 import (
 	"cmp"
@@ -6,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"time"
 
 	"temper.example/temper/framework"
 )
@@ -18,25 +21,25 @@ const (
 	noiseFactor, noiseRepeats, loudestNoise = 10, 8, 0.1
 )
 
-// comparison holds a model's answers against stored ones.
-type comparison struct {
-	models  *instances
-	spec    framework.Spec
-	workers int
-	// rounding is the relative difference that another compiler or processor may make.
-	rounding float64
+// Comparison holds a model's answers against stored ones.
+type Comparison struct {
+	// Model returns the instance for one of the Workers.
+	Model   func(worker int) (framework.Model, error)
+	Spec    framework.Spec
+	Workers int
+	// Single allows for a model that works in single precision.
+	Single bool
+	// Densities, if above 0, limits the comparison to the log prior (1), or to that and the log likelihood (2).
+	Densities int
+
 	// noise is the difference that the model's own noise explains, for each of its answers.
 	noise []float64
 }
 
-func (s *session) newComparison(r *runState) *comparison {
-	c := &comparison{models: r.parts.models, spec: r.parts.spec(), workers: min(s.job.Workers, s.own.count), rounding: 1e-10}
-	// An unchanged vectorised model may work in single precision, and round by the size of its batch.
-	if s.config.Model.Options["vectorized"] == true && s.previous != nil &&
-		s.previous.Record.Hashes["model"] == r.record.Hashes["model"] {
-		c.rounding = 1e-5
-	}
-	return c
+// Effort says how many points to test: the fewest, and then up to the most while the time lasts.
+type Effort struct {
+	Fewest, Most int
+	Time         time.Duration
 }
 
 // answersOf lists a point's log prior, log likelihood and derived values, as a sampler stores them.
@@ -51,14 +54,14 @@ func answersOf(p *framework.Point) []float64 {
 }
 
 // name says what the answer at place i is, and whether it is a log density.
-func (c *comparison) name(i int) (name string, density bool) {
+func (c *Comparison) name(i int) (name string, density bool) {
 	if i < 2 {
 		return []string{"log prior", "log likelihood"}[i], true
 	}
 	i -= 2
-	for k, v := range slices.Concat(c.spec.Derived, c.spec.Pointwise) {
+	for k, v := range slices.Concat(c.Spec.Derived, c.Spec.Pointwise) {
 		if i < v.Size() {
-			return "value of " + v.Label(i), k >= len(c.spec.Derived)
+			return "value of " + v.Label(i), k >= len(c.Spec.Derived)
 		}
 		i -= v.Size()
 	}
@@ -66,19 +69,19 @@ func (c *comparison) name(i int) (name string, density bool) {
 }
 
 // evaluate returns the model's answers at the stored points.
-func (c *comparison) evaluate(stored []*framework.Point) ([]*framework.Point, error) {
-	points, errs := make([]*framework.Point, len(stored)), make([]error, min(c.workers, len(stored)))
+func (c *Comparison) evaluate(stored []*framework.Point) ([]*framework.Point, error) {
+	points, errs := make([]*framework.Point, len(stored)), make([]error, min(c.Workers, len(stored)))
 	for i, was := range stored {
-		points[i] = framework.NewPoint(c.spec)
+		points[i] = framework.NewPoint(c.Spec)
 		// A stored draw's seed is not kept, so its random values cannot be asked for again.
-		points[i].WantGradient, points[i].WantDerived = was.WantGradient, was.WantDerived && !c.spec.RandomDerived
+		points[i].WantGradient, points[i].WantDerived = was.WantGradient, was.WantDerived && c.Densities == 0 && !c.Spec.RandomDerived
 		copy(points[i].X, was.X)
 	}
 	var group sync.WaitGroup
 	for worker := range errs {
 		group.Go(func() {
 			defer framework.CatchPanic(&errs[worker])
-			model, err := c.models.get(worker)
+			model, err := c.Model(worker)
 			if err == nil {
 				err = framework.EvaluateAll(model, points[worker*len(points)/len(errs):(worker+1)*len(points)/len(errs)])
 			}
@@ -90,7 +93,7 @@ func (c *comparison) evaluate(stored []*framework.Point) ([]*framework.Point, er
 }
 
 // difference describes the first answer that has changed, or is empty.
-func (c *comparison) difference(stored []*framework.Point) (string, error) {
+func (c *Comparison) difference(stored []*framework.Point) (string, error) {
 	points, err := c.evaluate(stored)
 	if err != nil {
 		return "", err
@@ -111,7 +114,7 @@ func (c *comparison) difference(stored []*framework.Point) (string, error) {
 			is[i] = point.LogLike // as the model gave it
 		}
 		name, _ := c.name(i)
-		text := fmt.Sprintf("its %s was %v and is now %v at %s", name, was[i], is[i], c.spec.Params.Format(point.X))
+		text := fmt.Sprintf("its %s was %v and is now %v at %s", name, was[i], is[i], c.Spec.Params.Format(point.X))
 		if c.noise[i] > loudestNoise && i < 2 {
 			text += ", and it gives another answer each time that it is asked"
 		}
@@ -121,11 +124,15 @@ func (c *comparison) difference(stored []*framework.Point) (string, error) {
 }
 
 // firstChange is the place of the first answer that differs by more than rounding and noise, or -1.
-func (c *comparison) firstChange(was, is []float64) int {
+func (c *Comparison) firstChange(was, is []float64) int {
 	const derivedRounding = 1e-6
-	for i := range min(len(was), len(is)) {
+	rounding := 1e-10 // the relative difference that another compiler or processor may make
+	if c.Single {
+		rounding = 1e-5
+	}
+	for i := range min(len(was), len(is), cmp.Or(c.Densities, len(is))) {
 		gap, size := math.Abs(was[i]-is[i]), min(math.Abs(was[i]), math.Abs(is[i]))
-		if cmp.Compare(was[i], is[i]) == 0 || gap <= c.rounding*(1+size) {
+		if cmp.Compare(was[i], is[i]) == 0 || gap <= rounding*(1+size) {
 			continue
 		}
 		noise := 0.0
@@ -144,10 +151,10 @@ func (c *comparison) firstChange(was, is []float64) int {
 }
 
 // measureNoise asks about one point several times over.
-func (c *comparison) measureNoise(point *framework.Point) error {
+func (c *Comparison) measureNoise(point *framework.Point) error {
 	repeats, err := c.evaluate(slices.Repeat([]*framework.Point{point}, noiseRepeats))
 	if c.noise == nil {
-		c.noise = make([]float64, 2+c.spec.DerivedSize())
+		c.noise = make([]float64, 2+c.Spec.DerivedSize())
 	}
 	first := answersOf(point)
 	for _, repeat := range repeats {
