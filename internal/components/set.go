@@ -14,6 +14,7 @@ import (
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/humanize"
 	"temper.example/temper/internal/pluginhost"
+	"temper.example/temper/internal/pluginhost/delegation"
 )
 
 // Set is the components of one config. Fill in the first group of fields, and call [Set.Find].
@@ -199,8 +200,8 @@ func (p *Set) SamplerSetup(first, chains int) framework.SamplerSetup {
 }
 
 // Delegation is what the model's plugin, if it has one, needs to run the chains itself.
-func (p *Set) Delegation(setup framework.SamplerSetup) pluginhost.SamplerSpec {
-	return pluginhost.SamplerSpec{
+func (p *Set) Delegation(setup framework.SamplerSetup) delegation.Spec {
+	return delegation.Spec{
 		Sampler: p.Sampler, Setup: setup, Priors: p.Priors, PluginProposals: len(p.sources) > 1, Likelihood: p.Likelihood,
 	}
 }

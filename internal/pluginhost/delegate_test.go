@@ -8,10 +8,12 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/priors"
 	"temper.example/temper/internal/pluginhost"
+	"temper.example/temper/internal/pluginhost/delegation"
 	"temper.example/temper/proposals"
 	"temper.example/temper/samplers"
 )
@@ -51,8 +53,8 @@ func (c counted) EvaluateBatch(points []*framework.Point) error {
 	return framework.EvaluateAll(c.Model, points)
 }
 
-// delegation is a tempered run of a plugin's model, with a pilot.
-type delegation struct {
+// delegated is a tempered run of a plugin's model, with a pilot.
+type delegated struct {
 	keys, options framework.Options
 	model         string
 	priors        []priors.Declaration
@@ -66,7 +68,7 @@ type outcome struct {
 	crossed int64
 }
 
-func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
+func (d delegated) run(t *testing.T, delegate bool) (outcome, error) {
 	entry := must(newHost(t).Model(self(d.keys), d.model))
 	data := &framework.Data{Arrays: []*framework.Array{{Variable: framework.Variable{Name: "y", Shape: []int{2}}, Values: []float64{1, 2}}}}
 	var compiled *priors.Priors
@@ -82,8 +84,9 @@ func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
 			return must(entry.New(framework.ModelSetup{Options: d.options, Data: data, Params: params, Worker: worker}))
 		})
 	}
-	spec := pluginhost.SamplerSpec{
+	spec := delegation.Spec{
 		Sampler: samplers.ParallelTempering, Priors: compiled, Likelihood: func(worker int) framework.Model { return likelihoods[worker]() },
+		SlowCall: time.Hour, // which takes the clock out of the choice of where chains run
 		Setup: framework.SamplerSetup{
 			Options: framework.Options{}, Moves: d.moves, Seed: 1, FirstChain: 2, Chains: 3, Warmup: 40, Workers: d.workers,
 			Thin: 2, KeepWarmup: true, KeepHot: true,
@@ -133,7 +136,7 @@ func (d delegation) run(t *testing.T, delegate bool) (outcome, error) {
 }
 
 // compare checks that delegating changes no draw, and reports whether it spared most crossings.
-func (d delegation) compare(t *testing.T, reference delegation) (spared bool) {
+func (d delegated) compare(t *testing.T, reference delegated) (spared bool) {
 	t.Helper()
 	want, got := must(reference.run(t, false)), must(d.run(t, true))
 	if got.stored != want.stored {
@@ -147,8 +150,7 @@ var linked = []priors.Declaration{
 }
 
 func TestChainsInAPluginGiveTheSameBits(t *testing.T) {
-	pluginhost.CountEveryCallAsQuick(t)
-	cases := map[string]delegation{
+	cases := map[string]delegated{
 		"default moves": {model: "sky", workers: 2},
 		"spare workers": {model: "sky", workers: 5},
 		"blocks": {model: "sky", workers: 1, moves: []framework.Move{
@@ -158,7 +160,7 @@ func TestChainsInAPluginGiveTheSameBits(t *testing.T) {
 		"priors": {model: "formula", options: framework.Options{"likelihood": "y ~ normal(x, scale)"}, workers: 2, priors: linked},
 	}
 	for _, proposal := range builtins().Proposals {
-		cases[proposal.Name] = delegation{model: "sky", workers: 1, moves: []framework.Move{{Proposal: proposal}}}
+		cases[proposal.Name] = delegated{model: "sky", workers: 1, moves: []framework.Move{{Proposal: proposal}}}
 	}
 	for name, d := range cases {
 		t.Run(name, func(t *testing.T) {
@@ -170,14 +172,13 @@ func TestChainsInAPluginGiveTheSameBits(t *testing.T) {
 }
 
 func TestChainsStayWhereThePluginWouldDiffer(t *testing.T) {
-	pluginhost.CountEveryCallAsQuick(t)
 	impostor := proposals.AdaptiveNormal
 	impostor.New = func(setup framework.ProposalSetup) (framework.Proposal, error) {
 		setup.Coordinates = []framework.Coordinate{setup.Coordinates[0], setup.Coordinates[0]}
 		return proposals.AdaptiveNormal.New(setup)
 	}
 	walk := []framework.Move{{Proposal: proposals.AdaptiveNormal}}
-	for name, d := range map[string]delegation{
+	for name, d := range map[string]delegated{
 		"a built-in's name on other code": {moves: []framework.Move{{Proposal: impostor}}},
 		"a model that changes the point":  {moves: walk, model: "careless", priors: linked},
 		"timeout":                         {moves: walk, keys: framework.Options{"timeout": "1m"}},
@@ -194,7 +195,7 @@ func TestChainsStayWhereThePluginWouldDiffer(t *testing.T) {
 
 func TestDescribeSaysWhereChainsRun(t *testing.T) {
 	model := must(must(newHost(t).Model(self(nil), "sky")).New(framework.ModelSetup{}))
-	spec := pluginhost.SamplerSpec{Likelihood: func(int) framework.Model { return model }}
+	spec := delegation.Spec{Likelihood: func(int) framework.Model { return model }}
 	if remark := spec.Describe(); !strings.Contains(remark, "runs the chains itself") {
 		t.Errorf("a matching plugin gets %q", remark)
 	}
@@ -205,8 +206,7 @@ func TestDescribeSaysWhereChainsRun(t *testing.T) {
 }
 
 func TestFaultsInDelegatedChains(t *testing.T) {
-	pluginhost.CountEveryCallAsQuick(t)
-	sound := delegation{model: "sky", workers: 2, moves: []framework.Move{{Proposal: proposals.AdaptiveNormal}}}
+	sound := delegated{model: "sky", workers: 2, moves: []framework.Move{{Proposal: proposals.AdaptiveNormal}}}
 	faulty := sound
 	faulty.options = framework.Options{"fault": "crash", "every": 400}
 	faulty.compare(t, sound)

@@ -1,23 +1,29 @@
-package pluginhost
+package delegation
 
 import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"sync"
 	"time"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/pluginhost"
 	"temper.example/temper/plugins/protocol"
 	"temper.example/temper/plugins/protocol/wire"
 )
 
-// slowCalls are the times for a call past which its crossing, of a few microseconds, is not worth
-// saving. The first stakes a stretch on each crash. The second also leaves workers idle, since a chain
-// inside a plugin can use only one.
-var slowCalls = [2]time.Duration{200 * time.Microsecond, 20 * time.Microsecond}
+// Past slowCall, a call's crossing of a few microseconds is not worth the stretch that each crash would cost.
+// The limit is a tenth of that if it would leave workers idle, since a chain inside a plugin can use only one.
+const slowCall = 200 * time.Microsecond
+
+// share is the parts from one place up to another, which one worker's process advances.
+type share struct {
+	*pluginhost.Executor
+	chains   []byte // a wire.Chains
+	from, to int
+}
 
 // delegate advances a sampler or a pilot in a plugin's processes. The true state stays here, and goes
 // out and back with each request. Whatever goes wrong over there, the same iterations are made here
@@ -27,7 +33,7 @@ type delegate struct {
 	chains      []framework.Chain // nil for a pilot
 	here        func(ctx context.Context, n int) (done bool, err error)
 	evaluations func() int
-	executors   []*executor
+	shares      []share
 	slowCall    time.Duration
 
 	// quick says that the last evaluations were not slow, and refused that the plugin cannot repeat these chains.
@@ -39,7 +45,7 @@ func (d *delegate) advance(ctx context.Context, n int) (done bool, err error) {
 	began, before := time.Now(), d.evaluations()
 	defer func() {
 		calls := d.evaluations() - before
-		d.quick = calls > 0 && time.Since(began)*time.Duration(len(d.executors))/time.Duration(calls) < d.slowCall
+		d.quick = calls > 0 && time.Since(began)*time.Duration(len(d.shares))/time.Duration(calls) < d.slowCall
 	}()
 	if n <= 0 || !d.quick || d.refused {
 		return d.here(ctx, n)
@@ -77,33 +83,29 @@ func (d *delegate) check(ctx context.Context) (done bool, err error) {
 	states, err := wire.SaveAll(d.parts)
 	if err == nil && !slices.EqualFunc(states, reply.States, bytes.Equal) {
 		d.refused = true
-		p := d.executors[0].model.worker.plugin
-		p.host.Logger.Warn("a plugin's own samplers take other steps than temper's, so each call will cross to it",
-			"plugin", p.source.label)
+		d.shares[0].Warn("a plugin's own samplers take other steps than temper's, so each call will cross to it")
 	}
 	return done, err
 }
 
-// ask joins the executors' replies. It gives none if one died, refused or failed.
+// ask joins the shares' replies. It gives none if one died, refused or failed.
 func (d *delegate) ask(ctx context.Context, n int) (*protocol.Advanced, error) {
 	states, err := wire.SaveAll(d.parts)
 	if err != nil || ctx.Err() != nil || d.refused {
 		return nil, err
 	}
-	replies, faults := make([]*protocol.Advanced, len(d.executors)), make([]error, len(d.executors))
+	replies, lost, faults := make([]*protocol.Advanced, len(d.shares)), make([]bool, len(d.shares)), make([]error, len(d.shares))
 	began := time.Now()
 	var asking sync.WaitGroup
-	for i, e := range d.executors {
-		asking.Go(func() { replies[i], faults[i] = e.advance(states[e.from:e.to], n) })
+	for i, e := range d.shares {
+		asking.Go(func() { replies[i], lost[i], faults[i] = e.Advance(e.chains, states[e.from:e.to], n) })
 	}
 	asking.Wait()
 	framework.AddTiming(ctx, framework.Timing{Elsewhere: time.Since(began)})
 	all := &protocol.Advanced{Done: replies[0].GetDone()}
 	for i, reply := range replies {
-		if lost, ok := errors.AsType[*lostCall](faults[i]); ok {
-			d.executors[i].model.worker.reportRestart(lost)
-		} else if reply == nil {
-			d.refused, err = true, cmp.Or(err, faults[i])
+		if reply == nil {
+			d.refused, err = d.refused || !lost[i], cmp.Or(err, faults[i])
 		} else {
 			all.States = append(all.States, reply.States...)
 			all.Warmup, all.Draws = append(all.Warmup, reply.Warmup...), append(all.Draws, reply.Draws...)
@@ -113,26 +115,4 @@ func (d *delegate) ask(ctx context.Context, n int) (*protocol.Advanced, error) {
 		return nil, err
 	}
 	return all, nil
-}
-
-// executor advances some of the parts in one worker's process.
-type executor struct {
-	model    *remoteModel
-	chains   []byte // a wire.Chains
-	from, to int
-	// home is the connection in whose process the chains have been built.
-	home *connection
-}
-
-func (e *executor) advance(states [][]byte, n int) (*protocol.Advanced, error) {
-	w := e.model.worker
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	request := &protocol.Advance{Id: e.model.id, States: states, Iterations: int64(n)}
-	if e.home == nil || e.home != w.connection {
-		request.Chains = e.chains
-	}
-	reply, err := w.attempt(&e.model.instance, &protocol.Request{Advance: request}, 0)
-	e.home = w.connection
-	return reply.GetAdvanced(), err
 }

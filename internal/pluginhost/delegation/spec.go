@@ -1,16 +1,20 @@
-package pluginhost
+// Package delegation runs chains inside the Go plugin that serves their model, where a call costs no crossing between
+// processes. The plugin must declare the host's version of the samplers, and take the same steps whenever it is checked.
+package delegation
 
 import (
+	"cmp"
 	"context"
+	"time"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/priors"
+	"temper.example/temper/internal/pluginhost"
 	"temper.example/temper/plugins/protocol/wire"
 )
 
-// SamplerSpec is what a sampler was built from. With it a Go plugin can build the same chains beside
-// its model, where a call costs no crossing between processes.
-type SamplerSpec struct {
+// Spec is what a sampler was built from. With it a Go plugin can build the same chains.
+type Spec struct {
 	Sampler framework.SamplerEntry
 	Setup   framework.SamplerSetup
 	Priors  *priors.Priors // nil without [params]
@@ -18,25 +22,23 @@ type SamplerSpec struct {
 	PluginProposals bool
 	// Likelihood returns a worker's model without Priors.
 	Likelihood func(worker int) framework.Model
+	// SlowCall, if set, replaces the time for a call past which the chains stay here.
+	SlowCall time.Duration
 }
 
 const canDelegate = ", which runs the chains itself if calls are quick"
 
 // Describe follows the words "in a plugin", to tell the user of a Go plugin where the chains will run.
-func (s SamplerSpec) Describe() string {
+func (s Spec) Describe() string {
 	const crosses = "; each call crosses to it, since "
-	model, ok := s.Likelihood(0).(*remoteModel)
-	if !ok {
+	switch e := pluginhost.NewExecutor(s.Likelihood(0)); {
+	case e == nil:
 		return ""
-	}
-	switch p := model.worker.plugin; {
-	case p.description.SamplersVersion == "":
-		return ""
-	case p.description.SamplersVersion != wire.SamplersVersion:
+	case e.SamplersVersion() != wire.SamplersVersion:
 		return crosses + "it was built with another version of temper or Go"
 	case s.PluginProposals:
 		return crosses + "a proposal is in a plugin too"
-	case p.source.timeout > 0 || p.source.recycle > 0 || !p.source.lane || s.Setup.LogEvery > 0:
+	case e.WatchesCalls() || s.Setup.LogEvery > 0:
 		return crosses + "timeout, recycle, lane = false or output.log_every is set"
 	}
 	return canDelegate
@@ -44,7 +46,7 @@ func (s SamplerSpec) Describe() string {
 
 // Delegate returns a sampler with the draws of local, which was built from the spec. Where that is
 // possible and pays, its chains advance in the processes of the model's plugin.
-func (s SamplerSpec) Delegate(local framework.Sampler) framework.Sampler {
+func (s Spec) Delegate(local framework.Sampler) framework.Sampler {
 	d := &delegate{
 		chains: local.Chains(),
 		parts:  wire.Map(local.Chains(), func(chain framework.Chain) framework.Stateful { return chain }),
@@ -62,8 +64,8 @@ func (s SamplerSpec) Delegate(local framework.Sampler) framework.Sampler {
 	return delegatedSampler{local, d}
 }
 
-// DelegatePilot is [SamplerSpec.Delegate] for the sampler's pilot.
-func (s SamplerSpec) DelegatePilot(local framework.Pilot) framework.Pilot {
+// DelegatePilot is [Spec.Delegate] for the sampler's pilot.
+func (s Spec) DelegatePilot(local framework.Pilot) framework.Pilot {
 	d := &delegate{parts: []framework.Stateful{local}, here: local.Advance, evaluations: local.Evaluations}
 	if !s.deal(d, s.Setup.Workers) {
 		return local
@@ -72,7 +74,7 @@ func (s SamplerSpec) DelegatePilot(local framework.Pilot) framework.Pilot {
 }
 
 // deal shares a delegate's parts among as many workers as it can, and reports whether the plugin may have them.
-func (s SamplerSpec) deal(d *delegate, workers int) bool {
+func (s Spec) deal(d *delegate, workers int) bool {
 	if s.Describe() != canDelegate {
 		return false
 	}
@@ -85,21 +87,21 @@ func (s SamplerSpec) deal(d *delegate, workers int) bool {
 	if s.Priors != nil {
 		chains.Priors = s.Priors.Declarations()
 	}
-	d.slowCall = slowCalls[0]
+	d.slowCall = cmp.Or(s.SlowCall, slowCall)
 	if workers > len(d.parts) {
-		workers, d.slowCall = len(d.parts), slowCalls[1]
+		workers, d.slowCall = len(d.parts), d.slowCall/10
 	}
 	for worker := range workers {
 		from, to := worker*len(d.parts)/workers, (worker+1)*len(d.parts)/workers
 		chains.FirstChain, chains.Chains = setup.FirstChain+from, to-from
 		encoded, err := chains.Encode()
-		if err != nil {
+		executor := pluginhost.NewExecutor(s.Likelihood(worker))
+		if err != nil || executor == nil {
 			return false
 		}
-		model := s.Likelihood(worker).(*remoteModel)
-		d.executors = append(d.executors, &executor{model: model, chains: encoded, from: from, to: to})
+		d.shares = append(d.shares, share{executor, encoded, from, to})
 	}
-	return len(d.executors) > 0
+	return len(d.shares) > 0
 }
 
 type delegatedSampler struct {
