@@ -111,7 +111,7 @@ func modelText(record store.Record) string {
 		program, _ := os.ReadFile(c.Path(path))
 		return string(program)
 	}
-	if inputs, ok := c.Model.Options["inputs"].([]any); ok && c.Model.Name == "network" {
+	if inputs, ok := c.Model.Options["inputs"].([]any); ok {
 		return fmt.Sprintf(strings.Repeat("`%v` ", len(inputs)), inputs...)
 	}
 	formula, _ := c.Model.Options["likelihood"].(string)

@@ -296,6 +296,9 @@ func EncodeError(err error) *protocol.Failure {
 	f := &protocol.Failure{Message: text(err.Error()), Unsupported: errors.Is(err, errors.ErrUnsupported)}
 	if input, ok := errors.AsType[*framework.InputError](err); ok {
 		f.Input, f.Key, f.Offset = true, input.Key, uint32(input.Offset)
+		if input.Column != "" {
+			f.Key, f.Offset = []string{"data", input.Column}, 0
+		}
 	}
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		f.Point = uint32(failure.Point)
@@ -306,7 +309,11 @@ func EncodeError(err error) *protocol.Failure {
 // DecodeError gives a [framework.InputError] or a [Failure].
 func DecodeError(f *protocol.Failure) error {
 	if f.Input && f.Point == 0 {
-		return &framework.InputError{Key: f.Key, Offset: int(f.Offset), Message: f.Message}
+		input := &framework.InputError{Key: f.Key, Offset: int(f.Offset), Message: f.Message}
+		if len(f.Key) == 2 && f.Key[0] == "data" {
+			input.Key, input.Column = f.Key[:1], f.Key[1]
+		}
+		return input
 	}
 	return &Failure{Message: f.Message, Unsupported: f.Unsupported, Point: int(f.Point)}
 }
