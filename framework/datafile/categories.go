@@ -17,12 +17,17 @@ import (
 type fault struct {
 	index int
 	why   string
+	isGap bool
+}
+
+func faultAt(index int, format string, args ...any) *fault {
+	return &fault{index: index, why: fmt.Sprintf(format, args...)}
 }
 
 func (f fault) explain(d *framework.Data, a *framework.Array) string {
 	text := d.Place(a, f.index) + " " + f.why
-	if len(d.Lines) > 0 && strings.HasSuffix(text, fillIn) {
-		text += `, or set missing = "drop" under [data] to leave such rows out`
+	if len(d.Lines) > 0 && f.isGap {
+		text += `, or set missing = "drop" under [data] to leave such rows out, or "impute" to have a formula sample it`
 	}
 	return text
 }
@@ -47,8 +52,8 @@ func (c *categories) code(cell []byte, index int) float64 {
 	}
 	code, known := c.codes[string(cell)]
 	if !known {
-		if why := c.whyNotLabel(cell); why != "" {
-			*c = categories{fault: &fault{index, why}, listed: c.listed}
+		if f := c.notLabelAt(index, cell); f != nil {
+			*c = categories{fault: f, listed: c.listed}
 			return 0
 		}
 		if c.codes == nil {
@@ -62,41 +67,32 @@ func (c *categories) code(cell []byte, index int) float64 {
 	return float64(code)
 }
 
-func (c *categories) whyNotLabel(cell []byte) string {
+func (c *categories) notLabelAt(index int, cell []byte) *fault {
 	switch {
 	case slices.Contains(c.listed, string(cell)):
 	case isMissing(cell):
-		return whyNotNumber(cell)
+		return notNumberAt(index, cell)
 	case string(cell) == `"`:
-		return "holds a ditto mark; write the value out"
+		return faultAt(index, "holds a ditto mark; write the value out")
 	case !utf8.Valid(cell):
-		return "holds " + quote(cell) + ", which is not UTF-8 text; save the file as UTF-8"
+		return faultAt(index, "holds %s, which is not UTF-8 text; save the file as UTF-8", quote(cell))
 	case len(cell) > maxLabelBytes:
-		return fmt.Sprintf("is longer than the %d bytes that a category's name may have; shorten it", maxLabelBytes)
+		return faultAt(index, "is longer than the %d bytes that a category's name may have; shorten it", maxLabelBytes)
 	case len(c.labels) == maxCategories:
-		return fmt.Sprintf("holds %s, which passes the limit of %d categories; "+
+		return faultAt(index, "holds %s, which passes the limit of %d categories; "+
 			"number them from 1, or if it is a number write it with no unit", quote(cell), maxCategories)
 	}
-	return ""
+	return nil
 }
 
-// finish gives an array of text its levels. If it cannot, the fault says more about the array than
-// that its first label is not a number.
+// finish sorts the labels, so that their numbers do not depend on the order of the rows, and rewrites the array's
+// provisional numbers to count from 1. If it cannot, the fault says more than that the first label is not a number.
 func (c *categories) finish(d *framework.Data, a *framework.Array) {
-	var f *fault
-	a.Levels, f = c.number(a.Values)
-	if f != nil {
-		refuse(a, f.explain(d, a))
-	}
-}
-
-// number sorts the labels, so that their numbers do not depend on the order of the rows, and
-// rewrites the provisional numbers in values to count from 1.
-func (c *categories) number(values []float64) (levels []string, problem *fault) {
 	if c.fault != nil {
-		return nil, c.fault
+		refuse(a, c.fault.explain(d, a))
+		return
 	}
-	numbers, alike := map[string]int{}, map[string]string{}
+	texts, alike := map[string]bool{}, map[string]string{}
 	allNumbers := !slices.ContainsFunc(c.labels, func(l label) bool { return !isNumber([]byte(l.text)) })
 	for i := range c.labels {
 		l := &c.labels[i]
@@ -106,23 +102,21 @@ func (c *categories) number(values []float64) (levels []string, problem *fault) 
 			key = fmt.Sprint(x)
 		}
 		if other, seen := alike[key]; seen && other != l.text && c.listed == nil {
-			return nil, &fault{l.first, fmt.Sprintf("holds %q, and an earlier row holds %q; "+
-				"spell them alike if they are one category, and less alike if they are two", l.text, other)}
+			refuse(a, faultAt(l.first, "holds %q, and an earlier row holds %q; "+
+				"spell them alike if they are one category, and less alike if they are two", l.text, other).explain(d, a))
+			return
 		}
-		alike[key], numbers[l.text] = l.text, 0
+		alike[key], texts[l.text] = l.text, true
 	}
-	levels = slices.Sorted(maps.Keys(numbers))
-	for i, level := range levels {
-		numbers[level] = i + 1
-	}
+	a.Levels = slices.Sorted(maps.Keys(texts))
 	final := make([]float64, len(c.labels))
 	for code, l := range c.labels {
-		final[code] = float64(numbers[l.text])
+		at, _ := slices.BinarySearch(a.Levels, l.text)
+		final[code] = float64(at + 1)
 	}
-	for i, code := range values {
-		values[i] = final[int(code)]
+	for i, code := range a.Values {
+		a.Values[i] = final[int(code)]
 	}
-	return levels, nil
 }
 
 // tidy removes the differences between names or labels that a reader cannot see.

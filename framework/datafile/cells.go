@@ -12,7 +12,7 @@ type Cells struct {
 	data   *framework.Data
 	reader *rowReader
 	places []int // in a row, of each array that is not from a joined file
-	row    int
+	row    int   // the last that was asked for
 }
 
 // OpenCells opens the table that d was read from.
@@ -39,17 +39,20 @@ func (c *Cells) changed() error {
 	return c.reader.source.invalid(0, "the file changed while it was being read; try again")
 }
 
-// Next returns the next row, with a cell for each array. A number with a decimal comma or grouped
-// digits is written plainly.
-func (c *Cells) Next() ([]string, error) {
-	for c.reader.line < int(c.data.Lines[c.row]) {
+// Row returns a row, counted from 0, with a cell for each array. It is quick if the rows are asked for in order. A number
+// with a decimal comma or grouped digits is written plainly.
+func (c *Cells) Row(at int) ([]string, error) {
+	if at < c.row {
+		c.reader = newRowReader(c.reader.source, c.reader.separator)
+	}
+	for c.row = at; c.reader.line < int(c.data.Lines[at]); {
 		if err := c.reader.next(); err != nil {
 			return nil, c.changed()
 		}
 	}
 	row := make([]string, len(c.data.Arrays))
 	for i, a := range c.data.Arrays {
-		if a.Per == "" {
+		if a.Per == "" && c.reader.line == int(c.data.Lines[at]) { // else the line is empty
 			if i >= len(c.places) || c.places[i] >= len(c.reader.cells) {
 				return nil, c.changed()
 			}
@@ -63,7 +66,6 @@ func (c *Cells) Next() ([]string, error) {
 			row[i] = strconv.FormatFloat(a.Values[placeOf(c.data, a, c.row)], 'f', -1, 64)
 		}
 	}
-	c.row++
 	return row, nil
 }
 

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"bytes"
-	"fmt"
 	"math"
 	"slices"
 
@@ -91,7 +90,7 @@ func (c *column) finish(d *framework.Data, a *framework.Array, marks decimalMark
 		return
 	}
 	first := c.firsts[notNumber]
-	a.NotNumbers = fault{first.index, whyNotNumber(first.text)}.explain(d, a)
+	a.NotNumbers = notNumberAt(first.index, first.text).explain(d, a)
 	numbers := 0
 	for i := range c.categories.labels {
 		l := &c.categories.labels[i]
@@ -126,8 +125,8 @@ func (m *decimalMarks) note(c *column) {
 func (m decimalMarks) check(c *column) *fault {
 	has := func(s spelling) bool { return c.counts[s] > 0 }
 	unsure := func(s spelling, mark string) *fault {
-		return &fault{c.firsts[s].index, fmt.Sprintf("holds %s, where the %s may be a decimal mark or may group thousands; "+
-			"save the file with decimal points, commas between cells, and no thousands separators", quote(c.firsts[s].text), mark)}
+		return faultAt(c.firsts[s].index, "holds %s, where the %s may be a decimal mark or may group thousands; "+
+			"save the file with decimal points, commas between cells, and no thousands separators", quote(c.firsts[s].text), mark)
 	}
 	switch {
 	case has(point) && has(comma):
@@ -135,8 +134,8 @@ func (m decimalMarks) check(c *column) *fault {
 		if later.index < earlier.index {
 			earlier, later = later, earlier
 		}
-		return &fault{later.index, fmt.Sprintf("holds %s, and row %d holds %s; use one decimal mark throughout",
-			quote(later.text), earlier.index+1, quote(earlier.text))}
+		return faultAt(later.index, "holds %s, and row %d holds %s; use one decimal mark throughout",
+			quote(later.text), earlier.index+1, quote(earlier.text))
 	case has(maybeComma) && !has(comma) && (has(point) || has(maybePoint) || m.point || !m.comma):
 		return unsure(maybeComma, "comma")
 	case has(maybePoint) && !has(point) && (m.comma || m.commaLikely && !m.point):

@@ -2,7 +2,6 @@ package datafile
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 	"time"
 
@@ -75,11 +74,10 @@ func (d *dates) add(cell []byte, index int) {
 	switch {
 	case form < 0 && isMissing(cell):
 	case form < 0:
-		d.fault = &fault{index, "holds " + quote(cell) + ", which is not a date like those above; " +
-			"write it as 2024-01-31 or 2024-01-31 14:05:00"}
+		d.fault = faultAt(index, "holds %s, which is not a date like those above; write it as 2024-01-31 or 2024-01-31 14:05:00", quote(cell))
 	case index > 0 && timeForms[form].kind != timeForms[d.form].kind:
-		d.fault = &fault{index, fmt.Sprintf("holds %s, %s, and the row above holds %s; write them alike",
-			quote(cell), timeForms[form].kind, timeForms[d.form].kind)}
+		d.fault = faultAt(index, "holds %s, %s, and the row above holds %s; write them alike",
+			quote(cell), timeForms[form].kind, timeForms[d.form].kind)
 	default:
 		d.days, d.form = append(d.days, days), form
 	}

@@ -121,20 +121,10 @@ func isTitle(rows []row, i, width int) bool {
 		setApart := r.line > previous.line+1 || bytes.HasPrefix(previous.cells[0], []byte("#")) ||
 			len(previous.cells) != len(r.cells) || filled(previous.cells) < filled(r.cells)
 		if setApart && r.numbers == 0 && r.words >= filled(r.cells)-1 && len(r.cells) == width && rows[j+1].numbers > 0 {
-			return !bytes.EqualFold(r.cells[0], first) && r.words > 1 && numbersUnder(r, rows[j+1:])
+			return !bytes.EqualFold(r.cells[0], first) && r.words > 1 && isHeaderOfNumbers(r, rows[j+1:])
 		}
 		if isNumber(r.cells[0]) || r.numbers > 0 && filled(r.cells) > 2 {
 			break
-		}
-	}
-	return false
-}
-
-// numbersUnder reports whether some column has a word in the header and a number in the next row.
-func numbersUnder(header row, below []row) bool {
-	for i, cell := range below[0].cells[:min(len(below[0].cells), len(header.cells))] {
-		if isNumber(cell) && !isMissing(header.cells[i]) {
-			return true
 		}
 	}
 	return false

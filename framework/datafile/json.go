@@ -309,7 +309,7 @@ func (e *entry) interpret(text []byte, index int) float64 {
 	}
 	e.labels++
 	if e.notNumber == nil {
-		e.notNumber = &fault{index, whyNotNumber(text)}
+		e.notNumber = notNumberAt(index, text)
 	}
 	e.dates.add(text, index)
 	code := e.categories.code(text, index)

@@ -41,7 +41,12 @@ func scanNumber(text []byte, point byte) (x float64, length, mark int) {
 	if count == 0 {
 		return 0, 0, -1
 	}
-	end := i + exponentLength(text[i:])
+	end := i
+	if i < len(text) && text[i]|0x20 == 'e' {
+		for end++; end < len(text) && (text[end]-'0' <= 9 || text[end] == '-' || text[end] == '+'); {
+			end++
+		}
+	}
 	if end == i && count < len(powersOfTen) && digits <= 1<<53 {
 		x = float64(int64(digits)) / powersOfTen[decimals]
 		if text[0] == '-' {
@@ -59,24 +64,6 @@ func scanNumber(text []byte, point byte) (x float64, length, mark int) {
 		return 0, 0, -1
 	}
 	return x, end, mark
-}
-
-func exponentLength(text []byte) int {
-	if len(text) < 2 || text[0]|0x20 != 'e' {
-		return 0
-	}
-	i := 1
-	if text[i] == '-' || text[i] == '+' {
-		i++
-	}
-	start := i
-	for i < len(text) && text[i]-'0' <= 9 {
-		i++
-	}
-	if i == start {
-		return 0
-	}
-	return i
 }
 
 // spelling is what a number's text shows of the file's decimal mark.
@@ -196,27 +183,23 @@ func isMissing(cell []byte) bool {
 
 // infinity reads the spellings of infinity that Stan's JSON allows.
 func infinity(text []byte) (x float64, ok bool) {
-	word := bytes.TrimLeft(text, "+-")
-	if len(text)-len(word) > 1 || !bytes.EqualFold(word, []byte("inf")) && !bytes.EqualFold(word, []byte("infinity")) {
+	if !bytes.ContainsAny(text, "fF") {
 		return 0, false
 	}
-	if text[0] == '-' {
-		return math.Inf(-1), true
-	}
-	return math.Inf(1), true
+	x, err := strconv.ParseFloat(string(text), 64)
+	return x, err == nil && math.IsInf(x, 0)
 }
 
-const fillIn = "; fill it in"
-
-// whyNotNumber ends a message that starts with the place of a cell.
-func whyNotNumber(cell []byte) string {
+// notNumberAt is the fault of a cell that should be a number.
+func notNumberAt(index int, cell []byte) *fault {
+	why := "holds " + quote(cell) + ", which is not a finite number; write a plain number such as -1234.5, with no unit"
 	switch {
 	case len(cell) == 0:
-		return "is empty" + fillIn
+		why = "is empty; fill it in"
 	case isMissing(cell):
-		return "holds " + quote(cell) + ", a missing value" + fillIn
+		why = "holds " + quote(cell) + ", a missing value; fill it in"
 	case looksLikeDate(cell) && !isTime(cell):
-		return "holds " + quote(cell) + ", which is not a number or an ISO date; write a date as 2024-01-31"
+		why = "holds " + quote(cell) + ", which is not a number or an ISO date; write a date as 2024-01-31"
 	}
-	return "holds " + quote(cell) + ", which is not a finite number; write a plain number such as -1234.5, with no unit"
+	return &fault{index: index, why: why, isGap: isMissing(cell)}
 }

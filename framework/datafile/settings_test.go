@@ -135,7 +135,7 @@ func TestNewRowsKeepTheNumbersOfAJoin(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer cells.Close()
-	if row, err := cells.Next(); fmt.Sprint(row) != "[Kent 2]" {
+	if row, err := cells.Row(0); fmt.Sprint(row) != "[Kent 2]" {
 		t.Errorf("the row is %q, %v", row, err)
 	}
 }

@@ -102,8 +102,7 @@ type pass struct {
 	*Score
 	fit           *predict.Fit
 	tail, workers int
-	// block holds a stretch of draws. It is read from the run observation by observation, if the run has them from the place
-	// stored on. Otherwise it goes by batch, observation and draw, which is quick both to write and to gather.
+	// block holds a stretch of draws, observation by observation. The run has them from the place stored on, if that is not -1.
 	stored       int
 	block, rooms []float64
 }
@@ -118,7 +117,7 @@ func (p *pass) run(ctx context.Context, terms store.Range, leftIn []float64) err
 			return err
 		}
 		err := p.each(len(estimates), func(i int, scratch []float64) error {
-			logLikes, scratch := p.gather(scratch, i, len(estimates))[:stretch.Rows.Len()], scratch[predict.StretchDraws:]
+			logLikes := p.block[i*predict.StretchDraws:][:stretch.Rows.Len()]
 			if sum := vec.Sum(logLikes); math.IsNaN(sum) || math.IsInf(sum, 0) {
 				return framework.Invalid("", "the log likelihood of %s is %v at a draw of %s; mend the model's pointwise values",
 					p.describe(terms.From+i), sum, p.Dir)
@@ -145,31 +144,14 @@ func (p *pass) fill(ctx context.Context, s predict.Stretch, terms store.Range) e
 		return run.ReadStrided(store.Kept, s.Series, s.Rows, columns, p.block, predict.StretchDraws)
 	}
 	return p.fit.Evaluate(ctx, run, s, false, func(b predict.Batch) error {
-		const tile = 256 // observations, whose part of the block stays in the cache
-		own := p.block[(b.First-s.Rows.From)*terms.Len():]
-		for first := 0; first < terms.Len(); first += tile {
+		for i := range terms.Len() {
+			own := p.block[i*predict.StretchDraws+b.First-s.Rows.From:]
 			for d, logLikes := range b.LogLikes {
-				into := own[first*predict.BatchDraws+d:]
-				for i, logLike := range logLikes[terms.From+first : min(terms.From+first+tile, terms.To)] {
-					into[i*predict.BatchDraws] = logLike
-				}
+				own[d] = logLikes[terms.From+i]
 			}
 		}
 		return nil
 	})
-}
-
-// gather gives the stretch of one of the n observations in the block.
-func (p *pass) gather(scratch []float64, i, n int) []float64 {
-	if p.stored >= 0 {
-		return p.block[i*predict.StretchDraws:]
-	}
-	type batch = [predict.BatchDraws]float64
-	for first := 0; first < predict.StretchDraws; first += predict.BatchDraws {
-		values := batch(p.block[first*n+i*predict.BatchDraws:]) // a copy cannot overlap, so it moves with no call
-		*(*batch)(scratch[first:]) = values
-	}
-	return scratch
 }
 
 // storedAt is the place in a row of the model's pointwise values, or -1 if the run lacks them. A run of the
@@ -194,7 +176,7 @@ func (p *pass) each(n int, work func(i int, scratch []float64) error) error {
 	var group sync.WaitGroup
 	for w := range faults {
 		group.Go(func() {
-			scratch := make([]float64, psis.Room(p.tail)+2*predict.StretchDraws)
+			scratch := make([]float64, psis.Room(p.tail)+predict.StretchDraws)
 			for i := w * n / len(faults); i < (w+1)*n/len(faults) && faults[w] == nil; i++ {
 				faults[w] = work(i, scratch)
 			}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"temper.example/temper/framework/datafile"
+
 	"gonum.org/v1/gonum/stat"
 
 	"temper.example/temper/framework"
@@ -18,20 +20,39 @@ import (
 	"temper.example/temper/internal/humanize"
 )
 
+// inputs is the data that is predicted for. cells repeats its rows beside their predictions, and is nil if none go by them.
+type inputs struct {
+	reading datafile.Settings
+	path    string
+	data    *framework.Data
+	cells   *datafile.Cells
+}
+
+func (in *inputs) close() {
+	if in.cells != nil {
+		in.cells.Close()
+	}
+}
+
 // table writes a line for each prediction in turn. Columns that no output needs are left out.
 type table struct {
 	out     *csv.Writer
 	outputs []framework.Output // those not yet finished
 	at      int                // in the first of them
-	inputs  *inputs
+	*inputs
 	tail    float64  // the probability beyond each bound
 	columns []string // all but the inputs'
 	line    []string
 }
 
-func newTable(out io.Writer, outputs []framework.Output, in *inputs, interval float64) (*table, error) {
-	t := &table{out: csv.NewWriter(out), outputs: outputs, inputs: in, tail: (1 - interval) / 2, columns: []string{"variable",
-		"row"}}
+func newTable(out io.Writer, outputs []framework.Output, in *inputs, interval float64) (t *table, err error) {
+	if slices.ContainsFunc(outputs, in.goesByRows) {
+		if in.cells, err = in.reading.OpenCells(in.path, in.data); err != nil {
+			return nil, err
+		}
+	}
+	t = &table{out: csv.NewWriter(out), outputs: outputs, inputs: in, tail: (1 - interval) / 2}
+	t.columns = []string{"variable", "row"}
 	need := func(wanted func(framework.Output) bool, columns ...string) {
 		if slices.ContainsFunc(outputs, wanted) {
 			t.columns = append(t.columns, columns...)
@@ -42,10 +63,24 @@ func newTable(out io.Writer, outputs []framework.Output, in *inputs, interval fl
 	t.columns = append(t.columns, "mean", "sd", "lower", "upper")
 	need(func(o framework.Output) bool { return o.Classes == nil }, "new_mean", "new_sd", "new_lower", "new_upper")
 	t.line = slices.Clone(t.columns)
-	if slices.ContainsFunc(outputs, in.fit) {
-		t.line = in.appendHeadings(t.line)
+	taken := map[string]bool{}
+	for _, name := range t.columns {
+		taken[name] = true
+	}
+	for i := 0; in.cells != nil && i < len(in.data.Arrays); i++ {
+		name := asText(in.data.Arrays[i].Name)
+		for taken[name] {
+			name += "_"
+		}
+		t.line, taken[name] = append(t.line, name), true
 	}
 	return t, t.out.Write(t.line)
+}
+
+// goesByRows reports whether an output's predictions are for rows of a table. A JSON file has none.
+func (in *inputs) goesByRows(o framework.Output) bool {
+	data := in.data
+	return o.ByRow && data != nil && len(o.Shape) > 0 && len(data.Lines) > 0 && (o.Rows != nil || o.Shape[0] == len(data.Lines))
 }
 
 // add writes the next prediction, from its expected value and a new observation at each draw.
@@ -58,22 +93,20 @@ func (t *table) add(means, outcomes []float64) error {
 	if len(o.Shape) > 1 {
 		width = o.Shape[1]
 	}
-	if at == 0 {
-		if err := t.inputs.begin(o); err != nil {
-			return err
-		}
-	}
 	row := at / width
 	if o.ByRow && o.Rows != nil {
 		row = o.Rows[row]
 	}
-	if at%width == 0 {
-		if err := t.inputs.advance(row); err != nil {
+	clear(t.line)
+	if t.goesByRows(o) {
+		cells, err := t.cells.Row(row)
+		if err != nil {
 			return err
 		}
+		for i, cell := range cells {
+			t.line[len(t.columns)+i] = asText(cell)
+		}
 	}
-	clear(t.line)
-	copy(t.line[len(t.columns):], t.inputs.row)
 	t.set("variable", asText(o.Name))
 	t.set("row", strconv.Itoa(row+1))
 	t.describe("mean", o, means)
