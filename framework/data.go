@@ -17,8 +17,9 @@ type Data struct {
 	Arrays []*Array
 	// Lines gives, for a table, the line of the file that each row came from.
 	Lines []int32
-	// Dropped counts the rows that were left out for their missing values.
-	Dropped int
+	// Dropped counts the rows that were left out for their missing values, and DroppedLines gives their lines in order.
+	Dropped      int
+	DroppedLines []int32
 	// Notes tells the user of every row that was left out, and why.
 	Notes []string
 	// FirstEdition is set for a stored run that was begun before formulas had Jacobians and masks.
@@ -167,7 +168,16 @@ func (d *Data) Numbers(name string) (*Array, error) {
 // Place says where value i of an array stands in the file.
 func (d *Data) Place(a *Array, i int) string {
 	if i < len(d.Lines) && a.Per == "" {
-		return fmt.Sprintf("%s:%d: row %d, column %q", d.Source, d.Lines[i], i+1, a.Name)
+		return fmt.Sprintf("%s:%d: row %d, column %q", d.Source, d.Lines[i], d.RowNumber(i), a.Name)
 	}
 	return d.Source + ": " + a.Label(i)
+}
+
+// RowNumber is the number, from 1, that row i of a table has among those of its file, dropped ones included.
+func (d *Data) RowNumber(i int) int {
+	if d == nil || i < 0 || i >= len(d.Lines) {
+		return i + 1
+	}
+	before, _ := slices.BinarySearch(d.DroppedLines, d.Lines[i])
+	return i + before + 1
 }

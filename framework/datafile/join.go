@@ -18,7 +18,7 @@ func (s Settings) join(c *contents, j Join, trained *framework.Data) error {
 	if err != nil {
 		return err
 	}
-	other := t.contents()
+	other := t.contents(nil)
 	key, err := findColumn(c.Data, j.On)
 	if err != nil {
 		return err
@@ -58,7 +58,7 @@ func (s Settings) join(c *contents, j Join, trained *framework.Data) error {
 			func(line int32) bool { return needed[line] })); err != nil {
 			return err
 		}
-		other = t.contents()
+		other = t.contents(nil)
 	}
 	if err := s.orderCategories(other.Data, nil); err != nil {
 		return err

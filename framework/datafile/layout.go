@@ -29,6 +29,8 @@ type layout struct {
 	fit float64
 	// regular means that the header and all rows with numbers have that width.
 	regular bool
+	// emptyIsGap means that there is one column, in which an empty line is a missing value and not double spacing.
+	emptyIsGap bool
 }
 
 type row struct {
@@ -148,6 +150,9 @@ func (l *layout) place(all []row, columns []string) bool {
 	}
 	l.regular = l.regular && 2*full > len(rows)
 	l.width, l.headerLine = len(header.cells), header.line
+	for i := 0; len(l.names) == 1 && i < len(rows); i++ {
+		l.emptyIsGap = l.emptyIsGap || rows[i].line == header.line+1 || i > 0 && rows[i].line == rows[i-1].line+1
+	}
 	return true
 }
 

@@ -18,8 +18,9 @@ type rowReader struct {
 	// The row just read. Cells last until the next call, and a quote inside one is still doubled.
 	cells [][]byte
 	line  int
-	// afterEmpty means that an empty row came before it, and quoted that its first cell is in quotes.
-	afterEmpty, quoted bool
+	// empties counts the empty lines before it, and quoted means that its first cell is in quotes.
+	empties int
+	quoted  bool
 	// width is the number of cells in the row before.
 	width int
 }
@@ -30,7 +31,7 @@ func newRowReader(s source, separator byte) *rowReader {
 
 // next reads the next row that is not empty, or returns io.EOF.
 func (r *rowReader) next() error {
-	r.width, r.afterEmpty = len(r.cells), false
+	r.width, r.empties = len(r.cells), 0
 	split := r.split
 	if r.separator == spaces {
 		split = r.splitAtSpaces
@@ -59,7 +60,7 @@ func (r *rowReader) next() error {
 		if filled(r.cells) > 0 || len(r.cells) == 1 && bytes.IndexByte(row, '"') >= 0 {
 			return nil
 		}
-		r.afterEmpty = true
+		r.empties++
 	}
 }
 

@@ -86,11 +86,10 @@ func (s Settings) readSource(source source, trained *framework.Data, build func(
 	var dropped []int32
 	var used []string
 	for {
-		c := t.contents()
+		c := t.contents(slices.Sorted(slices.Values(dropped)))
 		if err := s.apply(&c, trained); err != nil {
 			return nil, err
 		}
-		c.Dropped = len(dropped)
 		if c.Dropped > 0 {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s: dropped %d of %d rows for missing values in %s (%s)",
 				c.Source, c.Dropped, c.Dropped+len(c.Lines), strings.Join(used, ", "), describeLines(dropped)))

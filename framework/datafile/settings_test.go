@@ -77,6 +77,9 @@ func TestSettings(t *testing.T) {
 		{drop, "t,y\n1970-01-02,1\nNaT,2\n", "t y", "t[1] y[1]"},
 		{drop, "g,y\na,1\nb,NA\nc,2\nTotal,3\n", "y", "y[1 2] "},
 		{drop, "x,y\n1,NA\n2,2 kg\n3,3\n", "y", `holds "2 kg"`},
+		{drop, "y\n1\n\n\n4\n5\n\n", "y", `y[1 4 5] d.csv: dropped 2 of 5 rows for missing values in "y" (lines 3, 4)`},
+		{Settings{FirstEdition: true}, "y\n1\n\n3\n", "y", "y[1 3] "},
+		{drop, "x,y\nNA,1\n2,2\n3,2 kg\n", "x y", `d.csv:4: row 3, column "y"`},
 		{drop, "x,y\n1,NA\nNA,2\n", "x y", "none is left"},
 
 		{listed(), "g\n372\n99\n372\n1000\n", "g", "g[2 1 2 3][99 372 1000] true"},

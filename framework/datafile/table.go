@@ -39,7 +39,7 @@ func readTable(s source, settings Settings) (*table, error) {
 		columns: make([]column, len(l.names))}
 	t.keepGaps, t.impute = settings.DropMissing || settings.ImputeMissing || settings.Joins != nil, settings.ImputeMissing
 	if settings.FirstEdition {
-		t.lastData = math.MaxInt
+		t.lastData, t.emptyIsGap = math.MaxInt, false
 	}
 	if t.mostRows, err = t.boundRows(); err != nil {
 		return nil, err
@@ -115,11 +115,18 @@ func (t *table) readRows() error {
 			return err
 		}
 		cells := reader.cells
-		if reader.line < t.firstLine || len(t.leftOut) > 0 && t.leftOut[int32(reader.line)] ||
-			t.isComment(cells) || isRuler(cells) {
+		if reader.line < t.firstLine || t.isComment(cells) || isRuler(cells) {
 			continue
 		}
-		if len(t.lines) > 0 && reader.line > t.lastData && t.isFootnote(cells, reader.afterEmpty || t.footer > 0) {
+		for line := max(reader.line-reader.empties, t.firstLine); t.emptyIsGap && line < reader.line; line++ {
+			if !t.leftOut[int32(line)] && (t.headerLine > 0 || width > 0) {
+				t.addRow([][]byte{nil}, line)
+			}
+		}
+		if len(t.leftOut) > 0 && t.leftOut[int32(reader.line)] {
+			continue
+		}
+		if len(t.lines) > 0 && reader.line > t.lastData && t.isFootnote(cells, reader.empties > 0 || t.footer > 0) {
 			if t.footer == 0 {
 				t.footer = reader.line
 			}
@@ -135,20 +142,24 @@ func (t *table) readRows() error {
 		if len(cells) < len(t.columns) || filled(cells) > t.width || len(cells) != width && len(cells) != t.width {
 			return t.ragged(reader.line, len(cells))
 		}
-		for i := range t.columns {
-			c := &t.columns[i]
-			c.add(cells[i], len(t.lines), t.mostRows)
-			if t.keepGaps && c.isGap(cells[i]) {
-				c.gaps = append(c.gaps, int32(reader.line))
-			}
-		}
-		t.noteSuspect(cells)
-		t.lines, t.lastHasBlank = append(t.lines, int32(reader.line)), len(cells[0]) == 0
+		t.addRow(cells, reader.line)
 	}
 	if len(t.lines) == 0 {
 		return t.invalid(t.headerLine, "there are no rows below this header; add the data")
 	}
 	return nil
+}
+
+func (t *table) addRow(cells [][]byte, line int) {
+	for i := range t.columns {
+		c := &t.columns[i]
+		c.add(cells[i], len(t.lines), t.mostRows)
+		if t.keepGaps && c.isGap(cells[i]) {
+			c.gaps = append(c.gaps, int32(line))
+		}
+	}
+	t.noteSuspect(cells)
+	t.lines, t.lastHasBlank = append(t.lines, int32(line)), len(cells[0]) == 0
 }
 
 func (t *table) ragged(line, cells int) error {
@@ -178,9 +189,10 @@ func (t *table) isFootnote(cells [][]byte, setApart bool) bool {
 	return prose || !slices.ContainsFunc(cells, isValue)
 }
 
-// contents gives the rows that were last read, once.
-func (t *table) contents() contents {
+// contents gives the rows that were last read, once. dropped holds the lines that were left out for their gaps, in order.
+func (t *table) contents(dropped []int32) contents {
 	d := contents{&framework.Data{Source: t.name, Lines: t.lines, Notes: slices.Clone(t.notes)}, map[*framework.Array][]int32{}}
+	d.Dropped, d.DroppedLines = len(dropped), dropped
 	marks := decimalMarks{commaLikely: t.separator == ';'}
 	for _, c := range t.columns {
 		marks.note(&c)

@@ -198,7 +198,7 @@ func (s *Score) find(term int) observation {
 	o := s.responses[i]
 	found := observation{Name: o.Terms.Label(term - o.TermsAt), Row: 1 + o.Row(o.Terms, term-o.TermsAt)}
 	if found.Row > 0 && s.data != nil && found.Row <= len(s.data.Lines) {
-		found.Line = int(s.data.Lines[found.Row-1])
+		found.Row, found.Line = s.data.RowNumber(found.Row-1), int(s.data.Lines[found.Row-1])
 	}
 	return found
 }

@@ -43,6 +43,9 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	if c.other != nil {
 		result.Notes = slices.Clone(c.other.Notes)
 	}
+	if c.Spec.MixedPrior != "" {
+		result.Notes = append(result.Notes, "the file has no log_prior, for ArviZ's sensitivity: "+c.Spec.MixedPrior)
+	}
 	if c.NoSimulator != nil {
 		result.Notes = append(result.Notes, "the file has no predictive draws: "+c.NoSimulator.Error())
 	}
@@ -109,9 +112,9 @@ func (c *copier) layOut() {
 		predictive = append(predictive, "prior_predictive")
 	}
 	for i, o := range c.Responses {
-		a := store.Array{Name: o.Name, Type: framework.FloatValues, Axes: axesOf(o.Variable, o.Rows), Labels: o.Classes}
+		a := store.Array{Name: o.Name, Type: framework.FloatValues, Axes: axesOf(o.Variable, o.Rows, c.Data), Labels: o.Classes}
 		if o.TermsAt >= 0 {
-			c.logLikes[i] = c.add(framework.GroupPointwise, store.Array{Name: o.Name, Type: a.Type, Axes: axesOf(o.Terms, o.Rows)})
+			c.logLikes[i] = c.add(framework.GroupPointwise, store.Array{Name: o.Name, Type: a.Type, Axes: axesOf(o.Terms, o.Rows, c.Data)})
 		}
 		if areWhole(o.Observed) && !c.fractional[o.Name] {
 			a.Type = framework.IntValues
@@ -148,10 +151,10 @@ func countFromZero(o Response, values []float64) {
 }
 
 // axesOf labels the first axis by the rows of the data, counted from 1, if it goes by them.
-func axesOf(v framework.Variable, rows []int) []store.Axis {
+func axesOf(v framework.Variable, rows []int, data *framework.Data) []store.Axis {
 	axes := store.NumberedAxes(v)
 	for i := 0; len(axes) > 0 && axes[0].Size == len(rows) && i < len(rows); i++ {
-		axes[0].Numbers = append(axes[0].Numbers, float64(rows[i]+1))
+		axes[0].Numbers = append(axes[0].Numbers, float64(data.RowNumber(rows[i])))
 	}
 	return axes
 }
@@ -164,7 +167,7 @@ func (c *copier) addTable() {
 	axes := []store.Axis{{Name: "row", Size: len(c.Data.Lines)}}
 	hasAll := func(o Response) bool { return len(o.Rows) == len(c.Data.Lines) && slices.IsSorted(o.Rows) }
 	if i := slices.IndexFunc(c.Responses, hasAll); i >= 0 {
-		axes = store.NumberedAxes(c.Responses[i].Variable)[:1]
+		axes = axesOf(c.Responses[i].Variable, c.Responses[i].Rows, c.Data)[:1]
 	}
 	for _, column := range c.Data.Arrays {
 		isObserved := func(o Response) bool { return o.Name == column.Name && o.Classes == nil }

@@ -13,19 +13,25 @@ import (
 // otherRows is the group of predictions for another file: new observations, or the probabilities of classes.
 type otherRows struct {
 	*models.Predictor
+	data   *framework.Data
 	arrays []*store.Array // by output
 }
 
 func (c *copier) addPredictions(ctx context.Context, job Job) error {
-	p, _, err := prepare(ctx, job)
-	c.other = &otherRows{Predictor: p}
+	p, in, err := prepare(ctx, job)
+	if err == nil {
+		c.other = &otherRows{Predictor: p, data: in.data}
+	}
 	return err
 }
 
 func (r *otherRows) layOut(c *copier) {
 	r.arrays = nil
 	for _, o := range r.Outputs {
-		axes := axesOf(o.Variable, o.Rows)
+		if o.ByRow && o.Rows == nil {
+			o.Rows = r.data.RowsOf(o.Variable)
+		}
+		axes := axesOf(o.Variable, o.Rows, r.data)
 		if o.Classes != nil {
 			axes[len(axes)-1].Names = o.Classes
 		} else if o.Columns != nil {

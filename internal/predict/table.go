@@ -98,7 +98,9 @@ func (t *table) add(means, outcomes []float64) error {
 		row = o.Rows[row]
 	}
 	clear(t.line)
+	number := row + 1
 	if t.goesByRows(o) {
+		number = t.data.RowNumber(row)
 		cells, err := t.cells.Row(row)
 		if err != nil {
 			return err
@@ -108,7 +110,7 @@ func (t *table) add(means, outcomes []float64) error {
 		}
 	}
 	t.set("variable", asText(o.Name))
-	t.set("row", strconv.Itoa(row+1))
+	t.set("row", strconv.Itoa(number))
 	t.describe("mean", o, means)
 	if o.Classes != nil {
 		t.set("class", asText(o.Classes[at%width]))
