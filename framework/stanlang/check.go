@@ -17,6 +17,10 @@ type Library interface {
 	Result(name string, args []Type) (Type, bool)
 	// Callback gives the type of the function that is the first argument of a call that Result accepts.
 	Callback(name string, args []Type) (params []Type, result Type)
+	// DataOnly reports whether an argument of a function, counted from 0, may not depend on a parameter.
+	DataOnly(name string, arg int) bool
+	// Reserves reports whether a program may not define a function of this name for just these types.
+	Reserves(name string, params []Type) bool
 }
 
 type checker struct {
@@ -73,24 +77,24 @@ func hasSuffix(name string, suffixes ...string) bool {
 
 func (c *checker) announce(f *Function) {
 	types := f.paramTypes()
-	result, builtIn := c.library.Result(f.Name, types)
 	switch {
 	case hasSuffix(f.Name, "_lupdf", "_lupmf"):
 		fail(f.Pos, "define this function as _lpdf or _lpmf; the unnormalised form comes with it")
-	case hasSuffix(f.Name, "_lpdf", "_lpmf") && (len(types) == 0 || !f.Result.Is(Real)):
-		fail(f.Pos, "a log density takes the outcome first and returns a real")
+	case hasSuffix(f.Name, "_lpdf", "_lpmf") && len(types) == 0, hasSuffix(f.Name, probabilities...) && !f.Result.Is(Real):
+		fail(f.Pos, "a density or a distribution function takes the outcome first and returns a real")
 	case hasSuffix(f.Name, "_lpdf") && types[0].Base == Int:
 		fail(f.Pos, "the outcome of an _lpdf function cannot be an int; call it _lpmf")
 	case hasSuffix(f.Name, "_lpmf") && !types[0].hasInts():
 		fail(f.Pos, "the outcome of an _lpmf function must be an int; call it _lpdf")
-	case builtIn && result.Equal(f.Result) && len(types) == 0:
-		fail(f.Pos, "%s is a built-in function already", f.Name)
+	case c.library.Reserves(f.Name, types):
+		fail(f.Pos, "%s%s is a built-in function already; give this one another name", f.Name, listTypes(types))
 	}
 	for i, other := range c.functions[f.Name] {
 		if !slices.EqualFunc(types, other.paramTypes(), Type.Equal) {
 			continue
 		}
-		if other.Body != nil && f.Body != nil || !other.Result.Equal(f.Result) {
+		sameData := slices.EqualFunc(f.Params, other.Params, func(a, b *Variable) bool { return a.dataOnly == b.dataOnly })
+		if (other.Body == nil) == (f.Body == nil) || !other.Result.Equal(f.Result) || !sameData {
 			fail(f.Pos, "%s%s is declared already, at %v", f.Name, listTypes(types), other.Pos)
 		}
 		if f.Body != nil {
@@ -132,9 +136,22 @@ func leaves(s Statement) bool {
 	case *Group:
 		return slices.ContainsFunc(s.Body, leaves)
 	case *While:
-		return s.Condition.Form == Number && s.Condition.Number != 0 || leaves(s.Body)
+		return (s.Condition.Form == Number && s.Condition.Number != 0 || leaves(s.Body)) && !breaks(s.Body)
 	case *For:
-		return leaves(s.Body)
+		return leaves(s.Body) && !breaks(s.Body)
+	}
+	return false
+}
+
+// breaks reports whether s may end the loop that it is in.
+func breaks(s Statement) bool {
+	switch s := s.(type) {
+	case *Jump:
+		return s.Word == "break"
+	case *If:
+		return breaks(s.Then) || breaks(s.Else)
+	case *Group:
+		return slices.ContainsFunc(s.Body, breaks)
 	}
 	return false
 }
@@ -143,8 +160,8 @@ func (c *checker) declare(v *Variable) {
 	if other := c.variables[v.Name]; other != nil {
 		fail(v.Pos, "%s is declared already, at %v", v.Name, other.Pos)
 	}
-	if c.functions[v.Name] != nil && c.function == nil {
-		fail(v.Pos, "%s is the name of a function", v.Name)
+	if Normalised(v.Name) != v.Name {
+		fail(v.Pos, "only a function's name can end in _lupdf or _lupmf")
 	}
 	v.Slot, v.block = c.slots, c.block
 	v.dataOnly = v.dataOnly || c.block == Data || c.block == TransformedData
@@ -186,8 +203,8 @@ func (c *checker) declaration(d *Declaration, top bool) {
 func (c *checker) sized(s *Sized, top bool) {
 	for _, size := range s.Sizes {
 		c.want(size, Type{Base: Int}, "a size")
-		if top && c.block >= Parameters && !onData(size) {
-			fail(size.Pos, "a size in the %v block can depend only on data", c.block)
+		if top && size.Has(func(e *Expr) bool { return e.Draws() || e.Variable != nil && !e.Variable.dataOnly }) {
+			fail(size.Pos, "a size in the %v block can depend only on data, and cannot be drawn at random", c.block)
 		}
 	}
 	for _, part := range s.Parts {
@@ -199,20 +216,10 @@ func (c *checker) sized(s *Sized, top bool) {
 			continue
 		}
 		t := c.expr(bound)
-		if !scalar.Accepts(t) && !s.Type.Accepts(t) && !t.Is(s.Type.Base) {
-			fail(bound.Pos, "a constraint on %v cannot be of type %v", s.Type, t)
+		if !scalar.Accepts(t) && !s.Type.Equal(t) {
+			fail(bound.Pos, "a constraint on %v must be one %v or of that same type, not %v", s.Type, scalar, t)
 		}
 	}
-}
-
-// onData reports whether e mentions only data, and draws nothing.
-func onData(e *Expr) bool {
-	if e == nil {
-		return true
-	}
-	return (e.Variable == nil || e.Variable.dataOnly) && (e.Form != Call || !hasSuffix(e.Name, "_rng")) &&
-		!slices.ContainsFunc(e.Args, func(a *Expr) bool { return !onData(a) }) &&
-		!slices.ContainsFunc(e.Indices, func(i Index) bool { return !onData(i.At) || !onData(i.From) || !onData(i.To) })
 }
 
 func (c *checker) want(e *Expr, t Type, what string) {

@@ -129,9 +129,12 @@ func Normalised(name string) string {
 	return name
 }
 
+// probabilities end the names of the functions that take an outcome, and a bar after it.
+var probabilities = []string{"_lpdf", "_lupdf", "_lpmf", "_lupmf", "_cdf", "_lcdf", "_lccdf"}
+
 // permit checks that a function may be called where it is.
 func (c *checker) permit(e *Expr) {
-	conditional := hasSuffix(e.Name, "_lpdf", "_lupdf", "_lpmf", "_lupmf", "_cdf", "_lcdf", "_lccdf") && e.Form == Call
+	conditional := hasSuffix(e.Name, probabilities...) && e.Form == Call
 	switch {
 	case conditional && !e.bar && len(e.Args) > 1 && !hasSuffix(e.Name, "_cdf"): // programs with the older arrays have a comma
 		fail(e.Pos, `%s needs "|" after its first argument, not ","`, e.Name)
@@ -178,19 +181,34 @@ func (c *checker) call(e *Expr) {
 	switch {
 	case own != nil && (promotions == 0 || !builtIn):
 		e.Function, e.Type = own, own.Result
-		for i, v := range own.Params {
-			if v.dataOnly && e.Args[i].Varies {
-				fail(e.Args[i].Pos, "the argument %s of %s must be data, and this may depend on a parameter", v.Name, e.Name)
-			}
-		}
+		own.checkData(e.Args)
 	case own != nil && !slices.ContainsFunc(types, func(t Type) bool { return t.Base == Real }):
 		fail(e.Pos, "this call of %s%s could mean the built-in function or the program's; pass reals", e.Name, listTypes(types))
 	case !builtIn:
 		c.mismatch(e, name, types)
 	default:
 		e.Type = result
+		for i, a := range e.Args {
+			if c.library.DataOnly(name, i) && a.ReadsParameter() {
+				fail(a.Pos, "argument %d of %s must be data, and this may depend on a parameter", i+1, e.Name)
+			}
+		}
 		if callback != nil {
 			c.callback(e, types)
+		}
+	}
+}
+
+// ReadsParameter is Varies, but also follows the ints that operators give, as stanc does.
+func (e *Expr) ReadsParameter() bool {
+	return e.Varies || e.Form != Name && (e.Form != Call || e.operator != "" || e.Type.Base != Int) && slices.ContainsFunc(e.Args, (*Expr).ReadsParameter)
+}
+
+// checkData checks the arguments that f marks as data.
+func (f *Function) checkData(args []*Expr) {
+	for i, v := range f.Params {
+		if v.dataOnly && args[i].ReadsParameter() {
+			fail(args[i].Pos, "the argument %s of %s must be data, and this may depend on a parameter", v.Name, f.Name)
 		}
 	}
 }
@@ -199,7 +217,7 @@ func (c *checker) call(e *Expr) {
 func (c *checker) overload(e *Expr, name string, types []Type) (best *Function, fewest int) {
 	tied := false
 	for _, f := range c.functions[name] {
-		if !slices.EqualFunc(f.paramTypes(), types, Type.Accepts) {
+		if !slices.EqualFunc(f.paramTypes(), types, Type.Accepts) || e.operator != "" {
 			continue
 		}
 		promotions := 0
@@ -224,7 +242,8 @@ func (c *checker) callback(e *Expr, types []Type) {
 	f := e.Args[0]
 	params, result := c.library.Callback(e.Name, types)
 	f.Function, _ = c.overload(f, Normalised(f.Name), params)
-	if f.Function == nil || !f.Function.Result.Equal(result) || hasSuffix(f.Name, "_rng", "_lp", "_jacobian") {
+	impure := hasSuffix(f.Name, "_rng", "_lp", "_jacobian") || Normalised(f.Name) != f.Name && !strings.HasPrefix(e.Name, "reduce_sum")
+	if f.Function == nil || !f.Function.Result.Equal(result) || impure {
 		fail(f.Pos, "%s needs a plain function that takes %s and returns %v, which %s is not", e.Name, listTypes(params), result, f.Name)
 	}
 }

@@ -1,6 +1,7 @@
 package stanlang
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -91,7 +92,11 @@ func (c *checker) jump(s *Jump) {
 func (c *checker) assignment(s *Assignment) {
 	t := c.expr(s.Left)
 	c.assignable(s.Left)
+	checkTargets(s.Left)
 	if s.operator != "" {
+		if s.operator[0] == '.' && t.Scalar() || s.operator == "/" && c.expr(s.Right).Is(Matrix) {
+			fail(s.Pos, "the operator %s= cannot take %s", s.operator, listTypes([]Type{t, c.expr(s.Right)}))
+		}
 		s.Right = operation(token{Pos: s.Pos, text: s.operator + "="}, operators[s.operator].name, s.Left, s.Right)
 	}
 	c.want(s.Right, t, "the right side")
@@ -118,6 +123,37 @@ func (c *checker) assignable(e *Expr) {
 		}
 	default:
 		fail(e.Pos, "only a variable, or part of one, can be assigned to")
+	}
+}
+
+// checkTargets refuses a left side whose meaning would depend on the order in which its parts are assigned to.
+func checkTargets(left *Expr) {
+	var paths []string // of variables and their members, whatever the indices
+	var indices []Index
+	var visit func(e *Expr, members string)
+	visit = func(e *Expr, members string) {
+		switch indices = append(indices, e.Indices...); e.Form {
+		case Name:
+			path := e.Name + "." + members
+			if slices.ContainsFunc(paths, func(other string) bool { return strings.HasPrefix(path, other) || strings.HasPrefix(other, path) }) {
+				fail(e.Pos, "%s is assigned to twice here", e.Name)
+			}
+			paths = append(paths, path)
+		case Member:
+			members = fmt.Sprint(e.Number, ".", members)
+		}
+		for _, part := range e.Args {
+			visit(part, members)
+		}
+	}
+	visit(left, "")
+	for _, i := range indices {
+		i.has(func(e *Expr) bool {
+			if e.Form == Name && slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path, e.Name+".") }) {
+				fail(e.Pos, "%s is assigned to here, so it cannot be read in an index of the left side", e.Name)
+			}
+			return false
+		})
 	}
 }
 
@@ -176,8 +212,8 @@ func outcome(density *Expr) Base {
 // logMass writes the log probability between the bounds of s with the tails that the program defines.
 func logMass(s *Tilde, family string) *Expr {
 	e := s.Density
-	if !e.Args[0].Type.Scalar() {
-		fail(e.Pos, "truncation of many outcomes at once is not supported for a distribution that the program defines; use a loop")
+	if !e.Args[0].Type.Scalar() && slices.ContainsFunc(e.Args[1:], func(a *Expr) bool { return !a.Type.Scalar() }) {
+		fail(e.Pos, "a distribution that the program defines can be truncated for many outcomes only if its arguments are scalars; use a loop")
 	}
 	tail := func(suffix string, x *Expr) *Expr {
 		return &Expr{Pos: e.Pos, Form: Call, Name: family + suffix, Args: append([]*Expr{x}, e.Args[1:]...), bar: true}

@@ -72,7 +72,7 @@ func (p *parser) deepen() {
 func (p *parser) restore(depth int) { p.depth = depth }
 
 var keywords = strings.Fields(`functions data parameters transformed model generated quantities for in while if else break continue
-	return target print reject fatal_error profile void array tuple lower upper offset multiplier complex complex_vector
+	return target jacobian print reject fatal_error profile void array tuple lower upper offset multiplier complex complex_vector
 	complex_row_vector complex_matrix repeat until then true false var struct typedef export auto extern static`)
 
 func isKeyword(word string) bool {
@@ -233,6 +233,9 @@ func (p *parser) simple(at Pos) Statement {
 		}
 		return &Jump{at, word, p.expr()}
 	case p.accept("print", "("), p.accept("reject", "("), p.accept("fatal_error", "("):
+		if p.sees(")") {
+			p.unexpected("something to show")
+		}
 		return &Message{at, word, p.list(")")}
 	}
 	left := p.expr()

@@ -1,5 +1,7 @@
 package stanlang
 
+import "slices"
+
 // Block is a part of a program.
 type Block int
 
@@ -193,8 +195,21 @@ type Expr struct {
 	bar      bool   // a | follows the first argument
 }
 
+// Has reports whether e, or any expression in it, is as wanted. e may be nil.
+func (e *Expr) Has(wanted func(*Expr) bool) bool {
+	return e != nil && (wanted(e) || slices.ContainsFunc(e.Args, func(a *Expr) bool { return a.Has(wanted) }) ||
+		slices.ContainsFunc(e.Indices, func(i Index) bool { return i.has(wanted) }))
+}
+
+// Draws reports whether e is a call that draws at random.
+func (e *Expr) Draws() bool { return e.Form == Call && hasSuffix(e.Name, "_rng") }
+
 // Index is an int or an array of ints in At, or else a range whose ends may be nil.
 type Index struct{ At, From, To *Expr }
+
+func (i Index) has(wanted func(*Expr) bool) bool {
+	return i.At.Has(wanted) || i.From.Has(wanted) || i.To.Has(wanted)
+}
 
 // Single reports whether i picks one entry, and so drops a dimension.
 func (i Index) Single() bool { return i.At != nil && i.At.Type.Arrays == 0 }

@@ -3,7 +3,6 @@ package stan
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"temper.example/temper/framework/stanlang"
 )
@@ -12,7 +11,7 @@ func typeOf(e *stanlang.Expr) stanlang.Type { return e.Type }
 
 func (p *program) builtin(e *stanlang.Expr) *builtin {
 	p.mayTrap = p.mayTrap || trapping.MatchString(e.Name)
-	p.mayDraw = p.mayDraw || strings.HasSuffix(e.Name, "_rng")
+	p.mayDraw = p.mayDraw || e.Draws()
 	b, _ := p.library.find(stanlang.Normalised(e.Name), each(e.Args, typeOf))
 	return b
 }
@@ -21,7 +20,7 @@ func (p *program) entries(b *builtin, e *stanlang.Expr) func(*machine, []float64
 	if (e.Name == "pow" || e.Name == "elt_pow") && e.Args[1].Form == stanlang.Number && e.Args[1].Number == 2 {
 		return func(m *machine, x []float64) float64 { return m.square(x[0]) }
 	}
-	if b.entries != nil && strings.HasSuffix(e.Name, "_rng") {
+	if b.entries != nil && e.Draws() {
 		draw := func(m *machine, a []value) float64 {
 			x := m.alloc(len(a))
 			for i := range a {
@@ -42,11 +41,10 @@ func (p *program) entries(b *builtin, e *stanlang.Expr) func(*machine, []float64
 		return b.entries
 	}
 	wary := !p.added[e]
-	term := func(m *machine, x []float64) float64 { return b.term(m, x, wary) }
-	if p.constants.drops(e) {
-		return withoutConstants(e, term)
+	if d := p.dropping(b, e); d != nil {
+		return func(m *machine, x []float64) float64 { return d.fromEntry(m, b.term(m, x, wary), x) }
 	}
-	return term
+	return func(m *machine, x []float64) float64 { return b.term(m, x, wary) }
 }
 
 // scalarCall compiles a function of entries on scalars, and returns nil for any other call.
@@ -54,7 +52,6 @@ func (p *program) scalarCall(e *stanlang.Expr) numberCode {
 	if e.Function != nil || slices.ContainsFunc(e.Args, func(a *stanlang.Expr) bool { return !a.Type.Scalar() }) {
 		return nil
 	}
-	p.constants.check(e)
 	f := p.entries(p.builtin(e), e)
 	if f == nil {
 		return nil
@@ -102,7 +99,6 @@ func arithmetic(name string, a, b numberCode, general func(m *machine, x, y floa
 }
 
 func (p *program) call(e *stanlang.Expr) valueCode {
-	p.constants.check(e)
 	if e.Function != nil {
 		return p.userCall(e)
 	}
@@ -116,7 +112,10 @@ func (p *program) call(e *stanlang.Expr) valueCode {
 	case f != nil:
 		run = func(m *machine, a []value) value { return m.entrywise(f, a...) }
 	}
-	if b.entries == nil && strings.HasSuffix(e.Name, "_rng") {
+	if b.term == nil {
+		run = p.withoutConstants(b, e, run)
+	}
+	if b.entries == nil && e.Draws() {
 		run = recordable(run, e.Type.Scalar())
 	}
 	args, site := each(e.Args, p.value), p.site(e.Pos)

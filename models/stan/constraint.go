@@ -13,6 +13,15 @@ const tolerance = 1e-8
 
 // limits compiles the bounds of a declaration. Each gives a value whose numbers repeat over the variable's.
 func (p *program) limits(s *stanlang.Sized) func(m *machine, dims []int) (lower, upper value) {
+	return p.pair(s, s.Lower, s.Upper, math.Inf(-1), math.Inf(1))
+}
+
+// scaling does the same for its offset and multiplier.
+func (p *program) scaling(s *stanlang.Sized) func(m *machine, dims []int) (offset, multiplier value) {
+	return p.pair(s, s.Offset, s.Multiplier, 0, 1)
+}
+
+func (p *program) pair(s *stanlang.Sized, a, b *stanlang.Expr, withoutA, withoutB float64) func(*machine, []int) (value, value) {
 	site := p.site(s.Pos)
 	compile := func(e *stanlang.Expr, absent float64) func(*machine, []int) value {
 		if e == nil {
@@ -26,8 +35,8 @@ func (p *program) limits(s *stanlang.Sized) func(m *machine, dims []int) (lower,
 			return v
 		}
 	}
-	lower, upper := compile(s.Lower, math.Inf(-1)), compile(s.Upper, math.Inf(1))
-	return func(m *machine, dims []int) (value, value) { return lower(m, dims), upper(m, dims) }
+	first, second := compile(a, withoutA), compile(b, withoutB)
+	return func(m *machine, dims []int) (value, value) { return first(m, dims), second(m, dims) }
 }
 
 // validation compiles the check that a value meets its declaration.

@@ -2,7 +2,6 @@ package stan
 
 import (
 	"slices"
-	"strings"
 
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
@@ -64,12 +63,7 @@ func (p *program) loop(s *stanlang.For) statementCode {
 
 // changes reports whether an expression may have another value after a statement.
 func changes(s stanlang.Statement, e *stanlang.Expr) bool {
-	if e == nil {
-		return false
-	}
-	return e.Variable != nil && assigns(s, e.Variable.Slot) || e.Form == stanlang.Call && strings.HasSuffix(e.Name, "_rng") ||
-		slices.ContainsFunc(e.Args, func(a *stanlang.Expr) bool { return changes(s, a) }) ||
-		slices.ContainsFunc(e.Indices, func(i stanlang.Index) bool { return changes(s, i.At) || changes(s, i.From) || changes(s, i.To) })
+	return e.Has(func(e *stanlang.Expr) bool { return e.Draws() || e.Variable != nil && assigns(s, e.Variable.Slot) })
 }
 
 func assigns(s stanlang.Statement, variable int) bool {
@@ -159,7 +153,6 @@ func (p *program) jump(s *stanlang.Jump) statementCode {
 		end := map[string]flow{"break": broken, "continue": continued, "return": returned}[s.Word]
 		return func(*machine) flow { return end }
 	}
-	p.constants.allow(s.Value)
 	code, site := p.value(s.Value), p.site(s.Pos)
 	return func(m *machine) flow {
 		v := code(m)

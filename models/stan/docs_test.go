@@ -34,7 +34,7 @@ func referencePage() string {
 	forms := func(name string) string {
 		return "`" + strings.ReplaceAll(strings.Join(l.Signatures(name), "`, `"), "|", `\|`) + "`"
 	}
-	listed := []string{"elt_pow", "int_divide", "target"} // the names of operators, and one that can only be printed
+	listed := []string{"elt_pow", "int_divide"} // the names of operators
 	for _, name := range l.Names() {
 		stem := strings.TrimSuffix(strings.TrimSuffix(name, "_lpdf"), "_lpmf")
 		if stem == name {

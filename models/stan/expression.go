@@ -1,6 +1,7 @@
 package stan
 
 import (
+	"cmp"
 	"math"
 
 	"temper.example/temper/framework/autodiff/trace"
@@ -15,7 +16,7 @@ type (
 
 // site numbers a place in the program.
 func (p *program) site(at stanlang.Pos) int {
-	p.sites = append(p.sites, at)
+	p.sites = append(p.sites, cmp.Or(p.scope.caller, at))
 	return len(p.sites) - 1
 }
 
@@ -30,7 +31,6 @@ func (p *program) number(e *stanlang.Expr) numberCode {
 	case stanlang.Number:
 		return func(*machine) float64 { return e.Number }
 	case stanlang.Name:
-		p.constants.check(e)
 		at := e.Variable.Slot
 		return func(m *machine) float64 { return m.frame[at].x }
 	case stanlang.Indexed:

@@ -1,6 +1,7 @@
 package stan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -26,15 +27,54 @@ type activation struct {
 	answered bool // it has returned, at least where a branch on a parameter was taken
 }
 
+// variant tells apart the compiled forms of one function.
+type variant struct {
+	*stanlang.Function
+	varying string         // of its arguments, if it drops constants
+	caller  stanlang.Pos   // if it is of the library
+	block   stanlang.Block // so that each knows whether it prints
+}
+
+// function compiles one of the program's, with all its constants.
 func (p *program) function(f *stanlang.Function) *function {
-	if p.functions[f] == nil {
-		p.functions[f] = &function{Function: f}
-		outer := p.constants.inFunction
-		p.constants.inFunction = true
-		p.functions[f].body = p.statement(f.Body)
-		p.constants.inFunction = outer
+	return p.called(f, stanlang.Pos{}, false, nil)
+}
+
+// called compiles a function for a call. The place of that is given only for a function of the library.
+func (p *program) called(f *stanlang.Function, caller stanlang.Pos, unnormalised bool, varying []bool) *function {
+	key := variant{Function: f, caller: cmp.Or(p.scope.caller, caller), block: p.block}
+	if unnormalised {
+		key.varying = fmt.Sprint(varying)
 	}
-	return p.functions[f]
+	if p.functions[key] == nil {
+		if len(p.sites) > maxSites {
+			refuse(cmp.Or(key.caller, f.Pos), "with a copy of each density for each kind of call, the program has over %d parts", maxSites)
+		}
+		p.functions[key] = &function{Function: f}
+		outer, inMessage := p.enter(f, caller, unnormalised, varying), p.inMessage
+		p.inMessage = false
+		p.functions[key].body = p.statement(f.Body)
+		p.scope, p.inMessage = outer, inMessage
+	}
+	return p.functions[key]
+}
+
+// enter begins the scope of a function, and returns the one before.
+func (p *program) enter(f *stanlang.Function, caller stanlang.Pos, unnormalised bool, varying []bool) (outer scope) {
+	outer, p.scope = p.scope, scope{unnormalised, map[*stanlang.Variable][]bool{}, slices.Contains(varying, true), cmp.Or(p.scope.caller, caller)}
+	for i := 0; i < len(f.Params) && varying != nil; i++ {
+		n := len(members(f.Params[i].Type))
+		p.scope.varying[f.Params[i]], varying = varying[:n], varying[n:]
+	}
+	return outer
+}
+
+// callee compiles the function of the program that e calls or names.
+func (p *program) callee(e *stanlang.Expr, varying func() []bool) *function {
+	if p.isUnnormalised(e) {
+		return p.called(e.Function, stanlang.Pos{}, true, varying())
+	}
+	return p.function(e.Function)
 }
 
 // invoke runs a function.
@@ -68,7 +108,8 @@ func (m *machine) invoke(f *function, args ...value) value {
 }
 
 func (p *program) userCall(e *stanlang.Expr) valueCode {
-	f, args, site := p.function(e.Function), each(e.Args, p.value), p.site(e.Pos)
+	f := p.callee(e, func() []bool { return p.passed(e) })
+	args, site := each(e.Args, p.value), p.site(e.Pos)
 	pure := e.Type.Scalar() && !slices.ContainsFunc([]string{"_lp", "_jacobian", "_rng"}, func(s string) bool {
 		return strings.HasSuffix(f.Name, s)
 	})

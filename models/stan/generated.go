@@ -146,6 +146,10 @@ func (in *instance) generate(x, transformed []float64) []float64 {
 	}
 	in.bind(m, x)
 	in.restore(m, transformed)
+	if in.generatedPrinter.open(0) {
+		m.output = in.generatedPrinter
+		defer func() { m.output = nil }()
+	}
 	in.blocks[stanlang.GeneratedQuantities](m)
 	return m.collect(transformed, in.stored[in.transformed:])
 }

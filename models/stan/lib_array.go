@@ -141,7 +141,9 @@ func (l library) addShapes() {
 	l.addNumber("cols", "row|matrix -> int", func(_ *machine, a []value) float64 { return float64(a[0].Dims[len(a[0].Dims)-1]) })
 	l.addNumber("cols", "vector -> int", one)
 	l.addNumber("size", "T[]|tuple[] -> int", first)
-	l.addNumber("size num_elements", "T -> int", func(_ *machine, a []value) float64 { return float64(len(a[0].Data)) })
+	all := func(_ *machine, a []value) float64 { return float64(len(a[0].Data)) }
+	l.addNumber("size", "T -> int", all)
+	l.addNumber("num_elements", "T[]|linear -> int", all)
 	l.define("dims", "T -> int[]", builtin{compile: func(_ *program, e *stanlang.Expr) func(*machine, []value) value {
 		return func(m *machine, a []value) value {
 			dims := slices.Clone(a[0].Dims)
@@ -154,10 +156,7 @@ func (l library) addShapes() {
 			return m.list(len(dims), func(i int) float64 { return float64(dims[i]) })
 		}
 	}})
-	l.define("target", "-> real", builtin{compile: func(_ *program, e *stanlang.Expr) func(*machine, []value) value {
-		refuse(e.Pos, "target() is supported only by itself in print and reject")
-		return nil
-	}})
+	l.define("target", "-> real", builtin{compile: compileTarget})
 }
 
 func (l library) addConversions() {
@@ -167,7 +166,7 @@ func (l library) addConversions() {
 	l.add("to_vector", "list|matrix -> vector", flatten)
 	l.add("to_row_vector", "list|matrix -> row", flatten)
 	l.add("to_array_1d", "linear -> real[]", flatten)
-	l.add("to_array_1d", "int[]|int[][]|int[][][]|int[][][][] -> int[]; real[]|real[][]|real[][][]|real[][][][] -> real[]",
+	l.add("to_array_1d", "int[]* -> int[]; real[]* -> real[]",
 		func(m *machine, a []value) value { return m.vector(a[0].Data) })
 	l.add("to_array_2d", "matrix -> real[][]", same)
 	l.add("to_matrix", "matrix|real[][]|row[] -> matrix", same)

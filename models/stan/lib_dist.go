@@ -244,10 +244,16 @@ func (l library) addRegressions() {
 	} {
 		name, family, _ := strings.Cut(name, " ")
 		d, at := distributions[family], slices.Index(strings.Fields(signature), "matrix|row,")
-		l.add(name, signature+" -> real", func(m *machine, a []value) value {
-			args := slices.Replace(slices.Clone(a), at, at+3, m.predictor(a[at], a[at+1], a[at+2]))
-			return m.summed(func(m *machine, x []float64) float64 { return m.logDensity(d, x, false) }, args...)
-		})
+		plain := func(m *machine, a []value) []value {
+			return slices.Replace(slices.Clone(a), at, at+3, m.predictor(a[at], a[at+1], a[at+2]))
+		}
+		run := func(m *machine, a []value) value {
+			return m.summed(func(m *machine, x []float64) float64 { return m.logDensity(d, x, false) }, plain(m, a)...)
+		}
+		cases := func(m *machine, a []value, visit func([]value)) {
+			m.eachCase(make([]trace.Role, len(a)-2), plain(m, a), visit)
+		}
+		l.define(name, signature+" -> real", builtin{run: run, cases: cases, linear: at})
 	}
 	l.add("bernoulli_logit_glm_rng", "matrix|row, vector, vector -> int[]", func(m *machine, a []value) value {
 		return m.mapped(m.predictor(a[0], a[1], a[2]), func(x float64) float64 { return m.draw(dist.BernoulliLogit, nil, []float64{x}).x() })
@@ -300,6 +306,7 @@ func (m *machine) draw(family *dist.Family, dims [][]int, x []float64, shape ...
 }
 
 func (p *program) tilde(s *stanlang.Tilde) statementCode {
+	p.stated[s.Density] = true
 	density := p.increment(s.Density, false)
 	if s.Lower == nil && s.Upper == nil {
 		return density
@@ -324,7 +331,10 @@ func (p *program) tilde(s *stanlang.Tilde) statementCode {
 			default:
 				mass = m.logMass(d, low, high, x[1:])
 			}
-			inside := m.mul(m.Apply(opCheckAtMost, low, x[0]), m.Apply(opCheckAtMost, x[0], high))
+			inside := 1.0
+			if !m.sureWithin(x[0], low, high) {
+				inside = m.mul(m.Apply(opCheckAtMost, low, x[0]), m.Apply(opCheckAtMost, x[0], high))
+			}
 			m.increment(&m.target, m.sub(m.where(inside, 0, math.Inf(-1)), mass))
 			return 0
 		}, list...)

@@ -19,7 +19,9 @@ func (l library) addCaller(names, signatures string, callback func([]stanlang.Ty
 	run func(m *machine, f *function, a []value) value,
 ) {
 	compile := func(p *program, e *stanlang.Expr) func(*machine, []value) value {
-		f := p.function(e.Args[0].Function)
+		f := p.callee(e.Args[0], func() []bool { // only reduce_sum takes a density, to which it gives the ends of a slice
+			return slices.Concat(p.varying(e.Args[1]), []bool{false, false}, p.varyingOf(e.Args[3:]))
+		})
 		return func(m *machine, a []value) value { return run(m, f, slices.Clone(a[1:])) }
 	}
 	l.define(names, signatures, builtin{compile: compile, callback: callback})

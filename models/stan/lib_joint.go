@@ -156,22 +156,6 @@ func (m *machine) correlationDraw(d *distribution, args []value) value {
 	return m.draw(d.Family, nil, args[1].Data, size, size)
 }
 
-// addGaussianProcesses adds the densities under which row i is normal, with the kernel matrix over w[i] as its covariance.
-func (l library) addGaussianProcesses() {
-	for _, form := range []string{"", "_cholesky"} {
-		l.addNumber("multi_gp"+form+"_lpdf", "matrix, matrix, vector -> real", func(m *machine, a []value) float64 {
-			y, w := a[0], a[2]
-			m.sameSize(y.Dims[0], len(w.Data))
-			scaled := m.zeros(y.Dims...)
-			for i, x := range y.Data {
-				scaled.Data[i] = m.mul(x, m.sqrt(w.Data[i/y.Dims[1]]))
-			}
-			density := m.jointDensity(distributions["multi_normal"+form], scaled, m.zeros(y.Dims[1]), a[1])
-			return m.add(density.x(), m.mul(float64(y.Dims[1])/2, m.Sum(m.mapped(w, m.log).Data)))
-		})
-	}
-}
-
 func (l library) addJointDistributions() {
 	for _, j := range joint {
 		names := strings.Split(j.name, ":")
@@ -183,13 +167,15 @@ func (l library) addJointDistributions() {
 		d := newDistribution(family, own...)
 		distributions[names[0]], densities[d.density] = d, d
 		params, density, draw := j.params, (*machine).jointDensity, (*machine).jointDraw
+		cases := func(m *machine, a []value, visit func([]value)) { m.eachCase(own, a, visit) }
 		switch {
 		case family.Args[0].Domain == dist.Count:
-			params, density, draw = "int[], vector", (*machine).talliesDensity, (*machine).talliesDraw
+			params, density, draw, cases = "int[], vector", (*machine).talliesDensity, (*machine).talliesDraw, nil
 		case family == dist.LKJ || family == dist.LKJCholesky:
 			draw = (*machine).correlationDraw
 		}
-		l.add(names[0]+densitySuffix(family), params+" -> real", func(m *machine, a []value) value { return density(m, d, a...) })
+		run := func(m *machine, a []value) value { return density(m, d, a...) }
+		l.define(names[0]+densitySuffix(family), params+" -> real", builtin{run: run, cases: cases})
 		if j.draws != "" {
 			l.add(names[0]+"_rng", j.draws, func(m *machine, a []value) value { return draw(m, d, a) })
 		}
@@ -204,7 +190,6 @@ func (l library) addJointDistributions() {
 	l.add("ordered_logistic_glm_lpmf", "ints, matrix|row, vector, vector -> real", func(m *machine, a []value) value {
 		return m.jointDensity(distributions["ordered_logistic"], a[0], m.predictor(a[1], m.scalar(0), a[2]), a[3])
 	})
-	l.addGaussianProcesses()
 	l.addMarkov()
 }
 

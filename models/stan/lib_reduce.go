@@ -82,7 +82,7 @@ func (l library) addReductions() {
 	reduce("variance", measured, (*machine).variance)
 	reduce("sd", measured, func(m *machine, v value) float64 { return m.sqrt(m.variance(v)) })
 	reduce("log_sum_exp", measured, func(m *machine, v value) float64 { return m.LogSumExp(v.Data) })
-	reduce("dot_self", "list -> real", (*machine).dotSelf)
+	reduce("dot_self", "vector|row -> real", (*machine).dotSelf)
 	reduce("norm2", "list -> real", func(m *machine, v value) float64 { return m.sqrt(m.dotSelf(v)) })
 	reduce("norm1", "list -> real", func(m *machine, v value) float64 {
 		return m.Sum(m.mapped(v, func(x float64) float64 { return m.Apply(opAbs, x) }).Data)
@@ -97,8 +97,8 @@ func (l library) addReductions() {
 	l.addNumber("distance", pairs, func(m *machine, a []value) float64 { return m.sqrt(m.squaredDistance(a[0], a[1])) })
 
 	l.add("cumulative_sum", "list -> 1", func(m *machine, a []value) value { return m.cumulativeSum(a[0]) })
-	l.add("log_softmax", "vector|row -> 1", func(m *machine, a []value) value { return m.logSoftmax(a[0]) })
-	l.add("softmax", "vector|row -> 1", func(m *machine, a []value) value { return m.mapped(m.logSoftmax(a[0]), m.exp) })
+	l.add("log_softmax", "vector -> 1", func(m *machine, a []value) value { return m.logSoftmax(a[0]) })
+	l.add("softmax", "vector -> 1", func(m *machine, a []value) value { return m.mapped(m.logSoftmax(a[0]), m.exp) })
 	l.addNumber("log_mix", "list, list|vector[]|row[] -> real", func(m *machine, a []value) float64 {
 		weights, total := m.mapped(a[0], m.log), 0.0
 		if len(a[1].Dims) == 1 {

@@ -1,6 +1,7 @@
 package stan
 
 import (
+	"cmp"
 	"math"
 
 	"gonum.org/v1/gonum/mathext"
@@ -195,6 +196,9 @@ var binaries = map[string]func(m *machine, a, b float64) float64{
 	},
 }
 
+// withInts has the arguments of those that take an int.
+var withInts = map[string]string{"ldexp": "T, I", "lmgamma": "I, T", "binary_log_loss": "I, T"}
+
 func (m *machine) logBeta(a, b float64) float64 {
 	return m.sub(m.add(m.Apply(opLgamma, a), m.Apply(opLgamma, b)), m.Apply(opLgamma, m.add(a, b)))
 }
@@ -225,22 +229,22 @@ func (l library) addScalars() {
 		l.addEntries(names, "T -> each", func(m *machine, x []float64) float64 { return f(m, x[0]) })
 	}
 	for names, f := range binaries {
-		l.addBinary(names, "T, T -> each", f)
+		l.addBinary(names, cmp.Or(withInts[names], "T, T")+" -> each", f)
 	}
 	for name, x := range constants {
 		l.addEntries(name, "-> real", func(*machine, []float64) float64 { return x })
 	}
 	l.addOp("abs", "T -> 1", opAbs)
-	l.addOp("min", "real, real -> exact", opMin)
-	l.addOp("max", "real, real -> exact", opMax)
-	l.addEntries("fma", "T, T, T -> each", func(m *machine, x []float64) float64 { return m.add(m.mul(x[0], x[1]), x[2]) })
+	l.addOp("min", "int, int -> int", opMin)
+	l.addOp("max", "int, int -> int", opMax)
+	l.addEntries("fma", "real|linear, real|linear, real|linear -> each", func(m *machine, x []float64) float64 { return m.add(m.mul(x[0], x[1]), x[2]) })
 	l.addEntries("step", "real -> real", func(m *machine, x []float64) float64 { return m.not(m.Apply(opLess, x[0], 0)) })
 	l.addEntries("int_step", "real -> int", func(m *machine, x []float64) float64 { return m.Apply(opLess, 0, x[0]) })
 	l.addEntries("is_nan", "real -> int", func(m *machine, x []float64) float64 { return m.not(m.Apply(opEqual, x[0], x[0])) })
 	l.addEntries("is_inf", "real -> int", func(m *machine, x []float64) float64 {
 		return m.Apply(opEqual, m.Apply(opAbs, x[0]), math.Inf(1))
 	})
-	l.addEntries("to_int", "real -> int; real[] -> int[]; real[][] -> int[][]", func(m *machine, x []float64) float64 {
+	l.addEntries("to_int", "real* -> int*", func(m *machine, x []float64) float64 {
 		if !m.holds(m.Apply(opCheckAtMost, m.Apply(opAbs, x[0]), math.MaxInt32)) {
 			m.rejectf("%v is too large for an int", x[0])
 		}
@@ -284,7 +288,7 @@ func (l library) addOperators() {
 	l.addOp("elt_divide", "real|linear, real|linear -> each", trace.Div)
 	l.addEntries("minus", "I -> 1", func(m *machine, x []float64) float64 { return m.sub(0, x[0]) })
 	l.addOp("minus", "T -> 1", trace.Neg)
-	l.addEntries("plus", "T -> 1", func(_ *machine, x []float64) float64 { return x[0] })
+	l.addEntries("plus", "real|linear -> 1", func(_ *machine, x []float64) float64 { return x[0] })
 
 	const test = "real, real -> int"
 	l.addOp("logical_eq", test, opEqual)

@@ -2,6 +2,7 @@ package stan
 
 import (
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,10 @@ type builtin struct {
 	// term is a function of entries whose results are summed. It is wary unless they go straight into the target.
 	term    func(m *machine, x []float64, wary bool) float64
 	compile func(p *program, e *stanlang.Expr) func(m *machine, a []value) value
+
+	// cases visits the arguments for each outcome of a density that has many, with x, alpha and beta joined if they begin at linear.
+	cases  func(m *machine, a []value, visit func(own []value))
+	linear int
 	// callback gives the type of a function that is passed as the first argument.
 	callback func(args []stanlang.Type) ([]stanlang.Type, stanlang.Type)
 }
@@ -42,6 +47,7 @@ var builtins = sync.OnceValue(func() library {
 	l.addJointDistributions()
 	l.addHigherOrder()
 	l.addEquations()
+	l.addWritten()
 	return l
 })
 
@@ -88,10 +94,13 @@ func parseType(name string) (t stanlang.Type) {
 }
 
 // matches reads a pattern: alternatives with | between them, each a type such as real[][] or a shorthand.
-// T is any type of numbers, T[] any array of them, and I any type of ints.
+// T is any type of numbers, T[] any array of them, and I any type of ints. A * allows any further arrays.
 func matches(pattern string, t stanlang.Type) bool {
 	for name := range strings.SplitSeq(pattern, "|") {
+		least, deep := strings.CutSuffix(name, "*")
 		switch {
+		case deep && t.Arrays >= parseType(least).Arrays && parseType(strings.TrimRight(least, "[]")).Accepts(stanlang.Type{Base: t.Base}):
+			return true
 		case name == "T" && t.Numeric(), name == "T[]" && t.Numeric() && t.Arrays > 0, name == "I" && t.Base == stanlang.Int,
 			name == "tuple[]" && t.Base == stanlang.Tuple && t.Arrays > 0:
 			return true
@@ -115,6 +124,9 @@ func (b *builtin) resultOf(args []stanlang.Type) (t stanlang.Type, ok bool) {
 		t = args[arg-1]
 		t.Arrays += strings.Count(b.result, "[")
 		return t, true
+	}
+	if base, deep := strings.CutSuffix(name, "*"); deep { // in arrays like those of the first argument
+		return stanlang.Type{Base: bases[base], Arrays: args[0].Arrays}, true
 	}
 	switch name {
 	case "each", "exact": // the containers' one type: of reals, or for exact of ints if all are
@@ -161,7 +173,7 @@ func (l library) find(name string, args []stanlang.Type) (*builtin, stanlang.Typ
 func (l library) Names() []string { return slices.Sorted(maps.Keys(l)) }
 
 var spelling = strings.NewReplacer("|", " | ", "row", "row_vector", "linear", "vector | row_vector | matrix",
-	"list", "real[] | vector | row_vector", "T[]", "any array", "T", "any numbers", "I", "any ints")
+	"list", "real[] | vector | row_vector", "*", " or arrays of them", "T[]", "any array", "T", "any numbers", "I", "any ints")
 
 func (l library) Signatures(name string) (list []string) {
 	for _, b := range l[name] {
@@ -173,6 +185,41 @@ func (l library) Signatures(name string) (list []string) {
 func (l library) Result(name string, args []stanlang.Type) (stanlang.Type, bool) {
 	b, t := l.find(name, args)
 	return t, b != nil
+}
+
+// dataArguments has, for the functions whose names match, the first and last arguments that must be data.
+var dataArguments = []struct {
+	names       string
+	first, last int
+}{
+	{"to_int", 0, 0}, {"quantile", 0, 1}, {"linspaced_*", 0, 2}, {"hmm_hidden_state_prob", 0, 2}, {"map_rect", 3, 4},
+	{"integrate_1d", 4, 6}, {"integrate_ode*", 5, 9}, {"algebra_solver*", 3, 7},
+	{"ode_*_tol", 4, 6}, {"ode_adjoint_tol_ctl", 4, 14}, {"solve_*_tol", 2, 4},
+}
+
+func (library) DataOnly(name string, arg int) bool {
+	for _, d := range dataArguments {
+		if named, _ := path.Match(d.names, name); named {
+			return d.first <= arg && arg <= d.last
+		}
+	}
+	return false
+}
+
+// unreserved are the functions that only older programs have, and the names of operators that Stan does not give.
+var unreserved = []string{"fabs", "multiply_log", "binomial_coefficient_log", "cov_exp_quad", "elt_pow", "int_divide"}
+
+func (l library) Reserves(name string, params []stanlang.Type) bool {
+	if len(l[name]) > 0 && l[name][0].callback != nil {
+		return true
+	}
+	b, _ := l.find(name, params)
+	for i := 0; b != nil && i < len(params); i++ {
+		if params[i].Base == stanlang.Int && b.params[i] != "T" && matches(b.params[i], stanlang.Type{Base: stanlang.Real, Arrays: params[i].Arrays}) {
+			return false // it is only promoted
+		}
+	}
+	return b != nil && !slices.Contains(unreserved, name)
 }
 
 func (l library) Callback(name string, args []stanlang.Type) ([]stanlang.Type, stanlang.Type) {

@@ -15,6 +15,7 @@ import (
 const (
 	maxCallDepth = 5000
 	maxTurns     = 1_000_000_000 // of for loops, and calls of functions
+	maxSites     = 4_000_000     // places in the compiled program
 	whileTurn    = 10            // what a turn of a while loop counts as
 )
 
@@ -28,6 +29,10 @@ type machine struct {
 	// guard is 1 where the branches that are being run are taken. live is too, unless the function has returned.
 	guard, live      float64
 	target, jacobian trace.Total
+	declared         float64           // the Jacobian of the declared constraints, if target() needs it
+	rejects          bool              // it has recorded a reject
+	inputs           map[uint64]*input // by the bits of their first unknowns, while it records a density
+	dropped          bool              // some density has left out its constants
 	rng              *framework.Stream
 	seed, draws      float64 // in place of rng while it records: an unknown, and the draws so far
 	samplers         map[samplerKey]sampler

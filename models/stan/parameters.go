@@ -29,6 +29,7 @@ type parameter struct {
 // declare works out the supports of the parameters, and binds each to unknowns of a model.
 func (p *posterior) declare(m *machine, model *ad.Model) {
 	at := 0
+	m.inputs = map[uint64]*input{}
 	for _, v := range p.variables[stanlang.Parameters] {
 		own := parameter{v, v.sizes(m), at}
 		param := framework.Real(v.Name, own.dims...).As(kinds[v.Sized.Word])
@@ -52,6 +53,7 @@ func (p *posterior) declare(m *machine, model *ad.Model) {
 		}
 		x := m.Input(model.Param(asMatrix(param)))
 		v.set(m, own.simplified(m, x))
+		m.inputs[math.Float64bits(x[0])] = &input{param, v.get(m).Data}
 		for i := 0; moves && i < len(x); i++ { // for callers that do not know of moving bounds
 			inside := m.mul(m.Apply(opCheckAtMost, lower.cycle(i), x[i]), m.Apply(opCheckAtMost, x[i], upper.cycle(i)))
 			m.increment(&m.jacobian, m.where(inside, 0, math.Inf(-1)))

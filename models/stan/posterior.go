@@ -30,6 +30,8 @@ type posterior struct {
 	traced bool
 	// doubtful is the place of the first term of the likelihood that is not plainly a density of data, or "".
 	doubtful string
+
+	densityPrinter, generatedPrinter *printer // nil for a part that prints nothing
 }
 
 // stored is a variable that is kept with each draw.
@@ -87,7 +89,6 @@ func (p *posterior) build() error {
 			p.spec.Discontinuous = append(p.spec.Discontinuous, param.Name)
 		}
 	}
-	p.spec.PriorNote = "the prior of a Stan program is not known to be normalised"
 	if err := p.rehearse(); err != nil {
 		return err
 	}
@@ -132,14 +133,15 @@ func (p *posterior) bind(m *machine, x []float64) {
 // addTerms gives the model its densities. The prior, which is never tempered, is the Jacobian, the
 // constants, and the distributions of the parameters themselves.
 func (p *posterior) addTerms(m *machine, model *ad.Model) {
-	prior := []ad.Value{model.Const(m.jacobian.Plain()), model.Const(m.target.Plain())}
+	var prior []ad.Value
+	var own []trace.Term
 	terms := m.Terms(&m.jacobian, &m.target)
 	for _, term := range terms[0] {
 		prior = append(prior, term.Value)
 	}
 	for _, term := range terms[1] {
 		if term.OfInputs && densities[term.Op] != nil {
-			prior = append(prior, term.Value)
+			prior, own = append(prior, term.Value), append(own, term)
 			continue
 		}
 		model.AddLogLike(term.Value)
@@ -148,8 +150,13 @@ func (p *posterior) addTerms(m *machine, model *ad.Model) {
 			p.doubtful = p.sites[term.Site].String()
 		}
 	}
-	for _, v := range prior {
-		model.AddLogPrior(framework.ImproperPrior, v)
+	kind := framework.NormalisedPrior
+	constant, why := p.priorConstant(m, own)
+	if p.spec.PriorNote = why; why != "" {
+		kind, constant = framework.ImproperPrior, m.jacobian.Plain()+m.target.Plain()
+	}
+	for _, v := range append(prior, model.Const(constant)) {
+		model.AddLogPrior(kind, v)
 	}
 }
 

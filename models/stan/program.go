@@ -18,14 +18,23 @@ type program struct {
 	variables [stanlang.GeneratedQuantities + 1][]*variable
 	library   library
 	sites     []stanlang.Pos
-	functions map[*stanlang.Function]*function
+	functions map[variant]*function
 	data      []slot // a frame that holds the data and the transformed data
 	mayTrap   bool   // it calls a function that makes local modes likely
 	mayDraw   bool   // it calls a function that draws at random
 	mayStop   bool   // it has a fatal_error
 
-	constants *keptConstants
-	added     map[*stanlang.Expr]bool // what goes straight into the target
+	prints [stanlang.GeneratedQuantities + 1]bool
+	// namesTarget says that it calls target(), and readsTarget that it does so other than in a message.
+	namesTarget, readsTarget bool
+
+	// For compiling:
+	block        stanlang.Block
+	scope        scope
+	droppedTerms map[string]*stanlang.Function
+	inMessage    bool
+	added        map[*stanlang.Expr]bool // what goes straight into the target
+	stated       map[*stanlang.Expr]bool // the densities after a ~
 }
 
 func compile(tree *stanlang.Program) (p *program, err error) {
@@ -33,15 +42,18 @@ func compile(tree *stanlang.Program) (p *program, err error) {
 		return nil, err
 	}
 	p = &program{
-		Program: tree, library: builtins(), functions: map[*stanlang.Function]*function{},
-		constants: newConstants(), added: map[*stanlang.Expr]bool{},
+		Program: tree, library: builtins(), droppedTerms: droppedTerms(), functions: map[variant]*function{},
+		added: map[*stanlang.Expr]bool{}, stated: map[*stanlang.Expr]bool{},
+		scope: scope{unnormalised: true, varying: map[*stanlang.Variable][]bool{}, locals: true},
 	}
 	p.site(tree.Pos)
 	refusal := p.newMachine(trace.New(nil)).try(func() {
 		for b := stanlang.Data; b <= stanlang.GeneratedQuantities; b++ {
 			p.compileBlock(b)
 		}
-		p.constants.checkUses()
+		if p.namesTarget {
+			p.noteDeclaredJacobian()
+		}
 	})
 	if refusal != nil {
 		return nil, refusal.Error
@@ -50,6 +62,7 @@ func compile(tree *stanlang.Program) (p *program, err error) {
 }
 
 func (p *program) compileBlock(b stanlang.Block) {
+	p.block = b
 	body := p.sequence(p.Blocks[b])
 	p.blocks[b] = func(m *machine) flow {
 		body(m)

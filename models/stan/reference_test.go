@@ -16,7 +16,8 @@ import (
 )
 
 // readReference reads what the C++ of Stan 2.39 gave for a program: a line of names, and then for each
-// point the log density, with its constants and only the Jacobians that the program adds, and the named values.
+// point the log density, with only the Jacobians that the program adds, and the named values. The density has its constants,
+// unless the program has ~ in a branch on a parameter, or calls target().
 func readReference(t *testing.T, path string) (points []map[string]float64) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -86,15 +87,23 @@ func TestProgramsMatchStan(t *testing.T) {
 			if !p.traced {
 				t.Error("the program was not recorded")
 			}
+			var gaps [2][]float64
 			for _, point := range readReference(t, stem+".txt") {
-				matchPoint(t, p.newInstance(), point)
-				matchPoint(t, onTape(t, p).newInstance(), point)
+				for i, m := range []*posterior{p, onTape(t, p)} {
+					gaps[i] = append(gaps[i], matchPoint(t, m.newInstance(), point))
+				}
+			}
+			// A tape drops all the constants that Stan does, and a graph only those that may matter.
+			level := func(gaps []float64) bool { return slices.Max(gaps)-slices.Min(gaps) < 1e-8 }
+			if !level(gaps[0]) || !level(gaps[1]) || min(math.Abs(gaps[0][0]), math.Abs(gaps[1][0])) > 1e-8 {
+				t.Errorf("the log density exceeds Stan's by %v, and on a tape by %v", gaps[0], gaps[1])
 			}
 		})
 	}
 }
 
-func matchPoint(t *testing.T, m *instance, want map[string]float64) {
+// matchPoint returns how far the log density exceeds Stan's.
+func matchPoint(t *testing.T, m *instance, want map[string]float64) float64 {
 	p, compared := framework.NewPoint(m.spec), 1
 	for _, param := range m.spec.Params {
 		for _, name := range stanNames(param.Variable) {
@@ -105,9 +114,6 @@ func matchPoint(t *testing.T, m *instance, want map[string]float64) {
 	if err := m.Evaluate(p); err != nil {
 		t.Fatal(err)
 	}
-	if got := p.LogPrior + p.LogLike; !near(got, want["lp__"], 1e-10) {
-		t.Errorf("traced %v: the log density is %v, want %v", m.traced, got, want["lp__"])
-	}
 	for i, name := range stanNames(slices.Concat(m.spec.Derived, m.spec.Pointwise)...) {
 		if !near(p.Derived[i], want[name], 1e-9) {
 			t.Errorf("traced %v: %s is %v, want %v", m.traced, name, p.Derived[i], want[name])
@@ -117,6 +123,11 @@ func matchPoint(t *testing.T, m *instance, want map[string]float64) {
 		t.Errorf("%d values are stored, want %d", compared, len(want))
 	}
 	checkGradient(t, m, p.X)
+	if m.readsTarget { // whose reference has the declared Jacobians
+		m.replay(p.X)
+		p.LogPrior += m.machine.declared
+	}
+	return p.LogPrior + p.LogLike - want["lp__"]
 }
 
 // checkGradient compares with differences in the free coordinates, and so tests the supports too.

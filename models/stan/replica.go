@@ -1,13 +1,10 @@
 package stan
 
 import (
-	"math"
 	"slices"
 	"strings"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/framework/transform"
-	"temper.example/temper/framework/vec"
 )
 
 // replicaEndings mark a generated quantity as a new draw of the data whose name comes before them.
@@ -55,37 +52,4 @@ func (in *instance) Simulate(rng *framework.Stream, x, values []float64) error {
 		values = values[copy(values[:o.Size()], point.Derived[places[i]:]):]
 	}
 	return nil
-}
-
-// noteMixedPrior warns of a term that was taken for likelihood and may be prior, unless log_lik accounts for the whole
-// likelihood, up to a constant, at a few points.
-func (p *posterior) noteMixedPrior() {
-	if p.doubtful == "" {
-		return
-	}
-	var gaps []float64
-	if p.spec.Pointwise != nil {
-		in, point, rng := p.newInstance(), framework.NewPoint(p.spec), framework.NewStream(0)
-		point.WantDerived = true
-		const tries, enough = 20, 3
-		for try := 0; try < tries && len(gaps) < enough; try++ {
-			for _, t := range transform.Singles(p.spec.Params) {
-				u := make([]float64, t.Size())
-				for i := range u {
-					u[i] = 2*rng.Float64() - 1
-				}
-				t.Forward(u, point.X)
-			}
-			err := in.Evaluate(point)
-			gap := point.LogLike - vec.Sum(point.Derived[len(point.Derived)-p.spec.Pointwise[0].Size():])
-			if err == nil && gap-gap == 0 {
-				gaps = append(gaps, gap)
-			}
-		}
-		if len(gaps) == enough && slices.Max(gaps)-slices.Min(gaps) < 1e-9*(1+math.Abs(gaps[0])+math.Abs(point.LogLike)) {
-			return
-		}
-	}
-	p.spec.MixedPrior = "the term at " + p.doubtful + " may be prior or likelihood; " +
-		"put priors on the parameters themselves, and give the whole likelihood as log_lik"
 }

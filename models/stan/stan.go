@@ -65,7 +65,8 @@ func load(o options, data *framework.Data) (*posterior, error) {
 	if err := p.build(); err != nil {
 		return nil, err
 	}
-	p.noteMixedPrior()
+	p.tryPrior()
+	p.startPrinting(os.Stderr)
 	return p, nil
 }
 
@@ -75,6 +76,7 @@ type instance struct {
 	graph     framework.Model
 	generator *ad.Machine // nil unless the generated quantities were recorded
 	machine   *machine
+	quiet     bool             // the density prints no more
 	simulated *framework.Point // nil until it is wanted
 }
 
@@ -91,6 +93,7 @@ func (p *posterior) newInstance() *instance {
 func (in *instance) Spec() framework.Spec { return in.spec }
 
 func (in *instance) Evaluate(p *framework.Point) error {
+	in.printDensity(p.X)
 	if err := in.graph.Evaluate(p); err != nil {
 		return err
 	}

@@ -64,9 +64,6 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		{model("x ~ poisson(1);"), "", "poisson_lpmf cannot take (real, int)"},
 		{model("target += normal_lpdf(x, 0, 1);"), "", `needs "|" after its first argument`},
 		{model("target += normal_rng(0, 1);"), "", "normal_rng is only for transformed data"},
-		{model("target += log_mix(0.5, gamma_lupdf(x | 2, 1), 0);"), "", "2:32: gamma_lupdf is supported only as a term of a sum"},
-		{model("real a = gamma_lupdf(x | 2, 1), b = a + 1; target += log_sum_exp(b, 0);"), "", "2:18: gamma_lupdf is supported only as"},
-		{"functions { real f_lpdf(real x) { return exp(normal_lupdf(x | 0, 1)); } }" + model("x ~ f();"), "", "1:46: normal_lupdf is supported"},
 		{model("vector[2] v; for (i in 1:3) v[i] = x;"), "", "2:39: the index 3 is out of range: it must be from 1 to 2"},
 		{model("vector[2] v = rep_vector(x, 3);"), "", "2:19: the left side has the size [2], and the right side [3]"},
 		{model("[1, 2] ~ normal([x, x, x], 1);"), "", "2:18: the sizes [2] and [3] do not match"},
@@ -78,6 +75,13 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		{"functions { real f(real x) { return f(x); } }\n" + model("target += f(x);"), "", "deeper than the limit of 5000"},
 		{"functions { real f(real x) { if (x > 0) return 1; } }", "", "1:18: f can reach its end without returning"},
 		{"functions { real f(data real x) { return x; } }\n" + model("target += f(x);"), "", "3:21: the argument x of f must be data"},
+		{"functions { real square(real x) { return x; } }", "", "1:18: square(real) is a built-in function already"},
+		{"functions { real f(real x) { while (1) { if (x > 0) break; return 1; } } }", "", "1:18: f can reach its end"},
+		{model("int n = to_int(x);"), "", "2:24: argument 1 of to_int must be data"},
+		{model("array[2] int k; k[k[1]] = 1;"), "", "2:27: k is assigned to here, so it cannot be read"},
+		{model("tuple(real, real) t; (t.1, t) = (1, (2, 3));"), "", "2:36: t is assigned to twice"},
+		{model("real jacobian;"), "", "2:14: jacobian is a reserved word"},
+		{model("target += corr_matrix_constrain([x]', 3)[1, 1];"), "", "2:19: the left side has the size [3], and the right side [1]"},
 		{"#include model.stan", "", "1:1: model.stan includes itself"},
 		{"parameters { int n; }", "", "1:14: a variable of the parameters block cannot be an int"},
 		{"parameters { real<lower=1, upper=0> x; }", "", "1:37: x has the lower bound 1"},
@@ -201,6 +205,20 @@ func TestGeneratedQuantitiesAreSeededDraws(t *testing.T) {
 	}
 	if rejected := evaluate(t, m, 1); !math.IsNaN(rejected.Derived[0]) || rejected.LogLike != 0 {
 		t.Errorf("a rejection in the generated quantities gave %+v", rejected)
+	}
+}
+
+func TestPrintShowsItsFirstLines(t *testing.T) {
+	m := mustLoad(t, `functions { void show(real x) { if (x > 0) print("x is ", x); } }
+parameters { real<lower=-9> x; } model { show(x); } generated quantities { real y = 2 * x; print([y, 1]); }`, "")
+	var shown strings.Builder
+	m.startPrinting(&shown)
+	evaluate(t, m, -1)
+	for range 2 * mostPrinted {
+		evaluate(t, m, 3)
+	}
+	if got := shown.String(); !strings.HasPrefix(got, "[-2,1]\nx is 3\n[6,1]\n") || strings.Count(got, "\n") != 2*(mostPrinted+1) {
+		t.Errorf("it printed %d lines, beginning %.40q", strings.Count(got, "\n"), got)
 	}
 }
 

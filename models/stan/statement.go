@@ -31,6 +31,7 @@ func (p *program) statement(s stanlang.Statement) statementCode {
 	case *stanlang.Tilde:
 		return p.tilde(s)
 	case *stanlang.For:
+		p.scope.varying[s.Variable] = p.varying(s.First)
 		return p.loop(s)
 	case *stanlang.While:
 		return p.while(s)
@@ -114,9 +115,6 @@ func (p *program) blank(s *stanlang.Sized) valueCode {
 func (p *program) declaration(d *stanlang.Declaration) statementCode {
 	at, site := d.Slot, p.site(d.Pos)
 	if d.Type.Scalar() {
-		if d.Value != nil {
-			p.constants.assign(d.Variable, d.Value)
-		}
 		initial, blank := p.optional(d.Value), undefined(d.Type)
 		return func(m *machine) flow {
 			s := &m.frame[at]
@@ -149,9 +147,6 @@ func (p *program) assignment(s *stanlang.Assignment) statementCode {
 			return onward
 		}
 	}
-	if s.Left.Form == stanlang.Name {
-		p.constants.assign(s.Left.Variable, s.Right)
-	}
 	variable, place, right, site := owner(s.Left), p.scalarPlace(s.Left), p.number(s.Right), p.site(s.Pos)
 	return func(m *machine) flow {
 		x := right(m)
@@ -163,7 +158,6 @@ func (p *program) assignment(s *stanlang.Assignment) statementCode {
 }
 
 func (p *program) increment(e *stanlang.Expr, jacobian bool) statementCode {
-	p.constants.allow(e)
 	p.added[e] = true
 	code, site := p.value(e), p.site(e.Pos)
 	return func(m *machine) flow {
@@ -181,16 +175,15 @@ func (p *program) increment(e *stanlang.Expr, jacobian bool) statementCode {
 
 func (p *program) message(s *stanlang.Message) statementCode {
 	site := p.site(s.Pos)
+	p.prints[p.block] = p.prints[p.block] || s.Word == "print"
 	p.mayStop = p.mayStop || s.Word == "fatal_error"
 	pieces := each(s.Args, func(e *stanlang.Expr) func(*machine) string {
 		if e.Form == stanlang.String {
 			return func(*machine) string { return e.Name }
 		}
-		if e.Form == stanlang.Call && e.Name == "target" {
-			return func(m *machine) string { return m.show(m.target.Plain()) }
-		}
-		p.constants.allow(e)
+		p.inMessage = true
 		code := p.value(e)
+		p.inMessage = false
 		return func(m *machine) string { return m.format(code(m)) }
 	})
 	text := func(m *machine) string {
@@ -208,6 +201,7 @@ func (p *program) message(s *stanlang.Message) statementCode {
 				_, _ = fmt.Fprintln(m.output, text(m))
 			}
 		case m.holds(0):
+			m.rejects = true
 		case s.Word == "fatal_error":
 			panic(&fault{s.Errorf("%s", text(m)), mistake, true})
 		default:

@@ -50,9 +50,10 @@ type variable struct {
 	slot  int
 	path  []step // from the tuple
 
-	sizes  func(*machine) []int
-	limits func(m *machine, dims []int) (lower, upper value)
-	check  func(*machine, value)
+	sizes   func(*machine) []int
+	limits  func(m *machine, dims []int) (lower, upper value)
+	scaling func(m *machine, dims []int) (offset, multiplier value)
+	check   func(*machine, value)
 }
 
 // step leads to a member of an array of tuples of some rank.
@@ -64,7 +65,7 @@ func (p *program) split(d *stanlang.Declaration, name string, s *stanlang.Sized,
 		list = append(list, p.split(d, memberName(name, i), member(s, i), append(slices.Clip(path), step{s.Type.Arrays, i}))...)
 	}
 	if list == nil {
-		list = []*variable{{d.Pos, name, s.Type, s, d.Slot, path, p.sizes(s), p.limits(s), p.validation(name, s)}}
+		list = []*variable{{d.Pos, name, s.Type, s, d.Slot, path, p.sizes(s), p.limits(s), p.scaling(s), p.validation(name, s)}}
 	}
 	return list
 }

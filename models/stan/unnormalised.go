@@ -1,164 +1,205 @@
 package stan
 
 import (
-	"math"
 	"slices"
+	"strings"
+	"sync"
 
+	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 )
 
-// The constants that Stan drops from a _lupdf or _lupmf make no difference to a sum that goes into the target,
-// so there they are kept. Elsewhere, as in a mixture, the same ones are dropped, or else the program is refused.
+// In ~, _lupdf and _lupmf, Stan drops the terms of a density that are of a data type. In a mixture, or in a branch on
+// a parameter, that changes the posterior, so the same ones are dropped here. Only a ~ that is sure to be
+// reached keeps them, since an evidence needs them.
 
-// dropped is a term that Stan leaves out of a log density if the arguments that it reads are of a data type.
-type dropped struct {
-	reads []int
-	term  func(x []float64) float64
+// scope is what the code that is being compiled knows of its caller. Stan gives types to a function anew for each call.
+type scope struct {
+	unnormalised bool
+	// varying says, for each member of a variable, whether it is of a type that can depend on a parameter.
+	// It holds the arguments and the variables of loops.
+	varying map[*stanlang.Variable][]bool
+	locals  bool         // whether the other real variables are
+	caller  stanlang.Pos // of a function of the library; else unset
 }
 
-func overRootOf(x float64) dropped {
-	return dropped{nil, func([]float64) float64 { return -math.Log(x) / 2 }}
-}
-
-func overArgument(i int) dropped {
-	return dropped{[]int{i}, func(x []float64) float64 { return -math.Log(x[0]) }}
-}
-
-var (
-	overFactorial = dropped{[]int{0}, func(x []float64) float64 { return -logGamma(x[0] + 1) }}
-	choices       = dropped{[]int{0, 1}, func(x []float64) float64 {
-		return logGamma(x[1]+1) - logGamma(x[0]+1) - logGamma(x[1]-x[0]+1)
-	}}
-	studentScale = dropped{[]int{1}, func(x []float64) float64 { return logGamma((x[0]+1)/2) - logGamma(x[0]/2) - math.Log(x[0])/2 }}
-
-	droppedTerms = map[string][]dropped{
-		"normal_lupdf":             {overRootOf(2 * math.Pi), overArgument(2)},
-		"std_normal_lupdf":         {overRootOf(2 * math.Pi)},
-		"lognormal_lupdf":          {overArgument(0), overArgument(2)}, // Stan keeps its root of 2π
-		"student_t_lupdf":          {overRootOf(math.Pi), studentScale, overArgument(3)},
-		"cauchy_lupdf":             {overRootOf(math.Pi * math.Pi), overArgument(2)},
-		"double_exponential_lupdf": {overRootOf(4), overArgument(2)},
-		"logistic_lupdf":           {overArgument(2)},
-		"exponential_lupdf":        {{[]int{1}, func(x []float64) float64 { return math.Log(x[0]) }}},
-		"poisson_lupmf":            {overFactorial},
-		"poisson_log_lupmf":        {overFactorial},
-		"binomial_lupmf":           {choices},
-		"binomial_logit_lupmf":     {choices},
-		"bernoulli_lupmf":          {},
-		"bernoulli_logit_lupmf":    {},
+// members lists the types in a tuple, or else t alone.
+func members(t stanlang.Type) (list []stanlang.Type) {
+	for _, part := range t.Parts {
+		list = append(list, members(part)...)
 	}
-)
-
-// keptConstants follows the densities that keep constants which Stan drops.
-type keptConstants struct {
-	inFunction bool                                    // where what Stan drops depends on the caller
-	harmless   map[*stanlang.Expr]bool                 // terms of a sum that goes into the target, is returned or is printed
-	assigned   map[*stanlang.Expr]bool                 // terms of a sum that goes into a scalar variable
-	terms      map[*stanlang.Variable][]*stanlang.Expr // the same, by variable
-	uses       []*stanlang.Expr                        // of scalar variables, other than as such terms
-}
-
-func newConstants() *keptConstants {
-	return &keptConstants{
-		harmless: map[*stanlang.Expr]bool{}, assigned: map[*stanlang.Expr]bool{}, terms: map[*stanlang.Variable][]*stanlang.Expr{},
+	if list == nil {
+		return []stanlang.Type{t}
 	}
+	return list
 }
 
-// walkSum visits the terms of e that reach its value as they are, or times data.
-func walkSum(e *stanlang.Expr, visit func(*stanlang.Expr)) {
-	visit(e)
-	switch isOperator := e.Form == stanlang.Call && e.Function == nil; {
-	case e.Form == stanlang.Conditional:
-		walkSum(e.Args[1], visit)
-		walkSum(e.Args[2], visit)
-	case isOperator && (e.Name == "add" || e.Name == "subtract" || e.Name == "minus"):
-		for _, a := range e.Args {
-			walkSum(a, visit)
+func (p *program) varyingOf(list []*stanlang.Expr) []bool {
+	return slices.Concat(each(list, p.varying)...)
+}
+
+// varying says, for each member of e, whether Stan gives it a type that can depend on a parameter.
+func (p *program) varying(e *stanlang.Expr) (list []bool) {
+	varies := e.ReadsParameter() && p.scope.locals
+	switch e.Form {
+	case stanlang.Name:
+		if own, found := p.scope.varying[e.Variable]; found {
+			return own
 		}
-	case isOperator && (e.Name == "is_nan" || e.Name == "is_inf"):
-		walkSum(e.Args[0], visit)
-	case isOperator && e.Name == "divide" && !e.Args[1].Varies:
-		walkSum(e.Args[0], visit)
-	case isOperator && e.Name == "multiply":
-		for i, a := range e.Args {
-			if !e.Args[1-i].Varies {
-				walkSum(a, visit)
-			}
+	case stanlang.Indexed:
+		return p.varying(e.Args[0])
+	case stanlang.TupleLiteral:
+		return p.varyingOf(e.Args)
+	case stanlang.Member:
+		list = p.varying(e.Args[0])
+		for _, before := range e.Args[0].Type.Parts[:int(e.Number)-1] {
+			list = list[len(members(before)):]
 		}
+		return list[:len(members(e.Type))]
+	case stanlang.Call:
+		varies = e.Name == "target" || slices.Contains(p.passed(e), true)
 	}
+	for _, t := range members(e.Type) {
+		list = append(list, varies && t.Numeric() && t.Base != stanlang.Int)
+	}
+	return list
 }
 
-func (c *keptConstants) allow(e *stanlang.Expr) {
-	walkSum(e, func(term *stanlang.Expr) { c.harmless[term] = true })
-}
-
-func (c *keptConstants) assign(v *stanlang.Variable, e *stanlang.Expr) {
-	walkSum(e, func(term *stanlang.Expr) {
-		c.assigned[term] = true
-		if term.Form == stanlang.Name || unnormalised(term) && !c.drops(term) {
-			c.terms[v] = append(c.terms[v], term)
+// passed is varying for the arguments of a call. An int that reads a parameter takes its type if it is promoted for a
+// density or for a function of the program.
+func (p *program) passed(call *stanlang.Expr) (list []bool) {
+	for i, a := range call.Args {
+		own := p.varying(a)
+		if a.Type.Is(stanlang.Int) && a.ReadsParameter() && p.scope.locals {
+			own = []bool{call.Function != nil && call.Function.Params[i].Type.Is(stanlang.Real) ||
+				call.Function == nil && p.isUnnormalised(call) && matches(p.builtin(call).params[i], parseType("real"))}
 		}
-	})
+		list = append(list, own...)
+	}
+	return list
 }
 
-func unnormalised(e *stanlang.Expr) bool {
-	return e.Form == stanlang.Call && stanlang.Normalised(e.Name) != e.Name
+// isUnnormalised reports whether e names a density, or a function with ~ in it, that is to drop its constants.
+func (p *program) isUnnormalised(e *stanlang.Expr) bool {
+	return p.scope.unnormalised && (p.stated[e] || stanlang.Normalised(e.Name) != e.Name || strings.HasSuffix(e.Name, "_lp"))
 }
 
-// drops reports whether a call is computed just as Stan computes it.
-func (c *keptConstants) drops(e *stanlang.Expr) bool {
-	return droppedTerms[e.Name] != nil && e.Function == nil && !c.inFunction && !c.harmless[e]
+var droppedTerms = sync.OnceValue(func() map[string]*stanlang.Function {
+	table := map[string]*stanlang.Function{}
+	for _, f := range builtins().parse("dropped.stan") {
+		table[f.Name] = f
+	}
+	return table
+})
+
+// Stan drops nothing from these, even if all their arguments are data.
+var neverDropped = []string{"ordered_probit", "lkj_cov"}
+
+// dropping is what one call of a built-in density leaves out.
+type dropping struct {
+	all      bool
+	terms    *function // gives the sum for one outcome; nil if there are none
+	varying  []bool    // by argument
+	optional bool      // it is a ~
 }
 
-// check refuses a density that would keep its constants where they might matter. A variable waits for checkUses.
-func (c *keptConstants) check(e *stanlang.Expr) {
+// dropping returns nil if the call e keeps all its terms.
+func (p *program) dropping(b *builtin, e *stanlang.Expr) *dropping {
+	if !p.isUnnormalised(e) {
+		return nil
+	}
+	family := e.Name[:strings.LastIndexByte(e.Name, '_')]
+	d := &dropping{varying: p.passed(e), optional: p.stated[e]}
+	if d.all = !slices.Contains(d.varying, true) && !slices.Contains(neverDropped, family); d.all {
+		return d
+	}
+	f, varying := p.droppedTerms[family+"_terms"], d.varying
+	if f == nil {
+		return nil
+	}
+	if at := b.linear; at > 0 {
+		varying = slices.Replace(slices.Clone(varying), at, at+3, slices.Contains(varying[at:at+3], true))
+	}
+	outer := p.enter(f, e.Pos, false, varying)
+	sum := p.dataTerms(f.Body.(*stanlang.Group).Body[0].(*stanlang.Jump).Value)
+	if sum != nil {
+		d.terms = &function{f, p.statement(&stanlang.Jump{Pos: e.Pos, Word: "return", Value: sum})}
+	}
+	if p.scope = outer; sum == nil {
+		return nil
+	}
+	return d
+}
+
+// dataTerms returns a sum with 0 for each term that is not of a data type, or nil if that is all of them.
+func (p *program) dataTerms(e *stanlang.Expr) *stanlang.Expr {
 	switch {
-	case c.harmless[e] || c.assigned[e]:
-	case e.Form == stanlang.Name:
-		c.uses = append(c.uses, e)
-	case e.Name == "is_nan" || e.Name == "is_inf":
-		c.allow(e)
-	case unnormalised(e) && !c.drops(e):
-		refuse(e.Pos, "%s is supported only as a term of a sum; use %s here", e.Name, stanlang.Normalised(e.Name))
+	case !p.varying(e)[0]:
+		return e
+	case e.Name != "add" && e.Name != "subtract":
+		return nil
 	}
+	sum := *e
+	if sum.Args = each(e.Args, p.dataTerms); sum.Args[0] == nil && sum.Args[1] == nil {
+		return nil
+	}
+	if i := slices.Index(sum.Args, nil); i >= 0 {
+		sum.Args[i] = &stanlang.Expr{Form: stanlang.Number, Type: e.Type}
+	}
+	return &sum
 }
 
-// checkUses refuses such a density that gets there through variables.
-func (c *keptConstants) checkUses() {
-	seen := map[*stanlang.Variable]bool{}
-	for _, use := range c.uses {
-		for queue := []*stanlang.Expr{use}; len(queue) > 0; queue = queue[1:] {
-			switch e := queue[0]; {
-			case unnormalised(e):
-				refuse(e.Pos, "%s is supported only as a term of a sum, and it goes into %s, which is not one at %v; use %s here",
-					e.Name, use.Name, use.Pos, stanlang.Normalised(e.Name))
-			case !seen[e.Variable]:
-				seen[e.Variable], queue = true, append(queue, c.terms[e.Variable]...)
-			}
-		}
+// keeps reports whether the terms can stay, because they are one finite number wherever the parameters are.
+// An int can depend on those, though its type is data.
+func (d *dropping) keeps(m *machine, density float64, unknown func(arg int) bool) bool {
+	keeps := d.optional && m.records() && m.live == 1 && !m.program.readsTarget && (trace.Unknown(density) || density-density == 0)
+	for i, varies := range d.varying {
+		keeps = keeps && (varies || !unknown(i))
 	}
+	m.dropped = m.dropped || !keeps
+	return keeps
 }
 
-// withoutConstants takes from the log density of one outcome what Stan drops in the call e.
-func withoutConstants(e *stanlang.Expr, density func(*machine, []float64) float64) func(*machine, []float64) float64 {
-	if !e.Varies {
-		return func(m *machine, x []float64) float64 {
-			density(m, x) // for its checks
-			return 0
-		}
+func (d *dropping) sum(m *machine, args []value) float64 {
+	return m.invoke(d.terms, args[:len(d.terms.Params)]...).x()
+}
+
+// fromEntry takes the terms from the density of one number.
+func (d *dropping) fromEntry(m *machine, density float64, x []float64) float64 {
+	switch {
+	case d.keeps(m, density, func(i int) bool { return trace.Unknown(x[i]) }):
+		return density
+	case d.all:
+		return 0
 	}
-	terms := slices.DeleteFunc(slices.Clone(droppedTerms[e.Name]), func(d dropped) bool {
-		return slices.ContainsFunc(d.reads, func(i int) bool { return e.Args[i].Varies })
-	})
-	return func(m *machine, x []float64) float64 {
-		constant := 0.0
-		for _, d := range terms {
-			read := m.alloc(len(d.reads))
-			for k, i := range d.reads {
-				read[k] = m.known(x[i])
-			}
-			constant += d.term(read)
+	list := m.unflattened(x, make([][]int, len(x)))
+	defer m.pop(list)
+	return m.sub(density, d.sum(m, list))
+}
+
+// withoutConstants takes them from a density that is given whole arrays. Any other function stays as it is.
+func (p *program) withoutConstants(b *builtin, e *stanlang.Expr, run func(*machine, []value) value) func(*machine, []value) value {
+	d := p.dropping(b, e)
+	if d == nil {
+		return run
+	}
+	site := p.site(e.Pos)
+	return func(m *machine, args []value) value {
+		density := run(m, args)
+		switch m.Site = site; {
+		case d.keeps(m, density.x(), func(i int) bool { return slices.ContainsFunc(args[i].Data, trace.Unknown) }):
+			return density
+		case d.all:
+			return m.scalar(0)
+		case b.cases == nil:
+			return m.scalar(m.sub(density.x(), d.sum(m, args)))
 		}
-		return m.sub(density(m, x), constant)
+		var terms []float64
+		b.cases(m, args, func(own []value) {
+			if len(own[0].Data) > 0 {
+				terms = append(terms, d.sum(m, own))
+			}
+		})
+		return m.scalar(m.sub(density.x(), m.Sum(terms)))
 	}
 }

@@ -2,42 +2,57 @@ package stan
 
 import (
 	"math"
+	"os"
+	"strconv"
+	"strings"
 	"testing"
 )
 
-// The wanted values are the terms that Stan's library keeps for these types of argument.
-func TestMixturesDropWhatStanDrops(t *testing.T) {
-	const x = 0.25
-	for call, want := range map[string]float64{
-		"normal_lupdf(1 | x, 3)":             -0.75 * 0.75 / 18,
-		"normal_lupdf({1, 2} | 0, x)":        -40 - 2*math.Log(x),
-		"normal_lupdf(1 | 0, 3)":             0,
-		"std_normal_lupdf(x)":                -x * x / 2,
-		"lognormal_lupdf(2 | x, 3)":          -(math.Ln2-x)*(math.Ln2-x)/18 - math.Log(2*math.Pi)/2,
-		"lognormal_lupdf(x | 0, 3)":          -math.Pow(math.Log(x), 2)/18 - math.Log(x) - math.Log(2*math.Pi)/2,
-		"student_t_lupdf(x | 5, 0, 2)":       -3 * math.Log1p(x*x/20),
-		"cauchy_lupdf(x | 0, 2)":             -math.Log1p(x * x / 4),
-		"double_exponential_lupdf(x | 0, 2)": -x / 2,
-		"logistic_lupdf(x | 0, 2)":           -x/2 - 2*math.Log1p(math.Exp(-x/2)),
-		"exponential_lupdf(x | 3)":           -3 * x,
-		"poisson_lupmf(3 | x)":               3*math.Log(x) - x,
-		"poisson_log_lupmf(3 | x)":           3*x - math.Exp(x),
-		"binomial_lupmf(2 | 5, x)":           2*math.Log(x) + 3*math.Log(1-x),
-		"binomial_logit_lupmf(2 | 5, x)":     2*x - 5*math.Log1p(math.Exp(x)),
-		"bernoulli_lupmf(1 | x)":             math.Log(x),
-	} {
-		for _, body := range []string{"target += log_sum_exp(" + call + ", x);", "real a = " + call + "; target += log_sum_exp(a, x);"} {
-			p := evaluate(t, mustLoad(t, oneParameter+"model { "+body+" }", ""), x)
-			if got, want := p.LogLike+p.LogPrior, math.Log(math.Exp(want)+math.Exp(x)); !near(got, want, 1e-12) {
-				t.Errorf("%s gave %v, want %v", body, got, want)
-			}
+// testdata/dropped.txt has what the C++ of Stan 2.39 gave for some calls, with this data and x = 1.
+const droppedData = `transformed data {
+  array[2] int n = {3, 2};
+  vector[2] u = [0.4, -0.9]', v = [0.6, 1.7]', p = [0.25, 0.75]';
+  matrix[2, 2] X = [[0.5, -1], [0.8, 0.3]], S = [[2, 0.6], [0.6, 1.5]], R = [[1, 0.6], [0.6, 1]];
+  matrix[2, 2] L = cholesky_decompose(S), C = cholesky_decompose(R);
+}
+`
+
+func TestEveryDensityDropsWhatStanDrops(t *testing.T) {
+	text, err := os.ReadFile("testdata/dropped.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range builtins().Names() {
+		unnormalised := strings.NewReplacer("_lpdf", "_lupdf", "_lpmf", "_lupmf").Replace(name)
+		if unnormalised != name && !strings.Contains("\n"+string(text), "\n"+unnormalised+"(") {
+			t.Errorf("nothing shows what Stan drops from %s", name)
+		}
+	}
+	for line := range strings.Lines(string(text)) {
+		call, number, _ := strings.Cut(strings.TrimSpace(line), " = ")
+		want, _ := strconv.ParseFloat(number, 64)
+		p := evaluate(t, mustLoad(t, droppedData+oneParameter+"model { target += "+call+"; }", ""), 1)
+		if got := p.LogLike + p.LogPrior; !near(got, want, 1e-9) {
+			t.Errorf("%s gave %v, want %v", call, got, want)
 		}
 	}
 }
 
-func TestSumsMayPassThroughVariables(t *testing.T) {
-	m := mustLoad(t, oneParameter+`model { real a = 0; a += gamma_lupdf(x | 2, 1); if (is_nan(a)) reject(a); target += a / 2; }`, "")
-	if p := evaluate(t, m, 1); !near(p.LogLike+p.LogPrior, -0.5, 1e-12) {
-		t.Errorf("the point is %+v", p)
+func TestOnlyStatementsThatAreAlwaysReachedKeepTheirConstants(t *testing.T) {
+	kept := -math.Log(2*math.Pi)/2 - math.Ln2
+	for body, want := range map[string]float64{
+		"x ~ normal(0, 2);":                          -0.125 + kept,
+		"if (1 > 0) x ~ normal(0, 2);":               -0.125 + kept,
+		"if (x > 0) x ~ normal(0, 2);":               -0.125,
+		"for (i in 1:(x > 0)) x ~ normal(0, 2);":     -0.125,
+		"int s = 1 + (x > 0); x ~ normal(0, s);":     -0.125,
+		"x ~ normal(0, 1 + (x > 0));":                -0.125 + kept,
+		"if (x > 0) x ~ normal(0, x > 0 ? 2.0 : 3);": -0.125 - math.Ln2,
+		"3 ~ uniform(0, 2);":                         0,
+	} {
+		p := evaluate(t, mustLoad(t, oneParameter+"model { "+body+" }", ""), 1)
+		if got := p.LogLike + p.LogPrior; !near(got, want, 1e-12) {
+			t.Errorf("%s gave %v, want %v", body, got, want)
+		}
 	}
 }

@@ -100,6 +100,9 @@ var domains = [...]struct {
 
 func (d Domain) String() string { return domains[d].words }
 
+// Ends returns the least and the greatest number in d.
+func (d Domain) Ends() (least, most float64) { return domains[d].lower, domains[d].upper }
+
 // Holds reports whether x is in d.
 func (d Domain) Holds(x float64) bool {
 	return domains[d].lower <= x && x <= domains[d].upper && (!domains[d].whole || x == math.Floor(x))

@@ -31,7 +31,8 @@ func newBatch(f *Family, width int) *batch {
 	g := ad.NewGraph()
 	inputs := []ad.Value{g.Input(width), g.Input(width)}
 	for _, arg := range f.Args {
-		inputs = append(inputs, g.BoundedInput(domains[arg.Domain].lower, domains[arg.Domain].upper, width))
+		least, most := arg.Domain.Ends()
+		inputs = append(inputs, g.BoundedInput(least, most, width))
 	}
 	program, err := g.Compile(inputs, []ad.Value{f.LogMass(inputs[0], inputs[1], inputs[2:]...)})
 	if err != nil {

@@ -28,6 +28,9 @@ type partKey struct {
 // Plain returns the sum of the known terms. On a tape it returns the whole sum.
 func (s *Total) Plain() float64 { return s.plain }
 
+// Empty reports whether nothing but known zeros has been added.
+func (s *Total) Empty() bool { return s.plain == 0 && s.parts == nil }
+
 // AddTo adds x to a total.
 func (t *Tracer) AddTo(s *Total, x float64) {
 	if t.graph == nil {
@@ -110,6 +113,8 @@ type Term struct {
 	OfInputs bool
 	// OfKnown says that they were added, and that it was known.
 	OfKnown bool
+
+	added *weighted
 }
 
 // Terms returns the unknown terms of each total.
@@ -123,7 +128,7 @@ func (t *Tracer) Terms(totals ...*Total) [][]Term {
 				value := l.want(w.terms)
 				finish = append(finish, func() {
 					v := w.times(value()).Scale(sign(p.negative))
-					terms[i] = append(terms[i], Term{v, g.site, g.op, !p.negative && t.ofInputs(g), !p.negative && g.known&1 == 1})
+					terms[i] = append(terms[i], Term{v, g.site, g.op, !p.negative && t.ofInputs(g), !p.negative && g.known&1 == 1, w})
 				})
 			}
 		}

@@ -1,0 +1,57 @@
+// The built-in functions that are most simply written in Stan itself.
+functions {
+  real trace_dot(matrix A, matrix B) { return sum(A .* B'); }
+
+  // Row i is normal, with the kernel matrix over w[i] as its covariance.
+  real multi_gp_cholesky_lpdf(matrix y, matrix L, vector w) {
+    array[rows(y)] row_vector[cols(y)] scaled;
+    matrix[rows(y), cols(y)] all = diag_pre_multiply(sqrt(w), y);
+    for (i in 1:rows(y)) scaled[i] = all[i];
+    return multi_normal_cholesky_lpdf(scaled | zeros_vector(cols(y)), L) + cols(y) * sum(log(w)) / 2;
+  }
+  real multi_gp_lpdf(matrix y, matrix S, vector w) { return multi_gp_cholesky_lpdf(y | cholesky_decompose(S), w); }
+
+  real lkj_cov_lpdf(matrix S, vector mu, vector sigma, real eta) {
+    return lognormal_lupdf(sqrt(diagonal(S)) | mu, sigma) + lkj_corr_lupdf(quad_form_diag(S, inv_sqrt(diagonal(S))) | eta);
+  }
+
+  // The Kalman filter, an observation at a time (Durbin and Koopman 2012, section 6.4).
+  real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, vector V, matrix W, vector m0, matrix C0) {
+    matrix[rows(G), rows(y)] design = F;
+    vector[rows(y)] noise = V;
+    vector[rows(G)] m = m0;
+    matrix[rows(G), rows(G)] C = C0;
+    real total = 0;
+    if (min(V) < 0) reject("the variances of the observations cannot be negative");
+    for (t in 1:cols(y)) {
+      m = G * m;
+      C = quad_form_sym(C, G') + W;
+      for (j in 1:rows(y)) {
+        vector[rows(G)] shared = C * design[ : , j];
+        real spread = dot_product(design[ : , j], shared) + noise[j], error = y[j, t] - dot_product(design[ : , j], m);
+        total -= (log(2 * pi() * spread) + square(error) / spread) / 2;
+        m += shared * (error / spread);
+        C -= shared * shared' / spread;
+      }
+    }
+    return total;
+  }
+  real gaussian_dlm_obs_lpdf(matrix y, matrix F, matrix G, matrix V, matrix W, vector m0, matrix C0) {
+    matrix[rows(y), rows(y)] L = cholesky_decompose(V);
+    return gaussian_dlm_obs_lpdf(mdivide_left_tri_low(L, y) | mdivide_left_tri_low(L, F')', G, ones_vector(rows(y)), W, m0, C0)
+      - cols(y) * sum(log(diagonal(L)));
+  }
+
+  // The drift is itself normal, with the standard deviation sv (Blurton, Kesselmeier and Gondan 2017).
+  real wiener_lpdf(real y, real a, real t0, real w, real v, real sv) {
+    real t = y - t0, distance = a * (1 - w);
+    if (sv < 0) reject("the variability of the drift cannot be negative");
+    return wiener_lpdf(y | a, t0, w, 0) - log1p(sv^2 * t) / 2 + (square(sv * distance) + 2 * v * distance - v^2 * t) / (2 + 2 * sv^2 * t);
+  }
+  real wiener_lpdf(vector y, vector a, vector t0, vector w, vector v, vector sv) {
+    array[5] vector[size(y)] args = {a, t0, w, v, sv};
+    real total = 0;
+    for (i in 1:size(y)) total += wiener_lpdf(y[i] | args[1, i], args[2, i], args[3, i], args[4, i], args[5, i]);
+    return total;
+  }
+}

@@ -1,0 +1,77 @@
+package stan
+
+import (
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/autodiff/dist"
+	"temper.example/temper/framework/autodiff/trace"
+)
+
+// input is a parameter with the unknowns that stand for it.
+type input struct {
+	framework.Param
+	numbers []float64 // as the program sees them
+}
+
+// parameterOf returns the parameter of which a recording machine's x is an entry, or nil.
+func (m *machine) parameterOf(x float64) (*input, int) {
+	first, entry := trace.Place(x)
+	if !trace.Unknown(x) {
+		return nil, 0
+	}
+	return m.inputs[math.Float64bits(first)], entry
+}
+
+func (m *machine) sureIn(domain dist.Domain, x float64) bool {
+	switch domain {
+	case dist.Real, dist.LogOdds:
+		return true
+	case dist.Probability:
+		return m.sureWithin(x, 0, 1)
+	}
+	return m.sureWithin(x, 0, math.Inf(1))
+}
+
+// sureWithin reports whether a number lies between two others wherever the parameters are.
+func (m *machine) sureWithin(x, lower, upper float64) bool {
+	if unbounded(lower, upper) {
+		return true
+	}
+	const depth = 4
+	least, most := m.span(x, depth)
+	return lower <= least && most <= upper
+}
+
+// span bounds a number, by looking some steps back at how it was recorded.
+func (m *machine) span(x float64, depth int) (least, most float64) {
+	switch own, entry := m.parameterOf(x); {
+	case !trace.Unknown(x):
+		return x, x
+	case own != nil:
+		return own.Bounds(entry)
+	case depth == 0 || !m.records():
+		return math.Inf(-1), math.Inf(1)
+	}
+	op, args := m.Origin(x)
+	negative := func(a trace.Array) bool {
+		least, _ := m.span(a.Data[0], depth-1)
+		return !(least >= 0)
+	}
+	switch op {
+	case opLogistic, opPhi:
+		return 0, 1
+	case trace.Exp, trace.Square, opAbs, opSoftplus:
+		return 0, math.Inf(1)
+	case trace.Add, trace.Mul, trace.Div, trace.Sqrt:
+		if !slices.ContainsFunc(args, negative) {
+			return 0, math.Inf(1)
+		}
+	case opPow:
+		if !negative(args[0]) {
+			return 0, math.Inf(1)
+		}
+	}
+	return math.Inf(-1), math.Inf(1)
+}
