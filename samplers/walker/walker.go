@@ -112,13 +112,15 @@ func (w *Walker) setZeroDensity(p *framework.Point) {
 
 // Derive fills the derived values of the current point, for a model that defers them.
 func (w *Walker) Derive() error {
-	if w.current.WantDerived || math.IsInf(w.current.LogLike, -1) {
+	if w.current.WantDerived && !w.plan.spec.RandomDerived || math.IsInf(w.current.LogLike, -1) {
 		return nil
 	}
 	p := w.trial
 	copy(p.X, w.current.X)
 	p.WantGradient, p.WantDerived = false, true
 	w.evaluations++
+	state, _ := w.rng.Words() // read, not advanced, so that the chain is the same without derived values
+	p.Seed = uint32(state>>32) + uint32(w.evaluations)
 	err := w.worker.Evaluate(p)
 	w.current.Derived, p.Derived, w.current.WantDerived = p.Derived, w.current.Derived, true
 	return err
