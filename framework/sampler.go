@@ -132,6 +132,8 @@ type Plan struct {
 	Columns Columns `json:"columns"`
 	// Search is nil unless the run began with a search for modes.
 	Search *Search `json:"search,omitempty"`
+	// Peaks is nil unless climbs before NUTS met several optima.
+	Peaks *Peaks `json:"peaks,omitempty"`
 	// NoEvidence says why the run gives no evidence; it is empty if the run gives one.
 	NoEvidence string `json:"no_evidence,omitempty"`
 }

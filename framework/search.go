@@ -44,3 +44,19 @@ type Weights struct {
 	Sum  float64   `json:"sum"`
 	Tail []float64 `json:"tail"`
 }
+
+// Peaks reports climbs along the gradient that ended at more than one optimum.
+type Peaks struct {
+	Climbs int `json:"climbs"`
+	Optima int `json:"optima"`
+	// Modes are those that may hold a share of the mass, heaviest first. The chains start in them.
+	Modes []Mode `json:"modes"`
+	// Jumps says that the chains also jump between them, and Copies that some are alike in height and mass, as relabellings are.
+	Jumps  bool `json:"jumps"`
+	Copies bool `json:"copies,omitempty"`
+	// Unfinished says that the search reached its limit with a mode that it had seldom reached, so that others are likely.
+	Unfinished bool `json:"unfinished,omitempty"`
+}
+
+// OneCopy reports whether the chains were all started in one of several relabellings, and keep to it.
+func (p *Peaks) OneCopy() bool { return p != nil && p.Copies && len(p.Modes) == 1 }

@@ -120,6 +120,8 @@ func (c *chain) Work(task int) error {
 	switch w := c.active[task]; {
 	case c.stage == starting && !w.Placed() && c.learned != nil:
 		return c.learned.Start(w, c.worker, framework.NewStream(c.Seed, startStreams, uint64(c.number), uint64(task)))
+	case c.stage == starting && !w.Placed() && c.found != nil:
+		return c.found.Start(w, c.worker, c.number, framework.NewStream(c.Seed, startStreams, uint64(c.number)))
 	case c.stage == starting:
 		return w.Start()
 	case c.stage == deriving:

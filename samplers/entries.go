@@ -4,6 +4,7 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/samplers/internal/ladder"
 	"temper.example/temper/samplers/internal/learn"
+	"temper.example/temper/samplers/internal/peaks"
 )
 
 // maxWalkers limits chains × temperatures × walkers.
@@ -15,24 +16,39 @@ type samplerOptions struct {
 	learn.SearchOptions
 	Walkers int `option:"walkers" min:"1" max:"65536" help:"Walkers at each temperature: 1, or an even number for an ensemble. The ensemble sampler's default is 4 for each coordinate."`
 
-	tempered, ensemble bool
+	plain, tempered, ensemble bool
 	// weighted draws come straight from the learned proposal, if that is good enough.
 	weighted bool
 	learned  *learn.Learned
+	found    *peaks.Found
 }
 
 // Independent runs plain chains.
 var Independent = framework.SamplerEntry{
 	Info: framework.Info{Name: "independent", Help: "Independent chains at one temperature."},
 	New: func(setup framework.SamplerSetup) (framework.Sampler, error) {
-		if err := setup.Options.Decode(&struct{}{}); err != nil {
-			key := err.(*framework.InputError).Key[0] //nolint:errorlint // Decode returns nothing else
-			return nil, framework.Within(framework.Invalid(key,
-				`unknown key %q; the independent sampler has no options, so remove it or set name = "parallel-tempering" or "ensemble"`,
-				key), "sampler")
+		if err := refuseOptions(setup.Options); err != nil {
+			return nil, err
 		}
-		return newSampler(setup, samplerOptions{})
+		return newSamplerAfterPilot(setup, samplerOptions{plain: true})
 	},
+	NewPilot: func(setup framework.SamplerSetup) (framework.Pilot, error) {
+		if err := refuseOptions(setup.Options); err != nil {
+			return nil, err
+		}
+		return newPeaksPilot(setup)
+	},
+}
+
+func refuseOptions(options framework.Options) error {
+	err := options.Decode(&struct{}{})
+	if err == nil {
+		return nil
+	}
+	key := err.(*framework.InputError).Key[0] //nolint:errorlint // Decode returns nothing else
+	return framework.Within(framework.Invalid(key,
+		`unknown key %q; the independent sampler has no options, so remove it or set name = "parallel-tempering" or "ensemble"`,
+		key), "sampler")
 }
 
 // ParallelTempering runs a ladder of temperatures in each chain.

@@ -7,7 +7,9 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/transform"
 	"temper.example/temper/samplers/internal/learn"
+	"temper.example/temper/samplers/internal/peaks"
 )
 
 // findings are what a pilot leaves for the chains, as JSON.
@@ -15,6 +17,7 @@ type findings struct {
 	Ladder  string    `json:"ladder,omitempty"`
 	Betas   []float64 `json:"betas,omitempty"`
 	Learned []byte    `json:"learned,omitempty"`
+	Peaks   []byte    `json:"peaks,omitempty"`
 }
 
 // pilot learns a proposal, and then sizes a ladder with it. A run may need only one of the two.
@@ -27,6 +30,9 @@ type pilot struct {
 
 // newPilot returns nil if the run needs none.
 func newPilot(setup framework.SamplerSetup, o samplerOptions) (framework.Pilot, error) {
+	if o.plain {
+		return newPeaksPilot(setup)
+	}
 	// The run's own plan comes first, so that its faults show before the pilot spends any time.
 	trial := o
 	if o.sizesLadder() {
@@ -171,10 +177,14 @@ func (o *samplerOptions) take(setup framework.SamplerSetup, found findings) erro
 	if found.Betas != nil {
 		o.Ladder, o.Betas = found.Ladder, found.Betas
 	}
-	if found.Learned == nil {
+	if found.Learned == nil && found.Peaks == nil {
 		return nil
 	}
 	model, err := setup.Model(0)
+	if err == nil && found.Peaks != nil {
+		o.found, err = peaks.Load(transform.Whole(model.Spec().Params).Coordinates(), found.Peaks)
+		return err
+	}
 	if err == nil {
 		o.learned, err = learn.Load(model.Spec().Params, found.Learned)
 	}

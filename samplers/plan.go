@@ -8,6 +8,7 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/samplers/internal/ladder"
 	"temper.example/temper/samplers/internal/learn"
+	"temper.example/temper/samplers/internal/peaks"
 	"temper.example/temper/samplers/walker"
 )
 
@@ -33,24 +34,37 @@ type plan struct {
 	// learned is nil unless the run began with a search. If weighted, its draws take the place of all moves.
 	learned  *learn.Learned
 	weighted bool
+	// found is nil unless climbs before NUTS met several optima.
+	found *peaks.Found
+}
+
+// validSpec returns the spec of a setup's model, if both are fit to be sampled.
+func validSpec(setup framework.SamplerSetup) (spec framework.Spec, err error) {
+	if setup.Model == nil || min(setup.Chains, setup.FirstChain, setup.Workers, setup.Thin, setup.Warmup-framework.AutoWarmup) < 0 {
+		return spec, errors.New("a sampler's setup needs a Model, and no count in it may be negative")
+	}
+	model, err := setup.Model(0)
+	if err != nil {
+		return spec, err
+	}
+	spec = model.Spec()
+	if err = spec.Validate(); err == nil && spec.Prior == framework.NoPrior {
+		err = framework.Invalid("model", "the model has no prior; give each of its parameters one under [params]")
+	}
+	return spec, err
 }
 
 func newPlan(setup framework.SamplerSetup, o samplerOptions) (*plan, error) {
-	if setup.Model == nil || min(setup.Chains, setup.FirstChain, setup.Workers, setup.Thin, setup.Warmup-framework.AutoWarmup) < 0 {
-		return nil, errors.New("a sampler's setup needs a Model, and no count in it may be negative")
+	spec, err := validSpec(setup)
+	if err != nil {
+		return nil, err
 	}
 	setup.Chains, setup.Workers, setup.Thin = cmp.Or(setup.Chains, 1), cmp.Or(setup.Workers, 1), cmp.Or(setup.Thin, 1)
 	model, err := setup.Model(0)
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{SamplerSetup: setup, spec: model.Spec(), learned: o.learned}
-	if err := p.spec.Validate(); err != nil {
-		return nil, err
-	}
-	if p.spec.Prior == framework.NoPrior {
-		return nil, framework.Invalid("model", "the model has no prior; give each of its parameters one under [params]")
-	}
+	p := &plan{SamplerSetup: setup, spec: spec, learned: o.learned, found: o.found}
 	if p.walkers, err = o.walkerCount(p.spec.Params); err != nil {
 		return nil, err
 	}
@@ -68,6 +82,9 @@ func newPlan(setup framework.SamplerSetup, o samplerOptions) (*plan, error) {
 		if p.weighted {
 			setup.Moves = []framework.Move{{Proposal: proposal}}
 		}
+	}
+	if p.found != nil && p.found.Report.Jumps {
+		setup.Moves = withJumps(setup, p.found)
 	}
 	if p.moves, err = walker.NewPlan(setup, model, layout); err != nil {
 		return nil, err

@@ -84,5 +84,8 @@ func (s *sampler) Plan() framework.Plan {
 	if s.learned != nil {
 		plan.Search = &s.learned.Report
 	}
+	if s.found != nil {
+		plan.Peaks = &s.found.Report
+	}
 	return plan
 }

@@ -1,5 +1,10 @@
 package samplers
 
+import "time"
+
+// A search for peaks that ends within a moment is never saved. The clock chooses only that.
+const moment = time.Second
+
 // The pilot. Where no source is given, a value bounds its cost and was not tuned.
 const (
 	pilotTemperatures = 10

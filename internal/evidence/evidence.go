@@ -40,6 +40,9 @@ func Complete(ctx context.Context, job run.Job, stored *store.Run, s *summary.Su
 		if s.Verdict != summary.Converged {
 			return refuse("it is not known to have converged. %s", s.Findings[0])
 		}
+		if s.Peaks().OneCopy() {
+			return refuse("its chains keep to one of several relabellings of a mode. Order the parameters, so that there is only one")
+		}
 		p := problem{seed: stored.Record.Seed, budget: max(2*s.Evaluations, leastBudget)}
 		var err error
 		if p.training, p.judged, err = readHalves(stored, m.Spec().Params.Size()); err != nil {

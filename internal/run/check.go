@@ -197,7 +197,7 @@ func (r *runState) describePlan(list *checklist, piloted bool) {
 	}
 	layout := humanize.Count(c.Chains, "chain")
 	switch {
-	case plan.Search != nil:
+	case plan.Search != nil, piloted && plan.Temperatures == 1:
 		layout += ", after a search for modes"
 	case piloted:
 		layout += ", after a pilot"

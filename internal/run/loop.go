@@ -87,15 +87,22 @@ func (s *session) barrier(work func() error) error {
 	return nil
 }
 
-// start makes the pilot ready to advance, if there is one. Otherwise it builds the sampler, and gives
+// start makes the pilot ready to advance, if there is one that needs to. Otherwise it builds the sampler, and gives
 // its chains their stored states or their first points.
 func (s *session) start() error {
 	r := s.state
 	if r.pilot != nil {
-		return s.barrier(func() error {
-			_, err := r.advance(s.halted, 0)
+		var done bool
+		err := s.barrier(func() (err error) {
+			done, err = r.advance(s.halted, 0)
 			return err
 		})
+		if err != nil || !done {
+			return err
+		}
+		if err := r.endPilot(); err != nil {
+			return err
+		}
 	}
 	err := s.barrier(func() error {
 		if err := r.newSampler(); err != nil {

@@ -56,6 +56,7 @@ type runJSON struct {
 	Barrier    Number            `json:"barrier"`
 	RoundTrips *int              `json:"round_trips"`
 	Search     *framework.Search `json:"search"`
+	Peaks      *framework.Peaks  `json:"peaks"`
 	ParetoK    Number            `json:"pareto_k"`
 	Evidence   evidenceJSON      `json:"evidence"`
 	Proposals  []moveJSON        `json:"proposals"`
@@ -107,7 +108,7 @@ func (s *Summary) runJSON() runJSON {
 		Proposals: []moveJSON{}, Seconds: s.seconds, Best: s.best,
 	}
 	k, _ := s.Weights()
-	j.Search, j.ParetoK = s.Search(), Number(k)
+	j.Search, j.Peaks, j.ParetoK = s.Search(), s.Peaks(), Number(k)
 	if s.Record.Plan != nil {
 		j.Warmup = &s.Record.Plan.Warmup
 	}

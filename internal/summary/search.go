@@ -46,7 +46,7 @@ func (s *Sampling) Weights() (paretoK, greatest float64) {
 func (s *Summary) searchFacts() (facts []Fact) {
 	search := s.Search()
 	if search == nil {
-		return nil
+		return s.peaksFacts()
 	}
 	source, space := "draws from the prior", "the prior"
 	if search.FromStarts {
@@ -77,6 +77,7 @@ func tenfold(n int) int {
 func (s *Summary) judgeSearch() {
 	search := s.Search()
 	if search == nil {
+		s.judgePeaks()
 		return
 	}
 	wider := fmt.Sprintf("start a new run with sampler.search = %d", tenfold(search.Draws))

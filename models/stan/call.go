@@ -10,7 +10,6 @@ import (
 func typeOf(e *stanlang.Expr) stanlang.Type { return e.Type }
 
 func (p *program) builtin(e *stanlang.Expr) *builtin {
-	p.mayTrap = p.mayTrap || trapping.MatchString(e.Name)
 	p.mayDraw = p.mayDraw || e.Draws()
 	b, _ := p.library.find(stanlang.Normalised(e.Name), each(e.Args, typeOf))
 	return b

@@ -7,6 +7,7 @@ import (
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
+	"temper.example/temper/framework/transform"
 )
 
 // mostSliced is the longest parameter that gets moves without gradients because the density jumps with it.
@@ -198,7 +199,7 @@ func (p *posterior) rehearse() error {
 	if p.traced && len(p.Blocks[stanlang.GeneratedQuantities]) == 0 {
 		return nil
 	}
-	t, rng, m := p.freeCoordinates(), framework.NewStream(0), p.newInstance().machine
+	t, rng, m := transform.Whole(p.spec.Params), framework.NewStream(0), p.newInstance().machine
 	u, x := make([]float64, t.Size()), make([]float64, p.spec.Params.Size())
 	var first *fault
 	for range rehearsals {

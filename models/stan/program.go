@@ -20,7 +20,6 @@ type program struct {
 	sites     []stanlang.Pos
 	functions map[variant]*function
 	data      []slot // a frame that holds the data and the transformed data
-	mayTrap   bool   // it calls a function that makes local modes likely
 	mayDraw   bool   // it calls a function that draws at random
 	mayStop   bool   // it has a fatal_error
 

@@ -229,22 +229,6 @@ func TestProgramMayOnlySimulate(t *testing.T) {
 	}
 }
 
-func TestStartsAvoidOnlyModesOfNoWeight(t *testing.T) {
-	for gap, want := range map[int][2]int{5: {25, 50}, 60: {0, 4}} {
-		m := mustLoad(t, fmt.Sprintf(oneParameter+"model { target += log_sum_exp(-%d - 50 * (x + 1.5)^2, -50 * (x - 1.5)^2); }", gap), "")
-		low, x := 0, make([]float64, 1)
-		for seed := range 80 {
-			if err := m.Start(framework.NewStream(uint64(seed)), x); err != nil {
-				t.Fatal(err)
-			}
-			low += int(truth(x[0] < -0.3))
-		}
-		if low < want[0] || low > want[1] {
-			t.Errorf("%d of 80 chains start at a mode that is %d lower, want %v", low, gap, want)
-		}
-	}
-}
-
 func longProgram(rows int, body string) string {
 	return fmt.Sprintf(`transformed data { int N = %d; vector[N] t = linspaced_vector(N, 0, 1); vector[N] y = sin(1e4 * t); }
 parameters { real a; real b; real<lower=0> s; }

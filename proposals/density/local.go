@@ -60,3 +60,30 @@ func (b *Blend) Walk(rng *framework.Stream, step float64, from, to []float64) (l
 	}
 	return math.Log(chance()/before) + p.logSlope - logSlope
 }
+
+// Shares returns each part's share of the density at x, or the weights where there is none. They hold until the next call.
+func (b *Blend) Shares(x []float64) []float64 {
+	if !linalg.IsFinite(b.LogDensity(x)) {
+		return b.Weights
+	}
+	return b.responsibilities
+}
+
+// Jump proposes the point that lies in a part, picked by weight, as from does in its own. All parts must be one
+// component with the same tails. The log Hastings ratio is -Inf if the two parts are the same.
+func (b *Blend) Jump(rng *framework.Stream, from, to []float64) (logHastings float64) {
+	p, ok := b.locate(rng, from)
+	other := Pick(rng, b.Weights)
+	if !ok || other == p.part {
+		return math.Inf(-1)
+	}
+	source, target := b.Parts[p.part].Components[0], b.Parts[other].Components[0]
+	vec.Sub(to, p.mapped, source.Mean)
+	source.Factor.SolveL(to)
+	target.Factor.MulL(to)
+	vec.Add(to, to, target.Mean)
+	if _, inside := b.Parts[other].Inverse(to); !inside || !linalg.IsFinite(b.LogDensity(to)) {
+		return math.Inf(-1)
+	}
+	return p.logDensity - b.LogDensity(to)
+}

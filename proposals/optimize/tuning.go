@@ -14,6 +14,14 @@ const (
 	gainWindow, leastGain, leastGainEach = 10, 30, 10
 )
 
+// Climb.
+const (
+	// It is level after levelIterations steps in a row that each gain under levelGain nats.
+	levelGain = 1e-3
+	// A step is made stretch times as long while stillSteep of its first slope remains, and cut to no less than deepestCut.
+	stretch, stillSteep, deepestCut = 4, 0.7, 0.1
+)
+
 // Search.
 const (
 	// searchMemory is about the iterations that a default warm-up allows, so this is in effect full BFGS.

@@ -79,6 +79,13 @@ func (s *Starter) Candidate(rng *framework.Stream, x []float64, fromPrior bool) 
 	return s.DrawEach(rng, x, open)
 }
 
+// HasInit reports whether the model chooses any starting value itself.
+func (s *Starter) HasInit() bool {
+	x := slices.Repeat([]float64{math.NaN()}, len(s.scratch))
+	return s.model.Starter != nil && s.model.Starter.Start(framework.NewStream(0), x) == nil &&
+		slices.ContainsFunc(x, func(value float64) bool { return !math.IsNaN(value) })
+}
+
 // Scatter takes a model that draws from a generator of its own, and not from the stream, to a place in
 // its sequence that the stream chooses. Each process would otherwise repeat the same starting points.
 func (s *Starter) Scatter(rng *framework.Stream) error {
@@ -176,4 +183,27 @@ func (s *Starter) nearOrigin(rng *framework.Stream, x []float64, param int) {
 		s.scratch[k] = u
 	}
 	s.transforms[param].Forward(s.scratch[:len(coordinates)], x)
+}
+
+// Stray scatters a point in free coordinates, for a prior that cannot be drawn from. Between two bounds it is drawn afresh.
+// Elsewhere it moves by up to twice a factor, which is drawn up to widestPlain for a value with no bound, and else to widestLog.
+func (s *Starter) Stray(rng *framework.Stream, u []float64, widestPlain, widestLog float64) {
+	power := rng.Float64()
+	for i, t := range s.transforms {
+		for k, c := range t.Coordinates() {
+			lower, upper := s.params[i].Bounds(k)
+			plain := s.params[i].Kind == framework.Continuous || s.params[i].Kind == framework.Ordered && k == 0
+			switch place := rng.Float64(); {
+			case c.Periodic:
+				u[k] = c.Lower + place*(c.Upper-c.Lower)
+			case c.Logit:
+				u[k] = math.Log(place / (1 - place))
+			case plain && math.IsInf(lower, -1) && math.IsInf(upper, 1):
+				u[k] += (4*place - 2) * math.Pow(widestPlain, power)
+			default:
+				u[k] += (4*place - 2) * (math.Pow(widestLog, power) - 1)
+			}
+		}
+		u = u[t.Size():]
+	}
 }

@@ -1,0 +1,135 @@
+package peaks
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/vec"
+	"temper.example/temper/proposals/linalg"
+	"temper.example/temper/samplers/schedule"
+	"temper.example/temper/samplers/walker"
+)
+
+// Found is what the chains need of a search that met several optima. They all share it.
+type Found struct {
+	Report framework.Peaks
+	// The chains take turns among starts. With jumps, modes follow Report.Modes.
+	starts, modes []*peak
+	// halfPlain leaves every other chain to find its own start.
+	halfPlain bool
+}
+
+// Findings are the saved state of a [Found], or nil if the chains may start as usual.
+func (s *Search) Findings() ([]byte, error) {
+	if !s.done || len(s.peaks) < 2 {
+		return nil, nil
+	}
+	isJoined := func(k *peak) bool { return k.joined }
+	heavy, reached := s.heavy(mattersWithin), slices.DeleteFunc(s.heavy(jumpsWithin), isJoined)
+	separate, alike := slices.DeleteFunc(slices.Clone(heavy), isJoined), allCopies(heavy)
+	// The top of a peak that no Gaussian fits may be far from its mass, so without need the chains do not start there.
+	if len(separate) == 1 && !heavy[0].fits && !s.mayTrap(heavy[0]) {
+		return nil, nil
+	}
+	seldom := seldomShare(heavy, fewestHits) > unsettledShare
+	f := &Found{Report: framework.Peaks{Climbs: s.climbs, Optima: s.optima}, starts: separate, modes: separate, halfPlain: s.overtopped()}
+	r := &f.Report
+	// Jumps among some of a mode's many relabellings would hide that the rest are missing.
+	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && !(alike && seldom) &&
+		!slices.ContainsFunc(separate, func(k *peak) bool { return !k.fits })
+	r.Copies = slices.ContainsFunc(separate[1:], separate[0].copies)
+	r.Unfinished = heavy[0].fits && s.calls >= mostCalls && seldom && !r.Copies
+	switch plain := slices.DeleteFunc(slices.Clone(separate), func(k *peak) bool { return !k.plain }); {
+	case r.Jumps:
+		f.modes = slices.DeleteFunc(reached, func(k *peak) bool { return !k.fits })
+		r.Jumps = len(f.modes) > 1
+	case alike && len(plain) == 1 && s.sites[0].starter.HasInit(): // which has chosen a labelling
+		f.starts, f.modes = plain, plain
+	}
+	s.describe(f)
+	return framework.Save(f)
+}
+
+// mayTrap reports whether the chains' own starts lead to a lower peak than the heaviest, or never to its height.
+// A higher and lighter one is the neck of a funnel, which chains leave by themselves.
+func (s *Search) mayTrap(heaviest *peak) bool {
+	level := false
+	for _, k := range s.peaks {
+		if k.plain && k.height < heaviest.height-deepDip && !k.joined {
+			return true
+		}
+		level = level || k.plain && k.height < heaviest.height+deepDip
+	}
+	return !level
+}
+
+func (s *Search) describe(f *Found) {
+	logMasses := make([]float64, len(f.modes))
+	for i, k := range f.modes {
+		logMasses[i] = k.logMass
+		if f.Report.Jumps {
+			logMasses[i] = k.drawnMass
+		}
+	}
+	total := floats.LogSumExp(logMasses)
+	for i, k := range f.modes[:min(len(f.modes), mostJumpedTo)] {
+		mode := framework.Mode{Share: math.Exp(logMasses[i] - total), Near: s.sites[0].spec.Params.Format(k.answer.x)}
+		f.Report.Modes = append(f.Report.Modes, mode)
+	}
+}
+
+// Load reads a search's findings. It gives nil for those of a model of another shape.
+func Load(coordinates []framework.Coordinate, findings []byte) (*Found, error) {
+	f := new(Found)
+	if err := framework.Load(f, findings); err != nil || len(f.starts[0].u) != len(coordinates) {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Start places the walker of a chain near one of the modes. Where they hold unlike masses, R-hat then shows whether
+// the chains can pass between them.
+func (f *Found) Start(w *walker.Walker, worker *schedule.Worker, chain int, rng *framework.Stream) error {
+	if f.halfPlain {
+		if chain%2 == 1 {
+			return w.Start()
+		}
+		chain /= 2
+	}
+	k, c := f.starts[chain%len(f.starts)], newSite(worker).newClimber(rng)
+	offset, u, gradient := make([]float64, len(k.u)), make([]float64, len(k.u)), make([]float64, len(k.u))
+	linalg.FillNormal(rng, offset)
+	if k.fits {
+		k.factor.MulL(offset)
+	} else {
+		vec.Mul(offset, offset, k.widths)
+	}
+	for halvings := range mostHalvings {
+		vec.AddScaled(u, k.u, math.Ldexp(1, -halvings), offset)
+		logDensity, err := c.evaluate(u, gradient)
+		if err != nil {
+			return err
+		}
+		if logDensity > k.height-startDrop*float64(len(u)) {
+			return w.Place(c.point.X)
+		}
+	}
+	return w.Start()
+}
+
+// State implements [framework.Stateful].
+func (f *Found) State(a *framework.Archive) {
+	report, err := json.Marshal(f.Report)
+	a.Bytes(&report)
+	if err == nil && a.Loading() {
+		err = json.Unmarshal(report, &f.Report)
+	}
+	a.Fail(err)
+	peaksState(a, &f.starts)
+	peaksState(a, &f.modes)
+	a.Bool(&f.halfPlain)
+}

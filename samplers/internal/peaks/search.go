@@ -1,0 +1,277 @@
+// Package peaks looks for the modes of a posterior that has a gradient, before NUTS begins. A few climbs usually
+// agree, and that is the end of it. Where they do not, it climbs on (search.go), weighs the optima (weigh.go), starts the
+// chains in those that matter (found.go) and, if Gaussians fit them, has the chains jump between them (jumps.go).
+package peaks
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/vec"
+	"temper.example/temper/proposals/optimize"
+	"temper.example/temper/samplers/schedule"
+)
+
+// Search makes a round of climbs in each iteration.
+type Search struct {
+	team  schedule.Team
+	sites []*site
+	seed  uint64
+
+	peaks []*peak // highest first
+	// ceiling is the highest point at which a climb was given up, as in the neck of a funnel. It may have no u.
+	ceiling peak
+	// arrivals counts the climbs that reached a peak, and optima the peaks, of which the lowest may have been forgotten.
+	rounds, climbs, arrivals, optima, calls int
+	// suspect says that the density has not been plainly concave, which would halve the calls.
+	suspect bool
+	done    bool
+}
+
+// NewSearch spreads its climbs over the setup's workers.
+func NewSearch(setup framework.SamplerSetup, seed uint64) (*Search, error) {
+	workers := max(1, min(setup.Workers, setup.Chains, atOnce))
+	team, err := schedule.NewTeam(setup.Model, workers, workers)
+	s := &Search{team: team, seed: seed, ceiling: peak{height: math.Inf(-1)}}
+	for _, worker := range team {
+		s.sites = append(s.sites, newSite(worker))
+	}
+	return s, err
+}
+
+func (s *Search) size() int { return len(s.sites[0].coordinates) }
+
+// each does n tasks, each with its own stream, so that nothing depends on which worker does it.
+func (s *Search) each(ctx context.Context, n int, work func(c *climber, task int) error) error {
+	if n == 0 {
+		return nil
+	}
+	team, climbers := s.team[:min(n, len(s.team))], make([]*climber, n)
+	s.rounds++
+	err := team.Each(ctx, func(w *schedule.Worker) error {
+		return w.Run([]schedule.Chain{&tasks{(n - w.Index + len(team) - 1) / len(team), func(i int) error {
+			task := w.Index + i*len(team)
+			climbers[task] = s.sites[w.Index].newClimber(framework.NewStream(s.seed, uint64(s.rounds), uint64(task)))
+			return work(climbers[task], task)
+		}}})
+	})
+	for i := 0; i < n && err == nil; i++ {
+		s.calls += climbers[i].calls
+	}
+	return err
+}
+
+// ending is the outcome of a climb: a known peak, a new one, or a point at which it was given up.
+type ending struct {
+	origin
+	*peak
+	known, peaked, convex bool
+}
+
+// Advance implements [framework.Pilot].
+func (s *Search) Advance(ctx context.Context, n int) (done bool, err error) {
+	for ; n > 0 && err == nil && !s.done; n-- {
+		err = s.round(ctx)
+	}
+	return s.done, err
+}
+
+func (s *Search) round(ctx context.Context) error {
+	endings := make([]ending, atOnce)
+	err := s.each(ctx, atOnce, func(c *climber, task int) error {
+		from, err := s.chooseOrigin(c, task)
+		if endings[task].origin = from; err == nil && from.u != nil {
+			endings[task], err = s.climb(c, from, climbCalls(s.size()))
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	before := s.calls
+	err = s.each(ctx, 1, func(c *climber, _ int) error {
+		for _, e := range endings {
+			if err := s.note(c, e); err != nil {
+				return err
+			}
+		}
+		return s.liftCeiling(c)
+	})
+	if err == nil {
+		err = s.weigh(ctx)
+	}
+	s.calls = max(s.calls, before+1) // so that it ends even where no start is possible
+	if s.done = err == nil && s.enough(); s.done {
+		err = s.confirm(ctx)
+	}
+	return err
+}
+
+// climb goes on until it is level, or plainly on its way to a known peak, or has made so many calls.
+func (s *Search) climb(c *climber, from origin, calls int) (e ending, err error) {
+	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
+	e.origin, calls = from, calls+c.calls
+	for steps := 0; steps < arrivedSteps && !climb.Level && c.calls < calls; {
+		if err := climb.Step(); err != nil {
+			return e, err
+		}
+		ahead := s.peakAhead(c, climb)
+		if ahead != e.peak {
+			steps = 0
+		}
+		if e.peak = ahead; ahead != nil {
+			steps++
+		}
+		e.known = steps == arrivedSteps
+	}
+	e.peaked, e.convex = climb.Peaked(), !climb.Concave
+	if !e.known {
+		u, _, height := climb.Point()
+		e.peak = &peak{u: u, height: height, widths: climb.Widths()}
+	}
+	return e, nil
+}
+
+// peakAhead returns a peak among whose typical points a climb stands, with the slope towards it that a quadratic would have.
+func (s *Search) peakAhead(c *climber, climb *optimize.Climb) *peak {
+	u, gradient, logDensity := climb.Point()
+	for _, k := range s.peaks {
+		drop := k.height - logDensity
+		if drop > 0 && drop < 2+float64(len(u))/2 && math.Abs(vec.Dot(gradient, c.offset(k.u, u))/(2*drop)-1) < arrivalTolerance {
+			return k
+		}
+	}
+	return nil
+}
+
+// note counts a climb towards the peak at which it ended.
+func (s *Search) note(c *climber, e ending) (err error) {
+	for _, k := range e.passed {
+		k.reachedFrom(e.origin)
+	}
+	// One of several well-separated Gaussians is as concave as can be, so that is no comfort.
+	s.suspect = s.suspect || e.convex || e.passed != nil
+	if e.peak == nil {
+		return nil
+	}
+	s.climbs++
+	switch {
+	case e.known:
+	case e.peaked:
+		if e.peak, err = s.admit(c, e.peak); err != nil {
+			return err
+		}
+	default:
+		if e.height > s.ceiling.height {
+			s.ceiling = *e.peak
+		}
+		return nil
+	}
+	s.arrivals++
+	e.reachedFrom(e.origin)
+	return nil
+}
+
+func (k *peak) reachedFrom(o origin) {
+	if k != o.base {
+		k.hits++
+	}
+	k.plain = k.plain || o.plain
+}
+
+// admit returns the known peak on whose hill a new one lies, or else adds it.
+func (s *Search) admit(c *climber, fresh *peak) (*peak, error) {
+	for i, known := range s.peaks {
+		// A climb that stalls on a slope may end far below its peak. Only the highest is worth the calls to show that.
+		if i > 0 && math.Abs(known.height-fresh.height) > 1 {
+			continue
+		}
+		separate, err := c.dips(fresh, known, leastDip)
+		if err != nil || !separate && fresh.height < known.height+copyHeight {
+			return known, err
+		}
+		if !separate {
+			fresh.hits, fresh.plain = known.hits, known.plain
+			s.peaks, s.optima = slices.Delete(s.peaks, i, i+1), s.optima-1
+			break
+		}
+	}
+	if _, err := c.evaluate(fresh.u, make([]float64, len(fresh.u))); err != nil {
+		return nil, err
+	}
+	fresh.answer = answerAt(c.point)
+	place, _ := slices.BinarySearchFunc(s.peaks, fresh, func(a, b *peak) int { return cmp.Compare(b.height, a.height) })
+	s.peaks, s.optima = slices.Insert(s.peaks, place, fresh), s.optima+1
+	s.peaks = s.peaks[:min(len(s.peaks), mostPeaks)]
+	return fresh, nil
+}
+
+// overtopped reports whether a climb that was given up had passed every peak.
+func (s *Search) overtopped() bool {
+	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+1
+}
+
+// liftCeiling gives such a climb one more chance, where the choice among several peaks hangs on it.
+func (s *Search) liftCeiling(c *climber) error {
+	if len(s.peaks) < 2 || !s.overtopped() || s.ceiling.u == nil {
+		return nil
+	}
+	from := origin{u: s.ceiling.u, gradient: make([]float64, s.size()), logDensity: s.ceiling.height}
+	if _, err := c.evaluate(from.u, from.gradient); err != nil {
+		return err
+	}
+	e, err := s.climb(c, from, longerClimb*climbCalls(s.size()))
+	if err != nil {
+		return err
+	}
+	s.ceiling, s.climbs = peak{height: math.Inf(-1)}, s.climbs-1
+	err = s.note(c, e)
+	s.ceiling.u = nil
+	return err
+}
+
+// enough spends little while the climbs agree, and more the more they have shown that there is to find.
+func (s *Search) enough() bool {
+	n := s.size()
+	switch {
+	case s.climbs == 0:
+		return s.rounds >= barrenRounds
+	case s.arrivals == 0:
+		return true
+	case len(s.peaks) == 1 && !s.suspect:
+		return s.calls >= firstCalls(n)/2
+	case len(s.peaks) == 1:
+		return s.calls >= firstCalls(n) && s.arrivals >= enoughHits || s.calls >= firstCalls(n)*3/2
+	}
+	heavy, hits := s.heavy(mattersWithin), 0
+	for _, k := range heavy {
+		if k.copies(heavy[0]) {
+			hits += k.hits
+		}
+	}
+	alike := allCopies(heavy)
+	switch {
+	case s.overtopped() || !heavy[0].fits && s.calls >= fewCalls(n):
+		return true
+	case len(heavy) > 1 && alike && s.calls >= copyCalls, s.calls >= mostCalls:
+		return true
+	}
+	return hits >= enoughHits && seldomShare(heavy, eachHits) < settledShare && (alike && s.calls >= trapCalls(n) || s.calls >= manyModeCalls)
+}
+
+// Stage names what it is doing.
+func (s *Search) Stage() string { return "searching" }
+
+// Evaluations implements [framework.Pilot].
+func (s *Search) Evaluations() int { return s.calls }
+
+// State implements [framework.Stateful].
+func (s *Search) State(a *framework.Archive) {
+	peaksState(a, &s.peaks)
+	s.ceiling.State(a)
+	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls)
+	a.Bool(&s.suspect, &s.done)
+}

@@ -1,0 +1,83 @@
+package peaks
+
+// The values were chosen on posteriordb's and Stan's example programs, and on the posteriors of this package's tests.
+
+// atOnce climbs make a round. It is fixed, so that nothing depends on the workers.
+const atOnce = 4
+
+// The calls that a search may make, for n coordinates. The shortest run of NUTS makes about 15,000.
+func firstCalls(n int) int { return 360 + 2*n }  // while one optimum is known
+func trapCalls(n int) int  { return 1000 + 3*n } // at least, where only one of several matters
+func fewCalls(n int) int   { return 1500 + 5*n } // for several optima that no Gaussian fits
+func climbCalls(n int) int { return 120 + n }
+
+const (
+	// copyCalls go on one mode's relabellings, and mostCalls on all else.
+	copyCalls, mostCalls = 5000, 60_000
+	// Where several unlike modes matter, at least manyModeCalls are made, since there are often more.
+	manyModeCalls = 3000
+	// A search ends when the heaviest mode and its copies have been reached enoughHits times, and all but settledShare of the mass
+	// eachHits times. A mode with as large a basin is then missed under once in a hundred.
+	enoughHits, eachHits, settledShare = 10, 5, 0.04
+	// It is unfinished if unsettledShare of the mass has had under fewestHits.
+	fewestHits, unsettledShare = 3, 0.1
+	// The highest climb goes on for up to longerClimb times the usual calls, if it has passed every peak.
+	longerClimb = 4
+	// With no start of any density, it leaves it to the chains to say why. Each round is two batches of tasks.
+	barrenRounds = 4
+	mostPeaks    = 400
+)
+
+// The starts.
+const (
+	// A climb passes over up to mostPassed points that have no density, or that lie on the quadratic of one of the
+	// mostExplaining highest peaks, within quadraticTolerance of their drop.
+	mostPassed, mostExplaining, quadraticTolerance = 32, 8, 1e-6
+	// Without draws from the prior, a start is widened up to widestPlain times in a value with no bound,
+	// and widestLog times in the logarithm of a distance from one.
+	widestPlain, widestLog = 50, 2
+	// It goes out by firstStride and then by strideGrowth times as far, until the log density grows steepGrowth times in a stride.
+	firstStride, strideGrowth, steepGrowth = 4, 2, 16
+	// With k optima known, a start is the best of k²/optimaPerTry, and at most of mostTries.
+	optimaPerTry, mostTries = 16, 256
+	// A probe redraws the coordinate in which two peaks differ most with a chance of redrawFurthest.
+	redrawFurthest = 0.75
+)
+
+// Telling peaks apart.
+const (
+	// A climb has arrived after arrivedSteps steps near a peak, at each of which the slope towards it was within
+	// arrivalTolerance of a quadratic's. One step would often pass by chance.
+	arrivedSteps, arrivalTolerance = 3, 0.25
+	// Optima are separate if the line between them dips by leastDip nats, and modes if by deepDip, which NUTS crosses slowly.
+	leastDip, deepDip = 0.02, 3
+	// Copies differ by under copyHeight in log density and copyMass in log mass.
+	copyHeight, copyMass = 0.05, 0.25
+)
+
+// lineShares lie along the line from a lower optimum. They are uneven, so as to miss evenly spaced aliases.
+var lineShares = []float64{0.38, 0.73, 0.11, 0.02}
+
+// Weighing them.
+const (
+	// The curvature is measured up to mostWeighed coordinates, by differences of gradients over differenceShare of a width.
+	// Past that, heights stand for masses. Up to mostFitted it gives a Gaussian to draw from.
+	mostWeighed, mostFitted, differenceShare = 1000, 100, 0.02
+	// A peak cannot matter if it is lower than another by lowBy nats, and lowByEach more for each coordinate: a thousand times the width.
+	lowBy, lowByEach = 15, 7
+	// A Gaussian fits if trialDraws from it have an effective size of fitsFrom, and so jumps would be accepted.
+	trialDraws, fitsFrom = 96, 10
+	// Jumps reach the modes within jumpsWithin nats of the heaviest, up to mostJumpedTo. Modes matter within mattersWithin,
+	// which is 1% of the mass.
+	jumpsWithin, mattersWithin, mostJumpedTo = 9, 4.6, 64
+	// A log mass that no draws confirm is taken to have the variance doubtEach for each coordinate, and a height to be off by as much.
+	doubtEach = 0.25
+)
+
+// The jumps.
+const (
+	// jumpsEach are tried before each trajectory. Modes are picked by their mass to the power jumpPower.
+	jumpsEach, jumpPower = 4, 0.5
+	// A chain starts within startDrop nats of a peak for each coordinate, after at most mostHalvings of its offset.
+	startDrop, mostHalvings = 2, 60
+)

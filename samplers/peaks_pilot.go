@@ -1,0 +1,70 @@
+package samplers
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/proposals"
+	"temper.example/temper/samplers/internal/peaks"
+)
+
+// seeksPeaks reports whether independent chains would move every parameter by NUTS alone, after a warm-up.
+func seeksPeaks(spec framework.Spec, setup framework.SamplerSetup) bool {
+	isInteger := func(p framework.Param) bool { return p.Kind == framework.Integer }
+	if cmp.Or(setup.Edition, framework.LatestEdition) == 1 || setup.Warmup == 0 || !spec.Gradient || slices.ContainsFunc(spec.Params, isInteger) {
+		return false
+	}
+	if len(setup.Moves) == 0 {
+		return len(spec.Discontinuous) == 0
+	}
+	m := setup.Moves[0]
+	return len(setup.Moves) == 1 && m.Proposal.Name == proposals.NUTS.Name && m.Params == nil &&
+		m.Options["step_size"] == nil && m.Options["inverse_mass"] == nil
+}
+
+// peaksPilot is the search for modes that comes before NUTS.
+type peaksPilot struct{ *peaks.Search }
+
+// newPeaksPilot returns nil if the run needs none.
+func newPeaksPilot(setup framework.SamplerSetup) (framework.Pilot, error) {
+	spec, err := validSpec(setup)
+	if err != nil || !seeksPeaks(spec, setup) {
+		return nil, err
+	}
+	search, err := peaks.NewSearch(setup, framework.NewStream(setup.Seed, searchStream).Uint64())
+	return peaksPilot{search}, err
+}
+
+// Advance goes on for a moment even if n is 0, which is usually all that it needs. The run then has no stage of
+// its own for it, and a fault in the chains' setup still shows before anything is written.
+func (p peaksPilot) Advance(ctx context.Context, n int) (done bool, err error) {
+	for began := time.Now(); n == 0 && !done && err == nil && time.Since(began) < moment; {
+		done, err = p.Search.Advance(ctx, 1)
+	}
+	if err != nil {
+		return false, err
+	}
+	return p.Search.Advance(ctx, n)
+}
+
+func (p peaksPilot) Findings() ([]byte, error) {
+	found, err := p.Search.Findings()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(findings{Peaks: found})
+}
+
+// withJumps returns the one move of a run whose search found modes to jump between.
+func withJumps(setup framework.SamplerSetup, found *peaks.Found) []framework.Move {
+	move := framework.Move{Proposal: proposals.NUTS}
+	if len(setup.Moves) > 0 {
+		move = setup.Moves[0]
+	}
+	move.Proposal = found.WithJumps(move.Proposal)
+	return []framework.Move{move}
+}

@@ -1,0 +1,150 @@
+package samplers_test
+
+import (
+	"bytes"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/samplers"
+)
+
+// hill is a product of logistic densities, which no Laplace approximation gets right.
+type hill struct{ weight, centre, width float64 }
+
+// hills is a mixture of them in n values, under a uniform prior on (-10, 10) that hardly cuts it.
+type hills struct {
+	blackBox
+	parts []hill
+}
+
+func newHills(n int, parts ...hill) hills { return hills{inBox(n, nil), parts} }
+
+func (m hills) Spec() framework.Spec {
+	spec := m.blackBox.Spec()
+	spec.Gradient = true
+	return spec
+}
+
+func (m hills) Evaluate(p *framework.Point) error {
+	logs := make([]float64, len(m.parts))
+	for k, h := range m.parts {
+		logs[k] = math.Log(h.weight)
+		for _, x := range p.X {
+			z := math.Abs(x-h.centre) / h.width
+			logs[k] -= z + 2*math.Log1p(math.Exp(-z)) + math.Log(h.width)
+		}
+	}
+	p.LogPrior, p.LogLike = m.logPrior(), floats.LogSumExp(logs)
+	for i := 0; p.WantGradient && i < len(p.X); i++ {
+		p.PriorGradient[i], p.LikeGradient[i] = 0, 0
+		for k, h := range m.parts {
+			p.LikeGradient[i] -= math.Exp(logs[k]-p.LogLike) * math.Tanh((p.X[i]-h.centre)/h.width/2) / h.width
+		}
+	}
+	return nil
+}
+
+func (m hills) moments() (mean, sd float64) {
+	squares := 0.0
+	for _, h := range m.parts {
+		mean += h.weight * h.centre
+		squares += h.weight * (h.centre*h.centre + h.width*h.width*math.Pi*math.Pi/3)
+	}
+	return mean, math.Sqrt(squares - mean*mean)
+}
+
+func TestNUTSGivesSeparateModesTheirWeights(t *testing.T) {
+	for name, m := range map[string]hills{
+		"of unlike widths": newHills(3, hill{0.2, -3, 0.4}, hill{0.8, 6, 0.15}),
+		"that are copies":  newHills(2, hill{0.5, -4, 0.1}, hill{0.5, 4, 0.1}),
+		"that overlap":     newHills(2, hill{0.3, -2, 0.5}, hill{0.6, 1, 0.15}, hill{0.1, 4, 0.3}),
+	} {
+		s := sample(t, samplers.Independent, importanceSetup(m, 1), 4000)
+		if peaks := s.Plan().Peaks; peaks == nil || !peaks.Jumps || len(peaks.Modes) != len(m.parts) || peaks.Unfinished {
+			t.Fatalf("modes %s: the search found %+v", name, peaks)
+		}
+		mean, sd := m.moments()
+		checkMoments(t, "modes "+name, column(s, framework.GroupPosterior, "x", 0), mean, sd, 0.03)
+	}
+}
+
+func TestNoChainStartsInAModeOfNoWeight(t *testing.T) {
+	m := newHills(4, hill{1e-20, -3, 0.1}, hill{1, 4, 0.1})
+	for seed := range uint64(10) {
+		s := sample(t, samplers.Independent, importanceSetup(m, seed), 100)
+		checkMoments(t, "beside a trap", column(s, framework.GroupPosterior, "x", 0), 4, 0.1*math.Pi/math.Sqrt(3), 0.3)
+		if names := moveNames(s); len(names) != 1 || names[0] != "nuts" {
+			t.Errorf("the moves are %v", names)
+		}
+	}
+}
+
+func TestChainsStartApartWhereTheyCannotJump(t *testing.T) {
+	setup := importanceSetup(newHills(120, hill{0.3, -2, 0.1}, hill{0.7, 2, 0.1}), 1)
+	setup.Warmup = 20
+	s := sample(t, samplers.Independent, setup, 5)
+	for i, want := range []float64{2, -2, 2, -2} {
+		if got := stat.Mean(column(s, framework.GroupPosterior, "x", 0, s.Chains()[i]), nil); math.Abs(got-want) > 1 {
+			t.Errorf("chain %d is near %.1f, want %v", i, got, want)
+		}
+	}
+}
+
+func TestOneModeCostsLittleAndChangesNoDraw(t *testing.T) {
+	setup := importanceSetup(conjugate{n: 8, centre: 1, sd: 0.1, gradient: true}, 1)
+	pilot, err := samplers.Independent.NewPilot(setup)
+	must(err)
+	if done, err := pilot.Advance(t.Context(), 100); !done || err != nil || pilot.Evaluations() > 700 {
+		t.Errorf("the search made %d calls; done %v, %v", pilot.Evaluations(), done, err)
+	}
+	searched := sample(t, samplers.Independent, setup, 10)
+	setup.Findings = []byte("{}")
+	checkSame(t, "without the search", sample(t, samplers.Independent, setup, 10).Chains()[3], searched.Chains()[3])
+}
+
+func TestPeaksAndJumpsRepeatAcrossWorkersAndResumes(t *testing.T) {
+	setup := importanceSetup(newHills(3, hill{0.2, -3, 0.4}, hill{0.8, 6, 0.15}), 2)
+	whole := sample(t, samplers.Independent, setup, 50)
+	want := findingsBy(t, setup, math.MaxInt)
+	setup.Workers = 3
+	if setup.Findings = findingsBy(t, setup, 1); !bytes.Equal(setup.Findings, want) {
+		t.Fatal("the findings changed")
+	}
+	setup.FirstChain, setup.Chains = 3, 1
+	var state []byte
+	for range whole.Chains()[3].Iteration() {
+		s, err := samplers.Independent.New(setup)
+		must(err)
+		if state != nil {
+			must(framework.Load(s.Chains()[0], state))
+		}
+		must(s.Advance(t.Context(), 1))
+		state = save(t, s.Chains()[0])
+	}
+	if !bytes.Equal(state, save(t, whole.Chains()[3])) {
+		t.Error("a shard that was resumed at every iteration went another way")
+	}
+}
+
+// findingsBy runs a search, in a new pilot after each stretch of rounds.
+func findingsBy(t *testing.T, setup framework.SamplerSetup, stretch int) []byte {
+	t.Helper()
+	for state := []byte(nil); ; {
+		pilot, err := samplers.Independent.NewPilot(setup)
+		must(err)
+		if state != nil {
+			must(framework.Load(pilot, state))
+		}
+		done, err := pilot.Advance(t.Context(), stretch)
+		must(err)
+		if state = save(t, pilot); done {
+			findings, err := pilot.Findings()
+			must(err)
+			return findings
+		}
+	}
+}
