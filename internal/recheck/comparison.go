@@ -13,14 +13,6 @@ import (
 	"temper.example/temper/framework"
 )
 
-const (
-	// immaterial is a change of a log density that needs no excuse: it moves a density by 0.1%.
-	immaterial = 1e-3
-	// A model that does not repeat itself may differ by noiseFactor times the most that it does in noiseRepeats
-	// answers, and a log density by no more than loudestNoise.
-	noiseFactor, noiseRepeats, loudestNoise = 10, 8, 0.1
-)
-
 // Comparison holds a model's answers against stored ones.
 type Comparison struct {
 	// Model returns the instance for one of the Workers.
@@ -34,6 +26,8 @@ type Comparison struct {
 
 	// noise is the difference that the model's own noise explains, for each of its answers.
 	noise []float64
+	// slack is a change of a log density that is let pass.
+	slack float64
 }
 
 // Effort says how many points to test: the fewest, and then up to the most while the time lasts.
@@ -141,7 +135,7 @@ func (c *Comparison) firstChange(was, is []float64) int {
 		}
 		allowed := max(derivedRounding*size, noise)
 		if _, density := c.name(i); density {
-			allowed = max(immaterial, min(noise, loudestNoise))
+			allowed = max(immaterial, c.slack, min(noise, loudestNoise))
 		}
 		if !(gap <= allowed) {
 			return i

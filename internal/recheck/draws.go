@@ -11,7 +11,7 @@ import (
 	"temper.example/temper/internal/store"
 )
 
-// Run describes the first answer that has changed, at draws from the whole of a run or at its cliffs. It is empty if none has.
+// Run describes the first answer that has changed, at draws from the whole of a run or at its probes. It is empty if none has.
 func (c *Comparison) Run(ctx context.Context, run *store.Run, effort Effort) (string, error) {
 	thinned := run.Every(run.Series()*run.Rows(store.Kept)*run.Columns().Width()/mostValues + 1)
 	points, err := StoredPoints(thinned, thinned.Rows(store.Kept))
@@ -22,12 +22,18 @@ func (c *Comparison) Run(ctx context.Context, run *store.Run, effort Effort) (st
 	if difference != "" || err != nil || c.Densities == 1 {
 		return difference, err
 	}
-	return c.liftedCliff(run.Record.Cliffs)
+	return c.risenProbe(run.Record.Cliffs)
 }
 
 // Points is Run for a fair sample of some points.
 func (c *Comparison) Points(ctx context.Context, points []*framework.Point, effort Effort) (string, error) {
 	return c.inOrder(ctx, shuffled(points), effort)
+}
+
+// Unrepeated is Points for a model that has just given them, and minds only a change that could bias the draws.
+func (c *Comparison) Unrepeated(ctx context.Context, points []*framework.Point) (string, error) {
+	c.Densities, c.slack = 2, loudestNoise
+	return c.Points(ctx, points, Effort{Fewest: repeatedPoints})
 }
 
 func (c *Comparison) inOrder(ctx context.Context, stored []*framework.Point, limit Effort) (difference string, err error) {

@@ -18,7 +18,7 @@ import (
 //
 // and k' is ruled out if that mean is small and the spread of r hides no rare large term.
 
-const probeDraws = 64 // of each chain
+const integerDraws = 64 // of each chain
 
 // determinedIntegers lists the places of the integers that are the same in all the draws, and whose other
 // values are ruled out. An integer of a wide range has only its two neighbours tried.
@@ -117,7 +117,7 @@ func ruledOut(base, moved []*framework.Point) bool {
 
 // Integers lists the places of the integers that never moved in a series, and whose other values are ruled out.
 func Integers(model framework.Model, run *store.Run, series int) ([]int, error) {
-	run = run.Every((run.Rows(store.Kept) + probeDraws - 1) / probeDraws)
+	run = run.Every((run.Rows(store.Kept) + integerDraws - 1) / integerDraws)
 	points, err := readPoints(run, series, run.Rows(store.Kept))
 	if err != nil {
 		return nil, err

@@ -47,7 +47,7 @@ func TestDeterminedIntegersAreToldFromStuckOnes(t *testing.T) {
 	} {
 		rng, votes := rand.New(rand.NewPCG(1, 2)), 0
 		for range 10 {
-			draws := make([][]float64, probeDraws)
+			draws := make([][]float64, integerDraws)
 			for i := range draws {
 				draws[i] = []float64{c.k, c.mean + c.sd*rng.NormFloat64()}
 			}

@@ -32,8 +32,11 @@ func (s *session) sample(whole context.Context) error {
 			return s.finish(reason)
 		case advanced && s.stopping.Err() != nil:
 			return ErrStopped
-		case advanced && s.schedule.due(s.latest.Iteration, time.Now()):
-			err = cmp.Or(s.findCliffs(), s.checkpoint())
+		case advanced && s.state.pilot == nil:
+			err = s.probe(false)
+		}
+		if err == nil && advanced && s.schedule.due(s.latest.Iteration, time.Now()) {
+			err = s.checkpoint()
 		}
 		if err := cmp.Or(err, s.begin()); err != nil {
 			return err
@@ -206,10 +209,18 @@ func (s *session) kept() int {
 	return (max(s.latest.Iteration-record.Plan.Warmup, 0) + record.Thin - 1) / record.Thin
 }
 
+// finishedAlready reports whether the directory holds a finished run, to which this session has added nothing.
+func (s *session) finishedAlready() bool {
+	return !s.working && s.previous != nil && s.previous.State == store.Finished
+}
+
 // finish writes posterior.nc, unless the run had finished already.
 func (s *session) finish(reason string) error {
-	if !s.working && s.previous != nil && s.previous.State == store.Finished {
+	if s.finishedAlready() {
 		s.latest = *s.previous
+		if s.previous.Record.Hashes["model"] != s.hashes["model"] {
+			s.notice("the model's code has changed since the run, but it gave the same answers at every point that was tested")
+		}
 		if !s.job.Quiet {
 			s.notice(s.job.Dir + " has finished already")
 		}
@@ -218,14 +229,10 @@ func (s *session) finish(reason string) error {
 	if err := s.begin(); err != nil {
 		return err
 	}
-	if err := s.testIntegers(); err != nil {
+	if err := s.testModel(); err != nil {
 		return err
 	}
-	if err := s.findCliffs(); err != nil {
-		return err
-	}
-	reason, err := s.heedVerdict(reason)
-	if err != nil {
+	if err := s.probe(true); err != nil {
 		return err
 	}
 	s.latest.Record.Draws, s.latest.Reason = s.kept(), reason

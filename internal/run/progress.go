@@ -87,11 +87,11 @@ func (s *session) refreshESS() error {
 	if s.config.Stop.ESS > 0 && s.essRate > 0 || !s.display.Due() || began.Before(s.essDue) {
 		return nil
 	}
-	draws, err := s.view()
+	run, err := s.writer.View()
 	if err != nil {
 		return err
 	}
-	ess, err := diagnostics.CurrentESS(draws, s.state.record.Columns())
+	ess, err := diagnostics.CurrentESS(haltingDraws{run, s.halted}, run.Columns())
 	s.essRate, s.essDue = ess/float64(s.kept()), began.Add(100*time.Since(began))
 	return err
 }
@@ -111,7 +111,7 @@ func (s *session) conclude(ctx context.Context, flaws ...string) (*Result, error
 	defer s.stopWith(ctx)()
 	var text bytes.Buffer
 	err = s.await(func() error {
-		whole, err := summary.FromStats(run, diagnostics.Brisk, s.standing.Stats)
+		whole, err := summary.FromStats(run, diagnostics.Brisk, s.stats)
 		if err != nil {
 			return err
 		}

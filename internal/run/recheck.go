@@ -52,39 +52,51 @@ func (s *session) recheckDraws() error {
 	return s.withDraws(func(run *store.Run) error { return s.refuseChange(s.comparison().Run(s.halted, run, s.effort())) })
 }
 
-// findCliffs records the cliffs in the latest checkpoint, once in each session.
-func (s *session) findCliffs() error {
-	if s.cliffsFound || s.state.pilot != nil || !s.parts.ModelIsPlugin() || s.kept() == 0 {
+// probe records in the latest checkpoint what a plugin's model says of points beyond the draws. It goes by the
+// first draws, so its last result does not depend on where the barriers fell.
+func (s *session) probe(last bool) error {
+	const growth = 4
+	draws := min(s.kept(), recheck.ProbeDraws)
+	due := last || draws == recheck.ProbeDraws || draws >= growth*max(s.probedDraws, growth)
+	if !due || draws == s.probedDraws || !s.parts.ModelIsPlugin() {
 		return nil
 	}
-	var cliffs []store.Cliff
-	draws := min(s.kept(), recheck.CliffDraws)
+	var probes []store.Cliff
 	if err := s.withDraws(func(run *store.Run) (err error) {
-		cliffs, err = s.comparison().Cliffs(run, draws)
+		probes, err = s.comparison().Probe(run, draws)
 		return err
 	}); err != nil {
 		return err
 	}
-	s.cliffsFound, s.state.record.Cliffs, s.latest.Record.Cliffs = draws == recheck.CliffDraws, cliffs, cliffs
+	s.probedDraws, s.state.record.Cliffs, s.latest.Record.Cliffs = draws, probes, probes
 	return nil
 }
 
-// testIntegers notes in the latest tallies which integers are determined.
-func (s *session) testIntegers() error {
-	if s.kept() == 0 || !slices.ContainsFunc(s.parts.Spec().Params, func(p framework.Param) bool { return p.Kind == framework.Integer }) {
+// testModel notes in the latest checkpoint what the verdict needs to know of the model: whether it repeats its
+// answers, and which of the integers that never moved are determined.
+func (s *session) testModel() error {
+	if s.kept() == s.testedDraws {
 		return nil
 	}
-	tallies := slices.Clone(s.latest.Tallies)
+	hasIntegers := slices.ContainsFunc(s.parts.Spec().Params, func(p framework.Param) bool { return p.Kind == framework.Integer })
+	tallies, difference := slices.Clone(s.latest.Tallies), ""
 	err := s.withDraws(func(run *store.Run) (err error) {
-		for i := 0; i < len(tallies) && err == nil; i++ {
+		difference, err = s.comparison().Unrepeated(s.halted, s.state.points())
+		for i := 0; hasIntegers && i < len(tallies) && err == nil; i++ {
 			tallies[i].Determined, err = recheck.Integers(s.parts.First(), run, i*run.Record.Walkers())
 		}
 		return err
 	})
-	if err == nil {
-		s.latest.Tallies = tallies
+	if err != nil {
+		return err
 	}
-	return err
+	if difference != "" {
+		flaw := "The model's answer does not depend on the point alone, so the draws may be of no posterior: " + difference +
+			". `temper check` looks for the cause"
+		s.latest.Record.Flaws = append(slices.Clone(s.latest.Record.Flaws), flaw)
+	}
+	s.latest.Tallies, s.testedDraws = tallies, s.kept()
+	return nil
 }
 
 // withDraws awaits work on the draws so far.

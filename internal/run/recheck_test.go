@@ -70,6 +70,13 @@ func TestEditedPluginIsTestedOnTheWholeRun(t *testing.T) {
 	f.run(cut)
 	edit("False")
 	_ = f.fails(cut, "it ruled out x = 1.")
+
+	// Nor does any lie where a mode has been added.
+	mode := job("300")
+	mode.Dir += "-mode"
+	f.run(mode)
+	write("m.py", "def loglike(x):\n    return -0.5 * min(x * x, (x - 12) ** 2)\n")
+	_ = f.fails(mode, "it ruled out x = ")
 }
 
 func TestOutdatedRunIsNeverExtended(t *testing.T) {
@@ -99,5 +106,16 @@ func TestOutdatedRunIsNeverExtended(t *testing.T) {
 		if err != nil || slices.ContainsFunc(points, func(p *framework.Point) bool { return p.X[0] > 2 }) != beyond {
 			t.Errorf("%s is of the wrong model: %v", dir, err)
 		}
+	}
+}
+
+func TestAModelWithAMemoryIsNotConverged(t *testing.T) {
+	f, last := newFixture(t), 0.0
+	var summary strings.Builder
+	job := f.job(&bowl{tamper: func(p *framework.Point) { p.LogLike, last = p.LogLike+last/2, p.X[0] }}, "run", "draws=3000")
+	job.Workers, job.Summary = 1, &summary
+	f.run(job)
+	if text := summary.String(); !strings.Contains(text, "Not converged") || !strings.Contains(text, "does not depend on the point alone") {
+		t.Error(text)
 	}
 }

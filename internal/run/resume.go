@@ -68,15 +68,13 @@ func (s *session) restore(r *runState) error {
 	if difference := planDifference(*old.Record.Plan, *r.record.Plan); difference != "" {
 		return s.cannotContinue(difference)
 	}
-	var points []*framework.Point
 	for i, chain := range r.chains {
 		if err := framework.Load(chain, old.States[i]); err != nil {
 			return s.cannotContinue(fmt.Sprintf("the model or a proposal has changed: %v", err))
 		}
 		r.starts[i] = old.Tallies[i].Start
-		points = append(points, chain.Points()...)
 	}
-	return s.refuseChange(s.comparison().Points(s.halted, points, recheck.Effort{Fewest: 256}))
+	return s.refuseChange(s.comparison().Points(s.halted, r.points(), recheck.Effort{Fewest: 256}))
 }
 
 // planDifference names a way in which two plans run or store differently, or is empty.

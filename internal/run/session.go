@@ -54,10 +54,10 @@ type session struct {
 	working  bool
 	schedule schedule
 	monitor  diagnostics.Monitor
-	// cliffsFound is set once they have been sought from enough draws.
-	cliffsFound bool
-	// standing is what the check that ended the run found, if one did.
-	standing diagnostics.Standing
+	// The model's probes were chosen from probedDraws of each chain, and it was last tested at testedDraws.
+	probedDraws, testedDraws int
+	// stats describes the values at the latest check, if that looked at them all.
+	stats []diagnostics.Stats
 	// board is nil unless the run writes TensorBoard events.
 	board *export.Board
 

@@ -192,6 +192,14 @@ func (r *runState) place(ctx context.Context) error {
 	return nil
 }
 
+// points lists those at which the chains stand.
+func (r *runState) points() (points []*framework.Point) {
+	for _, chain := range r.chains {
+		points = append(points, chain.Points()...)
+	}
+	return points
+}
+
 // snapshot returns the whole state as it stands, which is at a barrier.
 func (r *runState) snapshot() (c store.Checkpoint, err error) {
 	c = store.Checkpoint{Record: r.record, Pilot: r.setup.Findings, PilotEvaluations: r.pilotEvaluations, CPU: cpuClass(),
