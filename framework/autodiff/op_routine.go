@@ -9,6 +9,7 @@ type Routine struct {
 	// The first overwrites out and saved.
 	Forward func() func(in, out, saved []float64)
 	// The second overwrites gradient with Σ adjoint[i] × d out[i] / d in, and changes nothing else.
+	// If Backward is nil, those are 0.
 	Backward func() func(in, out, saved, adjoint, gradient []float64)
 }
 
@@ -31,6 +32,9 @@ func (op routine) bind(out []float64, in [][]float64) func() {
 }
 
 func (op routine) vjp(v, adjoint Value, _ int) Value {
+	if op.Backward == nil {
+		return Value{}
+	}
 	args := []Value{v.args[0], v, adjoint}
 	if op.Saves > 0 {
 		args = append(args, v.saved(0, vector(op.Saves)))

@@ -10,6 +10,7 @@ type Index struct {
 	at      []int32
 	levels  int
 	runs    []run   // if they are long, as in sorted data
+	turn    *Index  // or else, if the index repeats itself, as in nested loops, its first few whole turns
 	striped []int32 // or else, if levels have many rows each, at with a copy of the levels for each stripe
 }
 
@@ -29,7 +30,12 @@ func NewIndex(at []int32, levels int) *Index {
 		panic("vec: an index is out of range")
 	}
 	ix := &Index{at: slices.Clone(at), levels: levels, runs: longRuns(at)}
-	if ix.runs == nil && len(at) >= manyRows*max(levels, stripes) {
+	if ix.runs != nil {
+		return ix
+	}
+	if rows := turnRows(at); rows > 0 {
+		ix.turn = &Index{at: ix.at[:rows], levels: levels}
+	} else if len(at) >= manyRows*max(levels, stripes) {
 		ix.striped = make([]int32, len(at))
 		for row, level := range at {
 			ix.striped[row] = level + int32(row%stripes*levels)
@@ -55,6 +61,25 @@ func longRuns(at []int32) (runs []run) {
 	return runs
 }
 
+// turnRows returns a number of rows after which at repeats itself many times, or 0. It is whole vectors if it can be.
+func turnRows(at []int32) int {
+	const fewestTurns, longestTurn = 4, 256
+	for period := 2; period <= min(longestTurn, len(at)/fewestTurns); period++ {
+		if !slices.Equal(at[period:], at[:len(at)-period]) {
+			continue
+		}
+		rows := period
+		for (rows < 2*manyRows || rows%lanes != 0) && rows+period <= min(longestTurn, len(at)/fewestTurns) {
+			rows += period
+		}
+		if rows < manyRows {
+			break
+		}
+		return rows
+	}
+	return 0
+}
+
 // short is the number of rows below which Go is quicker than a call to assembly.
 const short = 24
 
@@ -70,6 +95,14 @@ func (ix *Index) Gather(rows, levels []float64) func() {
 				} else {
 					Fill(dst[r.from:r.to], x[r.level])
 				}
+			}
+		}
+	case ix.turn != nil:
+		first := ix.turn.Gather(dst, x)
+		return func() {
+			first()
+			for done := len(ix.turn.at); done < len(dst); {
+				done += copy(dst[done:], dst[:done])
 			}
 		}
 	case len(at) < short:
@@ -91,6 +124,15 @@ func (ix *Index) ScatterAdd(levels, rows []float64) func() {
 					dst[r.level] += Sum(part)
 				}
 			}
+		}
+	case ix.turn != nil:
+		width, turns := len(ix.turn.at), len(x)/len(ix.turn.at)
+		sums, ones, rest := make([]float64, width), slices.Repeat([]float64{1}, turns), x[turns*width:]
+		add, whole := ix.turn.ScatterAdd(dst, sums), NewMatrix(turns, width, x).T()
+		return func() {
+			MatVec(sums, whole, ones)
+			Add(sums[:len(rest)], sums, rest)
+			add()
 		}
 	case ix.striped != nil:
 		sums := make([]float64, stripes*len(dst))

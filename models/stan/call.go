@@ -19,23 +19,6 @@ func (p *program) entries(b *builtin, e *stanlang.Expr) func(*machine, []float64
 	if (e.Name == "pow" || e.Name == "elt_pow") && e.Args[1].Form == stanlang.Number && e.Args[1].Number == 2 {
 		return func(m *machine, x []float64) float64 { return m.square(x[0]) }
 	}
-	if b.entries != nil && e.Draws() {
-		draw := func(m *machine, a []value) float64 {
-			x := m.alloc(len(a))
-			for i := range a {
-				x[i] = a[i].x()
-			}
-			return b.entries(m, x)
-		}
-		return func(m *machine, x []float64) float64 {
-			if !m.records() {
-				return b.entries(m, x)
-			}
-			list := m.unflattened(x, make([][]int, len(x)))
-			defer m.pop(list)
-			return m.recordDraw(list, draw)
-		}
-	}
 	if b.term == nil {
 		return b.entries
 	}
@@ -114,9 +97,6 @@ func (p *program) call(e *stanlang.Expr) valueCode {
 	if b.term == nil {
 		run = p.withoutConstants(b, e, run)
 	}
-	if b.entries == nil && e.Draws() {
-		run = recordable(run, e.Type.Scalar())
-	}
 	args, site := each(e.Args, p.value), p.site(e.Pos)
 	return func(m *machine) value {
 		list := m.push(args)
@@ -124,19 +104,6 @@ func (p *program) call(e *stanlang.Expr) valueCode {
 		v := run(m, list)
 		m.pop(list)
 		return v
-	}
-}
-
-// recordable lets a draw from arrays be recorded, if it gives one number.
-func recordable(draw func(m *machine, a []value) value, scalar bool) func(m *machine, a []value) value {
-	return func(m *machine, a []value) value {
-		if !m.records() {
-			return draw(m, a)
-		}
-		if !scalar {
-			m.raise(untraceable, "this draws many numbers at once")
-		}
-		return m.scalar(m.recordDraw(a, func(m *machine, a []value) float64 { return draw(m, a).x() }))
 	}
 }
 

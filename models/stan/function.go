@@ -227,16 +227,9 @@ func (p *program) deferred(varying []bool, run func(m *machine, x []float64) flo
 			}
 		}
 	}
-	return byRows(width, 1, forward, backward)
-}
-
-// byRows makes an operation with one result for each row of operands, that saves some numbers for each operand.
-func byRows(width, saves int, forward func() func(in, out, saved []float64),
-	backward func(in, out, saved, adjoint, gradient []float64),
-) *trace.Op {
 	return &trace.Op{Roles: []trace.Role{trace.Row}, Build: func(a []ad.Value) ad.Value {
 		r := &ad.Routine{
-			Size: a[0].Size() / width, Saves: saves * a[0].Size(), Forward: forward,
+			Size: a[0].Size() / width, Saves: a[0].Size(), Forward: forward,
 			Backward: func() func(in, out, saved, adjoint, gradient []float64) { return backward },
 		}
 		if r.Size == 1 {

@@ -3,6 +3,7 @@ package stan
 import (
 	"slices"
 
+	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 )
 
@@ -32,13 +33,18 @@ func (m *machine) position(site int, index float64, size int) int {
 	return i - 1
 }
 
+// positions compiles single indices.
+func (p *program) positions(indices []stanlang.Index) (codes []numberCode, sites []int) {
+	for _, i := range indices {
+		codes, sites = append(codes, p.number(i.At)), append(sites, p.site(i.At.Pos))
+	}
+	return codes, sites
+}
+
 // entry compiles the place of one number of a variable.
 func (p *program) entry(e *stanlang.Expr) func(*machine) *float64 {
 	base, indices := flatten(e)
-	codes, sites := make([]numberCode, len(indices)), make([]int, len(indices))
-	for k, i := range indices {
-		codes[k], sites[k] = p.number(i.At), p.site(i.At.Pos)
-	}
+	codes, sites := p.positions(indices)
 	pick := func(m *machine, v *value) *float64 {
 		offset := 0
 		for k, code := range codes {
@@ -57,10 +63,7 @@ func (p *program) entry(e *stanlang.Expr) func(*machine) *float64 {
 // lookup compiles the reading of one number. An index that depends on a parameter chooses among the entries of a short axis.
 func (p *program) lookup(e *stanlang.Expr) numberCode {
 	base, indices := flatten(e)
-	codes, sites := make([]numberCode, len(indices)), make([]int, len(indices))
-	for k, i := range indices {
-		codes[k], sites[k] = p.number(i.At), p.site(i.At.Pos)
-	}
+	codes, sites := p.positions(indices)
 	read := func(m *machine, v *value) float64 {
 		offset := 0
 		for k, code := range codes {
@@ -222,10 +225,34 @@ func (m *machine) widen(s *selection, a axis, stride int) {
 
 func (p *program) indexed(e *stanlang.Expr) valueCode {
 	base, indices := flatten(e)
+	if allSingle(indices) && e.Type.Numeric() {
+		return p.element(p.value(base), indices)
+	}
 	whole, axes := p.value(base), p.indices(indices, e.Pos)
 	return func(m *machine) value {
 		v := whole(m)
 		return m.part(v, axes(m, v.Dims))
+	}
+}
+
+// element is [program.lookup] for an entry that has many numbers, such as a row.
+func (p *program) element(whole valueCode, indices []stanlang.Index) valueCode {
+	codes, sites := p.positions(indices)
+	return func(m *machine) value {
+		v := whole(m)
+		for k, code := range codes {
+			index := code(m)
+			if !trace.Unknown(index) || len(v.Data) == 0 {
+				v = v.row(m.position(sites[k], index, v.Dims[0]))
+				continue
+			}
+			chosen := m.zeros(v.Dims[1:]...)
+			for i := range chosen.Data {
+				chosen.Data[i] = m.pick(v.Data, []int{v.Dims[0], len(chosen.Data)}, 0, []float64{index, float64(i + 1)}, []int{sites[k], sites[k]})
+			}
+			v = chosen
+		}
+		return v
 	}
 }
 

@@ -1,7 +1,6 @@
 package stan
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -258,51 +257,6 @@ func (l library) addRegressions() {
 	l.add("bernoulli_logit_glm_rng", "matrix|row, vector, vector -> int[]", func(m *machine, a []value) value {
 		return m.mapped(m.predictor(a[0], a[1], a[2]), func(x float64) float64 { return m.draw(dist.BernoulliLogit, nil, []float64{x}).x() })
 	})
-}
-
-type samplerKey struct {
-	family *dist.Family
-	dims   string
-}
-
-type sampler struct {
-	*dist.Sampler
-	shape []int
-}
-
-// draw gives an outcome of a family whose arguments, end to end in x, have these sizes; or with no sizes are scalars.
-// The shape is given if the arguments do not say it.
-func (m *machine) draw(family *dist.Family, dims [][]int, x []float64, shape ...int) value {
-	key := samplerKey{family: family}
-	if dims != nil {
-		key.dims = fmt.Sprint(dims)
-	}
-	s, made := m.samplers[key]
-	if !made {
-		g, inputs := ad.NewGraph(), make([]ad.Value, len(family.Args))
-		for i := range inputs {
-			if dims == nil {
-				inputs[i] = g.Input()
-			} else {
-				inputs[i] = g.Input(dims[i]...)
-			}
-		}
-		source, err := dist.Law{Family: family, Values: inputs}.Compile(g, inputs)
-		if err != nil {
-			m.failf("%v", err)
-		}
-		s = sampler{source.NewSampler(), family.Shape(inputs...)}
-		m.samplers[key] = s
-	}
-	if shape == nil {
-		shape = s.shape
-	}
-	v := m.zeros(shape...)
-	s.Draw(m.rng, x, v.Data)
-	if slices.ContainsFunc(v.Data, math.IsNaN) {
-		m.rejectf("%s cannot be drawn from with these arguments: %s", family.Name, family.Requirements())
-	}
-	return v
 }
 
 func (p *program) tilde(s *stanlang.Tilde) statementCode {

@@ -240,7 +240,7 @@ func (l library) addMarkov() {
 		path := m.zeros(a[0].Dims[1])
 		smooth(m, a, func(t int, p value) value {
 			path.Data[t] = m.draw(dist.Categorical, [][]int{p.Dims}, p.Data).x()
-			return m.list(len(p.Data), func(k int) float64 { return truth(float64(k+1) == path.Data[t]) })
+			return m.list(len(p.Data), func(k int) float64 { return m.Apply(opEqual, float64(k+1), path.Data[t]) })
 		})
 		return path
 	})

@@ -35,7 +35,7 @@ type machine struct {
 	dropped          bool              // some density has left out its constants
 	rng              *framework.Stream
 	seed, draws      float64 // in place of rng while it records: an unknown, and the draws so far
-	samplers         map[samplerKey]sampler
+	samplers         map[samplerKey]*sampler
 	checked          map[int][]int        // by site, the sizes that a distribution last accepted
 	routines         map[string]*trace.Op // for calls that cannot be recorded; nil unless the machine records
 	output           io.Writer            // for print; nil if it is silent
@@ -60,7 +60,7 @@ type slot struct {
 
 func (p *program) newMachine(tracer *trace.Tracer) *machine {
 	m := &machine{Tracer: tracer, program: p, frame: make([]slot, p.Slots)}
-	m.samplers, m.checked = map[samplerKey]sampler{}, map[int][]int{}
+	m.samplers, m.checked = map[samplerKey]*sampler{}, map[int][]int{}
 	copy(m.frame, p.data)
 	m.restart()
 	return m
