@@ -47,7 +47,10 @@ type Spec struct {
 	Gradient bool
 	// Discontinuous names the parameters with which the likelihood jumps, where no gradient shows it.
 	Discontinuous []string
-	Prior         PriorKind
+	// Unidentified names the parameters that mean nothing one by one, as a network's weights do. Chains need not agree
+	// about them, so the run is judged by its other values: give derived ones that stand for what they do together.
+	Unidentified []string
+	Prior        PriorKind
 	// PriorNote tells the user why a prior is not normalised, such as "alpha has a flat prior".
 	PriorNote string
 	// PriorError is the standard error of a constant that normalises the log prior, if that was estimated.
@@ -119,6 +122,8 @@ type Point struct {
 	// WantGradient and WantDerived say which of the slices below the model must fill. It may leave
 	// them alone at zero density, and the likelihood too where the prior is zero.
 	WantGradient, WantDerived bool
+	// OnlyDerived says, with WantDerived, that the caller knows the densities already, so the model need not give them.
+	OnlyDerived bool
 	// Follows says that the slow parameters are as in the point before it in a batch, so one instance should take both.
 	Follows bool
 	// Seed tells apart the draws at one point, for a model with RandomDerived.

@@ -182,6 +182,23 @@ type instance struct {
 func (m *instance) Spec() framework.Spec { return m.compiled.spec }
 
 func (m *instance) Evaluate(p *framework.Point) error {
+	if !p.OnlyDerived {
+		m.densities(p)
+	}
+	if p.WantDerived && m.compiled.derived != nil {
+		if m.derived == nil {
+			m.derived = m.compiled.derived.NewMachine()
+		}
+		copy(m.derived.Input, p.X)
+		at := 0
+		for _, values := range m.derived.Run(0) {
+			at += copy(p.Derived[at:], values)
+		}
+	}
+	return nil
+}
+
+func (m *instance) densities(p *framework.Point) {
 	machine := m.density
 	if p.WantGradient {
 		machine = m.gradient
@@ -198,17 +215,6 @@ func (m *instance) Evaluate(p *framework.Point) error {
 	} else if p.WantGradient {
 		copy(p.LikeGradient, results[1])
 	}
-	if p.WantDerived && m.compiled.derived != nil {
-		if m.derived == nil {
-			m.derived = m.compiled.derived.NewMachine()
-		}
-		copy(m.derived.Input, p.X)
-		at := 0
-		for _, values := range m.derived.Run(0) {
-			at += copy(p.Derived[at:], values)
-		}
-	}
-	return nil
 }
 
 func (m *instance) Explain(x []float64) string {

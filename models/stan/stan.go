@@ -97,7 +97,7 @@ func (in *instance) Evaluate(p *framework.Point) error {
 	if err := in.graph.Evaluate(p); err != nil {
 		return err
 	}
-	if in.mayStop && math.IsNaN(p.LogLike) {
+	if in.mayStop && !p.OnlyDerived && math.IsNaN(p.LogLike) {
 		if failure := in.replay(p.X); failure != nil && failure.fatal {
 			return failure.Error
 		}

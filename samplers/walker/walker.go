@@ -117,11 +117,12 @@ func (w *Walker) Derive() error {
 	}
 	p := w.trial
 	copy(p.X, w.current.X)
-	p.WantGradient, p.WantDerived = false, true
+	p.WantGradient, p.WantDerived, p.OnlyDerived = false, true, true
 	w.evaluations++
 	state, _ := w.rng.Words() // read, not advanced, so that the chain is the same without derived values
 	p.Seed = uint32(state>>32) + uint32(w.evaluations)
 	err := w.worker.Evaluate(p)
+	p.OnlyDerived = false
 	w.current.Derived, p.Derived, w.current.WantDerived = p.Derived, w.current.Derived, true
 	return err
 }
