@@ -246,11 +246,16 @@ func (p *program) element(whole valueCode, indices []stanlang.Index) valueCode {
 				v = v.row(m.position(sites[k], index, v.Dims[0]))
 				continue
 			}
-			chosen := m.zeros(v.Dims[1:]...)
-			for i := range chosen.Data {
-				chosen.Data[i] = m.pick(v.Data, []int{v.Dims[0], len(chosen.Data)}, 0, []float64{index, float64(i + 1)}, []int{sites[k], sites[k]})
+			rest := []float64{index}
+			for _, code := range codes[k+1:] {
+				rest = append(rest, code(m))
 			}
-			v = chosen
+			chosen := m.zeros(v.Dims[len(rest):]...)
+			dims, sites := append(slices.Clone(v.Dims[:len(rest)]), len(chosen.Data)), append(slices.Clone(sites[k:]), sites[k])
+			for i := range chosen.Data {
+				chosen.Data[i] = m.pick(v.Data, dims, 0, append(rest, float64(i+1)), sites)
+			}
+			return chosen
 		}
 		return v
 	}
