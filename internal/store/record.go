@@ -60,6 +60,8 @@ type Record struct {
 	PriorError float64 `json:"prior_error,omitempty"`
 	// MixedPrior is as in [framework.Spec].
 	MixedPrior string `json:"mixed_prior,omitempty"`
+	// Approximations are the model's.
+	Approximations []framework.Approximation `json:"approximations,omitempty"`
 	// Observed says what the likelihood is a density of, if the model knows.
 	Observed []framework.Observed `json:"observed,omitempty"`
 	// Flaws are faults of the model that only an older temper let through. They rule out convergence.
