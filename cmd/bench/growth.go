@@ -8,34 +8,53 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
+
+	"temper.example/temper/plugins/python"
 )
 
 // command is a row of the table for each way that it serves.
 type command struct {
-	name     string
-	prepare  []string // arguments of the commands that must come first
-	args     string   // where MORE stands for one draw more than the job has
-	everyWay bool     // the others only read a run, so the first way will do
+	name    string
+	prepare []string // arguments of the commands that must come first
+	args    string   // where MORE stands for one draw more than the job has
+	ways    string   // a pattern for the ways that it serves
+	fixed   []string // sizes that mean nothing to it
 }
 
 const run = "run job.toml -o job.run --workers 1"
 
+// A command that only reads a run costs the same however the model was given.
+const reads, callsModel = "^formula$", "^(formula|library|plugin|stan|python)$"
+
+var ran = []string{run}
+
+// Whatever a command writes goes in the folder out, which is emptied after it.
 var commands = []command{
-	{name: "run", args: run, everyWay: true},
-	{name: "check", args: "check job.toml --workers 1", everyWay: true},
-	{name: "resume", prepare: []string{run}, args: "resume job.run --workers 1 --set draws=MORE", everyWay: true},
-	{name: "status", prepare: []string{run}, args: "status job.run"},
-	{name: "summary", prepare: []string{run}, args: "summary job.run"},
-	{name: "report", prepare: []string{run}, args: "report job.run"},
-	{name: "predict", prepare: []string{run}, args: "predict job.run -o predictions.csv"},
-	{name: "export-netcdf", prepare: []string{run}, args: "export job.run --format netcdf -o draws.nc"},
-	{name: "export-csv", prepare: []string{run}, args: "export job.run --format csv -o draws.csv"},
-	{name: "export-getdist", prepare: []string{run}, args: "export job.run --format getdist -o getdist"},
-	{name: "export-tensorboard", prepare: []string{run}, args: "export job.run --format tensorboard -o events"},
-	{name: "merge", prepare: []string{"run job.toml --shard 1/2 -o first", "run job.toml --shard 2/2 -o second"}, args: "merge first second -o merged"},
+	{name: "run", args: run},
+	{name: "check", args: "check job.toml --workers 1", ways: callsModel + "|scalars"},
+	{name: "evidence", prepare: ran, args: "evidence job.run --workers 1", ways: "^(formula|library|plugin)$", fixed: []string{"temperatures"}},
+	{name: "resume", prepare: ran, args: "resume job.run --workers 1 --set draws=MORE", ways: callsModel + "|hierarchy|importance"},
+	{name: "calibrate", args: "calibrate job.toml --runs 20 --workers 1", ways: reads, fixed: []string{"chains", "temperatures", "draws"}},
+	{name: "status", prepare: ran, args: "status job.run", ways: reads},
+	{name: "summary", prepare: ran, args: "summary job.run", ways: reads},
+	{name: "derive", prepare: ran, args: "derive job.run odds=exp(level+slope)", ways: reads},
+	{name: "loo", prepare: ran, args: "loo job.run", ways: reads},
+	{name: "report", prepare: ran, args: "report job.run", ways: reads},
+	{name: "predict", prepare: ran, args: "predict job.run -o out/predictions.csv", ways: reads},
+	{name: "predict-netcdf", prepare: ran, args: "predict job.run --format netcdf -o out/checks.nc", ways: reads},
+	{name: "export-netcdf", prepare: ran, args: "export job.run --format netcdf -o out/draws.nc", ways: reads},
+	{name: "export-csv", prepare: ran, args: "export job.run --format csv -o out/draws.csv", ways: reads},
+	{name: "export-stan-csv", prepare: ran, args: "export job.run --format stan-csv -o out/stan", ways: "^stan$"},
+	{name: "export-getdist", prepare: ran, args: "export job.run --format getdist -o out/getdist", ways: reads},
+	{name: "export-tensorboard", prepare: ran, args: "export job.run --format tensorboard -o out/events", ways: reads},
+	{
+		name: "merge", prepare: []string{"run job.toml --shard 1/2 -o first", "run job.toml --shard 2/2 -o second"},
+		args: "merge first second -o out/merged", ways: reads,
+	},
 }
 
 // growth measures each command on the usual job, and on that job grown in one size at a time.
@@ -60,15 +79,18 @@ func (g *growth) print(pattern string) error {
 		return err
 	}
 	defer os.RemoveAll(g.scratch)
+	if err := os.CopyFS(filepath.Join(g.scratch, "package"), python.Source); err != nil {
+		return err
+	}
 	g.costs = map[string]cost{}
 	fmt.Print("| Command | Way | Usual |")
 	for _, size := range sizes {
-		fmt.Printf(" %d %s |", *size.of(&usualJob)*g.factor, size.name)
+		fmt.Printf(" %s ×%d |", size.name, g.factor)
 	}
 	fmt.Println("\n|" + strings.Repeat("---|", 3+len(sizes)))
 	for _, c := range commands {
-		for i, w := range ways {
-			if i == 0 || c.everyWay {
+		for _, w := range ways {
+			if regexp.MustCompile(c.ways).MatchString(w.name) {
 				if err := g.printRow(chosen, c, w); err != nil {
 					return fmt.Errorf("%s/%s: %w", c.name, w.name, err)
 				}
@@ -84,12 +106,12 @@ func (g *growth) print(pattern string) error {
 func (g *growth) printRow(chosen *regexp.Regexp, c command, w way) error {
 	cells := make([]string, 1+len(sizes))
 	for i, size := range sizes {
-		if !chosen.MatchString(c.name + "/" + w.name + "/" + size.name) {
+		if !chosen.MatchString(c.name+"/"+w.name+"/"+size.name) || slices.Contains(slices.Concat(c.fixed, w.fixed), size.name) {
 			continue
 		}
-		larger := usualJob
+		larger := w.usualJob()
 		*size.of(&larger) *= g.factor
-		usual, err := g.measure(c, w, usualJob)
+		usual, err := g.measure(c, w, w.usualJob())
 		if err != nil {
 			return err
 		}
@@ -125,8 +147,20 @@ func (g *growth) measure(c command, w way, j job) (spent cost, err error) {
 		if spent, known = g.costs[folder+args]; known {
 			continue
 		}
-		if spent, err = execute(folder, temper, args); err != nil {
+		process := exec.Command(temper, strings.Fields(args)...)
+		if w.fromPython {
+			process = exec.Command("python3", "sample.py")
+			process.Env = append(os.Environ(), "TEMPER_PROGRAM="+temper, "PYTHONPATH="+filepath.Join(g.scratch, "package"))
+		}
+		if spent, err = execute(folder, process); err != nil {
 			return spent, err
+		}
+		if args == run {
+			s, err := summarise(temper, filepath.Join(folder, "job.run"))
+			if err != nil {
+				return spent, err
+			}
+			spent.calls = s.Evaluations
 		}
 		g.costs[folder+args] = spent
 	}
@@ -142,19 +176,17 @@ func locate(program string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func execute(folder, temper, args string) (cost, error) {
+func execute(folder string, process *exec.Cmd) (cost, error) {
+	out := filepath.Join(folder, "out")
+	if err := os.Mkdir(out, 0o700); err != nil {
+		return cost{}, err
+	}
+	defer os.RemoveAll(out)
 	var log bytes.Buffer
-	process := exec.Command(temper, strings.Fields(args)...)
 	process.Dir, process.Stderr = folder, &log
 	if err := process.Run(); err != nil {
-		return cost{}, fmt.Errorf("%s: %w\n%s", args, err, &log)
+		return cost{}, fmt.Errorf("%s: %w\n%s", process, err, &log)
 	}
 	state := process.ProcessState
-	spent := cost{seconds: (state.UserTime() + state.SystemTime()).Seconds(), megabytes: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
-	if args != run {
-		return spent, nil
-	}
-	s, err := summarise(temper, filepath.Join(folder, "job.run"))
-	spent.calls = s.Evaluations
-	return spent, err
+	return cost{seconds: (state.UserTime() + state.SystemTime()).Seconds(), megabytes: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}, nil
 }
