@@ -35,6 +35,8 @@ type Column struct {
 	Derived bool `json:"derived,omitempty"`
 	// Structured says that some entries of a parameter are 0 or 1 by its kind, as in a Cholesky factor.
 	Structured bool `json:"structured,omitempty"`
+	// Unidentified marks a parameter that [Spec.Unidentified] names.
+	Unidentified bool `json:"unidentified,omitempty"`
 	// Circle holds the lower and upper bound of each entry of a periodic parameter.
 	Circle [][2]float64 `json:"circle,omitempty"`
 	// Lower and Upper are a parameter's fixed bounds, as in [Param] but with ±MaxFloat64 for infinity.
