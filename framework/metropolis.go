@@ -1,6 +1,10 @@
 package framework
 
-import "math"
+import (
+	"math"
+
+	"temper.example/temper/framework/vec"
+)
 
 // Jump is the short form of a proposal: a candidate and its Hastings ratio.
 type Jump interface {
@@ -26,30 +30,11 @@ func Accepts(rng *Stream, logRatio float64) (probability float64, accepted bool)
 		return 1, true
 	case logRatio > unreachable:
 		u := rng.Float64()
-		probability = smallExp(logRatio)
+		probability = vec.QuickExp(logRatio)
 		return probability, u < probability
 	}
 	return 0, false
 }
-
-// smallExp is exp(x) to 14 digits for |x| < 40. A cheap step is a tenth slower with [math.Exp].
-// With x = n log(2)/256 + r, it takes 2^(n/256) from a table and the exponent's bits, and exp(r) from its series.
-func smallExp(x float64) float64 {
-	const step, rounder = math.Ln2 / 256, 0x1.8p52
-	rounded := float64(x*(1/step)) + rounder
-	n, r := math.Float64bits(rounded), x-float64((rounded-rounder)*step)
-	square := r * r
-	series := 1 + r + float64(square*(0.5+float64(r*(1.0/6))+float64(square*(1.0/24))))
-	return series * math.Float64frombits(rootsOfTwo[n%256]+n>>8<<52)
-}
-
-// rootsOfTwo holds the bits of 2^(i/256).
-var rootsOfTwo = func() (bits [256]uint64) {
-	for i := range bits {
-		bits[i] = math.Float64bits(math.Exp2(float64(i) / 256))
-	}
-	return bits
-}()
 
 // Decide applies [Accepts] to the point tried last, and records the verdict.
 func (s *Step) Decide(logRatio float64) {

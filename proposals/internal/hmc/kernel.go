@@ -19,6 +19,7 @@ type kernelOptions struct {
 	InverseMass    any     `option:"inverse_mass" help:"A fixed inverse mass in free coordinates: a number, a list (diagonal) or a matrix. Absent: learned in the warm-up, or 1 with a fixed step_size."`
 	Metric         string  `option:"metric" choices:"auto,diagonal" help:"What to learn. With auto, directions of correlation join the diagonal where held-out draws confirm them."`
 	Target         float64 `option:"target_acceptance" above:"0" below:"1" help:"The acceptance to tune the step for. Absent: 0.8, with a shorter step where trajectories come near to diverging."`
+	MaxHalvings    *int    `option:"max_halvings" min:"0" max:"10" help:"A leapfrog step that meets stiff curvature is redone at half the size, up to this many times. Absent: 2, or 0 with a fixed step_size."`
 	MaxEnergyError float64 `option:"max_energy_error" above:"0" help:"A trajectory whose energy rises by more than this has diverged."`
 }
 
@@ -31,6 +32,7 @@ type kernel struct {
 	metric      metric
 	stepSize    float64
 	fixedStep   bool
+	halvings    int
 	prepared    bool
 	steps       stepSizeAdapter
 	adapter     *metricAdapter // nil if the metric is fixed
@@ -48,6 +50,11 @@ func newKernel(o kernelOptions, coordinates []framework.Coordinate) (*kernel, er
 	d := &kernel{options: o, coordinates: coordinates, metric: newMetric(n), stepSize: firstStepSize, pool: trajectoryPool(n)}
 	if o.StepSize > 0 {
 		d.stepSize, d.fixedStep = o.StepSize, true
+	}
+	if o.MaxHalvings != nil {
+		d.halvings = *o.MaxHalvings
+	} else if !d.fixedStep {
+		d.halvings = maxHalvings
 	}
 	if o.InverseMass != nil {
 		return d, d.metric.read(o.InverseMass)
@@ -103,7 +110,7 @@ func (d *kernel) resampleMomentum(s *framework.Step) error {
 // leapfrog moves e one step on, between two phase points that may be the same.
 // It returns the log density there, and the log weight (minus the energy error), which is never NaN.
 func (d *kernel) leapfrog(
-	t framework.Target, e *trajectoryEnd, from, to phasePoint, step float64,
+	t framework.Target, e *trajectoryEnd, from, to *phasePoint, step float64,
 ) (logDensity, logWeight float64, err error) {
 	vec.AddScaled(to.p, from.p, step/2, e.gradient)
 	vec.Axpy(e.velocity, step/2, e.acceleration)

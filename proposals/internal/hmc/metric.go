@@ -21,10 +21,11 @@ type metric struct {
 	eigenvalues  []float64 // Λ
 
 	// The rest follows from those, and is rebuilt when the eigenvectors have changed.
-	ready          bool
-	dense          []float64 // all of M⁻¹, where one product with it is quicker than two with the eigenvectors
-	shrink         []float64 // Λ^-½ - I
-	along, scratch []float64
+	ready                bool
+	isDense              bool       // one product with all of M⁻¹ is quicker than two with the eigenvectors
+	dense, rows, columns vec.Matrix // M⁻¹, and views of the eigenvectors; making a view in each step would slow a small model
+	shrink               []float64  // Λ^-½ - I
+	along, scratch       []float64
 }
 
 func newMetric(n int) metric {
@@ -35,27 +36,26 @@ func (m *metric) eigenvector(k int) []float64 {
 	return m.eigenvectors[k*len(m.variance):][:len(m.variance)]
 }
 
-func (m *metric) eigenvectorRows() vec.Matrix {
-	return vec.NewMatrix(len(m.eigenvalues), len(m.variance), m.eigenvectors)
-}
-
 func (m *metric) prepare() {
 	n, rank := len(m.variance), len(m.eigenvalues)
-	m.ready, m.dense, m.shrink, m.along = true, nil, make([]float64, rank), make([]float64, rank)
+	m.ready, m.isDense, m.shrink, m.along = true, n <= max(fewCoordinates, 2*rank), make([]float64, rank), make([]float64, rank)
+	m.rows = vec.NewMatrix(rank, n, m.eigenvectors)
+	m.columns = m.rows.T()
 	for k, eigenvalue := range m.eigenvalues {
 		m.shrink[k] = 1/math.Sqrt(eigenvalue) - 1
 	}
-	if n > max(fewCoordinates, 2*rank) {
+	if !m.isDense {
 		return
 	}
 	weighted := make([]float64, len(m.eigenvectors))
 	for k, eigenvalue := range m.eigenvalues {
 		vec.Scale(weighted[k*n:][:n], eigenvalue-1, m.eigenvector(k))
 	}
-	m.dense = make([]float64, n*n)
-	vec.MatMul(vec.NewMatrix(n, n, m.dense), m.eigenvectorRows().T(), vec.NewMatrix(rank, n, weighted))
+	dense := make([]float64, n*n)
+	m.dense = vec.NewMatrix(n, n, dense).T()
+	vec.MatMul(m.dense.T(), m.columns, vec.NewMatrix(rank, n, weighted))
 	for i, variance := range m.variance {
-		m.dense[i*n+i] += variance
+		dense[i*n+i] += variance
 	}
 }
 
@@ -64,17 +64,17 @@ func (m *metric) apply(dst, x []float64) {
 	if len(m.eigenvalues) > 0 && !m.ready {
 		m.prepare()
 	}
-	if m.dense != nil {
-		vec.MatVec(dst, vec.NewMatrix(len(dst), len(dst), m.dense).T(), x)
+	if m.isDense {
+		vec.MatVec(dst, m.dense, x)
 		return
 	}
 	vec.Mul(dst, m.variance, x)
 	if len(m.eigenvalues) > 0 {
-		vec.MatVec(m.along, m.eigenvectorRows(), x)
+		vec.MatVec(m.along, m.rows, x)
 		for k, eigenvalue := range m.eigenvalues {
 			m.along[k] *= eigenvalue - 1
 		}
-		vec.MatVecAdd(dst, m.eigenvectorRows().T(), m.along)
+		vec.MatVecAdd(dst, m.columns, m.along)
 	}
 }
 
@@ -89,9 +89,9 @@ func (m *metric) drawMomentum(rng *framework.Stream, p []float64) {
 	if !m.ready {
 		m.prepare()
 	}
-	vec.MatVec(m.along, m.eigenvectorRows(), p)
+	vec.MatVec(m.along, m.rows, p)
 	vec.Mul(m.along, m.along, m.shrink)
-	vec.MatVec(m.scratch, m.eigenvectorRows().T(), m.along)
+	vec.MatVec(m.scratch, m.columns, m.along)
 	vec.Div(m.scratch, m.scratch, m.variance)
 	vec.Add(p, p, m.scratch)
 }
@@ -105,7 +105,7 @@ func (m *metric) addEigenpair(direction []float64, eigenvalue float64) {
 }
 
 func (m *metric) dropEigenpairs() {
-	m.eigenvectors, m.eigenvalues, m.dense = m.eigenvectors[:0], m.eigenvalues[:0], nil
+	m.eigenvectors, m.eigenvalues, m.isDense = m.eigenvectors[:0], m.eigenvalues[:0], false
 }
 
 // diagonal returns the diagonal of M⁻¹.
@@ -162,6 +162,6 @@ func (m *metric) State(a *framework.Archive) {
 	a.Floats(m.variance)
 	a.Growing(&m.eigenvectors, &m.eigenvalues)
 	if a.Loading() {
-		m.ready, m.dense = false, nil
+		m.ready, m.isDense = false, false
 	}
 }

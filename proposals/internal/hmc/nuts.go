@@ -9,8 +9,7 @@ import (
 )
 
 type nutsOptions struct {
-	MaxDepth    int  `option:"max_depth" min:"1" max:"20" help:"A trajectory doubles at most this many times."`
-	MaxHalvings *int `option:"max_halvings" min:"0" max:"10" help:"A leapfrog step that meets stiff curvature is redone at half the size, up to this many times. Absent: 2, or 0 with a fixed step_size."`
+	MaxDepth int `option:"max_depth" min:"1" max:"20" help:"A trajectory doubles at most this many times."`
 	kernelOptions
 }
 
@@ -20,12 +19,7 @@ var NUTS = framework.DefineProposal("nuts",
 	framework.Needs{Free: true, Gradient: true}, nutsOptions{MaxDepth: maxDepth, kernelOptions: defaultKernel},
 	func(o nutsOptions, s framework.ProposalSetup) (framework.Proposal, error) {
 		d, err := newKernel(o.kernelOptions, s.Coordinates)
-		n := &nuts{stepHalver: stepHalver{kernel: d}, maxDepth: o.MaxDepth}
-		if o.MaxHalvings != nil {
-			n.halvings = *o.MaxHalvings
-		} else if o.StepSize == 0 {
-			n.halvings = maxHalvings
-		}
+		n := &nuts{kernel: d, maxDepth: o.MaxDepth}
 		for i, c := range s.Coordinates {
 			if c.Periodic {
 				n.angles = append(n.angles, i)
@@ -42,7 +36,7 @@ var NUTS = framework.DefineProposal("nuts",
 // leaves of its unfinished subtrees: leaf n is kept in firsts[number of 1 bits] if n is even, and in
 // lasts[number of trailing 1 bits] if it is odd, and nothing overwrites it while it is needed.
 type nuts struct {
-	stepHalver
+	*kernel
 	maxDepth int
 	minDepth int // shallower trees are not tested for U-turns
 	angles   []int
@@ -105,7 +99,7 @@ func (n *nuts) drawMinDepth(rng *framework.Stream) int {
 
 // buildHalf runs on from one end for as many leaves as the trajectory has, holding one of them in
 // proportion to its weight. The half is not whole if it diverges or a subtree of it turns.
-func (n *nuts) buildHalf(s *framework.Step, end *trajectoryEnd, step float64) (last phasePoint, whole bool, err error) {
+func (n *nuts) buildHalf(s *framework.Step, end *trajectoryEnd, step float64) (last *phasePoint, whole bool, err error) {
 	depth := s.Outcome.Depth
 	for len(n.firsts) <= depth {
 		n.firsts, n.lasts = append(n.firsts, newPhasePoint(len(end.q))), append(n.lasts, newPhasePoint(len(end.q)))
@@ -142,14 +136,14 @@ func (n *nuts) buildHalf(s *framework.Step, end *trajectoryEnd, step float64) (l
 
 // growLeaf steps to the next leaf and returns its weight, unless the trajectory ends before it.
 func (n *nuts) growLeaf(
-	s *framework.Step, end *trajectoryEnd, from, to phasePoint, step float64,
+	s *framework.Step, end *trajectoryEnd, from, to *phasePoint, step float64,
 ) (logDensity, weight float64, ok bool, err error) {
 	logDensity, logWeight, err := n.leapfrog(s.Target, end, from, to, step)
 	if err != nil {
 		return 0, 0, false, err
 	}
 	// The step size is judged before any halving, so that halving stays rare.
-	weight, ok = math.Exp(logWeight), true
+	weight, ok = vec.QuickExp(logWeight), true
 	n.score.add(logWeight, weight)
 	n.leapfrogs++
 	// On the way in, the energy falls by amounts that no halving would smooth.
@@ -158,7 +152,7 @@ func (n *nuts) growLeaf(
 			return 0, 0, false, err
 		}
 		// The trajectory can go on past curvature that even the finest step misses, but the user should hear of it.
-		weight, s.Outcome.Diverged = math.Exp(logWeight), s.Outcome.Diverged || exceedsTolerance(end.logWeight, logWeight)
+		weight, s.Outcome.Diverged = vec.QuickExp(logWeight), s.Outcome.Diverged || exceedsTolerance(end.logWeight, logWeight)
 	}
 	end.logWeight, s.Outcome.Diverged = logWeight, s.Outcome.Diverged || -logWeight > n.options.MaxEnergyError
 	if !ok || n.diverged(logWeight) {
@@ -182,7 +176,7 @@ func (n *nuts) shiftedWeight(logWeight float64) float64 {
 // turned reports whether either of two leaves, from and then to in the direction of step, is heading
 // back towards the other. The displacement dotted with a momentum is the same in any metric's
 // whitened space. An angle's is taken the short way round, or a flat one would never turn.
-func (n *nuts) turned(from, to phasePoint, step float64) bool {
+func (n *nuts) turned(from, to *phasePoint, step float64) bool {
 	vec.Sub(n.displacement, to.q, from.q)
 	for _, i := range n.angles {
 		n.displacement[i] = n.coordinates[i].Difference(to.q[i], from.q[i])

@@ -5,12 +5,12 @@ import "sync"
 // phasePoint is a position and a momentum.
 type phasePoint struct{ q, p []float64 }
 
-func newPhasePoint(n int) phasePoint {
+func newPhasePoint(n int) *phasePoint {
 	both := make([]float64, 2*n)
-	return phasePoint{q: both[:n:n], p: both[n:]}
+	return &phasePoint{q: both[:n:n], p: both[n:]}
 }
 
-func (z phasePoint) set(from phasePoint) {
+func (z *phasePoint) set(from *phasePoint) {
 	copy(z.q, from.q)
 	copy(z.p, from.p)
 }
@@ -18,7 +18,7 @@ func (z phasePoint) set(from phasePoint) {
 // trajectoryEnd is one end of a trajectory. It carries the velocity M⁻¹p beside the momentum, so that a
 // leapfrog step applies the metric once, to the gradient.
 type trajectoryEnd struct {
-	phasePoint
+	*phasePoint
 	velocity, gradient, acceleration []float64
 	logWeight                        float64 // minus the energy error
 }
@@ -42,7 +42,7 @@ func (e *trajectoryEnd) set(from *trajectoryEnd) {
 // as many as run at once. The parts that only NUTS needs are made as it needs them.
 type trajectory struct {
 	origin, probe, spare trajectoryEnd
-	firsts, lasts        []phasePoint
+	firsts, lasts        []*phasePoint
 	displacement         []float64
 }
 
