@@ -69,6 +69,15 @@ type Param struct {
 	Lower, Upper []float64
 	// Moving, if set, gives bounds that depend on other parameters. It does not cross to a plugin.
 	Moving MovingBounds
+	// Scaling, if set, shifts and scales the free coordinates of an unbounded parameter. It does not cross to a plugin.
+	Scaling Scaling
+}
+
+// Scaling gives each entry an offset and a multiplier, which depend on parameters declared earlier. x is a whole [Point.X].
+type Scaling interface {
+	At(x, offset, multiplier []float64)
+	// Pull adds to grad the gradient in x of Σ dOffset·offset + dMultiplier·multiplier.
+	Pull(x, dOffset, dMultiplier, grad []float64)
 }
 
 // MovingBounds are bounds that depend on parameters declared earlier. x is a whole [Point.X].
@@ -192,6 +201,8 @@ func (p Param) Validate() error {
 		return fmt.Errorf("%s is a simplex, so it, or each of its rows, must have at least 2 entries", p.Name)
 	case p.Freedom() == 0:
 		return fmt.Errorf("%s has the shape %v, which does not suit its kind or leaves nothing to sample", p.Name, p.Shape)
+	case p.Scaling != nil && (p.Kind != Continuous || p.Lower != nil || p.Upper != nil || p.Moving != nil):
+		return fmt.Errorf("%s is scaled, so it must be continuous and unbounded", p.Name)
 	case p.Kind > Simplex && (p.Lower != nil || p.Upper != nil || p.Moving != nil):
 		return fmt.Errorf("%s is of a kind that takes no bounds", p.Name)
 	}

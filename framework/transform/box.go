@@ -10,6 +10,7 @@ import (
 // In free coordinates, x = lower + exp(u) or upper - exp(u) with one bound, and a scaled logistic with
 // two. Each entry of an ordered vector has the one before it as a lower bound.
 type box struct {
+	param        framework.Param // the first, if others have joined it
 	kind         framework.Kind
 	free         bool
 	lower, upper []float64
@@ -25,8 +26,8 @@ type box struct {
 
 func newBox(p framework.Param, free bool) *box {
 	size := p.Size()
-	b := &box{kind: p.Kind, moving: p.Moving, lower: make([]float64, size), upper: make([]float64, size)}
-	b.fixBounds(p)
+	b := &box{param: p, kind: p.Kind, moving: p.Moving, lower: make([]float64, size), upper: make([]float64, size)}
+	b.fixBounds()
 	lowers, uppers := countFinite(b.lower), countFinite(b.upper)
 	hasBounds := p.Moving != nil || p.Kind == framework.Ordered || lowers+uppers > 0
 	b.free = free && hasBounds && p.Kind != framework.Integer && p.Kind != framework.Periodic
@@ -58,15 +59,21 @@ func (b *box) join(next *box) bool {
 	return true
 }
 
-func (b *box) fixBounds(p framework.Param) {
+func (b *box) fixBounds() {
 	for k := range b.lower {
-		b.lower[k], b.upper[k] = p.Bounds(k)
+		b.lower[k], b.upper[k] = b.param.Bounds(k)
 	}
 }
 
-func (b *box) moveBounds(p framework.Param, x []float64) {
-	b.fixBounds(p)
+func (b *box) move(x []float64) {
+	b.fixBounds()
 	b.moving.At(x, b.lower, b.upper)
+}
+
+func (b *box) pull(x, gradX []float64) {
+	if b.free {
+		b.moving.Pull(x, b.dLower, b.dUpper, gradX)
+	}
 }
 
 // interval returns the bounds of entry k, given the entries before it.

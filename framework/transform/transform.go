@@ -29,8 +29,19 @@ type support interface {
 	describe(k int, c *framework.Coordinate)
 }
 
+// mover is a support that depends on the parameters before it.
+type mover interface {
+	// move brings it up to date with a whole point.
+	move(x []float64)
+	// pull follows pullback, and adds to gradX what reaches those parameters.
+	pull(x, gradX []float64)
+}
+
 // newSupport lists the supports. One that has no natural coordinates ignores free.
 func newSupport(p framework.Param, free bool) support {
+	if p.Scaling != nil && free {
+		return newAffine(p)
+	}
 	height, width := p.Element()
 	var one support
 	switch p.Kind {
@@ -77,8 +88,8 @@ type Transform struct {
 type part struct {
 	support
 	params                   framework.Params
-	at, entries, first, last int  // its values are x[at:][:entries], and its coordinates u[first:last]
-	moving                   *box // the support, if its bounds move
+	at, entries, first, last int   // its values are x[at:][:entries], and its coordinates u[first:last]
+	moving                   mover // the support, if it moves
 }
 
 // New makes the transform of a block, which lists parameters by their place in params, in the order
@@ -125,8 +136,8 @@ func (t *Transform) add(param framework.Param, free bool, at int) *box {
 	p := part{support: s, params: framework.Params{param}, at: at, entries: param.Size(), first: t.size, last: t.size + s.size()}
 	t.size = p.last
 	b, _ := s.(*box)
-	if b != nil && b.moving != nil {
-		p.moving = b
+	if moving, moves := s.(mover); moves && (b == nil || b.moving != nil) {
+		p.moving = moving
 	}
 	if len(t.parts) > 0 && b != nil {
 		before := &t.parts[len(t.parts)-1]
@@ -142,7 +153,7 @@ func (t *Transform) add(param framework.Param, free bool, at int) *box {
 // values returns the part's entries of x, having brought its bounds up to date.
 func (p *part) values(x []float64) []float64 {
 	if p.moving != nil {
-		p.moving.moveBounds(p.params[0], x)
+		p.moving.move(x)
 	}
 	return x[p.at : p.at+p.entries]
 }
@@ -157,8 +168,8 @@ func (t *Transform) Coordinates() []framework.Coordinate {
 	}
 	t.coordinates = make([]framework.Coordinate, t.size)
 	for _, p := range t.parts {
-		if p.moving != nil {
-			p.moving.fixBounds(p.params[0])
+		if b, isBox := p.moving.(*box); isBox {
+			b.fixBounds()
 		}
 		own, k := t.coordinates[p.first:p.last], 0
 		for _, param := range p.params {
@@ -215,8 +226,8 @@ func (t *Transform) Pullback(x, gradX, gradU []float64) {
 	for i := len(t.parts) - 1; i >= 0; i-- {
 		p := &t.parts[i]
 		p.pullback(p.values(x), gradX[p.at:p.at+p.entries], gradU[p.first:p.last])
-		if b := p.moving; b != nil && b.free {
-			b.moving.Pull(x, b.dLower, b.dUpper, gradX)
+		if p.moving != nil {
+			p.moving.pull(x, gradX)
 		}
 	}
 }

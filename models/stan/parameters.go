@@ -7,6 +7,7 @@ import (
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/framework/autodiff/dist"
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 )
@@ -46,7 +47,10 @@ func (p *posterior) declare(m *machine, model *ad.Model) {
 		}
 		moves := slices.ContainsFunc(slices.Concat(lower.Data, upper.Data), trace.Unknown)
 		if moves {
-			param.Moving = p.newMoving(own)
+			param.Moving = p.newMoving(own, v.limits)
+		}
+		if p.scalingMoves(m, own) {
+			param.Scaling = p.newMoving(own, v.scaling)
 		}
 		if err := param.Validate(); err != nil {
 			refuse(v.Pos, "%v", err)
@@ -64,6 +68,17 @@ func (p *posterior) declare(m *machine, model *ad.Model) {
 		p.spec.Params = framework.Params{framework.Real("seed__")}
 		m.increment(&m.jacobian, m.mul(-0.5, m.square(m.Input(model.Param(p.spec.Params[0]))[0])))
 	}
+}
+
+// scalingMoves checks a parameter's offset and multiplier, and reports whether they depend on other parameters.
+// Fixed ones matter only to the start, since warm-up finds any scale.
+func (p *posterior) scalingMoves(m *machine, own parameter) bool {
+	offset, multiplier := own.scaling(m, own.dims)
+	if slices.ContainsFunc(multiplier.Data, func(x float64) bool { return x == 0 || !m.sureIn(dist.Scale, x) }) {
+		m.positive("the multiplier of "+own.Name, multiplier)
+		m.rejects = true
+	}
+	return slices.ContainsFunc(slices.Concat(offset.Data, multiplier.Data), trace.Unknown)
 }
 
 // asMatrix gives a parameter of many dimensions the two that a graph allows.
@@ -128,17 +143,17 @@ func (p parameter) bind(m *machine, point []float64) {
 	p.set(m, p.simplified(m, point[p.at:][:m.count(p.dims...)]))
 }
 
-// moving is the bounds of a parameter that depend on those before it.
+// moving is the bounds of a parameter, or its offset and multiplier, if they depend on those before it.
 type moving struct{ tapes sync.Pool }
 
-// newMoving records the lower bounds and then the upper ones.
-func (p *posterior) newMoving(own parameter) *moving {
+// newMoving records the first of the pair for each entry, and then the second.
+func (p *posterior) newMoving(own parameter, pair func(*machine, []int) (value, value)) *moving {
 	earlier := slices.Clone(p.parameters)
 	bounds := func(m *machine, x []float64) []float64 {
 		for _, p := range earlier {
 			p.bind(m, x)
 		}
-		lower, upper := own.limits(m, own.dims)
+		lower, upper := pair(m, own.dims)
 		return slices.Concat(m.list(m.count(own.dims...), lower.cycle).Data, m.list(m.count(own.dims...), upper.cycle).Data)
 	}
 	return &moving{sync.Pool{New: func() any { return p.newTape(slices.Repeat([]bool{true}, own.at), bounds) }}}

@@ -14,6 +14,7 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/datafile"
 	"temper.example/temper/framework/stanlang"
+	"temper.example/temper/framework/transform"
 )
 
 // loadText loads model.stan, with data.json if there is any data, in a folder of its own.
@@ -226,6 +227,25 @@ func TestProgramMayOnlySimulate(t *testing.T) {
 	m := mustLoad(t, "generated quantities { real y = normal_rng(0, 1); }", "")
 	if a, b := evaluate(t, m, 1), evaluate(t, m, 2); a.Derived[0] == b.Derived[0] || a.LogPrior != -0.5 {
 		t.Errorf("two points gave %+v and %+v", a, b)
+	}
+}
+
+func TestOffsetAndMultiplierSetTheStartAndTheCoordinates(t *testing.T) {
+	m := mustLoad(t, `parameters { real<offset=1e6, multiplier=1e-3> a; real<lower=0> s; vector<offset=a, multiplier=s * [1, 2]'>[2] x; }
+model { x ~ normal(a, s * [1, 2]'); }`, "")
+	free, x, u := transform.Whole(m.spec.Params), make([]float64, 4), make([]float64, 4)
+	for seed := range uint64(20) {
+		if err := m.Start(framework.NewStream(seed), x); err != nil {
+			t.Fatal(err)
+		}
+		logJacobian := free.Inverse(x, u)
+		if math.Abs(x[0]-1e6) > 2e-3 || math.Abs(u[2]) > 2 || math.Abs(u[3]) > 2 {
+			t.Errorf("a chain starts at %v", x)
+		}
+		p := evaluate(t, m, x...)
+		if want := u[1] - (u[2]*u[2]+u[3]*u[3])/2 - math.Log(2*math.Pi); !near(p.LogPrior+logJacobian, want, 1e-9) {
+			t.Errorf("the log density of %v is %v, want %v", u, p.LogPrior+logJacobian, want)
+		}
 	}
 }
 
