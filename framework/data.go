@@ -146,17 +146,24 @@ func (d *Data) Contents() string {
 	return text
 }
 
+// Require is [Data.Find] for an array that must exist.
+func (d *Data) Require(name string) (*Array, error) {
+	a, err := d.Find(name)
+	if a == nil && err == nil {
+		err = Invalid("", "%s has no %q; %s\n%s", d.Source, name, Suggest(name, d.Names()), d.Contents())
+	}
+	return a, err
+}
+
 // Numbers returns the named array, which must exist and hold only numbers, or dates.
 func (d *Data) Numbers(name string) (*Array, error) {
 	if d == nil {
 		return nil, Invalid("", "the model needs the data %q; set data to a file that holds it", name)
 	}
-	a, err := d.Find(name)
+	a, err := d.Require(name)
 	switch {
 	case err != nil:
-		return nil, err
-	case a == nil:
-		return nil, Invalid("data", "%s has no %q; %s\n%s", d.Source, name, Suggest(name, d.Names()), d.Contents())
+		return nil, Within(err, "data")
 	case a.Days != nil:
 		return a.Days, nil
 	case a.NotNumbers != "":

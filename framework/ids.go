@@ -48,12 +48,22 @@ func asNumber(label string) string {
 	return label
 }
 
+// Value is what a column holds in a row of the table. A joined column holds that of the row's category.
+func (d *Data) Value(a *Array, row int) float64 {
+	if a.Per != "" {
+		key, _ := d.Find(a.Per) // a join names its column exactly
+		row = int(d.Value(key, row)) - 1
+	}
+	return a.Values[row]
+}
+
 // ByRow returns a with an entry for each row, if it has one for each category of the column per.
 func (d *Data) ByRow(a *Array, per string) *Array {
-	key, _ := d.Find(per) // a join names its column exactly
+	key, _ := d.Find(per)
 	if per == "" || key == nil {
 		return a
 	}
+	key = d.ByRow(key, key.Per)
 	rows := *a
 	rows.Shape, rows.Per, rows.Values = key.Shape, "", make([]float64, len(key.Values))
 	for i, x := range key.Values {

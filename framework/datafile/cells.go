@@ -61,9 +61,9 @@ func (c *Cells) Row(at int) ([]string, error) {
 		_, err := strconv.ParseFloat(row[i], 64)
 		switch {
 		case a.Per != "" && a.Levels != nil:
-			row[i] = a.Levels[entryAt(c.data, a, c.row)-1]
+			row[i] = a.Levels[int(c.data.Value(a, at))-1]
 		case a.NotNumbers == "" && (a.Per != "" || err != nil && strings.ContainsAny(row[i], "0123456789")):
-			row[i] = strconv.FormatFloat(a.Values[placeOf(c.data, a, c.row)], 'f', -1, 64)
+			row[i] = strconv.FormatFloat(c.data.Value(a, at), 'f', -1, 64)
 		}
 	}
 	return row, nil

@@ -19,11 +19,11 @@ func (s Settings) join(c *contents, j Join, trained *framework.Data) error {
 		return err
 	}
 	other := t.contents(nil)
-	key, err := findColumn(c.Data, j.On)
+	key, err := c.Require(j.On)
 	if err != nil {
 		return err
 	}
-	theirs, err := findColumn(other.Data, j.On)
+	theirs, err := other.Require(j.On)
 	if err != nil {
 		return err
 	}
@@ -73,14 +73,6 @@ func (s Settings) join(c *contents, j Join, trained *framework.Data) error {
 	return nil
 }
 
-func findColumn(d *framework.Data, name string) (*framework.Array, error) {
-	a, err := d.Find(name)
-	if a == nil && err == nil {
-		err = framework.Invalid("", "%s has no %q; %s\n%s", d.Source, name, framework.Suggest(name, d.Names()), d.Contents())
-	}
-	return a, err
-}
-
 // orderKey gives a key's categories the order of the joined file's labels, or that of the training data.
 func orderKey(d *framework.Data, key *framework.Array, labels []string, trained *framework.Data) {
 	if stateOrder(d, key, nil); key.Levels == nil {
@@ -115,12 +107,13 @@ func (c *contents) attach(a *framework.Array, other contents, key *framework.Arr
 		gaps[i] = missing || line == 0
 	}
 	for row, line := range c.Lines {
-		if key.Levels != nil && gaps[entryAt(c.Data, key, row)-1] {
+		if key.Levels != nil && gaps[int(c.Value(key, row))-1] {
 			c.gaps[a] = append(c.gaps[a], line)
 		}
 	}
 	if key.Levels == nil {
 		refuse(a, key.NotCategories)
+		c.gaps[a] = c.gaps[key]
 	} else if i := slices.Index(lines, 0); i >= 0 {
 		refuse(a, fmt.Sprintf(`%s has no row for the %s %q of %s; add one, or set missing = "drop" under [data]`,
 			other.Source, key.Name, key.Levels[i], c.Source))
@@ -140,18 +133,4 @@ func (c *contents) attach(a *framework.Array, other contents, key *framework.Arr
 		}
 	}
 	c.Arrays = append(c.Arrays, a)
-}
-
-// entryAt is the category that a column has in a row of the table, counted from 1.
-func entryAt(d *framework.Data, a *framework.Array, row int) int {
-	return int(a.Values[placeOf(d, a, row)])
-}
-
-// placeOf is the index in a column's values that belongs to a row of the table.
-func placeOf(d *framework.Data, a *framework.Array, row int) int {
-	if a.Per == "" {
-		return row
-	}
-	key, _ := d.Find(a.Per) // the name is exact
-	return entryAt(d, key, row) - 1
 }

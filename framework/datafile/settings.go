@@ -36,8 +36,8 @@ type contents struct {
 }
 
 // Read reads a data file and passes it to build, whose error it returns. With DropMissing, an error
-// that quotes why a column is unusable shows that the column is used: its gaps are dropped, and build
-// is called again. The quotation is the one sign that also crosses from a plugin.
+// that names a column as its [framework.InputError.Column] shows that the column is used: its gaps are dropped, and
+// build is called again.
 func (s Settings) Read(path string, build func(*framework.Data) error) (*framework.Data, error) {
 	return s.read(path, nil, build)
 }
@@ -95,8 +95,11 @@ func (s Settings) readSource(source source, trained *framework.Data, build func(
 				c.Source, c.Dropped, c.Dropped+len(c.Lines), strings.Join(used, ", "), describeLines(dropped)))
 		}
 		err := build(c.Data)
-		a := c.blamedGaps(err)
-		if a == nil || !s.DropMissing {
+		var a *framework.Array
+		if fault, ok := errors.AsType[*framework.InputError](err); ok && fault.Column != "" {
+			a, _ = c.Find(fault.Column) // the name is exact
+		}
+		if !s.DropMissing || len(c.gaps[a]) == 0 || a.NotCategories == "" {
 			return c.Data, err
 		}
 		dropped, used = slices.Concat(dropped, c.gaps[a]), append(used, strconv.Quote(a.Name))
@@ -107,18 +110,6 @@ func (s Settings) readSource(source source, trained *framework.Data, build func(
 			return nil, err
 		}
 	}
-}
-
-// blamedGaps returns the column with gaps that an error is about, or nil.
-func (c contents) blamedGaps(err error) *framework.Array {
-	for _, a := range c.Arrays {
-		fault, _ := errors.AsType[*framework.InputError](err)
-		if err != nil && len(c.gaps[a]) > 0 && a.NotCategories != "" &&
-			(fault != nil && fault.Column == a.Name || strings.Contains(err.Error(), a.NotCategories)) {
-			return a
-		}
-	}
-	return nil
 }
 
 // apply orders the categories and makes the joins.
@@ -135,7 +126,7 @@ func (s Settings) apply(c *contents, trained *framework.Data) error {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Categories)) {
-		if _, err := findColumn(c.Data, name); err != nil && trained == nil {
+		if _, err := c.Require(name); err != nil && trained == nil {
 			return inSettings(err, "categories", name)
 		}
 	}

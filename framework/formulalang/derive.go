@@ -23,8 +23,9 @@ func ParseDerivation(source string) (*Derivation, error) {
 }
 
 // Needs lists the names that the definitions use, other than their own and the constants, as [Canonical] gives them.
-func (d *Derivation) Needs() (names []string) {
-	s := NewScope(nil, nil)
+// With data, those of its imputed values are among them.
+func (d *Derivation) Needs(data *framework.Data) (names []string) {
+	s := NewScope(nil, data)
 	for _, statement := range d.statements {
 		for _, e := range s.Names(statement.right) {
 			if !slices.Contains(names, e.text) {

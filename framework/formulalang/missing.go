@@ -118,18 +118,6 @@ func (s *Scope) gapped(e *Expr) *framework.Array {
 	return nil
 }
 
-// imputed names the parameter that holds the missing values of the column e, or is nil.
-func (s *Scope) imputed(e *Expr) *Expr {
-	a := s.gapped(e)
-	if a == nil {
-		return nil
-	}
-	if name := (&Expr{kind: exprName, text: imputedName(a), offset: e.offset}); s.isParam(name) {
-		return name
-	}
-	return nil
-}
-
 func gapsOf(a *framework.Array) (rows []int) {
 	for row, x := range a.Values {
 		if math.IsNaN(x) {
@@ -193,7 +181,7 @@ func (s *Scope) leaveOutGaps(t *term) error {
 	if a == nil {
 		return nil
 	}
-	if s.imputed(t.left) == nil {
+	if !s.params[imputedName(a)].Valid() {
 		s.built[t.left], _ = s.unfilled(t.left) // a column with gaps holds numbers
 	}
 	law, err := s.observedLaw(t.statement)

@@ -114,8 +114,8 @@ func (s *Scope) Names(e *Expr) (names []*Expr) {
 		if part.kind == exprName {
 			names = append(names, part)
 		}
-		if values := s.imputed(part); values != nil && !counted[part] {
-			names = append(names, values)
+		if a := s.gapped(part); a != nil && !counted[part] {
+			names = append(names, &Expr{kind: exprName, text: imputedName(a), offset: part.offset})
 		}
 	})
 	return names

@@ -9,8 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
-	"sync/atomic"
+
+	"temper.example/temper/internal/parallel"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/components"
@@ -50,7 +50,6 @@ type study struct {
 type outcome struct {
 	ranks []int
 	mixed bool
-	err   error
 }
 
 // Run makes so many runs, on all the job's workers. The result depends on the config's seed, and not on the workers.
@@ -73,15 +72,19 @@ func Run(ctx context.Context, job run.Job, runs int) (*Result, error) {
 		if s.reference, err = s.drawPrior(ctx, 0, framework.NewStream(s.Seed)); err != nil {
 			return err
 		}
-		outcomes := s.runAll(ctx, runs)
-		for _, o := range outcomes {
-			if o.err != nil {
-				return o.err
+		outcomes := make([]outcome, runs)
+		err = parallel.For(ctx, s.Workers, runs, func(worker, i int) (err error) {
+			outcomes[i].ranks, outcomes[i].mixed, err = s.runOne(ctx, worker, framework.NewStream(s.Seed, uint64(i)))
+			if _, refused := errors.AsType[*framework.InputError](err); err != nil && !refused {
+				return fmt.Errorf("run %d of %d failed: %w", i+1, runs, err)
 			}
+			return err
+		})
+		if err == nil {
+			result.Seed = s.Seed
+			result.judge(names, outcomes)
 		}
-		result.Seed = s.Seed
-		result.judge(names, outcomes)
-		return ctx.Err()
+		return err
 	})
 	return result, err
 }
@@ -104,31 +107,7 @@ func (s *study) choose() (names []string) {
 	return append(names, name)
 }
 
-// runAll stops at a failure. Every run before that one has an outcome.
-func (s *study) runAll(ctx context.Context, runs int) []outcome {
-	outcomes := make([]outcome, runs)
-	var next atomic.Int64
-	var group sync.WaitGroup
-	for worker := range min(s.Workers, runs) {
-		group.Go(func() {
-			for i := int(next.Add(1)) - 1; i < runs; i = int(next.Add(1)) - 1 {
-				o := &outcomes[i]
-				o.ranks, o.mixed, o.err = s.runOne(ctx, worker, framework.NewStream(s.Seed, uint64(i)))
-				if _, refused := errors.AsType[*framework.InputError](o.err); o.err != nil && !refused {
-					o.err = fmt.Errorf("run %d of %d failed: %w", i+1, runs, o.err)
-				}
-				if o.err != nil {
-					next.Store(int64(runs))
-				}
-			}
-		})
-	}
-	group.Wait()
-	return outcomes
-}
-
 func (s *study) runOne(ctx context.Context, worker int, rng *framework.Stream) (ranks []int, mixed bool, err error) {
-	defer framework.CatchPanic(&err)
 	x, err := s.drawPrior(ctx, worker, rng)
 	if err != nil {
 		return nil, false, err

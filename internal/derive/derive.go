@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
-	"unicode/utf8"
+
+	"temper.example/temper/internal/config"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
@@ -36,15 +36,15 @@ func Of(ctx context.Context, registry *framework.Registry, stored *store.Run, so
 		return nil, pointAt(source, err)
 	}
 	// Only the model knows its data and its fixed parameters, and it need not be at hand for anything else.
-	isOther := func(name string) bool { return d.find(name) == nil && !formulalang.IsConstant(name) }
-	if slices.ContainsFunc(d.Needs(), isOther) {
+	isKnown := func(name string) bool { return d.find(name) != nil || formulalang.IsConstant(name) }
+	needs := slices.DeleteFunc(d.Needs(nil), isKnown)
+	if len(needs) > 0 {
 		err := run.Reopen(ctx, run.Job{Registry: registry}, stored, run.Reopening{Plugins: true}, func(o run.Reopened) error {
 			d.data, d.priors = o.Data, o.Priors
 			return nil
 		})
 		if err != nil {
-			name := d.Needs()[slices.IndexFunc(d.Needs(), isOther)]
-			return nil, errors.Join(framework.Invalid("", "the run has stored no %q, and its data cannot be looked in:", name), err)
+			return nil, errors.Join(framework.Invalid("", "the run has stored no %q, and its data cannot be looked in:", needs[0]), err)
 		}
 	}
 	if err := d.compile(); err != nil {
@@ -80,7 +80,7 @@ func (d *deriver) categories(name string, axis int) []string {
 }
 
 func (d *deriver) compile() error {
-	g, needs := ad.NewGraph(), d.Needs()
+	g, needs := ad.NewGraph(), d.Needs(d.data)
 	scope := formulalang.NewScope(g, d.data)
 	if d.priors != nil {
 		for _, p := range d.priors.Params() {
@@ -148,8 +148,5 @@ func pointAt(source string, err error) error {
 	if !ok || fault.Offset < 1 || fault.Offset > len(source)+1 {
 		return err
 	}
-	before := source[:fault.Offset-1]
-	before = before[strings.LastIndexByte(before, '\n')+1:]
-	after, _, _ := strings.Cut(source[fault.Offset-1:], "\n")
-	return framework.Invalid("", "%s\n    %s\n    %*s", fault.Message, before+after, utf8.RuneCountInString(before)+1, "^")
+	return framework.Invalid("", "%s%s", fault.Message, config.Caret(source, fault.Offset-1))
 }

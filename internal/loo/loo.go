@@ -3,13 +3,13 @@
 package loo
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"runtime"
 	"slices"
-	"sync"
+
+	"temper.example/temper/internal/parallel"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
@@ -113,10 +113,10 @@ func (p *pass) run(ctx context.Context, terms store.Range, leftIn []float64) err
 		estimates[i] = psis.NewLeaveOut(p.tail, p.rooms[i*room:][:0:room])
 	}
 	for _, stretch := range predict.Stretches(p.fit.Run) {
-		if err := cmp.Or(ctx.Err(), p.fill(ctx, stretch, terms)); err != nil {
+		if err := p.fill(ctx, stretch, terms); err != nil {
 			return err
 		}
-		err := p.each(len(estimates), func(i int, scratch []float64) error {
+		err := p.each(ctx, len(estimates), func(i int, scratch []float64) error {
 			logLikes := p.block[i*predict.StretchDraws:][:stretch.Rows.Len()]
 			if sum := vec.Sum(logLikes); math.IsNaN(sum) || math.IsInf(sum, 0) {
 				return framework.Invalid("", "the log likelihood of %s is %v at a draw of %s; mend the model's pointwise values",
@@ -129,7 +129,7 @@ func (p *pass) run(ctx context.Context, terms store.Range, leftIn []float64) err
 			return err
 		}
 	}
-	return p.each(len(estimates), func(i int, scratch []float64) error {
+	return p.each(ctx, len(estimates), func(i int, scratch []float64) error {
 		at := terms.From + i
 		p.Densities[at], leftIn[at], p.Shapes[at] = estimates[i].Finish(scratch)
 		return nil
@@ -169,21 +169,16 @@ func (p *pass) storedAt() int {
 	return stored[0].Offset
 }
 
-// each shares n observations among the workers. Its error is that of the first observation with one.
-func (p *pass) each(n int, work func(i int, scratch []float64) error) error {
-	const leastShare = 32
-	faults := make([]error, min(p.workers, 1+n/leastShare))
-	var group sync.WaitGroup
-	for w := range faults {
-		group.Go(func() {
-			scratch := make([]float64, psis.Room(p.tail)+predict.StretchDraws)
-			for i := w * n / len(faults); i < (w+1)*n/len(faults) && faults[w] == nil; i++ {
-				faults[w] = work(i, scratch)
-			}
-		})
-	}
-	group.Wait()
-	return cmp.Or(faults...)
+// each shares n observations among the workers, some at a time.
+func (p *pass) each(ctx context.Context, n int, work func(i int, scratch []float64) error) error {
+	const share = 256
+	return parallel.For(ctx, p.workers, (n+share-1)/share, func(_, task int) (err error) {
+		scratch := make([]float64, psis.Room(p.tail)+predict.StretchDraws)
+		for i := task * share; i < min(n, (task+1)*share) && err == nil; i++ {
+			err = work(i, scratch)
+		}
+		return err
+	})
 }
 
 // observation says where one is in the data. Row and Line count from 1, and are 0 if they are not known.

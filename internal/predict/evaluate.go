@@ -3,9 +3,8 @@ package predict
 import (
 	"context"
 	"math"
-	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"temper.example/temper/internal/parallel"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
@@ -64,37 +63,23 @@ func (f *Fit) Evaluate(ctx context.Context, view *store.Run, s Stretch, replicat
 		each := BatchDraws * (size + f.Spec.DerivedSize() + f.simulated)
 		f.workers = make([]*worker, max(1, min(f.model.Workers, StretchDraws/BatchDraws, workerValues/each)))
 	}
-	var next atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for i := range f.workers {
-		group.Go(func() (err error) {
-			defer framework.CatchPanic(&err)
-			for ctx.Err() == nil {
-				first := int(next.Add(BatchDraws)) - BatchDraws
-				if first >= draws {
-					return nil
-				}
-				w, err := f.worker(i)
-				if err != nil {
-					return err
-				}
-				batch := Batch{First: s.Rows.From + first, Draws: min(BatchDraws, draws-first)}
-				for d, point := range w.points[:batch.Draws] {
-					for j := range point.X {
-						point.X[j] = params[j*draws+first+d]
-					}
-				}
-				if err := f.fill(w, &batch, s.Series, replicates); err != nil {
-					return err
-				}
-				if err := visit(batch); err != nil {
-					return err
-				}
+	return parallel.For(ctx, len(f.workers), (draws+BatchDraws-1)/BatchDraws, func(i, task int) error {
+		w, err := f.worker(i)
+		if err != nil {
+			return err
+		}
+		first := task * BatchDraws
+		batch := Batch{First: s.Rows.From + first, Draws: min(BatchDraws, draws-first)}
+		for d, point := range w.points[:batch.Draws] {
+			for j := range point.X {
+				point.X[j] = params[j*draws+first+d]
 			}
-			return ctx.Err()
-		})
-	}
-	return group.Wait()
+		}
+		if err := f.fill(w, &batch, s.Series, replicates); err != nil {
+			return err
+		}
+		return visit(batch)
+	})
 }
 
 func (f *Fit) worker(i int) (*worker, error) {
