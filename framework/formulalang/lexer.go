@@ -1,6 +1,3 @@
-// Package formulalang parses the formulas of models and priors, and builds them on an autodiff graph.
-// The parser is its own because a grammar library takes most of a millisecond to start, and cannot
-// say what a user meant.
 package formulalang
 
 import (

@@ -1,6 +1,7 @@
 package formulalang
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -76,11 +77,10 @@ func (s *Scope) censoring(statement *statement, y operand, law dist.Law) (*censo
 
 // censoringClause builds the argument of a clause, with an entry for each of y.
 func (s *Scope) censoringClause(statement *statement, way int, y operand, law dist.Law) (operand, error) {
-	if err := s.align(statement.censoring[way:way+1], statement.left); err != nil {
-		return operand{}, err
-	}
+	err := s.align(statement.censoring[way:way+1], statement.left)
 	e := statement.censoring[way]
-	o, err := s.numbers(e)
+	o, unbuilt := s.numbers(e)
+	err = cmp.Or(err, unbuilt)
 	switch fault, _ := errors.AsType[*framework.InputError](err); {
 	case way == intervalCensored && fault != nil && fault.Column != "":
 		// To drop these rows, as the fault itself would, is to drop all but one kind of observation.
