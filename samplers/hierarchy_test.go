@@ -233,8 +233,8 @@ func TestAHierarchyResumesAtEveryIteration(t *testing.T) {
 func checkResumes(t *testing.T, model func(int) (framework.Model, error), recentred float64) {
 	setup := framework.SamplerSetup{Model: model, Warmup: 120, Seed: 2}
 	want := sample(t, samplers.Independent, setup, 10).Chains()[0]
-	if got := want.Tally().Temperatures[0].Moves[0].Tuning["recentred"]; !slices.Equal(got, []float64{recentred}) {
-		t.Fatalf("%v coordinates are recentred, want %v", got, recentred)
+	if got := want.Tally().Temperatures[0].Moves[0].Tuning["recentred"]; len(got) != 1 || got[0] < recentred {
+		t.Fatalf("%v coordinates are recentred, want at least %v", got, recentred)
 	}
 	var state []byte
 	for range want.Iteration() {

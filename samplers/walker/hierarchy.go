@@ -87,6 +87,20 @@ func (t *target) PriorGradient(grad []float64) {
 	t.transform.Pullback(p.X, t.gradient, grad)
 }
 
+// LikeGradient is for [centring.Target]. The Jacobian's share cancels.
+func (t *target) LikeGradient(grad []float64) {
+	p, jacobian := t.walker.trial, make([]float64, len(grad))
+	clear(t.gradient)
+	t.transform.Pullback(p.X, t.gradient, jacobian)
+	if beta := *t.walker.beta; beta > 0 {
+		vec.Scale(t.gradient, beta, p.LikeGradient[:len(t.gradient)])
+	} else {
+		clear(t.gradient)
+	}
+	t.transform.Pullback(p.X, t.gradient, grad)
+	vec.Sub(grad, grad, jacobian)
+}
+
 // recentredTag starts the saved state of a proposal that has a map. A run can begin from the state of one that had none.
 var recentredTag = []byte("recentred\x00")
 

@@ -37,10 +37,8 @@ type coupling struct {
 func (s *survey) coupled() (members, parents []int) {
 	coefficientsJoin := s.found != nil
 	for _, e := range s.found {
-		for i := range e.size {
-			members = append(members, e.first+i)
-		}
-		coefficientsJoin = coefficientsJoin && !slices.ContainsFunc(e.scales, func(k int) bool { return s.unbounded[k] && s.open[k] })
+		members = append(members, e.coordinates()...)
+		coefficientsJoin = coefficientsJoin && !slices.ContainsFunc(e.scales(), func(k int) bool { return s.unbounded[k] && s.open[k] })
 	}
 	for k, open := range s.open {
 		if open && coefficientsJoin && s.unbounded[k] {

@@ -10,36 +10,91 @@ import (
 // draw is a point with the gradients of its log density and of its log prior.
 type draw struct{ x, total, prior []float64 }
 
+func cloneDraws(draws []draw) (clones []draw) {
+	for _, d := range draws {
+		clones = append(clones, draw{d.x, slices.Clone(d.total), slices.Clone(d.prior)})
+	}
+	return clones
+}
+
+// fitted is one of a hierarchy's stacks, with the draws' gradients in its coordinates.
+type fitted struct {
+	stack  int
+	layers []*layer
+	draws  []draw
+	misfit float64
+}
+
+// fit tries each stack, and returns the one that best repays its time. The likelihood's gradient must be tempered as in the draws.
+func (h *Hierarchy) fit(draws []draw, gradients Gradients) (best fitted) {
+	best.draws = draws
+	least := math.Inf(1)
+	for k := range h.stacks {
+		f, time := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws)}, float64(stepTime+stepTimeEach*len(draws[0].x))
+		for _, l := range slices.Backward(f.layers) {
+			if f.misfit += l.fit(f.draws, gradients); l.active() {
+				time += l.time
+			}
+		}
+		cost := tension(f.draws, h.scales)/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time)
+		if k == 0 || cost < least {
+			best, least = f, cost
+		}
+	}
+	return best
+}
+
+func (h *Hierarchy) newLayers(stack int) (layers []*layer) {
+	for k := 0; stack < len(h.stacks) && k < len(h.stacks[stack]); k++ {
+		layers = append(layers, newLayer(h.stacks[stack][k]))
+	}
+	return layers
+}
+
 // fit sets the layer from draws, and leaves it inactive unless it loosens the tie between the effects and their scales.
 // If it is active, the draws' gradients are left in its coordinates, for the layers above.
 // The misfit is the Fisher divergence of y from a unit normal, whose gradient is -y.
-func (l *layer) fit(draws []draw) (misfit float64) {
-	l.regress(draws)
-	before, mapped := l.tension(draws), make([]draw, len(draws))
-	y := make([]float64, len(draws[0].x))
-	for t, d := range draws {
-		mapped[t].total = slices.Clone(d.total)
-		l.inverse(d.x, y)
-		l.pull(d.x, mapped[t].total)
-		vec.Add(l.of(y), l.of(y), l.of(mapped[t].total))
-		misfit += vec.Dot(l.of(y), l.of(y)) / float64(len(draws))
+func (l *layer) fit(draws []draw, gradients Gradients) (misfit float64) {
+	l.set(nil, form{offsets: make([]float64, len(l.members))})
+	var weights []float64
+	if l.pairs != nil {
+		weights = l.measure(draws, gradients)
 	}
-	if gain := before - l.tension(mapped); !finite(gain) || gain < leastGain {
-		l.weights, l.estimate = nil, form{}
+	l.set(l.regress(draws, weights))
+	mapped, y := cloneDraws(draws), make([]float64, len(draws[0].x))
+	for _, d := range mapped {
+		l.inverse(d.x, y)
+		l.pull(d.x, d.total)
+		for _, k := range l.members {
+			misfit += (y[k] + d.total[k]) * (y[k] + d.total[k]) / float64(len(draws))
+		}
+	}
+	if gain := tension(draws, l.scales) - tension(mapped, l.scales); !finite(gain) || gain < leastGain {
+		l.set(nil, form{})
 		return misfit
 	}
 	for t, d := range draws {
 		copy(d.total, mapped[t].total)
-		l.mean.pull(d.prior, l.of(d.prior))
+		for _, e := range l.effects {
+			e.mean.pull(d.prior, picked(d.prior, e.members))
+		}
 	}
 	return misfit
 }
 
+func picked(all []float64, places []int) []float64 {
+	some := make([]float64, len(places))
+	for i, k := range places {
+		some[i] = all[k]
+	}
+	return some
+}
+
 // tension sums the log variances of the gradient in the scales. Each is the mean curvature in that scale with all else
 // held, so it is least where the other coordinates tell nothing of the scale.
-func (l *layer) tension(draws []draw) (sum float64) {
+func tension(draws []draw, scales []int) (sum float64) {
 	column := make([]float64, len(draws))
-	for _, k := range l.scales {
+	for _, k := range scales {
 		for t, d := range draws {
 			column[t] = d.total[k]
 		}
@@ -49,23 +104,37 @@ func (l *layer) tension(draws []draw) (sum float64) {
 	return sum
 }
 
-// regress fits d and b by least squares, to the gradient that is not from the effects' own prior:
+// inward turns a gradient into that in v, at the point that was located last.
+func (l *layer) inward(grad []float64) []float64 {
+	inV := picked(grad, l.members)
+	for k, t := range l.outward {
+		inV[t.j] += l.machine.values[l.outwardSlots[k]] * grad[l.members[t.i]]
+	}
+	return inV
+}
+
+// regress fits b by least squares, to the gradient that is not from the effects' own prior. It fits a diagonal D too, if none is given.
 //
-//	g / r = b(θ) - d x l / r
+//	g / r = b(θ) - h D h v / r
 //
 // That has no noise if the likelihood is normal and ties the effects only to the predictors.
 // Otherwise it averages over what is left out.
-func (l *layer) regress(draws []draw) {
-	n, count := l.size, len(draws)
-	effects, slopes := make([]float64, count*n), make([]float64, count*n)
+func (l *layer) regress(draws []draw, weights []float64) ([]float64, form) {
+	n, count := len(l.members), len(draws)
+	effects, slopes, spare := make([]float64, count*n), make([]float64, count*n), make([]float64, len(draws[0].x))
 	for t, d := range draws {
 		effect, slope := effects[t*n:][:n], slopes[t*n:][:n]
-		exp(effect, &l.dataPrecision, d.x)
-		exp(l.reach, &l.dataReach, d.x)
-		vec.Mul(effect, effect, l.of(d.x))
-		vec.Div(effect, effect, l.reach)
-		vec.Sub(slope, l.of(d.total), l.of(d.prior))
-		vec.Div(slope, slope, l.reach)
+		l.inverse(d.x, spare)
+		h, reach, u := picked(l.machine.values, l.seen), picked(l.machine.values, l.reach), picked(l.machine.values, l.plain)
+		vec.Sub(spare, d.total, d.prior)
+		vec.Div(slope, l.inward(spare), reach)
+		vec.Mul(u, u, h)
+		vec.Div(h, h, reach)
+		vec.Mul(effect, u, h)
+		for k, p := range l.pairs {
+			slope[p.i] += h[p.i] * weights[n+k] * u[p.j]
+			slope[p.j] += h[p.j] * weights[n+k] * u[p.i]
+		}
 	}
 	b := newBasis(draws, l.predictors[:min(len(l.predictors), count/drawsEachPredictor)])
 	alongEffects, alongSlopes := b.remove(effects), b.remove(slopes)
@@ -76,20 +145,27 @@ func (l *layer) regress(draws []draw) {
 		vec.MulAdd(es, effect, slope)
 		vec.MulAdd(ss, slope, slope)
 	}
-	l.weights = make([]float64, n)
+	measured := weights != nil
+	if !measured {
+		weights = make([]float64, n)
+	}
 	for i := range n {
-		noise := max(0, ss[i]-es[i]*es[i]/ee[i]) / float64(count-b.size()-1)
-		// A weight too slight to measure may still be as large as its error, and then bounds m at large scales.
-		l.weights[i] = max(-es[i]/ee[i], math.Sqrt(noise/ee[i]))
+		if !measured {
+			weights[i] = -es[i] / ee[i]
+		}
+		noise := max(0, ss[i]+weights[i]*(2*es[i]+weights[i]*ee[i])) / float64(count-b.size()-1)
+		if !measured { // a weight too slight to measure may still be as large as its error, and then bounds v at large scales
+			weights[i] = max(weights[i], math.Sqrt(noise/ee[i]))
+		}
 		for k := range b.size() {
-			c := alongSlopes[k*n+i] + l.weights[i]*alongEffects[k*n+i]
+			c := alongSlopes[k*n+i] + weights[i]*alongEffects[k*n+i]
 			if k > 0 && c != 0 { // noise in many entries would add up in the predictor's gradient
 				c *= max(0, 1-shrinkage*noise/(c*c))
 			}
 			alongSlopes[k*n+i] = c
 		}
 	}
-	l.estimate = b.form(alongSlopes)
+	return weights, b.form(alongSlopes)
 }
 
 // basis is an orthonormal one for a constant and some coordinates, over the draws.

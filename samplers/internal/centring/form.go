@@ -23,7 +23,7 @@ type link struct {
 // shared reports whether a coordinate is linked to so many entries that a row for it costs less than the links.
 func shared(links, entries int) bool { return links*linkCost >= entries }
 
-// newForm takes the values that the entries have at a point.
+// newForm takes the values that the entries have at a point, or at 0 if that is nil.
 func newForm(values, at []float64, links []link) form {
 	n := len(values)
 	f, counts, rows := form{offsets: values}, map[int]int{}, map[int]int{}
@@ -31,7 +31,9 @@ func newForm(values, at []float64, links []link) form {
 		counts[l.parent]++
 	}
 	for _, l := range links {
-		f.offsets[l.entry] -= l.slope * at[l.parent]
+		if at != nil {
+			f.offsets[l.entry] -= l.slope * at[l.parent]
+		}
 		if !shared(counts[l.parent], n) {
 			f.links = append(f.links, l)
 			continue
@@ -40,7 +42,7 @@ func newForm(values, at []float64, links []link) form {
 			rows[l.parent] = len(f.parents)
 			f.parents, f.slopes = append(f.parents, l.parent), append(f.slopes, make([]float64, n)...)
 		}
-		f.slopes[rows[l.parent]*n+l.entry] = l.slope
+		f.slopes[rows[l.parent]*n+l.entry] += l.slope
 	}
 	return f
 }
@@ -56,15 +58,36 @@ func (f *form) inputs() []int {
 	return inputs
 }
 
+// allLinks lists the slopes that are not 0.
+func (f *form) allLinks() []link {
+	links, n := slices.Clone(f.links), len(f.offsets)
+	for k, slope := range f.slopes {
+		if slope != 0 {
+			links = append(links, link{k % n, f.parents[k/n], slope})
+		}
+	}
+	return links
+}
+
+// combined is a weighted sum of forms.
+func combined(weights []float64, forms []form) form {
+	offsets := make([]float64, len(forms[0].offsets))
+	var links []link
+	for k, f := range forms {
+		vec.Axpy(offsets, weights[k], f.offsets)
+		for _, l := range f.allLinks() {
+			links = append(links, link{l.entry, l.parent, weights[k] * l.slope})
+		}
+	}
+	return newForm(offsets, nil, links)
+}
+
 // at writes the entries at x.
 func (f *form) at(dst, x []float64) {
-	n, sum := len(dst), f.offsets
-	if len(f.parents) == 0 {
-		copy(dst, sum)
-	}
+	n := len(dst)
+	copy(dst, f.offsets)
 	for k, parent := range f.parents {
-		vec.AddScaled(dst, sum, x[parent], f.slopes[k*n:][:n])
-		sum = dst
+		axpy(dst, x[parent], f.slopes[k*n:][:n])
 	}
 	for _, l := range f.links {
 		dst[l.entry] += l.slope * x[l.parent]
@@ -75,7 +98,7 @@ func (f *form) at(dst, x []float64) {
 func (f *form) pull(grad, weights []float64) {
 	n := len(weights)
 	for k, parent := range f.parents {
-		grad[parent] += vec.Dot(weights, f.slopes[k*n:][:n])
+		grad[parent] += dot(weights, f.slopes[k*n:][:n])
 	}
 	for _, l := range f.links {
 		grad[l.parent] += l.slope * weights[l.entry]

@@ -1,122 +1,141 @@
 // Package centring finds the hierarchies in a model, and learns coordinates in which they have no funnels.
 //
-// Given the other parameters θ, an effect x is taken to be normal, with a precision from its prior and one from the data:
+// Given the other parameters θ, the effects v are taken to be normal, with a sparse precision from their prior and one from the data:
 //
-//	x = m + y / √P,   P = p(θ) + d l(θ),   m = (p(θ) μ(θ) + r(θ) b(θ)) / P
+//	v = P⁻¹ t + L⁻ᵀ y,   L Lᵀ = P = Q(θ) + h(θ) D h(θ),   t = Q(θ) μ(θ) + r(θ) b(θ)
 //
-// and the proposal moves y. Here p, l and r are products of powers of scales, and μ and b are linear. With d = 0 that is the
-// non-centred form, and with a large d the centred one. Unlike a fixed degree of centring (Gorinova, Moore and Hoffman,
-// arXiv 1906.03028) it moves between them as the scales do (Kleppe, arXiv 1806.02068). For a normal prior and
-// likelihood y is a unit normal whatever θ is, which is as good as integrating x out.
+// and the proposal moves y. A survey of the model gives Q, its mean μ, and the diagonals h and r by which scales and noise
+// change what the data say. The warm-up learns the matrix D and the linear b. With D = 0 that is the
+// non-centred form, and with a large D the centred one. Unlike a fixed degree of centring (Gorinova, Moore and Hoffman,
+// arXiv 1906.03028) it moves between them as the scales do (Kleppe, arXiv 1806.02068; Osmundsen, Kleppe and Liesenfeld,
+// arXiv 1812.07929). For a normal prior and likelihood y is a unit normal whatever θ is, as if v were integrated out.
 //
 // Everything is read from gradients, so it serves any model, on either side of a plugin's boundary. The map can be inverted
 // whatever its numbers are, so a poor fit costs only time.
 package centring
 
 import (
-	"math"
+	"slices"
 
 	"temper.example/temper/framework/vec"
 )
 
-// effects is a run of coordinates whose spread other coordinates set. It does not change.
-type effects struct {
-	first, size int
-	mean        form // μ
-	// The logarithms of p, l and r:
-	priorPrecision, dataPrecision, dataReach form
-	scales                                   []int // the coordinates that those read
-	predictors                               []int // those that b may read, the likeliest first
-}
-
-// of returns the effects' part of a point or a gradient.
-func (e *effects) of(x []float64) []float64 { return x[e.first:][:e.size] }
-
 // layer is one walker's map of some effects.
 type layer struct {
-	*effects
-	weights  []float64 // d; empty if the effects are left as they are
-	estimate form      // b
+	*design
+	learned []float64 // the diagonal of D and then its pairs; empty if the effects are left as they are
+	b       form
 
-	// At the point that was mapped last:
-	prior, data, reach, centre, pulled []float64 // p, d l, r, μ and b
-	variance, spread, middle           []float64 // 1/P, its root, and m
-	scratch, both                      []float64
+	machine  machine
+	products []*productAt // by feed
+	moving   []int        // the feeds that change with the point
+	inRow    bool         // the members follow each other
 }
 
-func newLayer(e *effects) *layer {
-	l := &layer{effects: e}
-	for _, v := range []*[]float64{
-		&l.prior, &l.data, &l.reach, &l.centre, &l.pulled, &l.variance, &l.spread, &l.middle, &l.scratch, &l.both,
-	} {
-		*v = make([]float64, e.size)
+func newLayer(d *design) *layer {
+	l := &layer{design: d, machine: d.newMachine(), products: make([]*productAt, len(d.feeds))}
+	for k, f := range d.feeds {
+		if f.product != nil {
+			l.products[k] = f.product.into(f.of(l.machine.values))
+		}
+		if f.product.inputs() != nil || f.form != nil && !f.form.constant() {
+			l.moving = append(l.moving, k)
+		} else {
+			l.fill(k, nil)
+		}
 	}
+	l.inRow = slices.IsSorted(d.members) && d.members[len(d.members)-1]-d.members[0] == len(d.members)-1
+	l.set(nil, form{})
 	return l
 }
 
-func (l *layer) active() bool { return len(l.weights) > 0 }
-
-func exp(dst []float64, f *form, x []float64) {
-	f.at(dst, x)
-	vec.Exp(dst, dst)
+// set takes what has been learned.
+func (l *layer) set(learned []float64, b form) {
+	l.learned, l.b = learned, b
+	copy(l.weights.of(l.machine.values), learned)
+	l.machine.run(whenFitted)
 }
 
-// locate finds the middle and spread of the effects, given the rest of x, and returns log |dx/dy|.
+func (l *layer) active() bool { return len(l.learned) > 0 }
+
+func (l *layer) fill(feed int, x []float64) {
+	if f := &l.feeds[feed]; f.form != nil {
+		f.form.at(f.of(l.machine.values), x)
+	} else {
+		l.products[feed].locate(x)
+	}
+}
+
+// gather copies the members' part of a point or a gradient, and scatter puts it back.
+func (l *layer) gather(own, all []float64) {
+	if l.inRow {
+		copy(own, all[l.members[0]:])
+		return
+	}
+	for i, k := range l.members {
+		own[i] = all[k]
+	}
+}
+
+func (l *layer) scatter(all, own []float64) {
+	if l.inRow {
+		copy(all[l.members[0]:], own)
+		return
+	}
+	for i, k := range l.members {
+		all[k] = own[i]
+	}
+}
+
+// locate factorises the effects' precision, given the rest of x, and returns log |dx/dy|.
 func (l *layer) locate(x []float64) (logJacobian float64) {
-	exp(l.prior, &l.priorPrecision, x)
-	exp(l.data, &l.dataPrecision, x)
-	exp(l.reach, &l.dataReach, x)
-	l.mean.at(l.centre, x)
-	l.estimate.at(l.pulled, x)
-	vec.Mul(l.data, l.data, l.weights)
-	vec.Add(l.variance, l.prior, l.data)
-	vec.Reciprocal(l.variance, l.variance)
-	vec.Sqrt(l.spread, l.variance)
-	vec.Mul(l.middle, l.prior, l.centre)
-	vec.MulAdd(l.middle, l.reach, l.pulled)
-	vec.Mul(l.middle, l.middle, l.variance)
-	return vec.SumLog(l.spread)
+	for _, k := range l.moving {
+		l.fill(k, x)
+	}
+	l.b.at(l.estimate.of(l.machine.values), x)
+	l.machine.run(whenLocated)
+	return vec.SumLog(l.spread.of(l.machine.values))
 }
 
 func (l *layer) forward(x []float64) (logJacobian float64) {
 	logJacobian = l.locate(x)
-	own := l.of(x)
-	vec.Mul(own, own, l.spread)
-	vec.Add(own, own, l.middle)
+	l.gather(l.y.of(l.machine.values), x)
+	l.machine.run(whenMapped)
+	l.scatter(x, l.x.of(l.machine.values))
 	return logJacobian
 }
 
 func (l *layer) inverse(x, y []float64) (logJacobian float64) {
 	logJacobian = l.locate(x)
-	own := l.of(y)
-	vec.Sub(own, l.of(x), l.middle)
-	vec.Div(own, own, l.spread)
+	values := l.machine.values
+	own := l.y.of(values)
+	l.gather(l.given.of(values), x)
+	l.machine.run(whenInverted)
+	for i, slot := range l.plain {
+		own[i] = values[slot]
+	}
+	vec.Sub(own, own, l.pulled.of(values))
+	vec.Div(own, own, l.spread.of(values))
+	vec.Sub(own, own, l.shift.of(values))
+	l.machine.run(whenMapped) // for pull
+	l.scatter(y, own)
 	return logJacobian
 }
 
 func (l *layer) pull(x, grad []float64) {
-	own, w, byPrecision := l.of(grad), l.scratch, l.both
-	// The slope in P is -(g (m + x) + 1) / 2P, and that in the numerator of m is g / P.
-	vec.Add(byPrecision, l.middle, l.of(x))
-	vec.Mul(byPrecision, byPrecision, own)
-	vec.Affine(byPrecision, -0.5, byPrecision, -0.5)
-	vec.Mul(byPrecision, byPrecision, l.variance)
-	vec.Mul(w, byPrecision, l.data)
-	l.dataPrecision.pull(grad, w)
-	if !l.priorPrecision.constant() || !l.mean.constant() {
-		vec.Mul(w, own, l.variance)
-		vec.MulAdd(byPrecision, w, l.centre)
-		vec.Mul(byPrecision, byPrecision, l.prior)
-		l.priorPrecision.pull(grad, byPrecision)
-		vec.Mul(w, w, l.prior)
-		l.mean.pull(grad, w)
+	values, adjoints := l.machine.values, l.machine.adjoints
+	clear(adjoints)
+	l.gather(l.x.of(adjoints), grad)
+	vec.Reciprocal(l.spread.of(adjoints), l.spread.of(values))
+	l.machine.reverse(whenMapped)
+	l.machine.reverse(whenLocated)
+	l.scatter(grad, l.y.of(adjoints))
+	l.b.pull(grad, l.estimate.of(adjoints))
+	for _, k := range l.moving {
+		if f := &l.feeds[k]; f.form != nil {
+			f.form.pull(grad, f.of(adjoints))
+		} else {
+			l.products[k].pull(grad, f.of(adjoints), x)
+		}
 	}
-	vec.Mul(w, own, l.variance)
-	vec.Mul(w, w, l.reach)
-	l.estimate.pull(grad, w)
-	vec.Mul(w, w, l.pulled)
-	l.dataReach.pull(grad, w)
-	vec.Mul(own, own, l.spread)
 }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

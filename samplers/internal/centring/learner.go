@@ -1,6 +1,7 @@
 package centring
 
 import (
+	"math"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -13,6 +14,8 @@ type Target interface {
 	framework.Target
 	// PriorGradient writes that at the current point, once Gradient has been called there.
 	PriorGradient(grad []float64)
+	// LikeGradient writes the tempered likelihood's, at the point that was tried last with a gradient.
+	LikeGradient(grad []float64)
 }
 
 // Learner runs a gradient proposal in the coordinates that it learns for one walker.
@@ -20,8 +23,10 @@ type Learner struct {
 	*Hierarchy
 	proposal    framework.Proposal
 	mapped      mappedTarget
-	layers      []*layer
+	stack       int
+	layers      []*layer // of that stack, once it has been fitted
 	tails       []*tail
+	skews       []*skew
 	coupling    *coupling // nil unless it is in use
 	draws       []float64 // each is a point, its two gradients and its log density
 	began       int       // the step at which the coordinates last changed
@@ -35,9 +40,6 @@ func (h *Hierarchy) New(proposal framework.Proposal, target Target, coordinates 
 	n := len(coordinates)
 	l := &Learner{proposal: proposal, Hierarchy: h, coordinates: coordinates}
 	l.mapped = mappedTarget{Target: target, x: make([]float64, n), y: make([]float64, n)}
-	for _, e := range h.effects {
-		l.layers = append(l.layers, newLayer(e))
-	}
 	l.activate()
 	return l
 }
@@ -142,25 +144,46 @@ func (l *Learner) refit(s *framework.Step) error {
 }
 
 func (l *Learner) fit(s *framework.Step) (err error) {
-	draws, before, misfit := l.copyDraws(), l.Recentred(), 0.0
+	draws, before := l.copyDraws(), l.Recentred()
 	if len(draws) < fewestDraws {
 		return nil
 	}
-	for _, layer := range slices.Backward(l.layers) {
-		misfit += layer.fit(draws)
+	f := l.Hierarchy.fit(draws, func(x, total, like []float64) bool {
+		logDensity := math.NaN()
+		if err == nil {
+			logDensity, err = s.Target.Try(x, total)
+		}
+		if err != nil || !finite(logDensity) {
+			return false
+		}
+		l.mapped.LikeGradient(like)
+		vec.Sub(total, total, like)
+		return true
+	})
+	if err != nil {
+		return err
 	}
-	l.tails = nil
+	l.stack, l.layers, l.tails = f.stack, f.layers, nil
 	for _, at := range l.vague {
-		if t := fitTail(draws, at); t != nil {
+		if t := fitTail(f.draws, at); t != nil {
 			l.tails = append(l.tails, t)
 		}
 	}
 
-	l.coupling = nil
+	l.coupling, l.skews = nil, nil
 	l.activate()
-	if l.members != nil && misfit > poorFit*float64(len(l.members)) {
-		err = l.couple(s.Rand, min(keptShare*misfit, goodFit*float64(len(l.members))))
+	if l.members != nil && f.misfit > poorFit*float64(len(l.members)) {
+		err = l.couple(s.Rand, min(keptShare*f.misfit, goodFit*float64(len(l.members))))
 	}
+	for _, at := range l.skewed { // the draws' gradients know nothing of a coupling or a tail
+		if l.coupling != nil || slices.ContainsFunc(l.tails, func(t *tail) bool { return t.at == at }) {
+			continue
+		}
+		if fitted := fitSkew(f.draws, at); fitted != nil {
+			l.skews = append(l.skews, fitted)
+		}
+	}
+	l.activate()
 	if before+l.Recentred() > 0 {
 		l.began = s.Index + 1
 	}
@@ -199,6 +222,9 @@ func (l *Learner) activate() {
 	for _, t := range l.tails {
 		l.mapped.stages = append(l.mapped.stages, t)
 	}
+	for _, s := range l.skews {
+		l.mapped.stages = append(l.mapped.stages, s)
+	}
 	for _, layer := range l.layers {
 		if layer.active() {
 			l.mapped.stages = append(l.mapped.stages, layer)
@@ -208,12 +234,14 @@ func (l *Learner) activate() {
 
 // Recentred counts the coordinates whose map is learned.
 func (l *Learner) Recentred() int {
-	count := len(l.tails)
+	count := len(l.tails) + len(l.skews)
 	if l.coupling != nil {
 		return count + len(l.members)
 	}
 	for _, layer := range l.layers {
-		count += len(layer.weights)
+		if layer.active() {
+			count += len(layer.members)
+		}
 	}
 	return count
 }

@@ -17,26 +17,22 @@ func (h *Hierarchy) Fit(gradients Gradients, points [][]float64) *Map {
 			draws = append(draws, d)
 		}
 	}
-	m := &Map{}
-	for i := len(h.effects) - 1; i >= 0 && len(draws) >= fewestDraws; i-- {
-		l := newLayer(h.effects[i])
-		l.fit(draws)
-		if l.active() {
-			m.layers = slices.Insert(m.layers, 0, l)
-		}
-	}
-	if m.layers == nil {
+	if len(draws) < fewestDraws {
 		return nil
 	}
-	return m
+	layers := slices.DeleteFunc(h.fit(draws, gradients).layers, func(l *layer) bool { return !l.active() })
+	if len(layers) == 0 {
+		return nil
+	}
+	return &Map{layers}
 }
 
 // Copy returns the same map for another goroutine.
 func (m *Map) Copy() *Map {
 	other := &Map{}
 	for _, l := range m.layers {
-		own := newLayer(l.effects)
-		own.weights, own.estimate = l.weights, l.estimate
+		own := newLayer(l.design)
+		own.set(l.learned, l.b)
 		other.layers = append(other.layers, own)
 	}
 	return other
@@ -61,8 +57,9 @@ func (m *Map) Inverse(x []float64) (y []float64, logJacobian float64) {
 
 // Pull turns the gradient of a log density at x into that in y of the log density plus log |dx/dy|.
 func (m *Map) Pull(x, grad []float64) {
+	y := slices.Clone(x)
 	for _, l := range slices.Backward(m.layers) {
-		l.locate(x)
+		l.inverse(x, y)
 		l.pull(x, grad)
 	}
 }

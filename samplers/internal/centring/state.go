@@ -14,14 +14,29 @@ func (l *Learner) State(a *framework.Archive) {
 	a.Int(&l.began)
 	a.Float(&l.level)
 	a.Growing(&l.draws)
-	if a.Len(len(l.layers)) != len(l.layers) {
+	a.Int(&l.stack)
+	count := a.Len(len(l.layers))
+	if a.Loading() {
+		l.layers = nil
+		if count > 0 && l.stack >= 0 {
+			l.layers = l.newLayers(l.stack)
+		}
+	}
+	if count != len(l.layers) {
 		a.Fail(errOtherHierarchy)
 	}
 	for _, layer := range l.layers {
-		a.Growing(&layer.weights)
-		layer.estimate.state(a, len(layer.weights), func(k int) bool { return slices.Contains(layer.predictors, k) })
-		if layer.active() && len(layer.weights) != layer.size {
+		a.Growing(&layer.learned)
+		entries := 0
+		if layer.active() {
+			entries = len(layer.members)
+		}
+		layer.b.state(a, entries, func(k int) bool { return slices.Contains(layer.predictors, k) })
+		if layer.active() && len(layer.learned) != layer.weights.size {
 			a.Fail(errOtherHierarchy)
+		}
+		if a.Loading() {
+			layer.set(layer.learned, layer.b)
 		}
 	}
 	coupled := l.coupling != nil
@@ -46,6 +61,19 @@ func (l *Learner) State(a *framework.Archive) {
 		a.Int(&t.at)
 		a.Float(&t.centre, &t.left, &t.right)
 		if !slices.Contains(l.vague, t.at) {
+			a.Fail(errOtherHierarchy)
+		}
+	}
+	if count := a.Len(len(l.skews)); a.Loading() {
+		l.skews = nil
+		for range count {
+			l.skews = append(l.skews, &skew{})
+		}
+	}
+	for _, s := range l.skews {
+		a.Int(&s.at)
+		a.Float(&s.centre, &s.lean, &s.width)
+		if !slices.Contains(l.skewed, s.at) {
 			a.Fail(errOtherHierarchy)
 		}
 	}

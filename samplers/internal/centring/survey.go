@@ -15,13 +15,38 @@ type Part struct {
 	Bounded bool
 }
 
+func (p Part) coordinates() []int {
+	coordinates := make([]int, p.Size)
+	for i := range coordinates {
+		coordinates[i] = p.First + i
+	}
+	return coordinates
+}
+
+func (p Part) of(x []float64) []float64 { return x[p.First:][:p.Size] }
+
+// part is one that the survey takes for effects, with what it shows at the origin.
+type part struct {
+	Part
+	mean               form
+	prior, data, reach form // the logarithms of p, h² and r
+	predictors         []int
+	kinked             bool
+}
+
+func (p *part) scales() []int { return slices.Concat(p.prior.inputs(), p.data.inputs()) }
+
+func (p *part) inputs() []int { return slices.Concat(p.scales(), p.mean.inputs()) }
+
 // Gradients writes the gradients of the log prior, with any Jacobian, and of the log likelihood. It reports whether it could.
 type Gradients func(x, prior, like []float64) bool
 
 // Hierarchy is what a model has that a map may mend.
 type Hierarchy struct {
-	effects    []*effects // each after those that it depends on
-	vague      []int      // the coordinates whose priors may leave a long tail
+	stacks     [][]*design // ways to map the effects; in each, a design is after those that it depends on
+	scales     []int       // those of the effects that are no effects themselves
+	skewed     []int       // those of them that belong to small parameters
+	vague      []int       // the coordinates whose priors may leave a long tail
 	intercepts intercepts
 	// The coordinates of a coupling, or nil.
 	members, parents []int
@@ -36,9 +61,9 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 	if n < 2 || n > mostCoordinates {
 		return nil
 	}
-	s := &survey{gradients: gradients, open: make([]bool, n), unbounded: make([]bool, n), x: make([]float64, n)}
+	s := &survey{gradients: gradients, open: make([]bool, n), unbounded: make([]bool, n), x: make([]float64, n), curved: map[int]bool{}}
 	for side := range s.sides {
-		s.sides[side] = pair{make([]float64, n), make([]float64, n)}
+		s.sides[side] = newGradient(n)
 	}
 	// Effects outnumber their parents, or else their scales are as many.
 	rank := func(p Part) int {
@@ -55,13 +80,15 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 	aside := slices.Clone(origin)
 	for _, p := range parts {
 		for k := p.First; k < p.First+p.Size && !p.Bounded; k++ {
-			_, turn := math.Modf(float64(k+1) * math.Phi)
-			aside[k], s.unbounded[k] = aside[k]+turn-0.5, true
+			aside[k], s.unbounded[k] = aside[k]+scattered(k)-0.5, true
 		}
 	}
 	var vague []int
 	var levels []Part
 	for _, p := range slices.Backward(parts) {
+		if p.Bounded && slices.ContainsFunc(p.coordinates(), func(k int) bool { return s.curved[k] }) {
+			continue
+		}
 		s.setOpen(p, false)
 		s.flat, s.far = false, false
 		e := s.examine(p, origin)
@@ -83,30 +110,47 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 	for _, e := range s.found {
 		e.predictors = s.ranked(e.predictors, parts)
 	}
-	h := &Hierarchy{effects: s.found, vague: vague}
+	h := &Hierarchy{vague: vague}
 	h.members, h.parents = s.coupled()
 	s.origin = origin
 	if levels != nil && s.probe(0, 0, s.sides[level]) {
 		h.intercepts = s.findIntercepts(levels)
 	}
-	if len(h.effects)+len(h.vague)+len(h.intercepts) == 0 {
+	if s.found != nil {
+		h.stacks = s.refine(origin, parts)
+	}
+	for k := 0; h.stacks != nil && k < len(h.stacks[0]); k++ {
+		h.scales = append(h.scales, h.stacks[0][k].scales...)
+	}
+	h.scales = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(h.scales))), func(k int) bool { return !s.open[k] })
+	for _, p := range parts {
+		if p.Size <= mostSkewed {
+			h.skewed = append(h.skewed, slices.DeleteFunc(p.coordinates(), func(k int) bool { return !slices.Contains(h.scales, k) })...)
+		}
+	}
+	if len(h.stacks)+len(h.vague)+len(h.intercepts) == 0 {
 		return nil
 	}
 	return h
 }
 
-// pair is the gradients of the prior and the likelihood.
-type pair struct{ prior, like []float64 }
+// gradient is those of the prior and the likelihood.
+type gradient struct{ prior, like []float64 }
+
+func newGradient(n int) gradient { return gradient{make([]float64, n), make([]float64, n)} }
 
 const below, level, above = 0, 1, 2
 
 type survey struct {
 	gradients Gradients
 	origin, x []float64
-	open      []bool // the coordinates that the part in hand may depend on
-	sides     [3]pair
-	found     []*effects
+	base      []float64 // where the effects are read again
+	open      []bool    // the coordinates that the part in hand may depend on
+	sides     [3]gradient
+	found     []*part
 	unbounded []bool
+	// curved coordinates set a prior's scale, but not as a power. That prior's normalising constant would pass for their own.
+	curved map[int]bool
 	// What the part in hand has shown: a prior that is nearly flat, and predictors far from 0.
 	flat, far bool
 }
@@ -132,17 +176,21 @@ func (s *survey) ranked(coordinates []int, parts []Part) []int {
 
 // probe takes the gradients a step from the origin. The effects found so far move with their means,
 // so that a mean shows its own prior and its effects' data.
-func (s *survey) probe(coordinate int, step float64, g pair) bool {
+func (s *survey) probe(coordinate int, step float64, g gradient) bool {
 	copy(s.x, s.origin)
 	s.x[coordinate] += step
-	for _, e := range s.found {
+	return s.probeWith(s.found, g)
+}
+
+func (s *survey) probeWith(children []*part, g gradient) bool {
+	for _, e := range children {
 		e.mean.at(e.of(s.x), s.x)
 		vec.Add(e.of(s.x), e.of(s.x), e.of(s.origin))
 	}
 	if !s.gradients(s.x, g.prior, g.like) {
 		return false
 	}
-	for _, e := range slices.Backward(s.found) {
+	for _, e := range slices.Backward(children) {
 		e.mean.pull(g.prior, e.of(g.prior))
 		e.mean.pull(g.like, e.of(g.like))
 	}
@@ -168,7 +216,7 @@ type findings struct {
 }
 
 // examine returns the part as effects, or nil. A part that is not takes only a few probes.
-func (s *survey) examine(p Part, origin []float64) *effects {
+func (s *survey) examine(p Part, origin []float64) *part {
 	s.origin = origin
 	if !s.probe(0, 0, s.sides[level]) {
 		return nil
@@ -198,11 +246,10 @@ func (s *survey) examine(p Part, origin []float64) *effects {
 			f.prior[k].slope *= 2
 		}
 	}
-	e := &effects{
-		first: p.First, size: p.Size, mean: newForm(f.means, s.origin, f.mean), priorPrecision: newForm(f.logPrecisions, s.origin, f.prior),
-		dataPrecision: newForm(make([]float64, p.Size), s.origin, f.data), dataReach: newForm(make([]float64, p.Size), s.origin, f.reach),
+	e := &part{
+		Part: p, kinked: kinked, mean: newForm(f.means, s.origin, f.mean), prior: newForm(f.logPrecisions, s.origin, f.prior),
+		data: newForm(make([]float64, p.Size), s.origin, f.data), reach: newForm(make([]float64, p.Size), s.origin, f.reach),
 	}
-	e.scales = slices.Compact(slices.Sorted(slices.Values(slices.Concat(e.priorPrecision.inputs(), e.dataPrecision.inputs()))))
 	for k := range s.open {
 		if f.neighbours[k] > 1 && shared(f.neighbours[k], p.Size) || f.neighbours[k] == p.Size {
 			e.predictors = append(e.predictors, k)
@@ -250,6 +297,14 @@ func (s *survey) read(f *findings, p Part, entry int) bool {
 		if like.slope(k) != 0 {
 			f.neighbours[k]++
 		}
+		if !s.unbounded[k] && !p.Bounded && p.Size > 1 { // it may be a scale, though no power of it is
+			isFactor := math.Abs(like.level[k]) < faintestTie*math.Abs(like.slope(k))
+			exact := prior.exactPower(k)
+			f.scaled = f.scaled || isFactor || math.Abs(exact) > faintestPower
+			if math.Abs(exact-math.Round(exact)) > tolerance {
+				s.curved[k] = true
+			}
+		}
 		// A scale of the noise has the same power in the gradient as in the curvature, and a factor of the effect half of it.
 		power = like.power(k)
 		fits := func(reach float64) bool {
@@ -285,13 +340,18 @@ func (d *differences) slope(k int) float64 {
 	return d.significant(k, d.above[k]-d.below[k]) / (2 * probeStep)
 }
 
-// power is the slope of the curvature's logarithm in coordinate k, or 0 if that is too slight for a scale.
-func (d *differences) power(k int) float64 {
+// exactPower is the slope of the curvature's logarithm in coordinate k.
+func (d *differences) exactPower(k int) float64 {
 	second := d.significant(k, d.above[k]+d.below[k]-2*d.level[k])
 	if second == 0 {
 		return 0
 	}
-	power := second / (probeStep * probeStep) / d.slope(d.along)
+	return second / (probeStep * probeStep) / d.slope(d.along)
+}
+
+// power is that, or 0 if it is too slight for a scale.
+func (d *differences) power(k int) float64 {
+	power := d.exactPower(k)
 	switch size := math.Abs(power); {
 	case !(leastPower < size && size < mostPower):
 		return 0

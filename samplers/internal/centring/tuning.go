@@ -16,6 +16,55 @@ const (
 	linkCost = 8
 )
 
+// The second reading of the effects.
+const (
+	// faintestPower is the slope of a log precision at which a parameter with a bound may be a scale.
+	faintestPower = 0.01
+	// fineStep is well within the peak of a Student t at the least scale that is read.
+	fineStep = 0x1p-24
+	// Under these a slope or a correlation, a change in a gradient, and a gradient itself are put down to rounding.
+	faintest, faintestTie, silent = 1e-5, 1e-10, 1e-7
+	// flattest is the share of its precision that an entry keeps, once those after it are integrated out.
+	flattest = 1e-8
+	// A product is tried at trialSites, within trialReach of the base. These are its mean relative errors.
+	trialSites, trialReach, exactFit, roughFit = 3, 1.5, 1e-3, 0.05
+	// At kneeReach, the lesser of two squares is under a millionth of the greater.
+	kneeReach = 10
+	// The knots reach past 11, and leave exp 2x an error of 0.2%. mostTabulated is in numbers, for each product.
+	knots, knotGap, mostTabulated = 97, 0.25, 4_000_000
+	deepestFall                   = 60
+	// Limits on structure: the effects of a block, the ties of an effect, the order of a recurrence and its kinds of coefficient.
+	largestBlock, mostNeighbours, longestLag, mostKinds = 8, 130, 3, 12
+	exactRecurrence                                     = 1e-6
+	meanSweeps                                          = 100
+)
+
+// budget is the products that a factorisation may take: so many, and so many more for each effect.
+type budget struct{ fixed, each int }
+
+var (
+	// Ties by the data are tried within each of these.
+	budgets = []budget{{0, 6}, {3000, 12}}
+	// Nothing else mends a centred prior, so its ties may cost more.
+	priorBudget = budget{12_000, 200}
+)
+
+// Nominal nanoseconds, by which a chain chooses among its maps.
+const (
+	stepTime, stepTimeEach         = 600, 10 // a leapfrog step of a quick model, and each coordinate's share
+	scalarTime, rowTime, entryTime = 2.5, 15, 0.4
+	shortestRow                    = 6
+	// timeWeight is the fall in tension that repays a factor of e in time.
+	timeWeight = 2
+)
+
+// The curvature of the likelihood is taken at some draws, with about curvatureCalls in all.
+const (
+	fewestCurvatures, mostCurvatures, curvatureCalls = 2, 12, 150
+	// curvatureStep is in widths. The ridge covers its error.
+	curvatureStep, ridge = 1e-6, 1e-6
+)
+
 // The fits, at these shares of the warm-up. The first may see only one end of a funnel.
 const (
 	firstDraw, firstFit, lastFit = 0.04, 0.15, 0.35
@@ -39,6 +88,14 @@ const (
 	// Draws past tailStart are in a tail. Its wall is taken to be at the farthest draw on the other side, or at farthestWall.
 	tailStart, farthestWall = 15, 6
 )
+
+// mostSkewed is the size of a parameter. The local scales of a horseshoe lose more time than they gain.
+const mostSkewed = 10
+
+// Skewed scales. A map is kept if it leaves skewGain of the unevenness.
+var leans, skewPlaces = []float64{-0.75, -0.6, -0.4, -0.2, 0.2, 0.4, 0.6, 0.75}, []float64{-0.5, 0.5, 1.5}
+
+const skewGain = 0.8
 
 // Coupled effects.
 const (

@@ -1,0 +1,136 @@
+package centring
+
+import (
+	"math"
+	"slices"
+)
+
+// network is which effects the prior and the likelihood tie to which, at a point where no correlation is 0.
+type network struct {
+	prior, like [][]int   // by coordinate, the later ones that it is tied to
+	known       []int     // by coordinate, the last one that both lists account for
+	curvature   []float64 // of the likelihood
+}
+
+// readNetwork probes each effect, and returns nil if the model fails.
+func (s *survey) readNetwork(coordinates []int) *network {
+	n := len(s.base)
+	net := &network{make([][]int, n), make([][]int, n), slices.Repeat([]int{n}, n), make([]float64, n)}
+	at, moved, x := s.sides[level], s.sides[above], slices.Clone(s.base)
+	if !s.gradients(x, at.prior, at.like) {
+		return nil
+	}
+	tied := func(place int, before, after []float64) (later []int) {
+		for _, j := range coordinates[place+1:] {
+			if differ(before[j], after[j]) {
+				if later = append(later, j); len(later) == mostNeighbours {
+					net.known[coordinates[place]] = min(net.known[coordinates[place]], j)
+					break
+				}
+			}
+		}
+		return later
+	}
+	for place, i := range coordinates {
+		x[i] = s.base[i] + probeStep
+		if !s.gradients(x, moved.prior, moved.like) {
+			return nil
+		}
+		net.prior[i] = tied(place, at.prior, moved.prior)
+		if slope := math.Abs(at.like[i]); 0 < slope && slope < faintest { // the data see the effect through a tiny factor
+			if x[i] = s.base[i] + probeStep/slope; !s.gradients(x, moved.prior, moved.like) {
+				copy(moved.like, at.like)
+			}
+		}
+		net.like[i], net.curvature[i] = tied(place, at.like, moved.like), (at.like[i]-moved.like[i])/(x[i]-s.base[i])
+		x[i] = s.base[i]
+	}
+	return net
+}
+
+func differ(a, b float64) bool { return math.Abs(a-b) > faintestTie*(math.Abs(a)+math.Abs(b)) }
+
+// among returns the ties within some coordinates, by their places, and whether it knows them all.
+func (net *network) among(ties [][]int, members []int) (p pattern, whole bool) {
+	places, last := make(map[int]int, len(members)), slices.Max(members)
+	for place, i := range members {
+		places[i] = place
+	}
+	whole = true
+	for place, i := range members {
+		whole = whole && net.known[i] >= last
+		for _, j := range ties[i] {
+			if other, among := places[j]; among {
+				p = append(p, pairOf(place, other))
+			}
+		}
+	}
+	return p.sorted(), whole
+}
+
+// stacks returns the ways to map the effects: with no ties by the data but those in the prior's blocks, and with ever more of them.
+func (net *network) stacks(all []*effects) (stacks [][]*design) {
+	var groups []*design
+	for _, e := range all {
+		pairs, _ := net.dataPattern(all, []*effects{e})
+		if _, largest := pairs.blocks(len(e.members)); e.pairs == nil || largest > largestBlock {
+			pairs = nil
+		}
+		groups = append(groups, newDesign([]*effects{e}, pairs, math.MaxInt))
+	}
+	stacks = append(stacks, groups)
+	for _, budget := range budgets {
+		groups = slices.Clone(groups)
+		joined := func(own []*effects, known int) *design {
+			pairs, size := net.dataPattern(all, own)
+			if len(pairs) <= known {
+				return nil
+			}
+			return newDesign(own, pairs, budget.fixed+budget.each*size)
+		}
+		for i := 0; i < len(groups); i++ {
+			if d := joined(groups[i].effects, len(groups[i].pairs)); d != nil {
+				groups[i] = d
+			}
+			for j := i - 1; j >= 0; j-- {
+				a, b := groups[j], groups[i]
+				own, _ := net.dataPattern(all, a.effects)
+				other, _ := net.dataPattern(all, b.effects)
+				if d := joined(slices.Concat(a.effects, b.effects), len(own)+len(other)); d != nil {
+					groups[i] = d
+					groups, i = slices.Delete(groups, j, j+1), i-1
+				}
+			}
+		}
+		if !slices.Equal(groups, stacks[len(stacks)-1]) {
+			stacks = append(stacks, groups)
+		}
+	}
+	return stacks
+}
+
+// dataPattern is that of D for some effects, or nil if it cannot be learned. That needs the data to see them directly,
+// and not through other effects.
+func (net *network) dataPattern(all, own []*effects) (pairs pattern, size int) {
+	var members []int
+	for _, e := range own {
+		members = append(members, e.members...)
+	}
+	reads := func(e *effects) bool { return overlap(e.inputs(), members) }
+	isSeries := func(e *effects) bool { return e.innovations && !e.inverted }
+	if net == nil || slices.ContainsFunc(all, reads) || slices.ContainsFunc(own, isSeries) {
+		return nil, len(members)
+	}
+	if pairs, whole := net.among(net.like, members); whole && len(pairs.colours(len(members))) <= mostNeighbours {
+		return pairs, len(members)
+	}
+	return nil, len(members)
+}
+
+func overlap(a, b []int) bool {
+	sorted := slices.Sorted(slices.Values(b))
+	return slices.ContainsFunc(a, func(k int) bool {
+		_, found := slices.BinarySearch(sorted, k)
+		return found
+	})
+}
