@@ -12,6 +12,9 @@ import (
 // defaultMoves are those of a run that names none. Continuous parameters get stretch in an
 // ensemble, NUTS with a gradient, and else the learned mixture; integers get slice.
 //
+// NUTS runs on until the slowest direction turns. Among unidentified parameters that is one which changes no prediction,
+// and takes 10 to 20 times the gradients of a trajectory of set length, so they get that instead.
+//
 // Slice also takes from NUTS the rough parameters: those with which the likelihood jumps, and those
 // whose scale an integer switches. The mixture then joins in, to follow their correlations with the rest.
 //
@@ -61,6 +64,9 @@ func (p *Plan) defaultMoves(setup framework.SamplerSetup, model framework.Model,
 		add(smooth, framework.Move{Proposal: proposals.NUTS, HotOptions: framework.Options{"max_depth": hotTreeDepth}})
 		add(rough, framework.Move{Proposal: proposals.Slice})
 		add(continuous, framework.Move{Proposal: proposals.Mixture, Options: framework.Options{"climb": false}, Weight: hopsPerIteration})
+	case len(p.spec.Unidentified) > 0:
+		add(smooth, framework.Move{Proposal: proposals.Hamiltonian, Options: framework.Options{"max_length": unidentifiedLength}})
+		add(rough, framework.Move{Proposal: proposals.Slice})
 	default:
 		add(smooth, framework.Move{Proposal: proposals.NUTS})
 		add(rough, framework.Move{Proposal: proposals.Slice})

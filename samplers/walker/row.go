@@ -2,6 +2,7 @@ package walker
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/framework"
 )
@@ -17,7 +18,9 @@ type iterationStats struct {
 // Columns lays out a row in the order that [Walker.AppendRow] fills it.
 func (p *Plan) Columns() (columns framework.Columns) {
 	for _, param := range p.spec.Params {
-		columns.Add(framework.GroupPosterior, paramColumn(param))
+		column := paramColumn(param)
+		column.Unidentified = slices.Contains(p.spec.Unidentified, param.Name)
+		columns.Add(framework.GroupPosterior, column)
 	}
 	for _, v := range p.spec.Derived {
 		columns.Add(framework.GroupPosterior, framework.Column{Variable: v, Type: framework.FloatValues, Derived: true})

@@ -20,6 +20,10 @@ const (
 // The first guess at a coordinate's scale: 32 points give an interquartile range to about a fifth.
 const spreadCandidates, quartilesPerSD = 32, 1.349
 
+// unidentifiedLength is the longest trajectory among unidentified parameters. On two networks, pi gave a fifth of
+// the effective predictions for 0.6 of the gradients, and 2 pi no more for each gradient.
+const unidentifiedLength = 5
+
 // The default moves on a ladder, for a model with a gradient. They were set by trial on multimodal
 // posteriors, and have no published source.
 const (
