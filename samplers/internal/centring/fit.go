@@ -23,25 +23,30 @@ type fitted struct {
 	layers []*layer
 	draws  []draw
 	misfit float64
+	time   float64 // of a leapfrog step, in nominal nanoseconds
 }
 
-// fit tries each stack, and returns the one that best repays its time. The likelihood's gradient must be tempered as in the draws.
-func (h *Hierarchy) fit(draws []draw, gradients Gradients) (best fitted) {
-	best.draws = draws
+// fit tries each stack, and returns the first and the one that best repays its time.
+// The likelihood's gradient must be tempered as in the draws.
+func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) {
+	plain.draws, best.draws = draws, draws
 	least := math.Inf(1)
 	for k := range h.stacks {
-		f, time := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws)}, float64(stepTime+stepTimeEach*len(draws[0].x))
+		f := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws), time: float64(stepTime + stepTimeEach*len(draws[0].x))}
 		for _, l := range slices.Backward(f.layers) {
 			if f.misfit += l.fit(f.draws, gradients); l.active() {
-				time += l.time
+				f.time += l.time
 			}
 		}
-		cost := tension(f.draws, h.scales)/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time)
+		cost := tension(f.draws, h.scales)/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(f.time)
+		if k == 0 {
+			plain = f
+		}
 		if k == 0 || cost < least {
 			best, least = f, cost
 		}
 	}
-	return best
+	return plain, best
 }
 
 func (h *Hierarchy) newLayers(stack int) (layers []*layer) {

@@ -148,7 +148,7 @@ func (l *Learner) fit(s *framework.Step) (err error) {
 	if len(draws) < fewestDraws {
 		return nil
 	}
-	f := l.Hierarchy.fit(draws, func(x, total, like []float64) bool {
+	plain, f := l.Hierarchy.fit(draws, func(x, total, like []float64) bool {
 		logDensity := math.NaN()
 		if err == nil {
 			logDensity, err = s.Target.Try(x, total)
@@ -163,17 +163,21 @@ func (l *Learner) fit(s *framework.Step) (err error) {
 	if err != nil {
 		return err
 	}
-	l.stack, l.layers, l.tails = f.stack, f.layers, nil
+	l.tails = nil
 	for _, at := range l.vague {
 		if t := fitTail(f.draws, at); t != nil {
 			l.tails = append(l.tails, t)
 		}
 	}
 
-	l.coupling, l.skews = nil, nil
+	l.coupling, l.skews, l.stack, l.layers = nil, nil, plain.stack, plain.layers
 	l.activate()
-	if l.members != nil && f.misfit > poorFit*float64(len(l.members)) {
-		err = l.couple(s.Rand, min(keptShare*f.misfit, goodFit*float64(len(l.members))))
+	n := float64(len(l.members))
+	if n > 0 && plain.misfit > poorFit*n && (f.misfit > poorFit*n || f.time > plain.time+couplingTimeEach*n*n) {
+		err = l.couple(s.Rand, min(keptShare*plain.misfit, goodFit*n))
+	}
+	if l.coupling == nil {
+		l.stack, l.layers = f.stack, f.layers
 	}
 	for _, at := range l.skewed { // the draws' gradients know nothing of a coupling or a tail
 		if l.coupling != nil || slices.ContainsFunc(l.tails, func(t *tail) bool { return t.at == at }) {

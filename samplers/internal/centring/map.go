@@ -20,7 +20,8 @@ func (h *Hierarchy) Fit(gradients Gradients, points [][]float64) *Map {
 	if len(draws) < fewestDraws {
 		return nil
 	}
-	layers := slices.DeleteFunc(h.fit(draws, gradients).layers, func(l *layer) bool { return !l.active() })
+	_, best := h.fit(draws, gradients)
+	layers := slices.DeleteFunc(best.layers, func(l *layer) bool { return !l.active() })
 	if len(layers) == 0 {
 		return nil
 	}

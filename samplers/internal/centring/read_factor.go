@@ -37,8 +37,10 @@ func (r *rereading) readFactor(seen, parents []int) (misfit float64) {
 		case m.pairs != nil: // whatever shapes a recurrence is a parent, even if its own prior is counted in the likelihood
 			ties, misfit = separate(m.ties, r.base, seen, true)
 			parents = slices.Compact(slices.Sorted(slices.Values(slices.Concat(parents, ties.inputs()))))
-		case parents == nil:
-			return 0
+		default:
+			if parents = r.diagonal(parents, m.factor); len(parents) == 0 {
+				return 0
+			}
 		}
 		factor, more := separate(m.factor, r.base, parents, false)
 		misfit += more
@@ -97,6 +99,35 @@ func (r *rereading) factorReader(pairs pattern, ties reader) reader {
 		}
 		return ratios
 	}
+}
+
+// diagonal keeps the parents that scale each member alone, unlike the length of a Gaussian process. With S the
+// change in the gradient, such a parent turns the curvature H into S H S.
+func (r *rereading) diagonal(parents []int, factor reader) []int {
+	bend := func(x, factors []float64) []float64 {
+		level, x := r.slopes(x), slices.Clone(x)
+		for i, k := range r.members {
+			x[k] += probeStep * r.widths[i] * scattered(i) / factors[i]
+		}
+		bent := r.slopes(x)
+		if level == nil || bent == nil {
+			return nil
+		}
+		vec.Sub(bent, bent, level)
+		vec.Div(bent, bent, factors)
+		return bent
+	}
+	want := bend(r.base, slices.Repeat([]float64{1}, len(r.members)))
+	return slices.DeleteFunc(slices.Clone(parents), func(k int) bool {
+		x := slices.Clone(r.base)
+		x[k] -= 0.5
+		factors := factor(x)
+		if factors == nil || want == nil {
+			return true
+		}
+		got := bend(x, factors)
+		return got == nil || !(disagreement(got, want) < roughFit/10)
+	})
 }
 
 // blocks takes M for one small triangle F in each of many blocks, as for correlated slopes. With a row for each block, the gradients

@@ -120,6 +120,12 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 	r.mean = r.inherited(func(p *part) *form { return &p.mean }, nil)
 	r.drift = form{offsets: make([]float64, len(r.members))}
 	r.precision = &product{powers: r.inherited(func(p *part) *form { return &p.prior }, nil)}
+	r.widths = slices.Repeat([]float64{1}, len(r.members))
+	for i, k := range r.members {
+		if net != nil && net.curvature[k] != 0 {
+			r.widths[i] = 1 / math.Sqrt(math.Abs(net.curvature[k]))
+		}
+	}
 	var factors []int
 	if net != nil && !group[0].Bounded {
 		scales, seen, candidates := r.parents()
@@ -127,7 +133,7 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 			misfit = r.readPrior(scales)
 		}
 		if misfit += r.readFactor(seen, candidates); r.factor != nil {
-			factors = append(candidates, r.factor.inputs()...)
+			factors = r.factor.inputs()
 		}
 	}
 	optional := func(f form) *product {
@@ -146,12 +152,6 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 	r.reach = optional(r.inherited(func(p *part) *form { return &p.reach }, factors))
 	for _, p := range group {
 		r.predictors = append(r.predictors, p.predictors...)
-	}
-	r.widths = slices.Repeat([]float64{1}, len(r.members))
-	for i, k := range r.members {
-		if net != nil && net.curvature[k] != 0 {
-			r.widths[i] = 1 / math.Sqrt(math.Abs(net.curvature[k]))
-		}
 	}
 	return r.effects, misfit
 }

@@ -54,6 +54,7 @@ const (
 	stepTime, stepTimeEach         = 600, 10 // a leapfrog step of a quick model, and each coordinate's share
 	scalarTime, rowTime, entryTime = 2.5, 15, 0.4
 	shortestRow                    = 6
+	couplingTimeEach               = 4 // for each pair of effects
 	// timeWeight is the fall in tension that repays a factor of e in time.
 	timeWeight = 2
 )
