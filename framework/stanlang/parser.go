@@ -19,8 +19,11 @@ func Parse(f *File, include Includer) (program *Program, err error) {
 	l.read(f)
 	p := parser{tokens: append(l.tokens, token{Pos: Pos{f, len(strings.TrimRight(f.Text, " \t\r\n"))}})}
 	program, sum := p.program(Pos{f, 0}), sha256.New()
-	for _, t := range l.tokens {
+	for i, t := range l.tokens {
 		sum.Write([]byte(t.text + "\n"))
+		if t.text == "(" {
+			program.Calls = append(program.Calls, l.tokens[i-1].text)
+		}
 	}
 	program.Digest = fmt.Sprintf("%.8x", sum.Sum(nil))
 	return program, nil

@@ -29,6 +29,8 @@ type Program struct {
 	Blocks    [GeneratedQuantities + 1][]Statement
 	// Digest identifies the text, with what it includes, but for its spaces and comments.
 	Digest string
+	// Calls has every word that comes before a round bracket, and so every function and distribution that is used.
+	Calls []string
 	// Slots counts the variables outside functions. Check sets it.
 	Slots int
 }

@@ -30,7 +30,7 @@ Those with ` + "`_lcdf`" + ` can be truncated.
 `
 
 func referencePage() string {
-	l, page := builtins(), referenceHead
+	l, page := wholeLibrary(), referenceHead
 	forms := func(name string) string {
 		return "`" + strings.ReplaceAll(strings.Join(l.Signatures(name), "`, `"), "|", `\|`) + "`"
 	}

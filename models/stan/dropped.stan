@@ -1,10 +1,13 @@
 // The terms of each log density that Stan's library leaves out of its unnormalised form, for one outcome.
 // A term of these sums is left out if its own type is data, as an int's or a size's always is. Where Stan ties a term
 // to an argument that it does not need, `with` names that one too. Arguments that no term needs may be left off the end.
+// The functions before the first empty line serve all the others.
 functions {
   real with(real term, real other) { return term; }
   real log_root_two_pi() { return log(2 * pi()) / 2; }
   real log_root_determinant(matrix L) { return sum(log(diagonal(L))); }
+  real log_arrangements(vector n) { return lgamma(sum(n) + 1) - sum(lgamma(n + 1)); }
+  real student_constant(int k, real nu) { return lgamma((nu + k) / 2) - lgamma(nu / 2) - k * log(nu) / 2; }
 
   real std_normal_terms(real y) { return -log_root_two_pi(); }
   real normal_terms(real y, real mu, real sigma) { return -log_root_two_pi() - log(sigma); }
@@ -54,7 +57,6 @@ functions {
   real beta_neg_binomial_terms(int n, real r, real a, real b) { return -lgamma(n + 1); }
   real yule_simon_terms(int n, real a) { return lgamma(n); }
 
-  real log_arrangements(vector n) { return lgamma(sum(n) + 1) - sum(lgamma(n + 1)); }
   real multinomial_terms(array[] int n, vector p) { return log_arrangements(to_vector(n)); }
   real multinomial_logit_terms(array[] int n, vector eta) { return log_arrangements(to_vector(n)); }
   real dirichlet_multinomial_terms(array[] int n, vector a) { return log(max(sum(n), 1)) - sum(log(fmax(n, 1))); }
@@ -63,7 +65,6 @@ functions {
   real multi_normal_terms(vector y, vector mu, matrix S) { return -size(y) * log_root_two_pi() - log_determinant_spd(S) / 2; }
   real multi_normal_prec_terms(vector y, vector mu, matrix P) { return -size(y) * log_root_two_pi() + log_determinant_spd(P) / 2; }
   real multi_normal_cholesky_terms(vector y, vector mu, matrix L) { return -size(y) * log_root_two_pi() - log_root_determinant(L); }
-  real student_constant(int k, real nu) { return lgamma((nu + k) / 2) - lgamma(nu / 2) - k * log(nu) / 2; }
   real multi_student_t_terms(vector y, real nu, vector mu, matrix S) {
     return student_constant(size(y), nu) - size(y) * log(pi()) / 2 - log_determinant_spd(S) / 2;
   }

@@ -118,6 +118,9 @@ func (m *machine) jointDraw(d *distribution, args []value) value {
 		var x []float64
 		dims := make([][]int, len(own))
 		for i, a := range own {
+			if d.Args[i].Domain == dist.Probability {
+				m.requireSimplex("the vector of probabilities", a)
+			}
 			x, dims[i] = append(x, a.Data...), a.Dims
 		}
 		draws = append(draws, m.draw(d.Family, dims, x))

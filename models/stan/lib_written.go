@@ -1,26 +1,51 @@
 package stan
 
 import (
-	"embed"
+	_ "embed"
+	"maps"
+	"slices"
 	"strings"
+	"sync"
 
 	"temper.example/temper/framework/stanlang"
 )
 
-// written holds the parts of the library that are in Stan. A call compiles its own copy, whose faults have the call's place.
-//
-//go:embed library.stan constraints.stan dropped.stan
-var written embed.FS
+// These parts of the library are in Stan. A call compiles its own copy, whose faults have the call's place.
+var (
+	//go:embed library.stan
+	functionsText string
+	//go:embed constraints.stan
+	constraintsText string
+	//go:embed dropped.stan
+	droppedText string
+)
 
-// parse reads the functions of one of those files.
-func (l library) parse(name string) []*stanlang.Function {
-	text, _ := written.ReadFile(name)
-	tree, err := stanlang.Parse(&stanlang.File{Name: name, Text: string(text)}, nil)
+var wholeLibrary = sync.OnceValue(func() library {
+	l := maps.Clone(builtins())
+	l.addWritten()
+	return l
+})
+
+// libraryFor leaves those parts out if it can, since they take longer to read than most programs do.
+func libraryFor(calls []string) library {
+	if slices.ContainsFunc(calls, func(name string) bool {
+		density := "real " + strings.TrimSuffix(stanlang.Normalised(name), "_lpdf") + "_lpdf("
+		return name == "target" || strings.HasSuffix(name, "constrain") || strings.HasSuffix(name, "_jacobian") ||
+			strings.Contains(functionsText, density) || strings.Contains(functionsText, "real "+name+"(")
+	}) {
+		return wholeLibrary()
+	}
+	return builtins()
+}
+
+// parse reads some of those functions.
+func (l library) parse(text string) []*stanlang.Function {
+	tree, err := stanlang.Parse(&stanlang.File{Name: "the library", Text: text}, nil)
 	if err == nil {
 		err = tree.Check(l)
 	}
 	if err != nil {
-		panic(err) // any test would show it
+		panic(err) // the tests read them all
 	}
 	return tree.Functions
 }
@@ -36,7 +61,7 @@ func signatureOf(f *stanlang.Function, deep string) string {
 }
 
 func (l library) addWritten() {
-	functions, constraints := l.parse("library.stan"), l.parse("constraints.stan")
+	functions, constraints := l.parse(functionsText), l.parse(constraintsText)
 	for _, f := range functions {
 		l.define(f.Name, signatureOf(f, ""), builtin{compile: func(p *program, e *stanlang.Expr) func(*machine, []value) value {
 			own := p.called(f, e.Pos, p.isUnnormalised(e), p.passed(e))

@@ -47,7 +47,6 @@ var builtins = sync.OnceValue(func() library {
 	l.addJointDistributions()
 	l.addHigherOrder()
 	l.addEquations()
-	l.addWritten()
 	return l
 })
 
@@ -58,7 +57,7 @@ func (l library) define(names, signatures string, form builtin) {
 		b := form
 		b.params, b.result = strings.Fields(strings.ReplaceAll(params, ",", " ")), strings.TrimSpace(result)
 		for name := range strings.FieldsSeq(names) {
-			l[name] = append(l[name], &b)
+			l[name] = append(slices.Clip(l[name]), &b)
 		}
 	}
 }

@@ -37,11 +37,12 @@ type program struct {
 }
 
 func compile(tree *stanlang.Program) (p *program, err error) {
-	if err := tree.Check(builtins()); err != nil {
+	library := libraryFor(tree.Calls)
+	if err := tree.Check(library); err != nil {
 		return nil, err
 	}
 	p = &program{
-		Program: tree, library: builtins(), droppedTerms: droppedTerms(), functions: map[variant]*function{},
+		Program: tree, library: library, droppedTerms: map[string]*stanlang.Function{}, functions: map[variant]*function{},
 		added: map[*stanlang.Expr]bool{}, stated: map[*stanlang.Expr]bool{},
 		scope: scope{unnormalised: true, varying: map[*stanlang.Variable][]bool{}, locals: true},
 	}

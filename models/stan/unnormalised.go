@@ -3,7 +3,6 @@ package stan
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
@@ -84,13 +83,18 @@ func (p *program) isUnnormalised(e *stanlang.Expr) bool {
 	return p.scope.unnormalised && (p.stated[e] || stanlang.Normalised(e.Name) != e.Name || strings.HasSuffix(e.Name, "_lp"))
 }
 
-var droppedTerms = sync.OnceValue(func() map[string]*stanlang.Function {
-	table := map[string]*stanlang.Function{}
-	for _, f := range builtins().parse("dropped.stan") {
-		table[f.Name] = f
+// termsOf reads the function that has the terms of a family, and those that it may call. It is nil if there is none.
+func (p *program) termsOf(family string) *stanlang.Function {
+	const start = "\n  real "
+	_, rest, found := strings.Cut(droppedText, start+family+"_terms(")
+	if found && p.droppedTerms[family] == nil {
+		shared, _, _ := strings.Cut(droppedText, "\n\n")
+		own, _, _ := strings.Cut(rest, "}")
+		functions := p.library.parse(shared + start + "terms(" + own + "}}")
+		p.droppedTerms[family] = functions[len(functions)-1]
 	}
-	return table
-})
+	return p.droppedTerms[family]
+}
 
 // Stan drops nothing from these, even if all their arguments are data.
 var neverDropped = []string{"ordered_probit", "lkj_cov"}
@@ -113,7 +117,7 @@ func (p *program) dropping(b *builtin, e *stanlang.Expr) *dropping {
 	if d.all = !slices.Contains(d.varying, true) && !slices.Contains(neverDropped, family); d.all {
 		return d
 	}
-	f, varying := p.droppedTerms[family+"_terms"], d.varying
+	f, varying := p.termsOf(family), d.varying
 	if f == nil {
 		return nil
 	}

@@ -22,7 +22,7 @@ func TestEveryDensityDropsWhatStanDrops(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, name := range builtins().Names() {
+	for _, name := range wholeLibrary().Names() {
 		unnormalised := strings.NewReplacer("_lpdf", "_lupdf", "_lpmf", "_lupmf").Replace(name)
 		if unnormalised != name && !strings.Contains("\n"+string(text), "\n"+unnormalised+"(") {
 			t.Errorf("nothing shows what Stan drops from %s", name)

@@ -93,7 +93,7 @@ func logPowerIntegral(power, lower, upper ad.Value) ad.Value {
 	g, b, width := power.Graph(), power.Shift(1), logWidth(lower, upper)
 	t := b.Mul(width)
 	series := ad.Log(width).Sub(t.Scale(0.5)).Add(ad.Square(t).Scale(1.0 / 24))
-	exact := ad.Max(t.Neg(), g.Const(0)).Add(logOneLess(ad.Abs(t).Neg())).Sub(ad.Log(ad.Abs(b)))
+	exact := ad.Max(t.Neg(), g.Const(0)).Add(Log1mExp(ad.Abs(t).Neg())).Sub(ad.Log(ad.Abs(b)))
 	return b.Mul(ad.Log(upper)).Add(ad.Where(ad.Abs(t).Less(g.Const(1e-3)), series, exact))
 }
 

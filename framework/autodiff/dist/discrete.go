@@ -47,7 +47,12 @@ var Bernoulli = &Family{
 	middle:   func(a []ad.Value) ad.Value { return a[0] },
 	sizeBias: func(a []float64) { a[0] = 0 },
 	mean:     func(a []float64) float64 { return a[0] },
-	draw:     func(rng *framework.Stream, a []float64) float64 { return distuv.Bernoulli{P: a[0], Src: rng}.Rand() },
+	draw: func(rng *framework.Stream, a []float64) float64 {
+		if rng.Float64() < a[0] {
+			return 1
+		}
+		return 0
+	},
 }
 
 // BernoulliLogit is bernoulli(logistic(log_odds)).

@@ -14,7 +14,7 @@ const eulerGamma = 0.57721566490153286061
 // logHazardTail is -exp(t), or its complement where the condition holds. That is t itself once exp(t) is small.
 func logHazardTail(other, t ad.Value) ad.Value {
 	tail := ad.Exp(t).Neg()
-	return ad.Where(other, ad.Where(t.Less(t.Graph().Const(-40)), t, logOneLess(tail)), tail)
+	return ad.Where(other, ad.Where(t.Less(t.Graph().Const(-40)), t, Log1mExp(tail)), tail)
 }
 
 // Gumbel has P(X < x) = exp(-exp(-(x - location) / scale)).

@@ -103,7 +103,7 @@ func (f *Family) massFromTails(lower, upper ad.Value, a []ad.Value) ad.Value {
 	whole, cut := f.tail(ad.Where(below, upper, lower), below, a), f.tail(ad.Where(below, lower, upper), below, a)
 	// Bounds that cross hold nothing, and nor do two that are past one end of the support.
 	logRatio := ad.Min(cut.Sub(ad.Max(whole, g.Const(-math.MaxFloat64))), g.Const(0))
-	mass := whole.Add(logOneLess(logRatio))
+	mass := whole.Add(Log1mExp(logRatio))
 	// Two tails that are nearly equal leave no digits. If the density is level between them, the midpoint rule does.
 	narrow := g.Const(-1e-5).Less(logRatio)
 	if never(narrow) {

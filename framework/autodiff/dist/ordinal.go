@@ -17,7 +17,7 @@ var OrderedLogistic = ordinal("ordered_logistic",
 	// σ(u) - σ(l) = σ(u) σ(-l) (1 - exp(l - u)), whose last factor is one for each class.
 	func(x, eta, lower, upper ad.Value) ad.Value {
 		sides := ad.Softplus(chosen(lower, x).Sub(eta)).Add(ad.Softplus(eta.Sub(chosen(upper, x))))
-		return chosen(logOneLess(lower.Sub(upper)), x).Sub(sides)
+		return chosen(Log1mExp(lower.Sub(upper)), x).Sub(sides)
 	})
 
 // OrderedProbit is the same with standard normal noise.
@@ -31,7 +31,7 @@ var OrderedProbit = ordinal("ordered_probit",
 		if !u.Valid() {
 			return u
 		}
-		careful := ad.LogNormalCDF(u).Add(logOneLess(ad.LogNormalCDF(l).Sub(ad.LogNormalCDF(u))))
+		careful := ad.LogNormalCDF(u).Add(Log1mExp(ad.LogNormalCDF(l).Sub(ad.LogNormalCDF(u))))
 		quick := ad.Log(ad.NormalCDF(u).Sub(ad.NormalCDF(ad.Max(l, g.Const(-36)))))
 		return ad.Fallback(ad.Least(u.Reshape(u.Size())).Less(g.Const(-30)), quick, careful)
 	})

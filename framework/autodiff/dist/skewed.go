@@ -49,7 +49,7 @@ var ExpModNormal = &Family{
 		logRatio := ad.Where(z.Less(g.Const(0)), logMills(z.Sub(k)).Sub(logMills(z)), delayed.Sub(ad.LogNormalCDF(z)))
 		middle := z.Sub(k.Scale(0.5)) // over a short step, the slope of logMills here keeps more digits
 		logRatio = ad.Where(k.Less(g.Const(1e-4)), k.Mul(middle.Add(ad.Exp(logMills(middle).Neg()))).Neg(), logRatio)
-		return ad.Where(below, ad.LogNormalCDF(z).Add(logOneLess(logRatio)), logAbove)
+		return ad.Where(below, ad.LogNormalCDF(z).Add(Log1mExp(logRatio)), logAbove)
 	},
 	middle: func(a []ad.Value) ad.Value { return a[0].Add(a[0].Graph().Const(math.Ln2).Div(a[2])) },
 	mean:   func(a []float64) float64 { return a[0] + 1/a[2] },

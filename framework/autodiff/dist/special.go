@@ -8,17 +8,17 @@ import (
 	"temper.example/temper/framework/vec"
 )
 
-// logOneLess is log(1 - eˣ).
-func logOneLess(x ad.Value) ad.Value { return logOneLessFunction.Of(x) }
+// Log1mExp returns log(1 - eˣ), accurately for any negative x.
+func Log1mExp(x ad.Value) ad.Value { return log1mExp.Of(x) }
 
-var logOneLessFunction = &ad.Function{
+var log1mExp = &ad.Function{
 	EvalAll: func(out []float64, a [][]float64) { vec.LogOneLess(out, a[0]) },
 	Partial: func(y ad.Value, a []ad.Value, _ int) ad.Value { return ad.Exp(a[0].Sub(y)).Neg() },
 }
 
 // otherTail turns the log of a probability into that of its complement, where the condition holds.
 func otherTail(condition, logTail ad.Value) ad.Value {
-	return ad.Where(condition, logOneLess(logTail), logTail)
+	return ad.Where(condition, Log1mExp(logTail), logTail)
 }
 
 // betaPoint is a point x = 1 - y of beta(a, b). Each law that is a case of it has its own way to keep the digits of each part.

@@ -83,7 +83,7 @@ func (f *Family) hurdle(logZero func(a []float64) float64) *Family {
 	// logs gives log p_zero, and the log of the factor on f's other probabilities.
 	logs := func(a []ad.Value) (yes, factor ad.Value) {
 		yes, no := logChances(a[0])
-		return yes, no.Sub(logOneLess(f.logDensity(a[0].Graph().Const(0), a[1:])))
+		return yes, no.Sub(Log1mExp(f.logDensity(a[0].Graph().Const(0), a[1:])))
 	}
 	z.logDensity = func(x ad.Value, a []ad.Value) ad.Value {
 		yes, factor := logs(a)
