@@ -68,7 +68,15 @@ func Expm1(v Value) Value { return each(fnExpm1, nil, v) }
 func Log1p(v Value) Value { return each(fnLog1p, nil, v) }
 
 // Sqrt returns √v.
-func Sqrt(v Value) Value { return each(fnSqrt, nil, v) }
+func Sqrt(v Value) Value {
+	return each(fnSqrt, func(args []Value) Value {
+		// The tail of a spectral density underflows, and the slope of its root would then need the careful pass.
+		if factor, rest := args[0].split(); rest.isOp(fnExp) {
+			return Sqrt(factor).Mul(Exp(rest.args[0].Scale(0.5)))
+		}
+		return Value{}
+	}, v)
+}
 
 // Logistic returns 1 / (1 + e⁻ᵛ).
 func Logistic(v Value) Value { return each(fnLogistic, nil, v) }

@@ -151,7 +151,9 @@ func bindSpread(out []float64, in [][]float64, kernel func(dst []float64, in [][
 	}
 	return func() {
 		for k, x := range spread {
-			vec.Fill(x, in[k][0])
+			if x != nil && math.Float64bits(x[0]) != math.Float64bits(in[k][0]) { // most are constants
+				vec.Fill(x, in[k][0])
+			}
 		}
 		for at := 0; at < len(out); at += chunk {
 			n := min(chunk, len(out)-at)

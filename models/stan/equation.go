@@ -92,7 +92,7 @@ func (s *solverSite) equation(m *machine, p problem, further []value) (*equation
 	unknowns := len(e.places)
 	e.args = append(e.args, further...)
 	params, varying, key := e.layOut(m, len(p.unknowns))
-	for _, n := range append([]int{e.depth, p.options.MaxSteps, int(truth(p.options.Stiff))}, p.dims...) {
+	for _, n := range append([]int{e.depth, p.options.MaxSteps}, p.dims...) {
 		key = binary.AppendUvarint(key, uint64(n))
 	}
 	key = appendBits(appendBits(key, p.options.Relative), p.options.Absolute)

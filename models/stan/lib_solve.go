@@ -46,15 +46,11 @@ func (m *machine) options(a []value) solve.Options {
 
 func (l library) addEquations() {
 	l.addODEs("ode_rk45 ode_ckrk", "integrate_ode integrate_ode_rk45", solve.Options{Relative: 1e-6, Absolute: 1e-6, MaxSteps: 1e6})
-	l.addODEs("ode_adams", "integrate_ode_adams", solve.Options{Relative: 1e-10, Absolute: 1e-10, MaxSteps: 1e8})
-	l.addODEs("ode_bdf", "integrate_ode_bdf", solve.Options{Relative: 1e-10, Absolute: 1e-10, MaxSteps: 1e8, Stiff: true})
+	l.addODEs("ode_adams ode_bdf", "integrate_ode_adams integrate_ode_bdf", solve.Options{Relative: 1e-10, Absolute: 1e-10, MaxSteps: 1e8})
 	l.addSolver("ode_adjoint_tol_ctl",
 		"vector, real, real[], real, vector, real, vector, real, real, int, int, int, int, int, ... -> vector[]",
 		[]string{"real", "vector"}, "vector", 14, 0, func(m *machine, a []value) problem {
-			const bdf = 2
-			o := m.options([]value{a[3], a[4], a[9]})
-			o.Stiff = a[12].x() == bdf
-			return m.ode(a, o)
+			return m.ode(a, m.options([]value{a[3], a[4], a[9]}))
 		})
 
 	for _, tolerance := range []string{"", ", real"} {
@@ -89,11 +85,7 @@ func (l library) addEquations() {
 func (l library) addODEs(names, older string, defaults solve.Options) {
 	plain := func(m *machine, a []value) problem { return m.ode(a, defaults) }
 	tuned := func(at int) func(*machine, []value) problem {
-		return func(m *machine, a []value) problem {
-			o := m.options(a[at:])
-			o.Stiff = defaults.Stiff
-			return m.ode(a, o)
-		}
+		return func(m *machine, a []value) problem { return m.ode(a, m.options(a[at:])) }
 	}
 	vectors, arrays := []string{"real", "vector"}, []string{"real", "real[]"}
 	for name := range strings.FieldsSeq(names) {

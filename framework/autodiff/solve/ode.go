@@ -110,6 +110,9 @@ func (s *ode) integrate(t float64, times, out []float64) *Failure {
 	}
 	h, stride, stiff := firstStep(s.y, slope, times[next]-t), (end-t)/32, s.Stiff
 	for steps, strained := 0, 0; next < len(times); {
+		if !stiff && steps == s.MaxSteps && strained > 0 { // the limit may have been set for an implicit method
+			stiff, steps = true, 0
+		}
 		// An implicit step stops at each of the times. An explicit one passes few, lest it miss a pulse between them.
 		limit := times[next]
 		if !stiff {
@@ -145,9 +148,9 @@ func (s *ode) integrate(t float64, times, out []float64) *Failure {
 			}
 		}
 		// The implicit method takes over once stability has long held the steps back, and many remain.
-		if !stiff && end-t > h*float64(200+20*(len(times)-next)) && s.nearUnstable(to-t) {
+		if !stiff && s.nearUnstable(to-t) {
 			strained++
-			stiff = strained > 15+s.n*s.n
+			stiff = strained > 15+s.n*s.n && end-t > h*float64(200+20*(len(times)-next))
 		}
 		for i, y := range reached {
 			s.y[i], s.k[i][0] = y, s.k[i][stages-1]

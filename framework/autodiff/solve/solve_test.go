@@ -85,6 +85,7 @@ func TestODEMatchesClosedForms(t *testing.T) {
 func TestStiffODETakesFewSteps(t *testing.T) {
 	for _, stiff := range []bool{false, true} {
 		agree(t, absorb(solve.Options{MaxSteps: 200, Stiff: stiff}), bateman, 1e-5, 1e7, 0.2, 5, 0, 1, 10)
+		agree(t, absorb(solve.Options{MaxSteps: 60, Stiff: stiff}), bateman, 1e-5, 600, 0.2, 5, 0, 1)
 	}
 	// Robertson's reactions at time 40, as in the test set of Hairer and Wanner.
 	reactions := func(_, y ad.Value, p []ad.Value) ad.Value {
