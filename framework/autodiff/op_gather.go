@@ -92,6 +92,9 @@ func (op gather) vjp(v, adjoint Value, _ int) Value {
 	if rest.isOp(fill{}) {
 		factor, rest = rest.args[0], v.graph.Const(1).widen(v.shape)
 	}
+	if len(op.at) < op.levels { // the rows are the cheaper to scale, and the sum of such adjoints is then made in place
+		factor, rest = v.graph.Const(1), factor.Mul(rest)
+	}
 	return factor.Mul(apply(scatter{index: op.index}, v.args[0].shape, rest))
 }
 

@@ -36,6 +36,10 @@ func (b *box) classify(lowers, uppers int) {
 func (b *box) worthVectorising() bool { return len(b.lower) >= 4 && !b.scalar }
 
 func forwardUnbounded(u, v []float64) (logJacobian float64) {
+	if len(u) > 16 && !math.IsNaN(0*vec.Sum(u)) { // for fewer, the calls would cost more than they save
+		copy(v, u)
+		return 0
+	}
 	for k, value := range u {
 		v[k] = value
 		if math.IsNaN(value - value) {

@@ -6,6 +6,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/transform"
+	"temper.example/temper/framework/vec"
 )
 
 // target is a walker's framework.Target over one move's block.
@@ -82,6 +83,8 @@ func (t *target) Gradient(grad []float64) error {
 func (t *target) pull(p *framework.Point, grad []float64) {
 	if beta := *t.walker.beta; beta == 0 {
 		copy(t.gradient, p.PriorGradient)
+	} else if len(t.gradient) > 16 { // for fewer, the call would cost more than it saves
+		vec.AddScaled(t.gradient, p.PriorGradient, beta, p.LikeGradient)
 	} else {
 		prior, like := p.PriorGradient[:len(t.gradient)], p.LikeGradient[:len(t.gradient)]
 		for i := range t.gradient {
