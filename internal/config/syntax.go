@@ -125,8 +125,9 @@ func (d *document) note(key []string, n *unstable.Node, repeats map[string]int) 
 // invalid adds to a parser's message the remedy for a slip that shows in the line.
 func (d *document) invalid(at int, message string) *syntaxError {
 	at = min(max(at, 0), len(d.text))
-	line, _, _ := strings.Cut(d.text[strings.LastIndex(d.text[:at], "\n")+1:], "\n")
-	message = "this is not valid TOML: " + strings.TrimSuffix(message, ".")
+	start := strings.LastIndex(d.text[:at], "\n") + 1
+	line, _, _ := strings.Cut(d.text[start:], "\n")
+	message = strings.TrimSuffix(message, ".")
 	switch {
 	case strings.HasPrefix(line, "```"):
 		message += "; remove the Markdown fence around the config"
@@ -134,12 +135,14 @@ func (d *document) invalid(at int, message string) *syntaxError {
 		message += `; use straight quotes (")`
 	case strings.Contains(line, "\u00a0"):
 		message += "; the line has a no-break space, so type its spaces again"
+	case regexp.MustCompile(`[=[,] *$`).MatchString(d.text[start:at]) && regexp.MustCompile(`^(\pL|\.*/)`).MatchString(d.text[at:]):
+		message = "text needs quotes around it, and true and false are in lower case"
 	case strings.Contains(line, `\`):
 		message += "; put text that has backslashes in single quotes"
-	case regexp.MustCompile(`=[\s[]*[\pL./]`).MatchString(line):
-		message += "; text needs quotes around it, and true and false are in lower case"
+	case regexp.MustCompile(`^[\w. ]*[^\x00-\x7f]`).MatchString(line):
+		message = "a key needs quotes around it unless its letters are a to z"
 	}
-	return &syntaxError{at, message}
+	return &syntaxError{at, "this is not valid TOML: " + message}
 }
 
 // plainLists gives repeated tables the type of every other list.
