@@ -46,7 +46,7 @@ func (s *Scope) Law(e *Expr) (dist.Law, error) {
 func (s *Scope) lawFor(e, outcome *Expr) (dist.Law, error) {
 	family := e.Family()
 	switch {
-	case e.kind != exprCall && e.kind != exprName:
+	case e.kind != exprCall && (e.kind != exprName || family == nil && outcome != nil):
 		return dist.Law{}, e.Errorf("expected a distribution, " +
 			"such as normal(0, 1); a regression is written y ~ normal(a + b * x, sigma)")
 	case family == nil:

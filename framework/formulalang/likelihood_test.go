@@ -175,6 +175,8 @@ func TestRefusals(t *testing.T) {
 		"y[ones] ~ normal(a, 1)":                     "[ones == 1]",
 		"y ~ normal(a + bs(x, 5), 1)":                "spline(x, 10)",
 		"y ~ normal(a + smoothen(x), 1)":             "`temper list formula`",
+		"y ~ x":                                      "a regression is written",
+		"y ~ normal(me(x, 1), 1)":                    "make the true values a parameter",
 		"y ~ cumulative(a, u)":                       "write ordered_logistic(eta",
 		"y ~ normal(a * weight, 1)":                  "d.csv was read as the columns",
 		"y ~ normal(a * log(k), 1)":                  `d.csv:2: row 1, column "k": this gives -Inf`,
