@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,6 +24,24 @@ func takes(least, most int) cobra.PositionalArgs {
 			return fmt.Errorf("the argument %q is one too many; write `%s`", args[most], form)
 		}
 		return nil
+	}
+}
+
+// followUsage makes a command's line of usage the rule for the number of its arguments, and for their completion.
+func followUsage(command *cobra.Command) {
+	operands, _, _ := strings.Cut(strings.ReplaceAll(command.Use, "[-", "-"), " -")
+	words, most := strings.Fields(operands)[1:], unlimited
+	if !strings.HasSuffix(operands, "...") {
+		most = len(words)
+	}
+	if command.Args == nil {
+		command.Args = takes(len(words)-strings.Count(operands, "["), most)
+	}
+	switch append(words, "")[0] {
+	case "CONFIG":
+		command.ValidArgsFunction = cobra.FixedCompletions([]string{"toml", "stan"}, cobra.ShellCompDirectiveFilterFileExt)
+	case "DIR", "DIR...":
+		command.ValidArgsFunction = cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs)
 	}
 }
 
@@ -54,14 +73,6 @@ func writeJSON(c *cobra.Command, value any) error {
 func completeFlag(command *cobra.Command, flag string, choices []string) {
 	// It fails only if there is no such flag.
 	_ = command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
-}
-
-func completeConfig(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return []string{"toml", "stan"}, cobra.ShellCompDirectiveFilterFileExt
-}
-
-func completeDirectories(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	return nil, cobra.ShellCompDirectiveFilterDirs
 }
 
 // showHelp is the work of a command that only holds others. Without one, cobra accepts any argument.

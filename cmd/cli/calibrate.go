@@ -19,9 +19,7 @@ func calibrateCommand(registry *framework.Registry) *cobra.Command {
 true values among the draws. Over many such runs the ranks are uniform, unless the sampler or the
 likelihood is wrong. Each run has one chain, which goes on until it has mixed. No file is written,
 and the exit code is 0 whatever the verdict.`,
-		Example:           `  temper calibrate fit.toml --runs 1000`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeConfig,
+		Example: `  temper calibrate fit.toml --runs 1000`,
 		RunE: func(c *cobra.Command, args []string) error {
 			if runs < calibrate.FewestRuns || runs > calibrate.MostRuns {
 				return framework.Invalid("", "--runs must be from %d to %d, not %d", calibrate.FewestRuns, calibrate.MostRuns, runs)

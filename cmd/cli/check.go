@@ -17,8 +17,6 @@ repeats itself and that its gradient is right, time one evaluation, and print th
 memory that it needs. Nothing is written.`,
 		Example: `  temper check fit.toml
   temper check model.stan --data data.json`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) error {
 			ctx, stop := untilSignal(c)
 			defer stop()

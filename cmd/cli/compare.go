@@ -20,8 +20,6 @@ priors. Runs that observe different things are refused.
 With --loo, rank the runs by leave-one-out cross-validation instead, which needs no evidence.`,
 		Example: `  temper compare line.run curve.run
   temper compare --loo line.run curve.run`,
-		Args:              takes(2, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			if byLOO {
 				return compareByLOO(c, registry, args, asJSON)

@@ -20,8 +20,6 @@ written as in a formula. It may use the run's parameters, derived values and dat
 definitions. The mean of a comparison is its probability. A category may be given by its name.`,
 		Example: `  temper derive fit.run "d = b[2] - b[1]" "rises = d > 0"
   temper derive fit.run 'gap = u["Kent"] - u["Essex"]' --interval 0.95`,
-		Args:              takes(2, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			run, err := openWithDraws(c, args[0])
 			if err != nil {

@@ -23,8 +23,6 @@ bridge sampling, which calls the model, and kept with the run. That needs a norm
 run that has converged.`,
 		Example: `  temper evidence fit.run
   temper evidence fit.run --json | jq .log_z`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			s, err := summariseWithEvidence(c, job, args[0], false)
 			if err != nil {

@@ -29,8 +29,6 @@ func exportCommand() *cobra.Command {
   tensorboard  a folder of event files: energies, acceptance and tree depth, by chain`,
 		Example: `  temper export fit.run --format csv -o draws.csv
   temper export fit.run --format getdist -o chains/fit --independent`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			i := slices.Index(names, name)
 			switch {

@@ -40,7 +40,6 @@ func initCommand() *cobra.Command {
 		Long:  help.String(),
 		Example: `  temper init
   temper init python`,
-		Args:      takes(0, 1),
 		ValidArgs: names,
 		RunE: func(c *cobra.Command, args []string) error {
 			name := append(args, defaultExample)[0]

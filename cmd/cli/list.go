@@ -20,7 +20,6 @@ func listCommand(registry *framework.Registry) *cobra.Command {
 		Long:  "List what a config can name. With NAME, show that entry's options and their defaults.",
 		Example: `  temper list
   temper list nuts`,
-		Args: takes(0, 1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 			return entryNames(shelves(registry)), cobra.ShellCompDirectiveNoFileComp
 		},

@@ -19,9 +19,7 @@ func looCommand(registry *framework.Registry) *cobra.Command {
 		Long: `Estimate how well the model predicts each observation from all the others, with no new fit. The
 sum is elpd, by which ` + "`temper compare --loo`" + ` ranks runs. Observations whose Pareto k is too large
 for the estimate to be trusted are listed. The exit code is 0 even then.`,
-		Example:           `  temper loo fit.run`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeDirectories,
+		Example: `  temper loo fit.run`,
 		RunE: func(c *cobra.Command, args []string) error {
 			score, err := scoreOf(c, registry, args[0])
 			if err != nil {

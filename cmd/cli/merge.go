@@ -21,8 +21,6 @@ have made. It can be summarised and extended like any other. The shards are left
 A DIR that holds shard-I-of-N folders stands for all of them, and may also be the output.`,
 		Example: `  temper merge fit.run -o fit.run
   temper merge first.run second.run -o fit.run`,
-		Args:              takes(1, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, dirs []string) error {
 			if out == "" {
 				return framework.Invalid("", "merge needs a directory for the joined run; give -o DIR")

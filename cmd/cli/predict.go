@@ -28,9 +28,7 @@ log_likelihood and log_prior, for ArviZ. That serves any model that can draw new
 		Example: `  temper predict fit.run
   temper predict fit.run --data new.csv --interval 0.95 -o predictions.csv
   temper predict fit.run --format netcdf -o checks.nc`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeDirectories,
-		PreRunE:           func(*cobra.Command, []string) error { return checkInterval(job.Interval) },
+		PreRunE: func(*cobra.Command, []string) error { return checkInterval(job.Interval) },
 		RunE: func(c *cobra.Command, args []string) error {
 			switch {
 			case c.Flags().Changed("draws") && (job.Draws < 2 || job.Draws > predict.MaxDraws):

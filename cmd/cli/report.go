@@ -39,8 +39,6 @@ Figures: ` + strings.Join(report.Figures(), ", ") + ".",
 		Example: `  temper report regression.run
   temper report regression.run --figure corner --param sigma --param 'beta[2]' -o corner.pdf
   temper report old.run new.run --figure corner --labels paper.toml -o both.pdf`,
-		Args:              takes(1, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			name := "report.html"
 			if job.Figure != "" {

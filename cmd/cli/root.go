@@ -109,6 +109,9 @@ resume; 85 stopped at a checkpoint (run the same command again to continue).`,
 		looCommand(registry), deriveCommand(registry), calibrateCommand(registry),
 		exportCommand(), submitCommand(), mergeCommand(), pluginCommand(registry), versionCommand(),
 	)
+	for _, command := range root.Commands() {
+		followUsage(command)
+	}
 	addCompletion(root)
 	return root
 }

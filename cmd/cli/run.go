@@ -31,8 +31,6 @@ After that, or any kill, the same command continues it to the same draws.`,
   temper run fit.toml -o long.run --set draws=10000
   temper run fit.toml -o careful.run --set proposal.name=nuts --set proposal.target_acceptance=0.95
   temper run fit.toml --shard 2/4`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) (err error) {
 			job.Config = args[0]
 			if info, err := os.Stat(job.Config); err == nil && info.IsDir() {
@@ -72,8 +70,6 @@ func resumeCommand(registry *framework.Registry) *cobra.Command {
 The config file is not read again, but its data and plugins are.`,
 		Example: `  temper resume fit.run
   temper resume fit.run --set draws=5000`,
-		Args:              takes(1, 1),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			job.Dir = args[0]
 			return sample(c, job, run.Resume)

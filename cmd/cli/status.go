@@ -23,8 +23,6 @@ func statusCommand() *cobra.Command {
 Several directories, or one that holds shard-I-of-N folders, are taken as the shards of one run.`,
 		Example: `  temper status fit.run
   temper status fit.run --json`,
-		Args:              takes(1, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, dirs []string) error {
 			run, err := shards.Open(dirs...)
 			if err != nil {

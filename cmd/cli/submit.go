@@ -43,7 +43,6 @@ Options after -- go to sbatch, for both jobs.`,
 			}
 			return takes(1, 1)(c, args)
 		},
-		ValidArgsFunction: completeConfig,
 		RunE: func(c *cobra.Command, args []string) error {
 			if job.Workers < 1 || job.Workers > run.MaxWorkers || c.Flags().Changed("shards") && job.Shards < 1 {
 				return framework.Invalid("", "--shards must be at least 1, and --workers from 1 to %d", run.MaxWorkers)

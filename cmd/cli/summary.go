@@ -23,8 +23,6 @@ checkpoint. Several directories, or a folder of shards, are taken as the shards 
 The exit code is 0 whatever the verdict.`,
 		Example: `  temper summary regression.run
   temper summary regression.run --json | jq '.params["beta[2]"].mean'`,
-		Args:              takes(1, unlimited),
-		ValidArgsFunction: completeDirectories,
 		RunE: func(c *cobra.Command, args []string) error {
 			run, err := shards.Open(args...)
 			if err != nil {

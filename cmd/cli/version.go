@@ -17,7 +17,6 @@ func versionCommand() *cobra.Command {
 		Short:   "Identify this build",
 		Long:    "Print temper's version and commit, the run format that it writes, and what it was built with.",
 		Example: "  temper version",
-		Args:    takes(0, 0),
 		RunE: func(c *cobra.Command, _ []string) error {
 			library, err := hdf5.Version()
 			if err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/store"
 )
 
 // Monitor tells when a growing run has met a target, for a small part of the cost of sampling.
@@ -81,4 +82,36 @@ func (m *Monitor) checkWhole(draws Draws, values Spans) (Standing, error) {
 		done = end
 	}
 	return m.judge(values, stats), nil
+}
+
+// CurrentESS is a quick figure for a progress display: the smallest ESS of a few values spread over
+// the posterior, scaled up from the latest draws. It is 0 while it is not known.
+func CurrentESS(draws Draws, columns framework.Columns) (float64, error) {
+	const mostValues, mostDraws = 8, 1 << 16
+	series, length := shape(draws)
+	if series == 0 || length < FewestDraws {
+		return 0, nil
+	}
+	values := Posterior(columns)
+	var few Spans
+	for i, n := 0, min(values.Size(), mostValues); i < n; i++ {
+		v := i * values.Size() / n
+		few = append(few, values.Slice(v, v+1)...)
+	}
+	recent := latest{draws, max(length-max(mostDraws/series, 256), 0)}
+	standing, err := Target{}.check(recent, few)
+	return standing.ESS * float64(length) / float64(length-recent.skipped), err
+}
+
+// latest leaves out the first draws of each series.
+type latest struct {
+	Draws
+	skipped int
+}
+
+func (l latest) Rows(phase store.Phase) int { return l.Draws.Rows(phase) - l.skipped }
+
+func (l latest) ReadStrided(phase store.Phase, series int, rows, columns store.Range, dst []float64, stride int) error {
+	rows.From, rows.To = rows.From+l.skipped, rows.To+l.skipped
+	return l.Draws.ReadStrided(phase, series, rows, columns, dst, stride)
 }

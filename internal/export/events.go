@@ -60,11 +60,6 @@ func newEventWriter(record store.Record, step int) *eventWriter {
 	return e
 }
 
-// writeHeader writes the event that opens a file.
-func (e *eventWriter) writeHeader() error {
-	return e.write(0, eventFileVersion, []byte("brain.Event:2"))
-}
-
 // writeRow writes the event for the values of e.columns. Its step is the iteration that made them.
 func (e *eventWriter) writeRow(phase store.Phase, row int, values []float64) error {
 	e.summary = e.summary[:0]
@@ -100,9 +95,10 @@ func (e *eventWriter) write(step int, field protowire.Number, content []byte) er
 }
 
 // writeStored writes a series' file, but for its first few events: the header, the warm-up, the draws.
-func (e *eventWriter) writeStored(ctx context.Context, run *store.Run, series, skipped int) (err error) {
+func (e *eventWriter) writeStored(ctx context.Context, out *bufio.Writer, run *store.Run, series, skipped int) (err error) {
+	e.out = out
 	if skipped == 0 {
-		err = e.writeHeader()
+		err = e.write(0, eventFileVersion, []byte("brain.Event:2"))
 	}
 	first := max(skipped-1, 0)
 	for _, phase := range []store.Phase{store.Warmup, store.Kept} {

@@ -104,7 +104,7 @@ func (j Job) replaceText(path string, fill func(*bufio.Writer) error) error {
 }
 
 func buffered(to io.Writer, fill func(*bufio.Writer) error) error {
-	out := bufio.NewWriterSize(to, 256<<10)
+	out := bufio.NewWriterSize(to, 64<<10)
 	if err := fill(out); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func eachRow(ctx context.Context, run *store.Run, phase store.Phase, series, fir
 		}
 		width += c.Size()
 	}
-	height := max(min(blockValues/max(width, 1), run.Rows(phase)), 1)
+	height := max(min(blockValues/max(width, 1), run.Rows(phase)-first), 1)
 	block, values := make([]float64, height*width), make([]float64, width)
 	for ; first < run.Rows(phase); first += height {
 		part, filled := store.Range{From: first, To: min(first+height, run.Rows(phase))}, 0

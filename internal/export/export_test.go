@@ -60,10 +60,13 @@ func sample(t *testing.T, dir string, until int) *store.Writer {
 	}
 	must(t, err)
 	t.Cleanup(func() { w.Close() })
-	view, err := w.View()
-	must(t, err)
-	board, err := OpenBoard(t.Context(), view)
-	must(t, err)
+	var board Board
+	update := func() {
+		view, err := w.View()
+		must(t, err)
+		must(t, board.Update(t.Context(), view))
+	}
+	update()
 	random := rand.New(rand.NewPCG(1, uint64(until)))
 	for row := w.Last().Iteration; row < until; row++ {
 		chains := make([]framework.History, r.Chains)
@@ -79,7 +82,8 @@ func sample(t *testing.T, dir string, until int) *store.Writer {
 				chains[i] = framework.History{Warmup: values}
 			}
 		}
-		must(t, errors.Join(w.Append(chains), board.Append(chains)))
+		must(t, w.Append(chains))
+		update()
 		if row%50 == 2 {
 			must(t, w.Checkpoint(store.Checkpoint{Record: r, Iteration: row + 1}))
 		}

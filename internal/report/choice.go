@@ -188,8 +188,7 @@ func strays(values []*value, series int) []int {
 			var shift, width float64
 			own := v.pooled[i*len(sorted)/series : (i+1)*len(sorted)/series]
 			for _, x := range own {
-				first, _ := slices.BinarySearch(sorted, x)
-				end, _ := slices.BinarySearch(sorted, math.Nextafter(x, math.Inf(1)))
+				first, end := ranksOf(x, sorted)
 				rank, tied := float64(first+end)/float64(2*len(sorted))-0.5, float64(end-first)/float64(len(sorted))
 				shift, width = shift+rank, width+max(math.Abs(rank), tied/4)-0.25
 			}

@@ -97,12 +97,18 @@ func (r *response) keepPredictors(all []*response, model string) {
 	r.covariates = r.covariates[:min(len(r.covariates), mostCovariates)]
 }
 
+// ranksOf gives the ranks that a number takes among sorted ones: from first up to end, which is more than one if it is tied.
+func ranksOf(x float64, sorted []float64) (first, end int) {
+	first, _ = slices.BinarySearch(sorted, x)
+	end, _ = slices.BinarySearch(sorted, math.Nextafter(x, math.Inf(1)))
+	return first, end
+}
+
 // centredRanks spreads numbers evenly from -1 to 1, in their order. Equal numbers stay equal.
 func centredRanks(x []float64) []float64 {
 	sorted, ranks := slices.Sorted(slices.Values(x)), make([]float64, len(x))
 	for i, value := range x {
-		first, _ := slices.BinarySearch(sorted, value)
-		end, _ := slices.BinarySearch(sorted, math.Nextafter(value, math.Inf(1)))
+		first, end := ranksOf(value, sorted)
 		ranks[i] = float64(first+end)/float64(len(x)) - 1
 	}
 	return ranks

@@ -111,7 +111,7 @@ func (r *Report) traces() figure {
 		p := newPanel(q.title, "")
 		for i, x := range q.runs[0].trace {
 			step := ceilDiv(len(x)*len(r.series), min(pointsInFigure/len(shown), pointsInPanel))
-			addLine(p, along(1, float64(step*r.step), appendEvery(nil, x, 0, step)), chainColour(i, 0.65), 0.5)
+			addLine(p, along(1, float64(step*r.step), every(max(step, 1), x)), chainColour(i, 0.65), 0.5)
 		}
 		setRange(&p.X, 0, float64(r.Draws))
 		p.X.Tick.Marker = roundTicks{most: 5, whole: true, room: widePanel - 50}
@@ -129,8 +129,7 @@ func (r *Report) ranks() figure {
 			shares := make([]float64, bins)
 			for _, draw := range x {
 				// A tied draw is shared among the bins that its ranks span.
-				first, _ := slices.BinarySearch(v.sorted, draw)
-				end, _ := slices.BinarySearch(v.sorted, math.Nextafter(draw, math.Inf(1)))
+				first, end := ranksOf(draw, v.sorted)
 				first = min(first, len(v.sorted)-1)
 				scale := float64(bins) / float64(len(v.sorted))
 				from, to := float64(first)*scale, float64(max(end, first+1))*scale
@@ -164,7 +163,7 @@ func (r *Report) autocorrelations() figure {
 		}
 		skip := ceilDiv(lags, mostPoints)
 		for i, x := range all {
-			addLine(p, along(0, float64(skip*step), appendEvery(nil, diagnostics.Autocorrelation(x, lags), 0, skip)),
+			addLine(p, along(0, float64(skip*step), every(max(skip, 1), diagnostics.Autocorrelation(x, lags))),
 				chainColour(i, 0.85), 0.9)
 		}
 		addRule(p, 0, float64(lags*step), 0)

@@ -299,7 +299,7 @@ func TestRunStoppedInItsWarmUp(t *testing.T) {
 }
 
 func TestSampleSpansTheRunAndKeepsRareDivergences(t *testing.T) {
-	const draws = 3*blockDraws + 5
+	const draws = 3<<16 + 5
 	var clock, flags float64
 	run := testrun.Run{Chains: 1, Draws: draws, Variables: []testrun.Variable{
 		testrun.Normal("draw").As(func(int, int, float64) float64 { clock++; return (clock - 1) / 1000 }),

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -15,7 +16,6 @@ const (
 	seriesDraws     = 4096    // kept of each of those, evenly spread and again at its end
 	pooledDraws     = 1 << 15 // kept of all series together
 	mostDivergences = 400
-	blockDraws      = 1 << 16
 )
 
 // sample is the part of a run's draws that the figures show.
@@ -93,12 +93,9 @@ func takeSample(run *store.Run, values []*value) (*sample, error) {
 	}
 	for _, series := range s.series {
 		for _, v := range values {
-			var trace, tail []float64
-			err := eachBlock(run, series, v.place, func(from int, x []float64) {
-				trace = appendEvery(trace, x, from, s.step)
-				tail = append(tail, x[min(max(length-seriesDraws-from, 0), len(x)):]...)
-			})
-			if err != nil {
+			trace, err := v.read(run.Every(s.step), series, 0, ceilDiv(length, s.step))
+			tail, tailErr := v.read(run, series, max(length-seriesDraws, 0), length)
+			if err := cmp.Or(err, tailErr); err != nil {
 				return nil, err
 			}
 			v.trace, v.tail = append(v.trace, trace), append(v.tail, tail)
@@ -107,63 +104,58 @@ func takeSample(run *store.Run, values []*value) (*sample, error) {
 	return s, nil
 }
 
-// eachBlock visits the draws of one number in one series.
-func eachBlock(run *store.Run, series, place int, visit func(from int, x []float64)) error {
-	length := run.Rows(store.Kept)
-	buffer := make([]float64, min(length, blockDraws))
-	for from := 0; from < length; from += blockDraws {
-		rows := store.Range{From: from, To: min(from+blockDraws, length)}
-		if err := run.Read(store.Kept, series, rows, store.Range{From: place, To: place + 1}, buffer); err != nil {
-			return err
-		}
-		visit(from, buffer[:rows.Len()])
-	}
-	return nil
+// read returns the value's draws from one row of a series up to another.
+func (v *value) read(run *store.Run, series, from, to int) ([]float64, error) {
+	x := make([]float64, to-from)
+	return x, run.Read(store.Kept, series, store.Range{From: from, To: to}, store.Range{From: v.place, To: v.place + 1}, x)
 }
 
 // pool takes draws from all series, and those that diverged.
 func pool(run *store.Run, values []*value) error {
-	step := ceilDiv(run.Series()*run.Rows(store.Kept), pooledDraws)
-	divergences, seen := summary.Steps(run.Tallies).Divergences, 0
-	markStep := max(ceilDiv(divergences/max(run.Record.Thin, 1), mostDivergences), 1)
-	diverging, flagged := run.Columns().Find(framework.GroupStats, "diverging")
-	for series := range run.Series() {
-		var marked []int
-		var err error
-		if flagged {
-			err = eachBlock(run, series, diverging.Offset, func(from int, flags []float64) {
-				for i, flag := range flags {
-					seen += int(flag)
-					if flag > 0 && seen%markStep == 0 && seen/markStep <= 2*mostDivergences {
-						marked = append(marked, from+i)
-					}
-				}
-			})
+	thinned := run.Every(ceilDiv(run.Series()*run.Rows(store.Kept), pooledDraws))
+	divergent, err := findDivergent(run)
+	for _, v := range values {
+		for series := 0; series < run.Series() && err == nil; series++ {
+			var x []float64
+			x, err = v.read(thinned, series, 0, thinned.Rows(store.Kept))
+			v.pooled = append(v.pooled, x...)
 		}
-		for i := 0; i < len(values) && err == nil; i++ {
-			v := values[i]
-			err = eachBlock(run, series, v.place, func(from int, x []float64) {
-				v.pooled = appendEvery(v.pooled, x, from, step)
-				for _, draw := range marked {
-					if from <= draw && draw < from+len(x) {
-						v.divergent = append(v.divergent, x[draw-from])
-					}
-				}
-			})
-		}
-		if err != nil {
-			return err
+		for i := 0; i < len(divergent) && err == nil; i++ {
+			var x []float64
+			x, err = v.read(run, divergent[i].series, divergent[i].row, divergent[i].row+1)
+			v.divergent = append(v.divergent, x...)
 		}
 	}
-	return nil
+	return err
 }
 
-// appendEvery appends the draws whose numbers are multiples of step, where x begins at number first.
-func appendEvery(to, x []float64, first, step int) []float64 {
-	for i := (step - first%step) % step; i < len(x); i += step {
-		to = append(to, x[i])
+type drawPlace struct{ series, row int }
+
+// findDivergent spreads its choice evenly, if there are too many.
+func findDivergent(run *store.Run) (found []drawPlace, err error) {
+	diverging, flagged := run.Columns().Find(framework.GroupStats, "diverging")
+	count, seen := summary.Steps(run.Tallies).Divergences, 0
+	if !flagged || count == 0 {
+		return nil, nil
 	}
-	return to
+	step := max(ceilDiv(count/max(run.Record.Thin, 1), mostDivergences), 1)
+	err = diagnostics.Blocks(run, diverging.Offset, func(series, from int, flags []float64) {
+		for i, flag := range flags {
+			seen += int(flag)
+			if flag > 0 && seen%step == 0 && len(found) < 2*mostDivergences {
+				found = append(found, drawPlace{series, from + i})
+			}
+		}
+	})
+	return found, err
+}
+
+// every takes the first of each step numbers.
+func every(step int, x []float64) (taken []float64) {
+	for some := range slices.Chunk(x, step) {
+		taken = append(taken, some[0])
+	}
+	return taken
 }
 
 func notFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/export"
 	"temper.example/temper/internal/store"
 )
 
@@ -41,24 +40,21 @@ func (s *session) sample(whole context.Context) error {
 		if err := cmp.Or(err, s.begin()); err != nil {
 			return err
 		}
-		if err := s.openBoard(); err != nil {
-			return err
-		}
 		if err := s.epoch(); err != nil {
 			return err
 		}
 	}
 }
 
-func (s *session) openBoard() error {
-	if !s.config.Output.TensorBoard || s.board != nil || s.state.pilot != nil {
+func (s *session) updateBoard() error {
+	if !s.config.Output.TensorBoard || s.state.pilot != nil {
 		return nil
 	}
 	run, err := s.writer.View()
-	if err == nil {
-		s.board, err = export.OpenBoard(s.halted, run)
+	if err != nil {
+		return err
 	}
-	return err
+	return s.board.Update(s.halted, run)
 }
 
 // build makes the run in memory.
@@ -173,10 +169,7 @@ func (s *session) storeDraws(before store.Checkpoint) error {
 		s.latest = before
 		return err
 	}
-	if s.board == nil {
-		return nil
-	}
-	return s.board.Append(histories)
+	return s.updateBoard()
 }
 
 // room is the most iterations before the run must meet a barrier: to end, to check its target, or

@@ -58,8 +58,7 @@ type session struct {
 	probedDraws, testedDraws int
 	// stats describes the values at the latest check, if that looked at them all.
 	stats []diagnostics.Stats
-	// board is nil unless the run writes TensorBoard events.
-	board *export.Board
+	board export.Board
 
 	display *progress.Display
 	logger  *slog.Logger

@@ -147,11 +147,7 @@ func (c *Comparison) WriteText(out io.Writer) error {
 	table.write(w)
 	w.WriteByte('\n')
 	humanize.Paragraph(w, "", conclusion(runs[0], runs[1]))
-	for _, warning := range c.Warnings {
-		humanize.Paragraph(w, "  ! ", warning)
-	}
-	_, err := io.WriteString(out, w.String())
-	return err
+	return writeWarned(out, w, c.Warnings)
 }
 
 func odds(logFactor float64) string {

@@ -58,11 +58,7 @@ func OfDerived(run *store.Run, columns framework.Columns, draws diagnostics.Draw
 func (d Derived) WriteText(out io.Writer, all bool) error {
 	w := new(strings.Builder)
 	d.writeValues(w, all)
-	for _, warning := range d.warnings {
-		humanize.Paragraph(w, "  ! ", warning)
-	}
-	_, err := io.WriteString(out, strings.TrimPrefix(w.String(), "\n"))
-	return err
+	return writeWarned(out, w, d.warnings)
 }
 
 // WriteJSON writes the warnings, and params as for a [Summary].

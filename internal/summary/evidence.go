@@ -101,9 +101,5 @@ func (s *Summary) EvidenceReport() EvidenceReport {
 func (r EvidenceReport) WriteText(out io.Writer) error {
 	w := new(strings.Builder)
 	humanize.Paragraph(w, "", r.text)
-	for _, warning := range r.Warnings {
-		humanize.Paragraph(w, "  ! ", warning)
-	}
-	_, err := io.WriteString(out, w.String())
-	return err
+	return writeWarned(out, w, r.Warnings)
 }

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/framework"
 )
@@ -92,10 +93,7 @@ func addUpTemperature(tallies []framework.Tally, t int) Temperature {
 		all.Beta += (own.Beta - all.Beta) / float64(c+1)
 		swaps, accepted = swaps+float64(own.Swaps), accepted+float64(own.Swaps)*own.SwapRate
 		all.Counts.Add(own.Counts())
-		warm := false
-		for _, move := range own.Moves {
-			warm = warm || move.Sampling.Steps > 0
-		}
+		warm := slices.ContainsFunc(own.Moves, func(move framework.MoveTally) bool { return move.Sampling.Steps > 0 })
 		for m, move := range own.Moves {
 			if m == len(all.Moves) {
 				all.Moves = append(all.Moves, Move{Name: move.Name, Tuning: map[string][][]float64{}})

@@ -78,3 +78,12 @@ func (t Table) write(w *strings.Builder) {
 		w.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
 }
+
+// writeWarned ends a text with its warnings.
+func writeWarned(out io.Writer, w *strings.Builder, warnings []string) error {
+	for _, warning := range warnings {
+		humanize.Paragraph(w, "  ! ", warning)
+	}
+	_, err := io.WriteString(out, strings.TrimPrefix(w.String(), "\n"))
+	return err
+}
