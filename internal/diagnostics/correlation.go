@@ -25,6 +25,12 @@ type correlogram struct {
 	transformer
 }
 
+func newCorrelogram(n int, means []float64, sums func(lag int) float64) *correlogram {
+	c := &correlogram{n: n, sums: sums}
+	c.setMeans(means)
+	return c
+}
+
 // centre subtracts the mean from x, and returns it.
 func centre(x []float64) float64 {
 	mean := vec.Sum(x) / float64(len(x))

@@ -4,8 +4,6 @@ import (
 	"math"
 	"runtime"
 	"strconv"
-	"sync"
-	"sync/atomic"
 )
 
 // FewestDraws is the length of series below which R-hat and effective sample sizes are not known.
@@ -135,22 +133,6 @@ func (d *describer) describeExactly(values Spans, stats []Stats) error {
 	return each(d.draws, values, len(spaces), d.limits.memory/2, func(worker, v int, x []float64) {
 		stats[v] = spaces[worker].describe(x, circles[v])
 	})
-}
-
-// parallel runs job for each i below n, on the given number of workers.
-func parallel(workers, n int, job func(worker, i int)) {
-	var next atomic.Int64
-	work := func(worker int) {
-		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-			job(worker, i)
-		}
-	}
-	var group sync.WaitGroup
-	for worker := 1; worker < min(workers, n); worker++ {
-		group.Go(func() { work(worker) })
-	}
-	work(0)
-	group.Wait()
 }
 
 // workspaces returns one workspace for each worker that the job and the memory justify.

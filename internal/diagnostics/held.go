@@ -1,9 +1,11 @@
 package diagnostics
 
 import (
+	"context"
 	"math"
 
 	"temper.example/temper/framework/vec"
+	"temper.example/temper/internal/parallel"
 	"temper.example/temper/internal/store"
 )
 
@@ -46,7 +48,12 @@ func each(draws Draws, values Spans, workers, memory int, visit func(worker, val
 				return err
 			}
 		}
-		parallel(workers, batch.Size(), func(worker, v int) { visit(worker, first+v, held[v*n:][:n]) })
+		if err := parallel.For(context.Background(), workers, batch.Size(), func(worker, v int) error {
+			visit(worker, first+v, held[v*n:][:n])
+			return nil
+		}); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -84,10 +84,12 @@ func (l *lagSums) end() {
 	clear(l.tail)
 }
 
-// sum is the sum of products at a lag, or NaN past the reach.
-func (l *lagSums) sum(lag int) float64 {
-	if lag > len(l.tail) {
-		return nan
-	}
-	return l.products[len(l.tail)-lag]
+// correlogram is for series of length n. It knows no lag past the reach.
+func (l *lagSums) correlogram(n int) *correlogram {
+	return newCorrelogram(n, l.means, func(lag int) float64 {
+		if lag > len(l.tail) {
+			return nan
+		}
+		return l.products[len(l.tail)-lag]
+	})
 }

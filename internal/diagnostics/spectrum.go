@@ -35,29 +35,20 @@ func (t *transformer) sums(power []complex128) func(lag int) float64 {
 	return func(lag int) float64 { return products[lag] / float64(len(products)) }
 }
 
-// spectrum gathers the autocovariances, at every lag, of the batch means of series that come a block at a time.
+// spectrum gathers the autocovariances, at every lag, of series that come a block at a time.
 type spectrum struct {
-	// A batch has 2^shift draws. A series' last few, that do not fill one, are left out.
-	shift          int
-	batches, means []float64
-	power          []complex128
+	*transformer
+	series, means []float64
+	power         []complex128
 }
 
-// newSpectrum is for series of a length, in at most about so many batches. Short series have a batch for each draw.
-func newSpectrum(length, mostBatches int) *spectrum {
-	shift := bits.Len(uint((length - 1) / mostBatches))
-	return &spectrum{shift: shift, batches: make([]float64, length>>shift)}
+func (s *spectrum) add(x, _ []float64) { s.series = append(s.series, x...) }
+
+func (s *spectrum) end() {
+	s.means = append(s.means, centre(s.series))
+	s.power, s.series = s.addPower(s.power, s.series), s.series[:0]
 }
 
-func (s *spectrum) add(t *transformer, b block, x []float64) {
-	for i, value := range x {
-		if batch := (b.from + i) >> s.shift; batch < len(s.batches) {
-			s.batches[batch] += value / float64(int(1)<<s.shift)
-		}
-	}
-	if b.last {
-		s.means = append(s.means, centre(s.batches))
-		s.power = t.addPower(s.power, s.batches)
-		clear(s.batches)
-	}
+func (s *spectrum) correlogram(n int) *correlogram {
+	return newCorrelogram(n, s.means, s.sums(s.power))
 }

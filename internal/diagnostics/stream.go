@@ -2,6 +2,7 @@ package diagnostics
 
 import (
 	"math"
+	"math/bits"
 
 	"temper.example/temper/framework/vec"
 )
@@ -24,18 +25,27 @@ type stream struct {
 	selectors    [len(probabilities)]quantileSelector
 
 	table scoreTable
-	// reach is the number of lags to try next, and batches the most that a spectrum may have.
-	reach, batches int
-	traces         [signals]trace
+	// The next pass tries reach lags, of batches of width draws. A spectrum has at most so many batches.
+	reach, width, batches int
+	traces                [signals]trace
+}
+
+// correlator gathers the autocovariances of series that come a block at a time.
+type correlator interface {
+	add(x, scratch []float64)
+	// end follows the last block of a series.
+	end()
+	correlogram(n int) *correlogram
 }
 
 // trace is one signal's autocovariances and what they give.
 type trace struct {
-	// wanted says that the figures are not known yet. A spectrum, if there is one, takes the place of lags.
-	wanted    bool
-	lags      *lagSums
-	spectrum  *spectrum
-	ess, rhat float64
+	// wanted says that the figures are not known yet, and exhaustive that lags has every lag.
+	wanted, exhaustive bool
+	// lags takes the means of batches of width draws. If that is over 1, moments takes the draws themselves.
+	lags, moments correlator
+	width         int
+	ess, rhat     float64
 }
 
 func (s *stream) reset() {
@@ -119,7 +129,11 @@ func (s *stream) sift(w *streamingWorker, b block) {
 	if b.part == 0 && b.from == 0 {
 		// Most sums end within six autocorrelation lengths. A wrong guess costs only time.
 		w.load(d, 1)
-		if reach := 6*w.autocorrelationTime() + lagTile/2; reach <= mostReach {
+		tau := w.autocorrelationTime()
+		for s.width = 1; !(float64(4*s.width) > tau) && 2*s.width*fewestBatches <= w.series*w.length && s.width < widestBatch; {
+			s.width *= 2
+		}
+		if reach := 6*tau/float64(s.width) + lagTile/2; reach <= mostReach {
 			s.reach = int(math.Ceil(reach/lagTile)) * lagTile
 		}
 	}
@@ -143,6 +157,9 @@ func (s *stream) settle(w *streamingWorker) {
 	}
 	n := float64(w.series * w.length)
 	s.Mean, s.SD = s.origin+s.sum/n*s.unit, math.Sqrt(max(s.squares-s.sum*s.sum/n, 0)/(n-1))*s.unit
+	if s.SD > s.Quantiles[2]-s.Quantiles[0] { // a few far draws make the autocovariances jagged, which batches would hide
+		s.reach, s.width = s.reach*s.width, 1
+	}
 	s.origin = s.Quantiles[1]
 	s.table.build(s.sample, s.origin, s.unit, &w.sorter, w.normal)
 	for i := range s.traces {
@@ -158,14 +175,15 @@ func (s *stream) prepare(w *streamingWorker) (bytes int) {
 		case !t.wanted:
 			continue
 		case i == foldedSignal:
-			t.lags = newLagSums(0, false)
-		case t.lags == nil || s.reach > 0 && s.reach <= mostReach:
-			t.lags = newLagSums(s.reach, i >= lowSignal)
+			t.lags, t.width = newLagSums(0, false), 1
+		case s.reach > 0 && s.reach <= mostReach:
+			t.lags, t.width = newLagSums(s.reach, i >= lowSignal && s.width == 1), s.width
 		default:
-			t.spectrum = newSpectrum(w.length/2, s.batches)
-			bytes += spectrumBytes * len(t.spectrum.batches)
+			t.width = min(1<<bits.Len(uint((w.length/2-1)/s.batches)), widestBatch)
+			t.lags, t.exhaustive = &spectrum{transformer: &w.transformer}, true
+			bytes += spectrumBytes * w.length / 2 / t.width
 		}
-		s.active = true
+		t.moments, s.active = newLagSums(0, false), true
 	}
 	return bytes
 }
@@ -183,16 +201,36 @@ func (s *stream) correlate(w *streamingWorker, b block) {
 	vec.Fill(limits, s.Quantiles[2])
 	vec.Less(w.signals[highSignal][:len(b.x)], limits, b.x)
 	for i := range s.traces {
-		switch t, x := &s.traces[i], w.signals[i][:len(b.x)]; {
-		case t.spectrum != nil:
-			t.spectrum.add(&w.transformer, b, x)
-		case t.wanted:
-			t.lags.add(x, w.scratch)
-			if b.last {
-				t.lags.end()
-			}
+		if t := &s.traces[i]; t.wanted {
+			t.add(w.signals[i][:len(b.x)], w.scratch, b.last)
 		}
 	}
+}
+
+// add takes a block, which it may change. A series' last few draws are in no batch, unless they fill one.
+func (t *trace) add(x, scratch []float64, last bool) {
+	if t.width > 1 {
+		t.moments.add(x, scratch)
+		x = batchMeans(x, t.width)
+	}
+	if len(x) > 0 {
+		t.lags.add(x, scratch)
+	}
+	if last {
+		t.lags.end()
+		t.moments.end()
+	}
+}
+
+// batchMeans works in place. The width is a power of two.
+func batchMeans(x []float64, width int) []float64 {
+	for ; width > 1; width /= 2 {
+		for i := range len(x) / 2 {
+			x[i] = 0.5 * (x[2*i] + x[2*i+1])
+		}
+		x = x[:len(x)/2]
+	}
+	return x
 }
 
 // conclude follows a pass over the halves.
@@ -205,31 +243,29 @@ func (s *stream) conclude(w *streamingWorker) {
 		if !t.wanted {
 			continue
 		}
-		draws := correlogram{n: w.length / 2, sums: t.lags.sum}
-		draws.setMeans(t.lags.means)
-		c, width := &draws, 1.0
-		if t.spectrum != nil {
-			c, width = &correlogram{n: len(t.spectrum.batches), sums: w.transformer.sums(t.spectrum.power)}, float64(int(1)<<t.spectrum.shift)
-			c.setMeans(t.spectrum.means)
-		}
 		// Batches have the same mean as their draws, and so the same ratio of variance to ESS.
-		gain := 1.0
-		if width > 1 {
-			gain = draws.variance() / c.variance()
-		}
-		t.ess, t.rhat = gain*c.ess(), draws.rhat()
-		t.wanted = math.IsNaN(t.ess) && i != foldedSignal
-		if i == bulkSignal {
-			s.Stray = draws.stray()
-			if t.rhat >= GoodRHat {
-				s.WithinESS = gain * c.withinESS()
+		batches := t.lags.correlogram(w.length / 2 / t.width)
+		draws, gain := batches, 1.0
+		if t.width > 1 {
+			draws = t.moments.correlogram(w.length / 2)
+			gain = float64(t.width)
+			if batches.variance() > 0 {
+				gain = draws.variance() / batches.variance()
 			}
 		}
-		if i == distanceSignal {
-			s.Length = math.Ceil(width * c.at(0) / draws.at(0) * c.autocorrelationTime())
+		t.ess, t.rhat = gain*batches.ess(), draws.rhat()
+		t.wanted = math.IsNaN(t.ess) && i != foldedSignal
+		switch i {
+		case bulkSignal:
+			s.Stray = draws.stray()
+			if t.rhat >= GoodRHat {
+				s.WithinESS = gain * batches.withinESS()
+			}
+		case distanceSignal:
+			s.Length = math.Ceil(float64(t.width) * batches.at(0) / draws.at(0) * batches.autocorrelationTime())
 			t.wanted = t.wanted || math.IsNaN(s.Length)
 		}
-		t.wanted, t.spectrum = t.wanted && t.spectrum == nil, nil
+		t.wanted, t.lags = t.wanted && !t.exhaustive, nil
 	}
 	s.active, s.reach = false, 3*s.reach
 }

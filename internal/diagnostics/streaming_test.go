@@ -100,3 +100,24 @@ func TestBracketFindsTheQuantile(t *testing.T) {
 		}
 	}
 }
+
+func TestBatchesChangeTheFiguresByUnderOnePerCent(t *testing.T) {
+	const length = 1_050_001
+	for name, series := range map[string][][]float64{
+		"sticky": sticky(autoregress(1, 4, length, 0.6, plain), 0.6),
+		"slow":   autoregress(2, 4, length, 0.98, plain),
+		"heavy":  autoregress(3, 4, length, 0.9, cauchy),
+	} {
+		got, want := describeOne(t, series, scalar, Brisk), make([]Stats, 1)
+		if err := (&describer{draws: rowsOf(series), limits: Thorough}).describeExactly(Spans{{Column: scalar, Width: 1}}, want); err != nil {
+			t.Fatal(err)
+		}
+		for what, pair := range map[string][2]float64{
+			"mcse": {got.MCSE, want[0].MCSE}, "bulk": {got.BulkESS, want[0].BulkESS}, "tail": {got.TailESS, want[0].TailESS},
+		} {
+			t.Logf("%s %s: off by %.3f%%", name, what, 100*(pair[0]/pair[1]-1))
+			near(t, name+" "+what, pair[0], pair[1], 0.01*pair[1])
+		}
+		near(t, name+" length", got.Length, want[0].Length, 1+0.05*want[0].Length)
+	}
+}

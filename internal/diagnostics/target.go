@@ -25,7 +25,7 @@ func RoleOf(column framework.Column, stats *Stats) Role {
 		return Exempt
 	case continuous && (stats.Stuck || stats.NotFinite):
 		return Frozen
-	case stats.Constant || stats.NotFinite:
+	case stats.Constant || stats.NotFinite || column.Unidentified:
 		return Exempt
 	}
 	return Judged
