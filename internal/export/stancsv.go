@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/lazy"
 )
 
 // stanStats are CmdStan's columns for its sampler, each with temper's name.
@@ -95,7 +95,7 @@ type stanTable struct {
 // absent is the place of a sampler's column that the run lacks. Readers need them all, so it is written as 0.
 const absent = -1
 
-var tupleMember = regexp.MustCompile(`^\w+(\.\d+)+$`)
+var tupleMember = lazy.Regexp(`^\w+(\.\d+)+$`)
 
 func newStanTable(ctx context.Context, j Job) (*stanTable, error) {
 	t := &stanTable{Job: j, algorithm: "metropolis"}
@@ -131,7 +131,7 @@ func stanNames(variables framework.Columns) []string {
 	names := make([]string, len(variables))
 	for i, c := range variables {
 		names[i] = plain(c.Name)
-		if tupleMember.MatchString(c.Name) {
+		if tupleMember().MatchString(c.Name) {
 			names[i] = strings.ReplaceAll(c.Name, ".", ":")
 		}
 		if strings.HasPrefix(names[i], "_") || strings.HasSuffix(names[i], "__") {

@@ -36,7 +36,7 @@ func split(label string) []piece {
 func Check(label string) error {
 	for _, p := range split(label) {
 		depth := 0
-		for _, token := range tokenPattern.FindAllString(p.text, -1) {
+		for _, token := range tokenPattern().FindAllString(p.text, -1) {
 			if depth += map[string]int{"{": 1, "}": -1}[token]; depth < 0 {
 				break
 			}

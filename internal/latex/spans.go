@@ -1,9 +1,11 @@
 package latex
 
 import (
-	"regexp"
+	"cmp"
 	"strings"
 	"unicode"
+
+	"temper.example/temper/internal/lazy"
 )
 
 // Span is text in one style.
@@ -14,14 +16,20 @@ type Span struct {
 	Rise int
 }
 
-var tokenPattern = regexp.MustCompile(`\\[a-zA-Z]+|\\?(?s:.)`)
+var tokenPattern = lazy.Regexp(`\\[a-zA-Z]+|\\?(?s:.)`)
 
-func table(pairs string) map[string]string {
-	t, words := map[string]string{}, strings.Fields(pairs)
-	for i := 0; i < len(words); i += 2 {
-		t[`\`+words[i]] = words[i+1]
+// table looks up what commands stand for, in a list of each one's name and text.
+func table(pairs string) func(token string) string {
+	return func(token string) string {
+		name, isCommand := strings.CutPrefix(token, `\`)
+		words := strings.Fields(pairs)
+		for i := 0; isCommand && i < len(words); i += 2 {
+			if name == words[i] {
+				return words[i+1]
+			}
+		}
+		return ""
 	}
-	return t
 }
 
 var (
@@ -43,7 +51,7 @@ func Spans(label string) []Span {
 			s.add(p.text, style{})
 			continue
 		}
-		for s.tokens = tokenPattern.FindAllString(p.text, -1); len(s.tokens) > 0; {
+		for s.tokens = tokenPattern().FindAllString(p.text, -1); len(s.tokens) > 0; {
 			s.group(style{italic: true})
 		}
 	}
@@ -143,16 +151,13 @@ func (s *setter) operand(in style) {
 }
 
 func (s *setter) symbol(token string, in style) {
-	if accent := accents[token]; accent != "" {
+	if accent := accents(token); accent != "" {
 		if s.atom(in); len(s.spans) > 0 {
 			s.spans[len(s.spans)-1].Text += accent
 		}
 		return
 	}
-	text, known := symbols[token]
-	if !known {
-		text = strings.TrimPrefix(token, `\`)
-	}
+	text := cmp.Or(symbols(token), strings.TrimPrefix(token, `\`))
 	letters := []rune(text)
 	if len(letters) > 1 && len(s.tokens) > 0 && s.tokens[0] == " " {
 		text += " " // as in "log x"

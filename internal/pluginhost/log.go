@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"temper.example/temper/internal/lazy"
 )
 
 const (
@@ -89,9 +90,7 @@ func (l *logFile) open() error {
 }
 
 // crashReport matches the first line of a Go or Python runtime's report, which says more than its last.
-var crashReport = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(panic: |fatal error: |SIG[A-Z]+: |Fatal Python error: )`)
-})
+var crashReport = lazy.Regexp(`^(panic: |fatal error: |SIG[A-Z]+: |Fatal Python error: )`)
 
 // takeTail returns the last lines printed since it was last called, ready to follow an error message.
 func (l *logFile) takeTail() string {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
+	"temper.example/temper/internal/lazy"
 	"temper.example/temper/plugins/protocol/wire"
 )
 
@@ -99,9 +99,7 @@ func (p *process) askForStack() {
 }
 
 // handshakeLine need not start a line: a plugin may have printed something without a newline.
-var handshakeLine = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`1\|(\d+)\|(unix|tcp)\|([^|\r\n]+)(\|\w*)?.*\n`)
-})
+var handshakeLine = lazy.Regexp(`1\|(\d+)\|(unix|tcp)\|([^|\r\n]+)(\|\w*)?.*\n`)
 
 func (p *process) copyOutput(output *os.File, announce *io.PipeWriter) {
 	defer close(p.drained)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"iter"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
+	"temper.example/temper/internal/lazy"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/summary"
 )
@@ -38,7 +38,7 @@ func byVariable(values iter.Seq[summary.Value]) (groups [][]summary.Value) {
 	return groups
 }
 
-var standardNormal = regexp.MustCompile(`^\s*(std_normal\b|normal\(\s*0\.?0*\s*,\s*1\.?0*\s*\))`)
+var standardNormal = lazy.Regexp(`^\s*(std_normal\b|normal\(\s*0\.?0*\s*,\s*1\.?0*\s*\))`)
 
 // findAuxiliary names the vectors of parameters that only stand in for a derived one of the same size:
 // those of which it is a shifted and scaled copy in one draw, and those with a standard normal prior.
@@ -67,7 +67,7 @@ func findAuxiliary(run *store.Run) (map[string]bool, error) {
 			}
 			prior, _ := priors[z.Name].(string)
 			copied := z.Size() > 2 && stat.Correlation(row[z.Offset:][:z.Size()], row[kept.Offset:][:z.Size()], nil) > 1-1e-9
-			auxiliary[z.Name] = auxiliary[z.Name] || copied || standardNormal.MatchString(prior)
+			auxiliary[z.Name] = auxiliary[z.Name] || copied || standardNormal().MatchString(prior)
 		}
 	}
 	return auxiliary, nil

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/lazy"
 )
 
 const mostCovariates = 40
@@ -57,14 +57,14 @@ func (r *response) findCovariates() (found []covariate) {
 }
 
 var (
-	leftSides   = regexp.MustCompile(`(?m)^([^#~\n]*)~`)
-	indices     = regexp.MustCompile(`\[.*\]`)
-	namePattern = regexp.MustCompile("`[^`]+`|#.*|[\\pL_][\\pL\\pN_]*")
+	leftSides   = lazy.Regexp(`(?m)^([^#~\n]*)~`)
+	indices     = lazy.Regexp(`\[.*\]`)
+	namePattern = lazy.Regexp("`[^`]+`|#.*|[\\pL_][\\pL\\pN_]*")
 )
 
 // mentions lists the arrays that a formula names.
 func mentions(data *framework.Data, formula string) (arrays []*framework.Array) {
-	for _, name := range append(namePattern.FindAllString(formula, -1), formula) {
+	for _, name := range append(namePattern().FindAllString(formula, -1), formula) {
 		if a, _ := data.Find(strings.Trim(name, "`")); a != nil {
 			arrays = append(arrays, a)
 		}
@@ -79,8 +79,8 @@ func (r *response) keepPredictors(all []*response, model string) {
 	for _, other := range all {
 		outcomes = append(outcomes, mentions(r.Data, other.Name)...)
 	}
-	for _, side := range leftSides.FindAllStringSubmatch(model, -1) {
-		outcomes = append(outcomes, mentions(r.Data, indices.ReplaceAllString(side[1], ""))...)
+	for _, side := range leftSides().FindAllStringSubmatch(model, -1) {
+		outcomes = append(outcomes, mentions(r.Data, indices().ReplaceAllString(side[1], ""))...)
 	}
 	used, observed := mentions(r.Data, model), r.column(observedOf)
 	order := centredRanks(observed)

@@ -4,12 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/vgsvg"
+
+	"temper.example/temper/internal/lazy"
 )
 
 // portableSVG is for machines that lack the font that set the text. It names fonts of the same
@@ -26,7 +27,7 @@ func (c *portableSVG) FillString(face font.Face, at vg.Point, text string) {
 }
 
 // The text's own angle brackets have been escaped, so these are all tags.
-var textTag = regexp.MustCompile(`<text [^>]*>`)
+var textTag = lazy.Regexp(`<text [^>]*>`)
 
 var shorterStyle = strings.NewReplacer("Liberation Sans", "Liberation Sans,Arial,Helvetica,sans-serif",
 	"font-variant:normal;", "", "font-weight:normal;", "", "font-style:normal;", "")
@@ -37,7 +38,7 @@ func (c *portableSVG) WriteTo(w io.Writer) (int64, error) {
 		return 0, err
 	}
 	next := -1
-	n, err := w.Write(textTag.ReplaceAllFunc(svg.Bytes(), func(tag []byte) []byte {
+	n, err := w.Write(textTag().ReplaceAllFunc(svg.Bytes(), func(tag []byte) []byte {
 		next++
 		return fmt.Appendf(nil, `<text textLength="%.1f" lengthAdjust="spacingAndGlyphs"%s`,
 			c.lengths[next], shorterStyle.Replace(string(tag[len("<text"):])))

@@ -3,12 +3,12 @@ package report
 import (
 	"fmt"
 	"math"
-	"regexp"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/lazy"
 	"temper.example/temper/internal/summary"
 )
 
@@ -151,14 +151,14 @@ func (r *Report) ladder() figure {
 	return grid([]*plot.Plot{betas, swaps}, widePanel, 150, key)
 }
 
-var spareDigits = regexp.MustCompile(`(\.0*\d{4})\d+`)
+var spareDigits = lazy.Regexp(`(\.0*\d{4})\d+`)
 
 // Modes has a row for each of the heaviest modes that a search found, if it found several.
 func (r *Report) Modes() summary.Table {
 	table := summary.Table{Header: []string{"mode", "near", "share of the mass"}, Words: 2}
 	if search := r.Search(); search != nil && len(search.Modes) > 1 {
 		for i, mode := range search.Modes[:min(len(search.Modes), 50)] {
-			near := spareDigits.ReplaceAllString(mode.Near, "$1")
+			near := spareDigits().ReplaceAllString(mode.Near, "$1")
 			table.Rows = append(table.Rows, []string{fmt.Sprint(i + 1), near, fmt.Sprintf("%.3g%%", 100*mode.Share)})
 		}
 	}
