@@ -33,6 +33,8 @@ type ModelSetup struct {
 	// LeaveOneOut says that those are for leaving observations out, and are not stored. Each pointwise value, and each
 	// simulated one, may then be conditional on the other observations, and they need not sum to the likelihood.
 	LeaveOneOut bool
+	// Seed is the run's, for a model that draws some of its own data.
+	Seed uint64
 	// Worker counts from 0.
 	Worker int
 }

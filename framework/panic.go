@@ -7,7 +7,10 @@ import (
 
 // CatchPanic turns a panic in a model or proposal into an error with a traceback. It must be deferred.
 func CatchPanic(err *error) {
-	if cause := recover(); cause != nil {
+	cause := recover()
+	if failure, ok := cause.(*PointError); ok { // from a method that cannot return one
+		*err = failure
+	} else if cause != nil {
 		*err = fmt.Errorf("a model or proposal panicked: %v\n%s", cause, debug.Stack())
 	}
 }

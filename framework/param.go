@@ -67,9 +67,9 @@ type Param struct {
 	Kind Kind
 	// Lower and Upper hold no value (unbounded), one for all entries, or one for each.
 	Lower, Upper []float64
-	// Moving, if set, gives bounds that depend on other parameters. It does not cross to a plugin.
+	// Moving, if set, gives bounds that depend on other parameters.
 	Moving MovingBounds
-	// Scaling, if set, shifts and scales the free coordinates of an unbounded parameter. It does not cross to a plugin.
+	// Scaling, if set, shifts and scales the free coordinates of an unbounded parameter.
 	Scaling Scaling
 }
 

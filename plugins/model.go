@@ -152,3 +152,20 @@ func (m *servedModel) simulate(request wire.Reader, reply []float64) ([]float64,
 	err := m.can.Simulator.Simulate(m.stream, m.x, m.simulated)
 	return append(wire.AppendStream(reply, m.stream), m.simulated...), err
 }
+
+// link answers for a parameter whose bounds, or whose offset and multiplier, depend on others.
+func (m *servedModel) link(operation protocol.Operation, request wire.Reader, reply []float64) ([]float64, error) {
+	param := m.spec.Params[request.Int()]
+	var link framework.MovingBounds = param.Scaling
+	if param.Moving != nil {
+		link = param.Moving
+	}
+	x, first, second := request.Take(len(m.x)), request.Take(param.Size()), request.Take(param.Size())
+	if operation == protocol.Operation_LINK {
+		link.At(x, first, second)
+		return append(append(reply, first...), second...), nil
+	}
+	gradient := request.Take(len(m.x))
+	link.Pull(x, first, second, gradient)
+	return append(reply, gradient...), nil
+}

@@ -73,6 +73,8 @@ func (s *session) operate(request wire.Reader, reply []float64) ([]float64, erro
 		return s.models[id].evaluate(request.Words[2:], reply)
 	case protocol.Operation_START, protocol.Operation_DRAW_PRIOR, protocol.Operation_REDRAW_PRIOR:
 		return s.models[id].draw(operation, request, reply)
+	case protocol.Operation_LINK, protocol.Operation_LINK_GRADIENT:
+		return s.models[id].link(operation, request, reply)
 	case protocol.Operation_SIMULATE:
 		return s.models[id].simulate(request, reply)
 	case protocol.Operation_STEP, protocol.Operation_PROPOSE, protocol.Operation_ADAPT, protocol.Operation_RESUME:

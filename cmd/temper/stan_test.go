@@ -106,7 +106,7 @@ func TestStanDrawsRepeat(t *testing.T) {
 func TestStanProgramIsServedAsAPlugin(t *testing.T) {
 	t.Parallel()
 	p := stanProject(t)
-	p.write("model.stan", strings.Replace(stanProgram, "upper=top", "upper=1", 1)) // bounds that move do not cross
+	p.write("model.stan", strings.Replace(stanProgram, "}\nmodel {", "real<multiplier=1 + top> w; }\nmodel { w ~ normal(0, 2);", 1))
 	p.expect(0, "run fit.toml -q --set draws=40 -o whole.run")
 	p.ends(p.launch(p.binary, "run", "fit.toml", "-q", "--set", "draws=40", "--set", `model.plugin=["`+p.binary+`", "plugin", "serve"]`), 0)
 	p.same("whole.run", "fit.run")

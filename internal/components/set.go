@@ -80,7 +80,7 @@ func (p *Set) Find() (err error) {
 			data.FirstEdition = p.Edition == 1
 		}
 		options := seeded(p.Entry.Info, p.options, p.Seed)
-		return p.setUpModel(framework.ModelSetup{Options: options, Data: data, Dir: c.Dir, Pointwise: c.Output.Pointwise})
+		return p.setUpModel(framework.ModelSetup{Options: options, Data: data, Dir: c.Dir, Seed: p.Seed, Pointwise: c.Output.Pointwise})
 	})
 	if err == nil && c.PriorOnly {
 		err = p.samplePrior(0)

@@ -189,24 +189,28 @@ func (m *remoteModel) RedrawPrior(rng *framework.Stream, x []float64, chosen []b
 	return m.draw(protocol.Operation_REDRAW_PRIOR, rng, x, chosen)
 }
 
-func (m *remoteModel) draw(operation protocol.Operation, rng *framework.Stream, x []float64, chosen []bool) (float64, error) {
+func (m *remoteModel) draw(operation protocol.Operation, rng *framework.Stream, x []float64, chosen []bool) (logHastings float64, err error) {
 	m.worker.mu.Lock()
 	defer m.worker.mu.Unlock()
-	words := m.begin(operation)
-	words = append(wire.AppendStream(words, rng), x...)
-	for _, c := range chosen {
-		words = append(words, wire.Flag(c))
-	}
+	words := append(wire.AppendStream(m.begin(operation), rng), x...)
+	err = m.exchange(append(words, wire.Map(chosen, wire.Flag)...), func(r *wire.Reader) {
+		r.Stream(rng)
+		logHastings = r.Float()
+		r.Fill(x)
+	})
+	return logHastings, err
+}
+
+// exchange sends a frame, and has read take the whole of the reply.
+func (m *remoteModel) exchange(words []float64, read func(*wire.Reader)) error {
 	m.request.Frame.Words = words
 	reply, err := m.worker.call(&m.instance, m.request)
 	if err != nil {
-		return 0, err
+		return err
 	}
 	r := wire.Reader{Words: reply.Frame.Words}
-	r.Stream(rng)
-	logHastings := r.Float()
-	r.Fill(x)
-	return logHastings, m.worker.finish(&r)
+	read(&r)
+	return m.worker.finish(&r)
 }
 
 func (m *remoteModel) Responses() ([]framework.Response, error) {
@@ -220,15 +224,10 @@ func (m *remoteModel) Simulate(rng *framework.Stream, x, values []float64) error
 	m.worker.mu.Lock()
 	defer m.worker.mu.Unlock()
 	m.worker.spend(1)
-	m.request.Frame.Words = append(wire.AppendStream(m.begin(protocol.Operation_SIMULATE), rng), x...)
-	reply, err := m.worker.call(&m.instance, m.request)
-	if err != nil {
-		return err
-	}
-	r := wire.Reader{Words: reply.Frame.Words}
-	r.Stream(rng)
-	r.Fill(values)
-	return m.worker.finish(&r)
+	return m.exchange(append(wire.AppendStream(m.begin(protocol.Operation_SIMULATE), rng), x...), func(r *wire.Reader) {
+		r.Stream(rng)
+		r.Fill(values)
+	})
 }
 
 // Explain is empty if the plugin has nothing to say, or has failed.

@@ -65,7 +65,7 @@ func (m *remoteModel) adoptSpec() error {
 	if m.offered.RedrawsPrior {
 		m.can.BlockPriorSampler = m
 	}
-	return nil
+	return m.addLinks()
 }
 
 // probe shows the model points inside the prior until one tells it what derived values it has. Each

@@ -4,13 +4,14 @@ package recheck
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"slices"
-	"sync"
 	"time"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/parallel"
 )
 
 // Comparison holds a model's answers against stored ones.
@@ -64,26 +65,20 @@ func (c *Comparison) name(i int) (name string, density bool) {
 
 // evaluate returns the model's answers at the stored points.
 func (c *Comparison) evaluate(stored []*framework.Point) ([]*framework.Point, error) {
-	points, errs := make([]*framework.Point, len(stored)), make([]error, min(c.Workers, len(stored)))
+	points, shares := make([]*framework.Point, len(stored)), min(c.Workers, len(stored))
 	for i, was := range stored {
 		points[i] = framework.NewPoint(c.Spec)
 		// A stored draw's seed is not kept, so its random values cannot be asked for again.
 		points[i].WantGradient, points[i].WantDerived = was.WantGradient, was.WantDerived && c.Densities == 0 && !c.Spec.RandomDerived
 		copy(points[i].X, was.X)
 	}
-	var group sync.WaitGroup
-	for worker := range errs {
-		group.Go(func() {
-			defer framework.CatchPanic(&errs[worker])
-			model, err := c.Model(worker)
-			if err == nil {
-				err = framework.EvaluateAll(model, points[worker*len(points)/len(errs):(worker+1)*len(points)/len(errs)])
-			}
-			errs[worker] = err
-		})
-	}
-	group.Wait()
-	return points, cmp.Or(errs...)
+	return points, parallel.For(context.Background(), shares, shares, func(_, share int) error {
+		model, err := c.Model(share)
+		if err != nil {
+			return err
+		}
+		return framework.EvaluateAll(model, points[share*len(points)/shares:(share+1)*len(points)/shares])
+	})
 }
 
 // difference describes the first answer that has changed, or is empty.

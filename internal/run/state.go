@@ -114,7 +114,7 @@ func (s *session) newRecord(r *runState, warnings []string) (store.Record, error
 		TotalChains: c.Chains, FirstChain: s.own.first, Chains: s.own.count,
 		Draws: c.Draws, Thin: c.Output.Thin, KeepWarmup: c.Output.Warmup,
 		Labels: store.NewLabels(spec, p.Data), Observed: spec.Observed, ImproperPrior: spec.Prior == framework.ImproperPrior,
-		PriorError: spec.PriorError, MixedPrior: spec.MixedPrior,
+		PriorError: spec.PriorError, MixedPrior: spec.MixedPrior, Approximations: spec.Approximations,
 	}
 	if r.setup.Edition < framework.LatestEdition {
 		record.Flaws = spec.Warnings
@@ -122,7 +122,7 @@ func (s *session) newRecord(r *runState, warnings []string) (store.Record, error
 		record.Warnings = append(warnings, spec.Warnings...)
 	}
 	if p.Data != nil {
-		record.DataNotes, record.DroppedRows = p.Data.Notes, p.Data.Dropped
+		record.DataNotes, record.DroppedRows = p.Data.Notes, len(p.Data.DroppedLines)
 		if p.Data.FirstEdition { // its notes tell of rows that it should not have fitted
 			record.Flaws, record.DataNotes = slices.Concat(record.Flaws, p.Data.Notes), nil
 		}

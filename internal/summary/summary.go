@@ -88,7 +88,7 @@ func FromStats(run *store.Run, limits diagnostics.Limits, stats []diagnostics.St
 			v.RHat = math.NaN()
 		}
 		// The gaps between whole numbers, or between chains that disagree, say nothing of the posterior.
-		if v.Column.Type != framework.FloatValues || v.RHat > worstRHat {
+		if v.Column.Type != framework.FloatValues || v.RHat > worstRHat || v.Column.Unidentified {
 			v.Modes = nil
 		}
 		if v.Role() == diagnostics.Judged {
@@ -172,7 +172,7 @@ func (v Value) worth() float64 {
 	switch {
 	case v.Role() == diagnostics.Frozen:
 		return 0
-	case math.IsNaN(v.ESS()):
+	case math.IsNaN(v.ESS()), v.Column.Unidentified:
 		return math.Inf(1)
 	}
 	return v.ESS()

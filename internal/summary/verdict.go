@@ -75,6 +75,10 @@ func (s *Summary) judge(run *store.Run) {
 		s.judgeTrajectories()
 		s.judgeReach()
 	}
+	if judged && math.IsInf(s.ess, 1) && !s.troubled() {
+		judged = false
+		s.note(false, "Store derived values that stand for what they do together.", "The model's parameters mean nothing one by one.")
+	}
 	if judged && s.Record.Series() == 1 {
 		judged = false
 		advice := "Run several chains (chains = 4)."

@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -36,6 +37,7 @@ func (s *Summary) judgeReach() {
 		s.note(s.rhat == 0, "", "Every draw of %v is the same, and other values were found to have no weight.", determined)
 	}
 	s.judgeStarts()
+	s.judgeApproximations()
 }
 
 // visitsPrior reports whether every chain has been to the prior and back, and so has forgotten its start.
@@ -101,4 +103,17 @@ func (s *Summary) runsOff(v Value) bool {
 	}
 	bounded := v.Column.Lower != nil || v.Column.Upper != nil
 	return max(far, math.Abs(v.Mean)) > powerLimit || bounded && (far < 1/powerLimit || far > widestRatio*near)
+}
+
+// judgeApproximations wants each value on which one rests to lie, for the most part, where it holds.
+func (s *Summary) judgeApproximations() {
+	for _, a := range s.Record.Approximations {
+		for _, v := range s.valuesWith(func(v Value) bool { return v.Name() == a.Name }) {
+			if median := v.Quantiles[1]; median < a.Lower || median > a.Upper {
+				s.note(true, cmp.Or(provided(median > a.Upper, a.Raise), a.Lessen),
+					"The model's approximation holds only where %v is between %.3g and %.3g, and its median is %.3g.",
+					culprits{v}, a.Lower, a.Upper, median)
+			}
+		}
+	}
 }

@@ -68,6 +68,13 @@ func TestVerdict(t *testing.T) {
 		return func(_, _ int, x float64) float64 { return math.Exp(mean + sd*x) }
 	}
 	improper := func(c *store.Checkpoint) { c.Record.ImproperPrior = true }
+	holds := func(lower, upper float64) func(*store.Checkpoint) {
+		return func(c *store.Checkpoint) {
+			c.Record.Approximations = []framework.Approximation{{Name: "mu", Lower: lower, Upper: upper, Raise: "Widen it."}}
+		}
+	}
+	weight := x.As(func(s, _ int, x float64) float64 { return x + float64(9*s) })
+	weight.Unidentified = true
 	many := func(chains int, v testrun.Variable) testrun.Run {
 		return testrun.Run{Chains: chains, Draws: 300, Variables: []testrun.Variable{v}}
 	}
@@ -114,6 +121,10 @@ func TestVerdict(t *testing.T) {
 		"one of many astray":   {many(64, x.As(func(s, _ int, x float64) float64 { return x + float64(s/63*50) })), NotConverged, "in chain 64, and near"},
 		"one of hundreds":      {many(600, x.As(func(s, _ int, x float64) float64 { return x + float64(s/599*50) })), NotConverged, "in chain 600, and near"},
 		"some of many shifted": {many(64, x.As(func(s, _ int, x float64) float64 { return x + float64(s/56)*0.7 })), NotConverged, "disagree about x"},
+		"sound approximation":  {edited(usual(), holds(-1, 1)), Converged, ""},
+		"poor approximation":   {edited(usual(), holds(-3, -1)), NotConverged, "Widen it."},
+		"unidentified":         {usual(weight), Converged, ""},
+		"nothing identified":   {many(4, weight), NotKnown, "one by one"},
 		"saturated":            {edited(usual(), func(c *store.Checkpoint) { c.Tallies[0].Temperatures[0].Moves[0].Sampling.Saturated = 900 }), Converged, "max_depth"},
 		"NaNs":                 {edited(usual(), func(c *store.Checkpoint) { c.Tallies[2].NaNs, c.Tallies[2].NaNPoint = 7, "mu = -1" }), Converged, "7 times, first at mu = -1"},
 		"round trips":          {edited(usual(), func(c *store.Checkpoint) { testrun.Ladder(c, 0.5, 9, 1, 0.1, 0) }), Converged, ""},

@@ -18,11 +18,12 @@
 package protocol
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -58,21 +59,28 @@ const (
 	Operation_RESUME Operation = 8
 	// Request: stream; d values. Reply: stream; a new draw of each response, end to end.
 	Operation_SIMULATE Operation = 9
+	// Request: the place of a moving or scaled parameter, of m entries; d values; m fixed lower bounds and m upper
+	// ones, or any 2 m numbers if it is scaled. Reply: its m lower and m upper bounds, or m offsets and m multipliers.
+	Operation_LINK Operation = 10
+	// Request: the place; d values; 2 m weights; d sums. Reply: the sums, plus the gradient of LINK's weighted reply.
+	Operation_LINK_GRADIENT Operation = 11
 )
 
 // Enum value maps for Operation.
 var (
 	Operation_name = map[int32]string{
-		0: "OPERATION_UNSPECIFIED",
-		1: "EVALUATE",
-		2: "START",
-		3: "DRAW_PRIOR",
-		4: "REDRAW_PRIOR",
-		5: "STEP",
-		6: "PROPOSE",
-		7: "ADAPT",
-		8: "RESUME",
-		9: "SIMULATE",
+		0:  "OPERATION_UNSPECIFIED",
+		1:  "EVALUATE",
+		2:  "START",
+		3:  "DRAW_PRIOR",
+		4:  "REDRAW_PRIOR",
+		5:  "STEP",
+		6:  "PROPOSE",
+		7:  "ADAPT",
+		8:  "RESUME",
+		9:  "SIMULATE",
+		10: "LINK",
+		11: "LINK_GRADIENT",
 	}
 	Operation_value = map[string]int32{
 		"OPERATION_UNSPECIFIED": 0,
@@ -85,6 +93,8 @@ var (
 		"ADAPT":                 7,
 		"RESUME":                8,
 		"SIMULATE":              9,
+		"LINK":                  10,
+		"LINK_GRADIENT":         11,
 	}
 )
 
@@ -1799,7 +1809,9 @@ type OpenModel struct {
 	Derived *Variables `protobuf:"bytes,9,opt,name=derived,proto3" json:"derived,omitempty"`
 	// The pointwise values are for leaving observations out. Each, and each simulated value, may then be
 	// conditional on the other observations.
-	LeaveOneOut   bool `protobuf:"varint,20,opt,name=leave_one_out,json=leaveOneOut,proto3" json:"leave_one_out,omitempty"`
+	LeaveOneOut bool `protobuf:"varint,20,opt,name=leave_one_out,json=leaveOneOut,proto3" json:"leave_one_out,omitempty"`
+	// The run's, for a model that draws some of its own data.
+	Seed          uint64 `protobuf:"varint,21,opt,name=seed,proto3" json:"seed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1904,6 +1916,13 @@ func (x *OpenModel) GetLeaveOneOut() bool {
 	return false
 }
 
+func (x *OpenModel) GetSeed() uint64 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
 type Spec struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A point holds their values end to end.
@@ -1940,6 +1959,13 @@ type Spec struct {
 	MixedPrior string `protobuf:"bytes,23,opt,name=mixed_prior,json=mixedPrior,proto3" json:"mixed_prior,omitempty"`
 	// The deferred values are drawn at random, from the seed in a point's wants, and so anew for each draw.
 	RandomDerived bool `protobuf:"varint,24,opt,name=random_derived,json=randomDerived,proto3" json:"random_derived,omitempty"`
+	// The parameters that mean nothing one by one, which the verdict leaves out.
+	Unidentified   []string         `protobuf:"bytes,25,rep,name=unidentified,proto3" json:"unidentified,omitempty"`
+	Approximations []*Approximation `protobuf:"bytes,26,rep,name=approximations,proto3" json:"approximations,omitempty"`
+	// The places among params, from 0, of those whose bounds, or whose offset and multiplier, depend on
+	// earlier parameters. The model then answers LINK and LINK_GRADIENT for them.
+	Moving        []uint32 `protobuf:"varint,27,rep,packed,name=moving,proto3" json:"moving,omitempty"`
+	Scaled        []uint32 `protobuf:"varint,28,rep,packed,name=scaled,proto3" json:"scaled,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2114,6 +2140,112 @@ func (x *Spec) GetRandomDerived() bool {
 	return false
 }
 
+func (x *Spec) GetUnidentified() []string {
+	if x != nil {
+		return x.Unidentified
+	}
+	return nil
+}
+
+func (x *Spec) GetApproximations() []*Approximation {
+	if x != nil {
+		return x.Approximations
+	}
+	return nil
+}
+
+func (x *Spec) GetMoving() []uint32 {
+	if x != nil {
+		return x.Moving
+	}
+	return nil
+}
+
+func (x *Spec) GetScaled() []uint32 {
+	if x != nil {
+		return x.Scaled
+	}
+	return nil
+}
+
+// The model is near enough to the one that it stands for while a stored scalar lies between two bounds.
+type Approximation struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Name  string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Lower float64                `protobuf:"fixed64,2,opt,name=lower,proto3" json:"lower,omitempty"`
+	Upper float64                `protobuf:"fixed64,3,opt,name=upper,proto3" json:"upper,omitempty"`
+	// Sentences that say how to raise the upper bound, and how to lessen the lower.
+	RaiseUpper    string `protobuf:"bytes,4,opt,name=raise_upper,json=raiseUpper,proto3" json:"raise_upper,omitempty"`
+	LessenLower   string `protobuf:"bytes,5,opt,name=lessen_lower,json=lessenLower,proto3" json:"lessen_lower,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Approximation) Reset() {
+	*x = Approximation{}
+	mi := &file_temper_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Approximation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Approximation) ProtoMessage() {}
+
+func (x *Approximation) ProtoReflect() protoreflect.Message {
+	mi := &file_temper_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Approximation.ProtoReflect.Descriptor instead.
+func (*Approximation) Descriptor() ([]byte, []int) {
+	return file_temper_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Approximation) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Approximation) GetLower() float64 {
+	if x != nil {
+		return x.Lower
+	}
+	return 0
+}
+
+func (x *Approximation) GetUpper() float64 {
+	if x != nil {
+		return x.Upper
+	}
+	return 0
+}
+
+func (x *Approximation) GetRaiseUpper() string {
+	if x != nil {
+		return x.RaiseUpper
+	}
+	return ""
+}
+
+func (x *Approximation) GetLessenLower() string {
+	if x != nil {
+		return x.LessenLower
+	}
+	return ""
+}
+
 type Names struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Names         []string               `protobuf:"bytes,1,rep,name=names,proto3" json:"names,omitempty"`
@@ -2123,7 +2255,7 @@ type Names struct {
 
 func (x *Names) Reset() {
 	*x = Names{}
-	mi := &file_temper_proto_msgTypes[21]
+	mi := &file_temper_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2135,7 +2267,7 @@ func (x *Names) String() string {
 func (*Names) ProtoMessage() {}
 
 func (x *Names) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[21]
+	mi := &file_temper_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2148,7 +2280,7 @@ func (x *Names) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Names.ProtoReflect.Descriptor instead.
 func (*Names) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{21}
+	return file_temper_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Names) GetNames() []string {
@@ -2180,7 +2312,7 @@ type Response struct {
 
 func (x *Response) Reset() {
 	*x = Response{}
-	mi := &file_temper_proto_msgTypes[22]
+	mi := &file_temper_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2192,7 +2324,7 @@ func (x *Response) String() string {
 func (*Response) ProtoMessage() {}
 
 func (x *Response) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[22]
+	mi := &file_temper_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2205,7 +2337,7 @@ func (x *Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Response.ProtoReflect.Descriptor instead.
 func (*Response) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{22}
+	return file_temper_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Response) GetVariable() *Variable {
@@ -2266,7 +2398,7 @@ type Responses struct {
 
 func (x *Responses) Reset() {
 	*x = Responses{}
-	mi := &file_temper_proto_msgTypes[23]
+	mi := &file_temper_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2278,7 +2410,7 @@ func (x *Responses) String() string {
 func (*Responses) ProtoMessage() {}
 
 func (x *Responses) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[23]
+	mi := &file_temper_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2291,7 +2423,7 @@ func (x *Responses) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Responses.ProtoReflect.Descriptor instead.
 func (*Responses) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{23}
+	return file_temper_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Responses) GetResponses() []*Response {
@@ -2311,7 +2443,7 @@ type Indexing struct {
 
 func (x *Indexing) Reset() {
 	*x = Indexing{}
-	mi := &file_temper_proto_msgTypes[24]
+	mi := &file_temper_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2323,7 +2455,7 @@ func (x *Indexing) String() string {
 func (*Indexing) ProtoMessage() {}
 
 func (x *Indexing) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[24]
+	mi := &file_temper_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2336,7 +2468,7 @@ func (x *Indexing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Indexing.ProtoReflect.Descriptor instead.
 func (*Indexing) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{24}
+	return file_temper_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Indexing) GetColumns() []string {
@@ -2358,7 +2490,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_temper_proto_msgTypes[25]
+	mi := &file_temper_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2370,7 +2502,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[25]
+	mi := &file_temper_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2383,7 +2515,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{25}
+	return file_temper_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Probe) GetId() uint32 {
@@ -2418,7 +2550,7 @@ type OpenProposal struct {
 
 func (x *OpenProposal) Reset() {
 	*x = OpenProposal{}
-	mi := &file_temper_proto_msgTypes[26]
+	mi := &file_temper_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2430,7 +2562,7 @@ func (x *OpenProposal) String() string {
 func (*OpenProposal) ProtoMessage() {}
 
 func (x *OpenProposal) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[26]
+	mi := &file_temper_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2443,7 +2575,7 @@ func (x *OpenProposal) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenProposal.ProtoReflect.Descriptor instead.
 func (*OpenProposal) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{26}
+	return file_temper_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *OpenProposal) GetId() uint32 {
@@ -2512,7 +2644,7 @@ type Coordinate struct {
 
 func (x *Coordinate) Reset() {
 	*x = Coordinate{}
-	mi := &file_temper_proto_msgTypes[27]
+	mi := &file_temper_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2524,7 +2656,7 @@ func (x *Coordinate) String() string {
 func (*Coordinate) ProtoMessage() {}
 
 func (x *Coordinate) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[27]
+	mi := &file_temper_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2537,7 +2669,7 @@ func (x *Coordinate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coordinate.ProtoReflect.Descriptor instead.
 func (*Coordinate) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{27}
+	return file_temper_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Coordinate) GetName() string {
@@ -2601,7 +2733,7 @@ type Traits struct {
 
 func (x *Traits) Reset() {
 	*x = Traits{}
-	mi := &file_temper_proto_msgTypes[28]
+	mi := &file_temper_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2613,7 +2745,7 @@ func (x *Traits) String() string {
 func (*Traits) ProtoMessage() {}
 
 func (x *Traits) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[28]
+	mi := &file_temper_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2626,7 +2758,7 @@ func (x *Traits) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Traits.ProtoReflect.Descriptor instead.
 func (*Traits) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{28}
+	return file_temper_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Traits) GetJump() bool {
@@ -2653,7 +2785,7 @@ type State struct {
 
 func (x *State) Reset() {
 	*x = State{}
-	mi := &file_temper_proto_msgTypes[29]
+	mi := &file_temper_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +2797,7 @@ func (x *State) String() string {
 func (*State) ProtoMessage() {}
 
 func (x *State) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[29]
+	mi := &file_temper_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2678,7 +2810,7 @@ func (x *State) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use State.ProtoReflect.Descriptor instead.
 func (*State) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{29}
+	return file_temper_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *State) GetContent() []byte {
@@ -2698,7 +2830,7 @@ type Tuning struct {
 
 func (x *Tuning) Reset() {
 	*x = Tuning{}
-	mi := &file_temper_proto_msgTypes[30]
+	mi := &file_temper_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2710,7 +2842,7 @@ func (x *Tuning) String() string {
 func (*Tuning) ProtoMessage() {}
 
 func (x *Tuning) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[30]
+	mi := &file_temper_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2723,7 +2855,7 @@ func (x *Tuning) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tuning.ProtoReflect.Descriptor instead.
 func (*Tuning) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{30}
+	return file_temper_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Tuning) GetValues() map[string]*Frame {
@@ -2748,7 +2880,7 @@ type Advance struct {
 
 func (x *Advance) Reset() {
 	*x = Advance{}
-	mi := &file_temper_proto_msgTypes[31]
+	mi := &file_temper_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2760,7 +2892,7 @@ func (x *Advance) String() string {
 func (*Advance) ProtoMessage() {}
 
 func (x *Advance) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[31]
+	mi := &file_temper_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2773,7 +2905,7 @@ func (x *Advance) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advance.ProtoReflect.Descriptor instead.
 func (*Advance) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{31}
+	return file_temper_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Advance) GetId() uint32 {
@@ -2818,7 +2950,7 @@ type Advanced struct {
 
 func (x *Advanced) Reset() {
 	*x = Advanced{}
-	mi := &file_temper_proto_msgTypes[32]
+	mi := &file_temper_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2830,7 +2962,7 @@ func (x *Advanced) String() string {
 func (*Advanced) ProtoMessage() {}
 
 func (x *Advanced) ProtoReflect() protoreflect.Message {
-	mi := &file_temper_proto_msgTypes[32]
+	mi := &file_temper_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2843,7 +2975,7 @@ func (x *Advanced) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Advanced.ProtoReflect.Descriptor instead.
 func (*Advanced) Descriptor() ([]byte, []int) {
-	return file_temper_proto_rawDescGZIP(), []int{32}
+	return file_temper_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Advanced) GetStates() [][]byte {
@@ -3007,7 +3139,7 @@ const file_temper_proto_rawDesc = "" +
 	"\x0enot_categories\x18\x05 \x01(\tR\rnotCategories\x12!\n" +
 	"\forder_stated\x18\x06 \x01(\bR\vorderStated\x12\x10\n" +
 	"\x03per\x18\a \x01(\tR\x03per\x12\x12\n" +
-	"\x04days\x18\b \x01(\fR\x04days\"\xc6\x02\n" +
+	"\x04days\x18\b \x01(\fR\x04days\"\xda\x02\n" +
 	"\tOpenModel\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\rR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12*\n" +
@@ -3018,7 +3150,8 @@ const file_temper_proto_rawDesc = "" +
 	"\tpointwise\x18\a \x01(\bR\tpointwise\x12\x16\n" +
 	"\x06worker\x18\b \x01(\rR\x06worker\x12.\n" +
 	"\aderived\x18\t \x01(\v2\x14.temper.v1.VariablesR\aderived\x12\"\n" +
-	"\rleave_one_out\x18\x14 \x01(\bR\vleaveOneOut\"\xed\a\n" +
+	"\rleave_one_out\x18\x14 \x01(\bR\vleaveOneOut\x12\x12\n" +
+	"\x04seed\x18\x15 \x01(\x04R\x04seed\"\x83\t\n" +
 	"\x04Spec\x12(\n" +
 	"\x06params\x18\x01 \x03(\v2\x10.temper.v1.ParamR\x06params\x12-\n" +
 	"\aderived\x18\x02 \x03(\v2\x13.temper.v1.VariableR\aderived\x121\n" +
@@ -3049,7 +3182,11 @@ const file_temper_proto_rawDesc = "" +
 	"categories\x12\x1f\n" +
 	"\vmixed_prior\x18\x17 \x01(\tR\n" +
 	"mixedPrior\x12%\n" +
-	"\x0erandom_derived\x18\x18 \x01(\bR\rrandomDerived\x1aQ\n" +
+	"\x0erandom_derived\x18\x18 \x01(\bR\rrandomDerived\x12\"\n" +
+	"\funidentified\x18\x19 \x03(\tR\funidentified\x12@\n" +
+	"\x0eapproximations\x18\x1a \x03(\v2\x18.temper.v1.ApproximationR\x0eapproximations\x12\x16\n" +
+	"\x06moving\x18\x1b \x03(\rR\x06moving\x12\x16\n" +
+	"\x06scaled\x18\x1c \x03(\rR\x06scaled\x1aQ\n" +
 	"\x0eIndexedByEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12)\n" +
 	"\x05value\x18\x02 \x01(\v2\x13.temper.v1.IndexingR\x05value:\x028\x01\x1aO\n" +
@@ -3061,7 +3198,14 @@ const file_temper_proto_rawDesc = "" +
 	"\bIMPROPER\x10\x01\x12\x10\n" +
 	"\fUNNORMALISED\x10\x02\x12\x0e\n" +
 	"\n" +
-	"NORMALISED\x10\x03\"\x1d\n" +
+	"NORMALISED\x10\x03\"\x93\x01\n" +
+	"\rApproximation\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05lower\x18\x02 \x01(\x01R\x05lower\x12\x14\n" +
+	"\x05upper\x18\x03 \x01(\x01R\x05upper\x12\x1f\n" +
+	"\vraise_upper\x18\x04 \x01(\tR\n" +
+	"raiseUpper\x12!\n" +
+	"\flessen_lower\x18\x05 \x01(\tR\vlessenLower\"\x1d\n" +
 	"\x05Names\x12\x14\n" +
 	"\x05names\x18\x01 \x03(\tR\x05names\"\xcb\x01\n" +
 	"\bResponse\x12/\n" +
@@ -3117,7 +3261,7 @@ const file_temper_proto_rawDesc = "" +
 	"\x06states\x18\x01 \x03(\fR\x06states\x12(\n" +
 	"\x06warmup\x18\x02 \x03(\v2\x10.temper.v1.FrameR\x06warmup\x12&\n" +
 	"\x05draws\x18\x03 \x03(\v2\x10.temper.v1.FrameR\x05draws\x12\x12\n" +
-	"\x04done\x18\x04 \x01(\bR\x04done*\x9d\x01\n" +
+	"\x04done\x18\x04 \x01(\bR\x04done*\xba\x01\n" +
 	"\tOperation\x12\x19\n" +
 	"\x15OPERATION_UNSPECIFIED\x10\x00\x12\f\n" +
 	"\bEVALUATE\x10\x01\x12\t\n" +
@@ -3130,7 +3274,10 @@ const file_temper_proto_rawDesc = "" +
 	"\x05ADAPT\x10\a\x12\n" +
 	"\n" +
 	"\x06RESUME\x10\b\x12\f\n" +
-	"\bSIMULATE\x10\t*M\n" +
+	"\bSIMULATE\x10\t\x12\b\n" +
+	"\x04LINK\x10\n" +
+	"\x12\x11\n" +
+	"\rLINK_GRADIENT\x10\v*M\n" +
 	"\x04Call\x12\b\n" +
 	"\x04DONE\x10\x00\x12\v\n" +
 	"\aCURRENT\x10\x01\x12\f\n" +
@@ -3159,74 +3306,75 @@ func file_temper_proto_rawDescGZIP() []byte {
 }
 
 var file_temper_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 37)
+var file_temper_proto_msgTypes = make([]protoimpl.MessageInfo, 38)
 var file_temper_proto_goTypes = []any{
-	(Operation)(0),       // 0: temper.v1.Operation
-	(Call)(0),            // 1: temper.v1.Call
-	(Move)(0),            // 2: temper.v1.Move
-	(Param_Kind)(0),      // 3: temper.v1.Param.Kind
-	(Spec_Prior)(0),      // 4: temper.v1.Spec.Prior
-	(*Request)(nil),      // 5: temper.v1.Request
-	(*Reply)(nil),        // 6: temper.v1.Reply
-	(*Empty)(nil),        // 7: temper.v1.Empty
-	(*Instance)(nil),     // 8: temper.v1.Instance
-	(*Failure)(nil),      // 9: temper.v1.Failure
-	(*Frame)(nil),        // 10: temper.v1.Frame
-	(*OpenLane)(nil),     // 11: temper.v1.OpenLane
-	(*Description)(nil),  // 12: temper.v1.Description
-	(*Entry)(nil),        // 13: temper.v1.Entry
-	(*Option)(nil),       // 14: temper.v1.Option
-	(*Needs)(nil),        // 15: temper.v1.Needs
-	(*Value)(nil),        // 16: temper.v1.Value
-	(*List)(nil),         // 17: temper.v1.List
-	(*Table)(nil),        // 18: temper.v1.Table
-	(*Variable)(nil),     // 19: temper.v1.Variable
-	(*Variables)(nil),    // 20: temper.v1.Variables
-	(*Param)(nil),        // 21: temper.v1.Param
-	(*Data)(nil),         // 22: temper.v1.Data
-	(*Array)(nil),        // 23: temper.v1.Array
-	(*OpenModel)(nil),    // 24: temper.v1.OpenModel
-	(*Spec)(nil),         // 25: temper.v1.Spec
-	(*Names)(nil),        // 26: temper.v1.Names
-	(*Response)(nil),     // 27: temper.v1.Response
-	(*Responses)(nil),    // 28: temper.v1.Responses
-	(*Indexing)(nil),     // 29: temper.v1.Indexing
-	(*Probe)(nil),        // 30: temper.v1.Probe
-	(*OpenProposal)(nil), // 31: temper.v1.OpenProposal
-	(*Coordinate)(nil),   // 32: temper.v1.Coordinate
-	(*Traits)(nil),       // 33: temper.v1.Traits
-	(*State)(nil),        // 34: temper.v1.State
-	(*Tuning)(nil),       // 35: temper.v1.Tuning
-	(*Advance)(nil),      // 36: temper.v1.Advance
-	(*Advanced)(nil),     // 37: temper.v1.Advanced
-	nil,                  // 38: temper.v1.Table.EntriesEntry
-	nil,                  // 39: temper.v1.Spec.IndexedByEntry
-	nil,                  // 40: temper.v1.Spec.CategoriesEntry
-	nil,                  // 41: temper.v1.Tuning.ValuesEntry
+	(Operation)(0),        // 0: temper.v1.Operation
+	(Call)(0),             // 1: temper.v1.Call
+	(Move)(0),             // 2: temper.v1.Move
+	(Param_Kind)(0),       // 3: temper.v1.Param.Kind
+	(Spec_Prior)(0),       // 4: temper.v1.Spec.Prior
+	(*Request)(nil),       // 5: temper.v1.Request
+	(*Reply)(nil),         // 6: temper.v1.Reply
+	(*Empty)(nil),         // 7: temper.v1.Empty
+	(*Instance)(nil),      // 8: temper.v1.Instance
+	(*Failure)(nil),       // 9: temper.v1.Failure
+	(*Frame)(nil),         // 10: temper.v1.Frame
+	(*OpenLane)(nil),      // 11: temper.v1.OpenLane
+	(*Description)(nil),   // 12: temper.v1.Description
+	(*Entry)(nil),         // 13: temper.v1.Entry
+	(*Option)(nil),        // 14: temper.v1.Option
+	(*Needs)(nil),         // 15: temper.v1.Needs
+	(*Value)(nil),         // 16: temper.v1.Value
+	(*List)(nil),          // 17: temper.v1.List
+	(*Table)(nil),         // 18: temper.v1.Table
+	(*Variable)(nil),      // 19: temper.v1.Variable
+	(*Variables)(nil),     // 20: temper.v1.Variables
+	(*Param)(nil),         // 21: temper.v1.Param
+	(*Data)(nil),          // 22: temper.v1.Data
+	(*Array)(nil),         // 23: temper.v1.Array
+	(*OpenModel)(nil),     // 24: temper.v1.OpenModel
+	(*Spec)(nil),          // 25: temper.v1.Spec
+	(*Approximation)(nil), // 26: temper.v1.Approximation
+	(*Names)(nil),         // 27: temper.v1.Names
+	(*Response)(nil),      // 28: temper.v1.Response
+	(*Responses)(nil),     // 29: temper.v1.Responses
+	(*Indexing)(nil),      // 30: temper.v1.Indexing
+	(*Probe)(nil),         // 31: temper.v1.Probe
+	(*OpenProposal)(nil),  // 32: temper.v1.OpenProposal
+	(*Coordinate)(nil),    // 33: temper.v1.Coordinate
+	(*Traits)(nil),        // 34: temper.v1.Traits
+	(*State)(nil),         // 35: temper.v1.State
+	(*Tuning)(nil),        // 36: temper.v1.Tuning
+	(*Advance)(nil),       // 37: temper.v1.Advance
+	(*Advanced)(nil),      // 38: temper.v1.Advanced
+	nil,                   // 39: temper.v1.Table.EntriesEntry
+	nil,                   // 40: temper.v1.Spec.IndexedByEntry
+	nil,                   // 41: temper.v1.Spec.CategoriesEntry
+	nil,                   // 42: temper.v1.Tuning.ValuesEntry
 }
 var file_temper_proto_depIdxs = []int32{
 	10, // 0: temper.v1.Request.frame:type_name -> temper.v1.Frame
 	7,  // 1: temper.v1.Request.describe:type_name -> temper.v1.Empty
 	11, // 2: temper.v1.Request.open_lane:type_name -> temper.v1.OpenLane
 	24, // 3: temper.v1.Request.open_model:type_name -> temper.v1.OpenModel
-	30, // 4: temper.v1.Request.probe:type_name -> temper.v1.Probe
+	31, // 4: temper.v1.Request.probe:type_name -> temper.v1.Probe
 	8,  // 5: temper.v1.Request.close_model:type_name -> temper.v1.Instance
-	31, // 6: temper.v1.Request.open_proposal:type_name -> temper.v1.OpenProposal
+	32, // 6: temper.v1.Request.open_proposal:type_name -> temper.v1.OpenProposal
 	8,  // 7: temper.v1.Request.save:type_name -> temper.v1.Instance
 	8,  // 8: temper.v1.Request.tuning:type_name -> temper.v1.Instance
-	36, // 9: temper.v1.Request.advance:type_name -> temper.v1.Advance
-	30, // 10: temper.v1.Request.explain:type_name -> temper.v1.Probe
+	37, // 9: temper.v1.Request.advance:type_name -> temper.v1.Advance
+	31, // 10: temper.v1.Request.explain:type_name -> temper.v1.Probe
 	8,  // 11: temper.v1.Request.responses:type_name -> temper.v1.Instance
 	10, // 12: temper.v1.Reply.frame:type_name -> temper.v1.Frame
 	9,  // 13: temper.v1.Reply.failure:type_name -> temper.v1.Failure
 	12, // 14: temper.v1.Reply.description:type_name -> temper.v1.Description
 	25, // 15: temper.v1.Reply.spec:type_name -> temper.v1.Spec
 	20, // 16: temper.v1.Reply.derived:type_name -> temper.v1.Variables
-	33, // 17: temper.v1.Reply.traits:type_name -> temper.v1.Traits
-	34, // 18: temper.v1.Reply.state:type_name -> temper.v1.State
-	35, // 19: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
-	37, // 20: temper.v1.Reply.advanced:type_name -> temper.v1.Advanced
-	28, // 21: temper.v1.Reply.responses:type_name -> temper.v1.Responses
+	34, // 17: temper.v1.Reply.traits:type_name -> temper.v1.Traits
+	35, // 18: temper.v1.Reply.state:type_name -> temper.v1.State
+	36, // 19: temper.v1.Reply.tuning:type_name -> temper.v1.Tuning
+	38, // 20: temper.v1.Reply.advanced:type_name -> temper.v1.Advanced
+	29, // 21: temper.v1.Reply.responses:type_name -> temper.v1.Responses
 	13, // 22: temper.v1.Description.models:type_name -> temper.v1.Entry
 	13, // 23: temper.v1.Description.proposals:type_name -> temper.v1.Entry
 	14, // 24: temper.v1.Entry.options:type_name -> temper.v1.Option
@@ -3234,7 +3382,7 @@ var file_temper_proto_depIdxs = []int32{
 	17, // 26: temper.v1.Value.list:type_name -> temper.v1.List
 	18, // 27: temper.v1.Value.table:type_name -> temper.v1.Table
 	16, // 28: temper.v1.List.items:type_name -> temper.v1.Value
-	38, // 29: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
+	39, // 29: temper.v1.Table.entries:type_name -> temper.v1.Table.EntriesEntry
 	19, // 30: temper.v1.Variables.variables:type_name -> temper.v1.Variable
 	19, // 31: temper.v1.Param.variable:type_name -> temper.v1.Variable
 	3,  // 32: temper.v1.Param.kind:type_name -> temper.v1.Param.Kind
@@ -3248,27 +3396,28 @@ var file_temper_proto_depIdxs = []int32{
 	19, // 40: temper.v1.Spec.derived:type_name -> temper.v1.Variable
 	19, // 41: temper.v1.Spec.pointwise:type_name -> temper.v1.Variable
 	4,  // 42: temper.v1.Spec.prior:type_name -> temper.v1.Spec.Prior
-	39, // 43: temper.v1.Spec.indexed_by:type_name -> temper.v1.Spec.IndexedByEntry
-	40, // 44: temper.v1.Spec.categories:type_name -> temper.v1.Spec.CategoriesEntry
-	19, // 45: temper.v1.Response.variable:type_name -> temper.v1.Variable
-	27, // 46: temper.v1.Responses.responses:type_name -> temper.v1.Response
-	18, // 47: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
-	32, // 48: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
-	34, // 49: temper.v1.OpenProposal.state:type_name -> temper.v1.State
-	41, // 50: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
-	10, // 51: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
-	10, // 52: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
-	16, // 53: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
-	29, // 54: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
-	26, // 55: temper.v1.Spec.CategoriesEntry.value:type_name -> temper.v1.Names
-	10, // 56: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
-	5,  // 57: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
-	6,  // 58: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
-	58, // [58:59] is the sub-list for method output_type
-	57, // [57:58] is the sub-list for method input_type
-	57, // [57:57] is the sub-list for extension type_name
-	57, // [57:57] is the sub-list for extension extendee
-	0,  // [0:57] is the sub-list for field type_name
+	40, // 43: temper.v1.Spec.indexed_by:type_name -> temper.v1.Spec.IndexedByEntry
+	41, // 44: temper.v1.Spec.categories:type_name -> temper.v1.Spec.CategoriesEntry
+	26, // 45: temper.v1.Spec.approximations:type_name -> temper.v1.Approximation
+	19, // 46: temper.v1.Response.variable:type_name -> temper.v1.Variable
+	28, // 47: temper.v1.Responses.responses:type_name -> temper.v1.Response
+	18, // 48: temper.v1.OpenProposal.options:type_name -> temper.v1.Table
+	33, // 49: temper.v1.OpenProposal.coordinates:type_name -> temper.v1.Coordinate
+	35, // 50: temper.v1.OpenProposal.state:type_name -> temper.v1.State
+	42, // 51: temper.v1.Tuning.values:type_name -> temper.v1.Tuning.ValuesEntry
+	10, // 52: temper.v1.Advanced.warmup:type_name -> temper.v1.Frame
+	10, // 53: temper.v1.Advanced.draws:type_name -> temper.v1.Frame
+	16, // 54: temper.v1.Table.EntriesEntry.value:type_name -> temper.v1.Value
+	30, // 55: temper.v1.Spec.IndexedByEntry.value:type_name -> temper.v1.Indexing
+	27, // 56: temper.v1.Spec.CategoriesEntry.value:type_name -> temper.v1.Names
+	10, // 57: temper.v1.Tuning.ValuesEntry.value:type_name -> temper.v1.Frame
+	5,  // 58: temper.v1.Plugin.Exchange:input_type -> temper.v1.Request
+	6,  // 59: temper.v1.Plugin.Exchange:output_type -> temper.v1.Reply
+	59, // [59:60] is the sub-list for method output_type
+	58, // [58:59] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_temper_proto_init() }
@@ -3290,7 +3439,7 @@ func file_temper_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_temper_proto_rawDesc), len(file_temper_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   37,
+			NumMessages:   38,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

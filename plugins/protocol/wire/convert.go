@@ -127,7 +127,19 @@ func EncodeSpec(s framework.Spec) *protocol.Spec {
 	for column, names := range s.Categories {
 		categories[text(column)] = &protocol.Names{Names: Map(names, text)}
 	}
+	var moving, scaled []uint32
+	for i, p := range s.Params {
+		if p.Moving != nil {
+			moving = append(moving, uint32(i))
+		} else if p.Scaling != nil {
+			scaled = append(scaled, uint32(i))
+		}
+	}
 	return &protocol.Spec{
+		Moving: moving, Scaled: scaled, Unidentified: Map(s.Unidentified, text),
+		Approximations: Map(s.Approximations, func(a framework.Approximation) *protocol.Approximation {
+			return &protocol.Approximation{Name: text(a.Name), Lower: a.Lower, Upper: a.Upper, RaiseUpper: text(a.Raise), LessenLower: text(a.Lessen)}
+		}),
 		Params: Map(s.Params, encodeParam), Derived: Map(s.Derived, encodeVariable),
 		Pointwise:    Map(s.Pointwise, encodeVariable),
 		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: protocol.Spec_Prior(s.Prior), PriorNote: text(s.PriorNote),
@@ -136,7 +148,7 @@ func EncodeSpec(s framework.Spec) *protocol.Spec {
 	}
 }
 
-// DecodeSpec converts a spec.
+// DecodeSpec converts a spec, but for its moving and scaled parameters, which need the plugin.
 func DecodeSpec(s *protocol.Spec) framework.Spec {
 	indexedBy := map[string][]string{}
 	for name, indexing := range s.IndexedBy {
@@ -150,6 +162,10 @@ func DecodeSpec(s *protocol.Spec) framework.Spec {
 		categories[column] = names.GetNames()
 	}
 	return framework.Spec{
+		Unidentified: s.Unidentified,
+		Approximations: Map(s.Approximations, func(a *protocol.Approximation) framework.Approximation {
+			return framework.Approximation{Name: a.Name, Lower: a.Lower, Upper: a.Upper, Raise: a.RaiseUpper, Lessen: a.LessenLower}
+		}),
 		Params: Map(s.Params, decodeParam), Derived: Map(s.Derived, decodeVariable),
 		Pointwise:    Map(s.Pointwise, decodeVariable),
 		DeferDerived: s.DeferDerived, Gradient: s.Gradient, Prior: framework.PriorKind(s.Prior), PriorNote: s.PriorNote,
@@ -163,7 +179,7 @@ func EncodeModelSetup(name string, s framework.ModelSetup) (*protocol.OpenModel,
 	options, err := encodeOptions(s.Options)
 	return &protocol.OpenModel{
 		Name: name, Options: options, Params: Map(s.Params, encodeParam), Data: encodeData(s.Data),
-		Dir: text(s.Dir), Pointwise: s.Pointwise, LeaveOneOut: s.LeaveOneOut, Worker: uint32(s.Worker),
+		Dir: text(s.Dir), Pointwise: s.Pointwise, LeaveOneOut: s.LeaveOneOut, Seed: s.Seed, Worker: uint32(s.Worker),
 	}, err
 }
 
@@ -171,7 +187,7 @@ func EncodeModelSetup(name string, s framework.ModelSetup) (*protocol.OpenModel,
 func DecodeModelSetup(open *protocol.OpenModel) framework.ModelSetup {
 	return framework.ModelSetup{
 		Options: decodeOptions(open.Options), Params: Map(open.Params, decodeParam), Data: decodeData(open.Data),
-		Dir: open.Dir, Pointwise: open.Pointwise, LeaveOneOut: open.LeaveOneOut, Worker: int(open.Worker),
+		Dir: open.Dir, Pointwise: open.Pointwise, LeaveOneOut: open.LeaveOneOut, Seed: open.Seed, Worker: int(open.Worker),
 	}
 }
 

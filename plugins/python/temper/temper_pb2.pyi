@@ -14,6 +14,8 @@ DRAW_PRIOR: Operation
 EVALUATE: Operation
 GRADIENT: Call
 HOLD: Move
+LINK: Operation
+LINK_GRADIENT: Operation
 OPERATION_UNSPECIFIED: Operation
 PEER: Call
 PROPOSE: Operation
@@ -48,6 +50,20 @@ class Advanced(_message.Message):
     states: _containers.RepeatedScalarFieldContainer[bytes]
     warmup: _containers.RepeatedCompositeFieldContainer[Frame]
     def __init__(self, states: _Optional[_Iterable[bytes]] = ..., warmup: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., draws: _Optional[_Iterable[_Union[Frame, _Mapping]]] = ..., done: bool = ...) -> None: ...
+
+class Approximation(_message.Message):
+    __slots__ = ["lessen_lower", "lower", "name", "raise_upper", "upper"]
+    LESSEN_LOWER_FIELD_NUMBER: _ClassVar[int]
+    LOWER_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    RAISE_UPPER_FIELD_NUMBER: _ClassVar[int]
+    UPPER_FIELD_NUMBER: _ClassVar[int]
+    lessen_lower: str
+    lower: float
+    name: str
+    raise_upper: str
+    upper: float
+    def __init__(self, name: _Optional[str] = ..., lower: _Optional[float] = ..., upper: _Optional[float] = ..., raise_upper: _Optional[str] = ..., lessen_lower: _Optional[str] = ...) -> None: ...
 
 class Array(_message.Message):
     __slots__ = ["days", "levels", "not_categories", "not_numbers", "order_stated", "per", "values", "variable"]
@@ -204,7 +220,7 @@ class OpenLane(_message.Message):
     def __init__(self, memory: _Optional[str] = ..., plugin_bell: _Optional[str] = ..., host_bell: _Optional[str] = ..., token: _Optional[int] = ...) -> None: ...
 
 class OpenModel(_message.Message):
-    __slots__ = ["data", "derived", "dir", "id", "leave_one_out", "name", "options", "params", "pointwise", "worker"]
+    __slots__ = ["data", "derived", "dir", "id", "leave_one_out", "name", "options", "params", "pointwise", "seed", "worker"]
     DATA_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
     DIR_FIELD_NUMBER: _ClassVar[int]
@@ -214,6 +230,7 @@ class OpenModel(_message.Message):
     OPTIONS_FIELD_NUMBER: _ClassVar[int]
     PARAMS_FIELD_NUMBER: _ClassVar[int]
     POINTWISE_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
     WORKER_FIELD_NUMBER: _ClassVar[int]
     data: Data
     derived: Variables
@@ -224,8 +241,9 @@ class OpenModel(_message.Message):
     options: Table
     params: _containers.RepeatedCompositeFieldContainer[Param]
     pointwise: bool
+    seed: int
     worker: int
-    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., data: _Optional[_Union[Data, _Mapping]] = ..., dir: _Optional[str] = ..., pointwise: bool = ..., worker: _Optional[int] = ..., derived: _Optional[_Union[Variables, _Mapping]] = ..., leave_one_out: bool = ...) -> None: ...
+    def __init__(self, id: _Optional[int] = ..., name: _Optional[str] = ..., options: _Optional[_Union[Table, _Mapping]] = ..., params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., data: _Optional[_Union[Data, _Mapping]] = ..., dir: _Optional[str] = ..., pointwise: bool = ..., worker: _Optional[int] = ..., derived: _Optional[_Union[Variables, _Mapping]] = ..., leave_one_out: bool = ..., seed: _Optional[int] = ...) -> None: ...
 
 class OpenProposal(_message.Message):
     __slots__ = ["coordinates", "id", "name", "options", "peers", "state", "worker"]
@@ -371,7 +389,7 @@ class Responses(_message.Message):
     def __init__(self, responses: _Optional[_Iterable[_Union[Response, _Mapping]]] = ...) -> None: ...
 
 class Spec(_message.Message):
-    __slots__ = ["categories", "defer_derived", "derived", "discontinuous", "draws_prior", "gradient", "indexed_by", "mixed_prior", "observes", "params", "pointwise", "prior", "prior_note", "random_derived", "redraws_prior", "simulates", "starts", "vectorized", "wants_probe", "warnings"]
+    __slots__ = ["approximations", "categories", "defer_derived", "derived", "discontinuous", "draws_prior", "gradient", "indexed_by", "mixed_prior", "moving", "observes", "params", "pointwise", "prior", "prior_note", "random_derived", "redraws_prior", "scaled", "simulates", "starts", "unidentified", "vectorized", "wants_probe", "warnings"]
     class Prior(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
         __slots__ = []
     class CategoriesEntry(_message.Message):
@@ -388,6 +406,7 @@ class Spec(_message.Message):
         key: str
         value: Indexing
         def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Indexing, _Mapping]] = ...) -> None: ...
+    APPROXIMATIONS_FIELD_NUMBER: _ClassVar[int]
     CATEGORIES_FIELD_NUMBER: _ClassVar[int]
     DEFER_DERIVED_FIELD_NUMBER: _ClassVar[int]
     DERIVED_FIELD_NUMBER: _ClassVar[int]
@@ -397,6 +416,7 @@ class Spec(_message.Message):
     IMPROPER: Spec.Prior
     INDEXED_BY_FIELD_NUMBER: _ClassVar[int]
     MIXED_PRIOR_FIELD_NUMBER: _ClassVar[int]
+    MOVING_FIELD_NUMBER: _ClassVar[int]
     NORMALISED: Spec.Prior
     NO_PRIOR: Spec.Prior
     OBSERVES_FIELD_NUMBER: _ClassVar[int]
@@ -406,12 +426,15 @@ class Spec(_message.Message):
     PRIOR_NOTE_FIELD_NUMBER: _ClassVar[int]
     RANDOM_DERIVED_FIELD_NUMBER: _ClassVar[int]
     REDRAWS_PRIOR_FIELD_NUMBER: _ClassVar[int]
+    SCALED_FIELD_NUMBER: _ClassVar[int]
     SIMULATES_FIELD_NUMBER: _ClassVar[int]
     STARTS_FIELD_NUMBER: _ClassVar[int]
+    UNIDENTIFIED_FIELD_NUMBER: _ClassVar[int]
     UNNORMALISED: Spec.Prior
     VECTORIZED_FIELD_NUMBER: _ClassVar[int]
     WANTS_PROBE_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    approximations: _containers.RepeatedCompositeFieldContainer[Approximation]
     categories: _containers.MessageMap[str, Names]
     defer_derived: bool
     derived: _containers.RepeatedCompositeFieldContainer[Variable]
@@ -420,6 +443,7 @@ class Spec(_message.Message):
     gradient: bool
     indexed_by: _containers.MessageMap[str, Indexing]
     mixed_prior: str
+    moving: _containers.RepeatedScalarFieldContainer[int]
     observes: bool
     params: _containers.RepeatedCompositeFieldContainer[Param]
     pointwise: _containers.RepeatedCompositeFieldContainer[Variable]
@@ -427,12 +451,14 @@ class Spec(_message.Message):
     prior_note: str
     random_derived: bool
     redraws_prior: bool
+    scaled: _containers.RepeatedScalarFieldContainer[int]
     simulates: bool
     starts: bool
+    unidentified: _containers.RepeatedScalarFieldContainer[str]
     vectorized: bool
     wants_probe: bool
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., pointwise: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., defer_derived: bool = ..., gradient: bool = ..., prior: _Optional[_Union[Spec.Prior, str]] = ..., prior_note: _Optional[str] = ..., vectorized: bool = ..., starts: bool = ..., draws_prior: bool = ..., redraws_prior: bool = ..., wants_probe: bool = ..., indexed_by: _Optional[_Mapping[str, Indexing]] = ..., discontinuous: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., observes: bool = ..., simulates: bool = ..., categories: _Optional[_Mapping[str, Names]] = ..., mixed_prior: _Optional[str] = ..., random_derived: bool = ...) -> None: ...
+    def __init__(self, params: _Optional[_Iterable[_Union[Param, _Mapping]]] = ..., derived: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., pointwise: _Optional[_Iterable[_Union[Variable, _Mapping]]] = ..., defer_derived: bool = ..., gradient: bool = ..., prior: _Optional[_Union[Spec.Prior, str]] = ..., prior_note: _Optional[str] = ..., vectorized: bool = ..., starts: bool = ..., draws_prior: bool = ..., redraws_prior: bool = ..., wants_probe: bool = ..., indexed_by: _Optional[_Mapping[str, Indexing]] = ..., discontinuous: _Optional[_Iterable[str]] = ..., warnings: _Optional[_Iterable[str]] = ..., observes: bool = ..., simulates: bool = ..., categories: _Optional[_Mapping[str, Names]] = ..., mixed_prior: _Optional[str] = ..., random_derived: bool = ..., unidentified: _Optional[_Iterable[str]] = ..., approximations: _Optional[_Iterable[_Union[Approximation, _Mapping]]] = ..., moving: _Optional[_Iterable[int]] = ..., scaled: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class State(_message.Message):
     __slots__ = ["content"]
