@@ -49,25 +49,16 @@ func (l *Likelihood) Outputs(other *framework.Data) (outputs []framework.Output,
 // Forecast builds the law of an observation. If that is conditional, it does so only for count rows from first.
 func (l *Likelihood) Forecast(observation int, other *framework.Data, first, count int) (f Forecast, err error) {
 	t := l.observations[observation]
-	if f.Law, err = l.observedLaw(t.statement); err != nil {
-		return f, err
-	}
 	if err := l.checkPredictable(t); err != nil {
 		return f, err
 	}
 	if t.everyRow != nil { // the rows with no value are predicted too
 		whole := *t
 		whole.statement, t = t.everyRow, &whole
-		if f.Law, err = l.observedLaw(t.statement); err != nil {
-			return f, err
-		}
 	}
-	left, conditional := l.built[t.left], l.isConditional(t)
+	f.Law, _ = l.observedLaw(t.statement) // it has been built
+	left, conditional, given := l.built[t.left], l.isConditional(t), l.valueOf
 	f.Conditional = conditional
-	given := func(e *Expr) ad.Value {
-		o, _ := l.numbers(e) // it has been built
-		return o.Value
-	}
 	shape, mask := left.shape(), l.maskOf(t.left)
 	f.Name, f.Shape, f.ByRow = t.outputName(), shape, left.origin.inTable() && left.origin.at == nil
 	if columns := t.tallied(); len(shape) == 2 && len(columns) == shape[1] && l.resolve(t.left).kind != exprList {
@@ -107,6 +98,12 @@ func (l *Likelihood) Forecast(observation int, other *framework.Data, first, cou
 		err = cmp.Or(n.err, err)
 	}
 	return f, cmp.Or(err, l.blame(t.right))
+}
+
+// valueOf gives the numbers of an expression that has been built.
+func (s *Scope) valueOf(e *Expr) ad.Value {
+	o, _ := s.numbers(e)
+	return o.Value
 }
 
 // isOwn reports whether other data is the fit's, as far as the formula reads it.

@@ -36,18 +36,12 @@ func (l *Likelihood) Replicas(leaveOneOut bool) (replicas []Replica, err error) 
 }
 
 func (l *Likelihood) replica(t *term) (r Replica, err error) {
-	if r.Law, err = l.observedLaw(t.statement); err != nil {
-		return r, err
-	}
+	r.Law, _ = l.observedLaw(t.statement) // it has been built
 	if err := l.checkPredictable(t); err != nil {
 		return r, err
 	}
 	left := l.built[t.left].whole()
-	given := func(e *Expr) ad.Value {
-		o, _ := l.numbers(e) // it has been built
-		return o.Value
-	}
-	if err := l.restore(&r.Forecast, t, left.Shape(), given); err != nil {
+	if err := l.restore(&r.Forecast, t, left.Shape(), l.valueOf); err != nil {
 		return r, err
 	}
 	o := &r.Response
