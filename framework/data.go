@@ -17,8 +17,7 @@ type Data struct {
 	Arrays []*Array
 	// Lines gives, for a table, the line of the file that each row came from.
 	Lines []int32
-	// Dropped counts the rows that were left out for their missing values, and DroppedLines gives their lines in order.
-	Dropped      int
+	// DroppedLines gives, in order, the lines of the rows that were left out for their missing values.
 	DroppedLines []int32
 	// Notes tells the user of every row that was left out, and why.
 	Notes []string

@@ -7,7 +7,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/loo"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/summary"
 )
 
@@ -40,7 +40,7 @@ func scoreOf(c *cobra.Command, registry *framework.Registry, dir string) (*loo.S
 	defer run.Close()
 	ctx, stop := untilSignal(c)
 	defer stop()
-	score, err := loo.Of(ctx, predict.Source{Registry: registry, Run: run, Plugins: true})
+	score, err := loo.Of(ctx, responses.Source{Registry: registry, Run: run, Plugins: true})
 	if err == nil {
 		score.Warnings, err = summary.Doubts(run)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/predict"
 	"temper.example/temper/internal/report"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/run"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/store/shards"
@@ -22,12 +22,12 @@ import (
 // reportJob is what the command line asks of a report.
 type reportJob struct {
 	report.Options
-	source       predict.Source
+	source       responses.Source
 	path, labels string
 }
 
 func reportCommand(registry *framework.Registry) *cobra.Command {
-	job := reportJob{source: predict.Source{Registry: registry}}
+	job := reportJob{source: responses.Source{Registry: registry}}
 	command := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Draw a run as one HTML page, or save one of its figures",
@@ -89,7 +89,7 @@ func (job reportJob) write(c *cobra.Command, dirs []string) (err error) {
 		return err
 	}
 	if job.source.Run = runs[0]; r.Draws > 0 && (job.Figure == "" || job.Figure == "fit") {
-		sampled, err := predict.Sample(c.Context(), job.source, report.FitValues, report.FitDraws)
+		sampled, err := responses.Sample(c.Context(), job.source, report.FitValues, report.FitDraws)
 		switch {
 		case errors.Is(err, run.ErrPlugin):
 			r.NoFit = "the model runs as a plugin; to let the report start it, add --plugins"

@@ -65,3 +65,22 @@ b = 2.0
 	p.must(err)
 	p.near("log Z", logZ, -0.9-math.Log(5)/2-0.5-3*math.Log(2*math.Pi)/2, 0.02)
 }
+
+func TestTooSmallAnHSGPIsNotConverged(t *testing.T) {
+	x := -1.0
+	p := fit(t, `
+[model]
+name = "formula"
+data = "data.csv"
+likelihood = "y ~ normal(hsgp(x, 1, length, z), 0.3)"
+[params]
+length = "lognormal(log(0.2), 0.1)"
+z = { prior = "normal(0, 1)", size = 20 }
+`, "x,y", 20, func(rng *framework.Stream) string {
+		x += 0.1
+		return fmt.Sprint(x, ",", math.Sin(6*x)+0.3*rng.NormFloat64())
+	})
+	p.expect(0, "summary fit", "Converged")
+	p.expect(0, "run fit.toml -o few --set params.z.size=8", "Not converged", "hsgp_length", "vector z")
+	p.expect(0, "run fit.toml -o near --set params.length=lognormal(0,0.01)", "Not converged", "fifth argument")
+}

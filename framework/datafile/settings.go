@@ -90,9 +90,9 @@ func (s Settings) readSource(source source, trained *framework.Data, build func(
 		if err := s.apply(&c, trained); err != nil {
 			return nil, err
 		}
-		if c.Dropped > 0 {
+		if dropped != nil {
 			c.Notes = append(c.Notes, fmt.Sprintf("%s: dropped %d of %d rows for missing values in %s (%s)",
-				c.Source, c.Dropped, c.Dropped+len(c.Lines), strings.Join(used, ", "), describeLines(dropped)))
+				c.Source, len(dropped), len(dropped)+len(c.Lines), strings.Join(used, ", "), describeLines(dropped)))
 		}
 		err := build(c.Data)
 		var a *framework.Array

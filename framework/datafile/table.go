@@ -192,7 +192,7 @@ func (t *table) isFootnote(cells [][]byte, setApart bool) bool {
 // contents gives the rows that were last read, once. dropped holds the lines that were left out for their gaps, in order.
 func (t *table) contents(dropped []int32) contents {
 	d := contents{&framework.Data{Source: t.name, Lines: t.lines, Notes: slices.Clone(t.notes)}, map[*framework.Array][]int32{}}
-	d.Dropped, d.DroppedLines = len(dropped), dropped
+	d.DroppedLines = dropped
 	marks := decimalMarks{commaLikely: t.separator == ';'}
 	for _, c := range t.columns {
 		marks.note(&c)

@@ -6,12 +6,12 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/components"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 )
 
 // checkSimulable refuses a model whose observations cannot all be drawn anew and put in the data.
 func (s *study) checkSimulable() error {
-	responses, err := predict.ResponsesOf(s.Model, s.Data)
+	observed, err := responses.Of(s.Model, s.Data)
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (s *study) checkSimulable() error {
 		}
 	}
 	written := map[*framework.Array][]bool{}
-	for _, o := range responses {
+	for _, o := range observed {
 		switch {
 		case o.ReplicatesAt < 0:
 			return framework.Invalid("", "the model does not draw the observations of %q, so its data cannot be simulated", o.Name)
@@ -45,7 +45,7 @@ func (s *study) checkSimulable() error {
 	return nil
 }
 
-func cellOf(data *framework.Data, o predict.Response, entry int) (*framework.Array, int) {
+func cellOf(data *framework.Data, o responses.Response, entry int) (*framework.Array, int) {
 	a, _ := data.Find(o.Arrays[entry%len(o.Arrays)]) // the model has found it
 	if o.Cells != nil {
 		return a, o.Cells[entry/len(o.Arrays)]
@@ -66,7 +66,7 @@ func (s *study) simulate(worker int, seed uint64, x []float64) (*components.Tria
 		truth, reference := framework.NewPoint(trial.Model.Spec()), framework.NewPoint(trial.Model.Spec())
 		copy(truth.X, x)
 		copy(reference.X, s.reference)
-		responses, values, err := draw(trial.Model, data, seed, truth)
+		observed, values, err := draw(trial.Model, data, seed, truth)
 		if err == nil {
 			err = framework.EvaluateAll(trial.Model, []*framework.Point{truth, reference})
 		}
@@ -75,9 +75,9 @@ func (s *study) simulate(worker int, seed uint64, x []float64) (*components.Tria
 		case err != nil:
 		case math.Abs(odds-priorOdds) > 1e-6*(1+math.Abs(odds)):
 			err = framework.Invalid("", "the prior depends on the observed data, so no data can be drawn from it; write it in numbers")
-		case round > 0 && slices.Equal(values, observedIn(responses)):
+		case round > 0 && slices.Equal(values, observedIn(observed)):
 			return trial, truth, nil
-		case round > len(responses):
+		case round > len(observed):
 			err = framework.Invalid("", "the model's data cannot be simulated in one go: an observation's distribution depends on "+
 				"the values observed, as in a time series, or the model does not read them from its data")
 		}
@@ -85,16 +85,16 @@ func (s *study) simulate(worker int, seed uint64, x []float64) (*components.Tria
 		if err != nil {
 			return nil, nil, err
 		}
-		data, priorOdds = replaced(data, responses, values), odds
+		data, priorOdds = replaced(data, observed, values), odds
 	}
 }
 
-func draw(model framework.Model, data *framework.Data, seed uint64, truth *framework.Point) ([]predict.Response, []float64, error) {
-	responses, err := predict.ResponsesOf(model, data)
+func draw(model framework.Model, data *framework.Data, seed uint64, truth *framework.Point) ([]responses.Response, []float64, error) {
+	observed, err := responses.Of(model, data)
 	if err != nil {
 		return nil, nil, err
 	}
-	values := observedIn(responses)
+	values := observedIn(observed)
 	if err := framework.AbilitiesOf(model).Simulator.Simulate(framework.NewStream(seed), truth.X, values); err != nil {
 		return nil, nil, framework.FailedAt(model, truth, err)
 	}
@@ -102,27 +102,27 @@ func draw(model framework.Model, data *framework.Data, seed uint64, truth *frame
 		return nil, nil, framework.Invalid("", "the data drawn at %s are not all finite; narrow the priors",
 			model.Spec().Params.Format(truth.X))
 	}
-	return responses, values, nil
+	return observed, values, nil
 }
 
-func observedIn(responses []predict.Response) (values []float64) {
-	for _, o := range responses {
+func observedIn(observed []responses.Response) (values []float64) {
+	for _, o := range observed {
 		values = append(values, o.Observed...)
 	}
 	return values
 }
 
 // replaced returns a copy of the data with other values of the responses.
-func replaced(data *framework.Data, responses []predict.Response, values []float64) *framework.Data {
+func replaced(data *framework.Data, observed []responses.Response, values []float64) *framework.Data {
 	other := *data
 	other.Arrays = slices.Clone(data.Arrays)
 	for i, a := range other.Arrays {
-		if slices.ContainsFunc(responses, func(o predict.Response) bool { return slices.Contains(o.Arrays, a.Name) }) {
+		if slices.ContainsFunc(observed, func(o responses.Response) bool { return slices.Contains(o.Arrays, a.Name) }) {
 			own := *a
 			own.Values, other.Arrays[i] = slices.Clone(a.Values), &own
 		}
 	}
-	for _, o := range responses {
+	for _, o := range observed {
 		for i := range o.Observed {
 			a, cell := cellOf(&other, o, i)
 			a.Values[cell] = values[o.ReplicatesAt+i]

@@ -14,7 +14,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/humanize"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/summary"
 )
 
@@ -104,7 +104,7 @@ func (s *Score) observed() (values []float64) {
 
 // pair takes b's density from a's for each observation or, if the two divide the data differently, for each row.
 func pair(a, b *Score) ([]float64, error) {
-	alike := func(x, y predict.Response) bool {
+	alike := func(x, y responses.Response) bool {
 		return x.Terms.Size() == y.Terms.Size() && (x.Rows == nil || y.Rows == nil || slices.Equal(x.Rows, y.Rows))
 	}
 	sameValues := a.observed() == nil || b.observed() == nil || slices.Equal(a.observed(), b.observed())

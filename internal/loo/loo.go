@@ -18,7 +18,7 @@ import (
 	"temper.example/temper/framework/psis"
 	"temper.example/temper/framework/vec"
 	"temper.example/temper/internal/diagnostics"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/store"
 )
 
@@ -43,12 +43,12 @@ type Score struct {
 
 	record    store.Record
 	stated    []framework.Observed
-	responses []predict.Response // those with log likelihoods, in the order of those
+	responses []responses.Response // those with log likelihoods, in the order of those
 	data      *framework.Data
 }
 
 // Of scores a run.
-func Of(ctx context.Context, source predict.Source) (*Score, error) {
+func Of(ctx context.Context, source responses.Source) (*Score, error) {
 	run := source.Run
 	s := &Score{Dir: run.Dir, Draws: run.Series() * run.Rows(store.Kept), record: run.Record}
 	switch {
@@ -58,14 +58,14 @@ func Of(ctx context.Context, source predict.Source) (*Score, error) {
 		return nil, framework.Invalid("", "%s has %d draws, and at least %d are needed; raise draws", run.Dir, s.Draws, fewestDraws)
 	}
 	s.Limit = min(1-1/math.Log10(float64(s.Draws)), psis.Reliable)
-	if err := predict.Open(ctx, source, func(f *predict.Fit) error { return s.measure(ctx, f) }); err != nil {
+	if err := responses.Open(ctx, source, func(f *responses.Fit) error { return s.measure(ctx, f) }); err != nil {
 		return nil, err
 	}
 	s.ELPD, s.SE = floats.Sum(s.Densities), math.Sqrt(float64(len(s.Densities))*stat.Variance(s.Densities, nil))
 	return s, nil
 }
 
-func (s *Score) measure(ctx context.Context, f *predict.Fit) error {
+func (s *Score) measure(ctx context.Context, f *responses.Fit) error {
 	if f.NoPointwise != nil {
 		return f.NoPointwise
 	}
@@ -73,8 +73,8 @@ func (s *Score) measure(ctx context.Context, f *predict.Fit) error {
 		return framework.Invalid("", "the model has one log likelihood for all its data, so nothing would be left to predict it from")
 	}
 	s.data, s.stated = f.Data, f.Spec.Observed
-	s.responses = slices.DeleteFunc(slices.Clone(f.Responses), func(o predict.Response) bool { return o.TermsAt < 0 })
-	slices.SortFunc(s.responses, func(a, b predict.Response) int { return a.TermsAt - b.TermsAt })
+	s.responses = slices.DeleteFunc(slices.Clone(f.Responses), func(o responses.Response) bool { return o.TermsAt < 0 })
+	slices.SortFunc(s.responses, func(a, b responses.Response) int { return a.TermsAt - b.TermsAt })
 	workers := runtime.GOMAXPROCS(0)
 	efficiency, err := diagnostics.Efficiency(f.Run, diagnostics.Posterior(f.Run.Columns()), workers)
 	if err != nil {
@@ -83,9 +83,9 @@ func (s *Score) measure(ctx context.Context, f *predict.Fit) error {
 	p := pass{Score: s, fit: f, tail: psis.TailLengthAt(s.Draws, efficiency), workers: workers}
 	p.stored = p.storedAt()
 	room := psis.Room(p.tail)
-	passes := (f.Terms*(room+predict.StretchDraws)-1)/heldValues + 1
+	passes := (f.Terms*(room+responses.StretchDraws)-1)/heldValues + 1
 	width := (f.Terms-1)/passes + 1
-	p.block, p.rooms = make([]float64, width*predict.StretchDraws), make([]float64, width*room)
+	p.block, p.rooms = make([]float64, width*responses.StretchDraws), make([]float64, width*room)
 	s.Densities, s.Shapes = make([]float64, f.Terms), make([]float64, f.Terms)
 	leftIn := make([]float64, f.Terms)
 	for first := 0; first < f.Terms; first += width {
@@ -100,7 +100,7 @@ func (s *Score) measure(ctx context.Context, f *predict.Fit) error {
 // pass goes through the draws once, for some of the observations.
 type pass struct {
 	*Score
-	fit           *predict.Fit
+	fit           *responses.Fit
 	tail, workers int
 	// block holds a stretch of draws, observation by observation. The run has them from the place stored on, if that is not -1.
 	stored       int
@@ -112,12 +112,12 @@ func (p *pass) run(ctx context.Context, terms store.Range, leftIn []float64) err
 	for i := range estimates {
 		estimates[i] = psis.NewLeaveOut(p.tail, p.rooms[i*room:][:0:room])
 	}
-	for _, stretch := range predict.Stretches(p.fit.Run) {
+	for _, stretch := range responses.Stretches(p.fit.Run) {
 		if err := p.fill(ctx, stretch, terms); err != nil {
 			return err
 		}
 		err := p.each(ctx, len(estimates), func(i int, scratch []float64) error {
-			logLikes := p.block[i*predict.StretchDraws:][:stretch.Rows.Len()]
+			logLikes := p.block[i*responses.StretchDraws:][:stretch.Rows.Len()]
 			if sum := vec.Sum(logLikes); math.IsNaN(sum) || math.IsInf(sum, 0) {
 				return framework.Invalid("", "the log likelihood of %s is %v at a draw of %s; mend the model's pointwise values",
 					p.describe(terms.From+i), sum, p.Dir)
@@ -137,15 +137,15 @@ func (p *pass) run(ctx context.Context, terms store.Range, leftIn []float64) err
 }
 
 // fill reads a stretch into the block if the run has stored it, and else asks the model.
-func (p *pass) fill(ctx context.Context, s predict.Stretch, terms store.Range) error {
+func (p *pass) fill(ctx context.Context, s responses.Stretch, terms store.Range) error {
 	run := p.fit.Run
 	if at := p.stored; at >= 0 {
 		columns := store.Range{From: at + terms.From, To: at + terms.To}
-		return run.ReadStrided(store.Kept, s.Series, s.Rows, columns, p.block, predict.StretchDraws)
+		return run.ReadStrided(store.Kept, s.Series, s.Rows, columns, p.block, responses.StretchDraws)
 	}
-	return p.fit.Evaluate(ctx, run, s, false, func(b predict.Batch) error {
+	return p.fit.Evaluate(ctx, run, s, false, func(b responses.Batch) error {
 		for i := range terms.Len() {
-			own := p.block[i*predict.StretchDraws+b.First-s.Rows.From:]
+			own := p.block[i*responses.StretchDraws+b.First-s.Rows.From:]
 			for d, logLikes := range b.LogLikes {
 				own[d] = logLikes[terms.From+i]
 			}
@@ -173,7 +173,7 @@ func (p *pass) storedAt() int {
 func (p *pass) each(ctx context.Context, n int, work func(i int, scratch []float64) error) error {
 	const share = 256
 	return parallel.For(ctx, p.workers, (n+share-1)/share, func(_, task int) (err error) {
-		scratch := make([]float64, psis.Room(p.tail)+predict.StretchDraws)
+		scratch := make([]float64, psis.Room(p.tail)+responses.StretchDraws)
 		for i := task * share; i < min(n, (task+1)*share) && err == nil; i++ {
 			err = work(i, scratch)
 		}
@@ -189,7 +189,7 @@ type observation struct {
 }
 
 func (s *Score) find(term int) observation {
-	i := slices.IndexFunc(s.responses, func(o predict.Response) bool { return term < o.TermsAt+o.Terms.Size() })
+	i := slices.IndexFunc(s.responses, func(o responses.Response) bool { return term < o.TermsAt+o.Terms.Size() })
 	o := s.responses[i]
 	found := observation{Name: o.Terms.Label(term - o.TermsAt), Row: 1 + o.Row(o.Terms, term-o.TermsAt)}
 	if found.Row > 0 && s.data != nil && found.Row <= len(s.data.Lines) {

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/run"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/models"
@@ -38,7 +38,7 @@ params = { mu = "normal(0, 5)" }`), 0o644))
 	defer func(usual int) { heldValues = usual }(heldValues)
 	var scores []*Score
 	for _, heldValues = range []int{heldValues, 1000} {
-		score, err := Of(t.Context(), predict.Source{Registry: registry, Run: stored})
+		score, err := Of(t.Context(), responses.Source{Registry: registry, Run: stored})
 		must(err)
 		scores = append(scores, score)
 	}

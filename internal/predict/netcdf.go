@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"math"
 	"os"
 	"slices"
+
+	"temper.example/temper/internal/responses"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
@@ -18,7 +19,7 @@ import (
 func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	run := job.Out.Run
 	if job.Draws > 0 {
-		job.Out.Step = stepFor(run, job.Draws)
+		job.Out.Step = responses.StepFor(run, job.Draws)
 	}
 	result = Result{Place: job.Out.Path, Draws: run.Series() * job.Out.Draws()}
 	c := &copier{out: job.Out, fractional: map[string]bool{}}
@@ -28,7 +29,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 		}
 	}
 	err = job.Out.WriteFile(func(file *os.File) error {
-		return Open(ctx, Source{Registry: job.Registry, Run: run, Plugins: true}, func(f *Fit) error {
+		return responses.Open(ctx, responses.Source{Registry: job.Registry, Run: run, Plugins: true}, func(f *responses.Fit) error {
 			if f.NoPointwise != nil && f.NoSimulator != nil {
 				return f.NoSimulator
 			}
@@ -39,7 +40,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	result.Lines = max(c.simulated, c.Terms)
+	result.Lines = max(c.Simulated, c.Terms)
 	if c.other != nil {
 		result.Notes = slices.Clone(c.other.Notes)
 	}
@@ -57,7 +58,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 
 // copier lays out and fills the groups of one file.
 type copier struct {
-	*Fit
+	*responses.Fit
 	out    export.Job
 	groups []store.Group
 	// fractional holds the responses that were observed as whole numbers, and have turned out not to be drawn as such.
@@ -76,10 +77,6 @@ type copier struct {
 type notWhole string
 
 func (notWhole) Error() string { return "a replicate is no whole number" }
-
-func areWhole(values []float64) bool {
-	return !slices.ContainsFunc(values, func(x float64) bool { return x != math.Trunc(x) || math.Abs(x) > 1<<62 })
-}
 
 // write stores counts as integers, by which ArviZ knows them, and begins again if a response proves to be none.
 func (c *copier) write(ctx context.Context, path string) error {
@@ -116,7 +113,7 @@ func (c *copier) layOut() {
 		if o.TermsAt >= 0 {
 			c.logLikes[i] = c.add(framework.GroupPointwise, store.Array{Name: o.Name, Type: a.Type, Axes: axesOf(o.Terms, o.Rows, c.Data)})
 		}
-		if areWhole(o.Observed) && !c.fractional[o.Name] {
+		if responses.AreWhole(o.Observed) && !c.fractional[o.Name] {
 			a.Type = framework.IntValues
 		}
 		for j := 0; o.ReplicatesAt >= 0 && j < len(predictive); j++ {
@@ -144,7 +141,7 @@ func (c *copier) layOut() {
 }
 
 // countFromZero numbers classes as ArviZ does.
-func countFromZero(o Response, values []float64) {
+func countFromZero(o responses.Response, values []float64) {
 	if o.Classes != nil {
 		vec.Affine(values, 1, values, -1)
 	}
@@ -165,12 +162,12 @@ func (c *copier) addTable() {
 		return
 	}
 	axes := []store.Axis{{Name: "row", Size: len(c.Data.Lines)}}
-	hasAll := func(o Response) bool { return len(o.Rows) == len(c.Data.Lines) && slices.IsSorted(o.Rows) }
+	hasAll := func(o responses.Response) bool { return len(o.Rows) == len(c.Data.Lines) && slices.IsSorted(o.Rows) }
 	if i := slices.IndexFunc(c.Responses, hasAll); i >= 0 {
 		axes = axesOf(c.Responses[i].Variable, c.Responses[i].Rows, c.Data)[:1]
 	}
 	for _, column := range c.Data.Arrays {
-		isObserved := func(o Response) bool { return o.Name == column.Name && o.Classes == nil }
+		isObserved := func(o responses.Response) bool { return o.Name == column.Name && o.Classes == nil }
 		if column.Values == nil || column.Name == "" || column.Per != "" || column.Size() != axes[0].Size ||
 			slices.ContainsFunc(c.Responses, isObserved) {
 			continue
@@ -189,8 +186,8 @@ func (c *copier) addTable() {
 
 func (c *copier) fill(ctx context.Context, put store.Put) error {
 	view := c.Run.Every(c.out.Step)
-	for _, s := range Stretches(view) {
-		if err := c.Evaluate(ctx, view, s, true, func(b Batch) error { return c.putBatch(put, s.Series, b) }); err != nil {
+	for _, s := range responses.Stretches(view) {
+		if err := c.Evaluate(ctx, view, s, true, func(b responses.Batch) error { return c.putBatch(put, s.Series, b) }); err != nil {
 			return err
 		}
 	}
@@ -212,7 +209,7 @@ func (c *copier) fill(ctx context.Context, put store.Put) error {
 	return c.other.fill(ctx, c.out, put)
 }
 
-func (c *copier) putBatch(put store.Put, series int, b Batch) (err error) {
+func (c *copier) putBatch(put store.Put, series int, b responses.Batch) (err error) {
 	for d := range b.Draws {
 		for i, o := range c.Responses {
 			if a := c.logLikes[i]; a != nil {
@@ -220,7 +217,7 @@ func (c *copier) putBatch(put store.Put, series int, b Batch) (err error) {
 			}
 			for j, a := range c.replicates[i] {
 				values := b.Replicates[d][o.ReplicatesAt:][:o.Size()]
-				if a.Type == framework.IntValues && !areWhole(values) {
+				if a.Type == framework.IntValues && !responses.AreWhole(values) {
 					return notWhole(o.Name)
 				}
 				if j == 0 {

@@ -1,4 +1,4 @@
-// Package predict writes a run's predictions, and asks its model about each observation.
+// Package predict writes a run's predictions.
 //
 // Exact quantiles need every draw of a prediction at once, while a model gives every prediction of a
 // draw at once. A scratch file turns the one order into the other, so that memory stays small.
@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"temper.example/temper/internal/responses"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/export"
@@ -63,7 +65,7 @@ func Write(ctx context.Context, job Job) (Result, error) {
 		largest := slices.MaxFunc(p.Parts, func(a, b framework.Part) int { return a.Size - b.Size })
 		draws = min(max(scratchBytes/(2*8*largest.Size), fewestDraws), usualDraws)
 	}
-	job.Out.Step = stepFor(run, draws)
+	job.Out.Step = responses.StepFor(run, draws)
 	place, err := job.Out.WriteText(func(out *bufio.Writer) error {
 		t, err := newTable(out, p.Outputs, in, job.Interval)
 		if err != nil {

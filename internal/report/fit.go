@@ -10,7 +10,7 @@ import (
 
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/humanize"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/summary"
 )
@@ -35,7 +35,7 @@ type Fit struct {
 }
 
 // CheckFit adds the section on the fit.
-func (r *Report) CheckFit(sampled []predict.Sampled) {
+func (r *Report) CheckFit(sampled []responses.Sampled) {
 	r.Fit = &Fit{}
 	responses := make([]*response, min(len(sampled), mostResponses))
 	var work sync.WaitGroup

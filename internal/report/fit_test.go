@@ -10,7 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/testrun"
 )
 
@@ -28,9 +28,9 @@ func coin(rng *rand.Rand, x float64) float64 { return math.Floor(rng.Float64() +
 func heavy(rng *rand.Rand, x float64) float64 { return x + rng.NormFloat64()/rng.NormFloat64() }
 
 // simulate draws data from one law and replicates from another, which has no parameters to fit.
-func simulate(rng *rand.Rand, n int, truth, model law, name string) predict.Sampled {
+func simulate(rng *rand.Rand, n int, truth, model law, name string) responses.Sampled {
 	xs := &framework.Array{Variable: framework.Variable{Name: "x", Shape: []int{n}}}
-	s := predict.Sampled{Name: name, Total: n, Data: &framework.Data{Arrays: []*framework.Array{xs}}, Whole: true}
+	s := responses.Sampled{Name: name, Total: n, Data: &framework.Data{Arrays: []*framework.Array{xs}}, Whole: true}
 	for i := range n {
 		x, replicates := 2*rng.Float64()-1, make([]float64, FitDraws)
 		for draw := range replicates {
@@ -74,7 +74,7 @@ func TestMisfitsAreNamed(t *testing.T) {
 		{"misses a curve", func(rng *rand.Rand, x float64) float64 { return math.Floor(rng.Float64() + 0.2 + 0.8*x*x) },
 			func(rng *rand.Rand, _ float64) float64 { return coin(rng, 0) }},
 	} {
-		r.CheckFit([]predict.Sampled{simulate(rng, 300, c.truth, c.model, "y")})
+		r.CheckFit([]responses.Sampled{simulate(rng, 300, c.truth, c.model, "y")})
 		if r.Fit.Verdict != "misfit" || !strings.Contains(r.Fit.Findings[0].Problem, c.want) {
 			t.Errorf("want %q, and got %v", c.want, r.Fit.Findings)
 		}
@@ -116,20 +116,20 @@ func TestEveryKindOfResponseIsDrawn(t *testing.T) {
 		for _, c := range []struct {
 			want         string
 			truth, model law
-			edit         func(*predict.Sampled)
+			edit         func(*responses.Sampled)
 		}{
-			{">setosa<", class, class, func(s *predict.Sampled) { s.Classes = []string{"setosa", "b", "c"} }},
+			{">setosa<", class, class, func(s *responses.Sampled) { s.Classes = []string{"setosa", "b", "c"} }},
 			{">Calibration<", coin, coin, nil},
-			{">Residuals<", angle, angle, func(s *predict.Sampled) { s.Period = 360 }},
-			{">log density of y<", line, line, func(s *predict.Sampled) { s.Observed, s.Replicates = nil, nil }},
-			{">entry 1<", constant, constant, func(s *predict.Sampled) { s.Data, s.Rows, s.LogLike = nil, nil, nil }},
+			{">Residuals<", angle, angle, func(s *responses.Sampled) { s.Period = 360 }},
+			{">log density of y<", line, line, func(s *responses.Sampled) { s.Observed, s.Replicates = nil, nil }},
+			{">entry 1<", constant, constant, func(s *responses.Sampled) { s.Data, s.Rows, s.LogLike = nil, nil, nil }},
 			{">Residuals<", line, huge, nil},
 		} {
 			s := simulate(rng, n, c.truth, c.model, "y")
 			if c.edit != nil {
 				c.edit(&s)
 			}
-			r.CheckFit([]predict.Sampled{s})
+			r.CheckFit([]responses.Sampled{s})
 			var html strings.Builder
 			if err := r.fit().writeHTML(&html); err != nil {
 				t.Fatal(err)

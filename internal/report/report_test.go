@@ -16,7 +16,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 	"temper.example/temper/internal/store"
 	"temper.example/temper/internal/testrun"
 )
@@ -54,7 +54,7 @@ func withAllFigures(t *testing.T, r *Report) *Report {
 	if len(r.energies().panels) > 0 {
 		t.Error("a tempered run shows its energy")
 	}
-	r.CheckFit([]predict.Sampled{simulate(rand.New(rand.NewPCG(1, 1)), 50, line, line, markup)})
+	r.CheckFit([]responses.Sampled{simulate(rand.New(rand.NewPCG(1, 1)), 50, line, line, markup)})
 	r.BFMI = slices.Repeat([]float64{1}, r.Record.Series())
 	return r
 }

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework/psis"
-	"temper.example/temper/internal/predict"
+	"temper.example/temper/internal/responses"
 )
 
 // observation is one value of a response, beside what the model says of it.
@@ -31,12 +31,12 @@ type observation struct {
 
 // response is something that the model observes.
 type response struct {
-	predict.Sampled
+	responses.Sampled
 	observations []observation
 	covariates   []covariate
 }
 
-func newResponse(s predict.Sampled, priorOnly bool) *response {
+func newResponse(s responses.Sampled, priorOnly bool) *response {
 	r, rng := &response{Sampled: s}, rand.New(rand.NewPCG(1, 1))
 	middle := direction(s.Observed, s.Period)
 	for i, index := range s.Index {

@@ -1,4 +1,6 @@
-package predict
+// Package responses asks the model of a stored run about each observation at each draw: for its log likelihood, and
+// for a replicate, which is a new value drawn in its place.
+package responses
 
 import (
 	"cmp"
@@ -29,10 +31,11 @@ type Fit struct {
 	// Spec is the model's, and Terms the number of its pointwise log likelihoods.
 	Spec  framework.Spec
 	Terms int
+	// Simulated is the number of replicates at a draw.
+	Simulated int
 
-	model     run.Reopened
-	simulated int // the number of replicates at a draw
-	workers   []*worker
+	model   run.Reopened
+	workers []*worker
 }
 
 // Response is something that the model observes. Observed is nil if only its log likelihoods are known.
@@ -61,11 +64,11 @@ func Open(ctx context.Context, source Source, visit func(*Fit) error) error {
 		if f.Terms = f.Spec.DerivedSize() - sizeOf(f.Spec.Derived); f.Terms == 0 {
 			f.NoPointwise = cmp.Or(o.NoPointwise, errNoPointwise)
 		}
-		f.Responses, f.NoSimulator = ResponsesOf(model, o.Data)
+		f.Responses, f.NoSimulator = Of(model, o.Data)
 		f.NoSimulator = o.ExplainModel(f.NoSimulator)
 		for _, o := range f.Responses {
 			if o.ReplicatesAt >= 0 {
-				f.simulated += o.Size()
+				f.Simulated += o.Size()
 			}
 		}
 		return visit(f)
@@ -82,9 +85,9 @@ func sizeOf(variables []framework.Variable) int {
 	return framework.Spec{Derived: variables}.DerivedSize()
 }
 
-// ResponsesOf pairs what a model observes with its log likelihoods. If it cannot simulate, the error says why, and the
+// Of pairs what a model observes with its log likelihoods. If it cannot simulate, the error says why, and the
 // responses still hold.
-func ResponsesOf(model framework.Model, data *framework.Data) (responses []Response, noSimulator error) {
+func Of(model framework.Model, data *framework.Data) (responses []Response, noSimulator error) {
 	stated, noSimulator := framework.ResponsesOf(model, data)
 	if noSimulator == nil && (framework.AbilitiesOf(model).Simulator == nil || len(stated) == 0) {
 		noSimulator = errNoSimulator

@@ -1,4 +1,4 @@
-package predict
+package responses
 
 import (
 	"context"
@@ -60,7 +60,7 @@ func (f *Fit) Evaluate(ctx context.Context, view *store.Run, s Stretch, replicat
 		return err
 	}
 	if f.workers == nil {
-		each := BatchDraws * (size + f.Spec.DerivedSize() + f.simulated)
+		each := BatchDraws * (size + f.Spec.DerivedSize() + f.Simulated)
 		f.workers = make([]*worker, max(1, min(f.model.Workers, StretchDraws/BatchDraws, workerValues/each)))
 	}
 	return parallel.For(ctx, len(f.workers), (draws+BatchDraws-1)/BatchDraws, func(i, task int) error {
@@ -95,7 +95,7 @@ func (f *Fit) worker(i int) (*worker, error) {
 		point := framework.NewPoint(f.Spec)
 		point.WantDerived = true
 		w.points, w.logLikes = append(w.points, point), append(w.logLikes, point.Derived[len(point.Derived)-f.Terms:])
-		w.replicates = append(w.replicates, make([]float64, f.simulated))
+		w.replicates = append(w.replicates, make([]float64, f.Simulated))
 	}
 	f.workers[i] = w
 	return w, nil
@@ -127,7 +127,7 @@ func (f *Fit) fill(w *worker, batch *Batch, series int, replicates bool) error {
 	return nil
 }
 
-// stepFor is the spacing that leaves a run about so many draws, or fewer.
-func stepFor(run *store.Run, draws int) int {
+// StepFor is the spacing that leaves a run about so many draws, or fewer.
+func StepFor(run *store.Run, draws int) int {
 	return max(1, (run.Series()*run.Rows(store.Kept)+draws-1)/draws)
 }

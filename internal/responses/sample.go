@@ -1,7 +1,8 @@
-package predict
+package responses
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"temper.example/temper/framework"
@@ -34,7 +35,7 @@ func Sample(ctx context.Context, source Source, values, draws int) (sampled []Sa
 		if len(f.Responses) == 0 {
 			return f.NoSimulator
 		}
-		view := f.Run.Every(stepFor(f.Run, draws))
+		view := f.Run.Every(StepFor(f.Run, draws))
 		rows := view.Rows(store.Kept)
 		for _, o := range f.Responses {
 			sampled = append(sampled, f.choose(o, values, view.Series()*rows))
@@ -56,8 +57,8 @@ func Sample(ctx context.Context, source Source, values, draws int) (sampled []Sa
 		return nil, err
 	}
 	for i, s := range sampled {
-		isFractional := func(values []float64) bool { return !areWhole(values) }
-		sampled[i].Whole = s.Observed != nil && areWhole(s.Observed) && !slices.ContainsFunc(s.Replicates, isFractional)
+		isFractional := func(values []float64) bool { return !AreWhole(values) }
+		sampled[i].Whole = s.Observed != nil && AreWhole(s.Observed) && !slices.ContainsFunc(s.Replicates, isFractional)
 	}
 	return sampled, nil
 }
@@ -95,4 +96,9 @@ func (s *Sampled) take(o Response, b Batch, first int) {
 			}
 		}
 	}
+}
+
+// AreWhole reports whether the values can all be held as integers.
+func AreWhole(values []float64) bool {
+	return !slices.ContainsFunc(values, func(x float64) bool { return x != math.Trunc(x) || math.Abs(x) > 1<<62 })
 }
