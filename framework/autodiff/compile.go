@@ -252,6 +252,3 @@ func (c *compiler) emitConcat(at int, pieces []Value) {
 		at += run.size
 	}
 }
-
-// mostCopied is the most numbers for which an instruction each is quicker than a call.
-const mostCopied = 4

@@ -4,10 +4,6 @@ import "slices"
 
 // A computation over many rows runs a tile of rows at a time. Its temporaries then stay in cache, the
 // gradient finds the data where the density left it, and a worker's memory does not grow with the rows.
-const (
-	tileRows = 4096
-	manyRows = 2 * tileRows
-)
 
 // rowwise is an operation whose work can be split by rows.
 type rowwise interface {

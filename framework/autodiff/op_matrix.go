@@ -25,9 +25,8 @@ func (v Value) T() Value {
 }
 
 func (op transpose) bind(out []float64, in [][]float64) func() {
-	const band = 64 // rows that stay in cache while their columns are read
 	x := in[0]
-	if len(x) <= 4*tileRows { // the gather kernel is five times as quick while its index stays in cache too
+	if len(x) <= mostGathered {
 		at := make([]int32, len(x))
 		for i := range at {
 			at[i] = int32(i%op.rows*op.cols + i/op.rows)
@@ -35,9 +34,9 @@ func (op transpose) bind(out []float64, in [][]float64) func() {
 		return vec.NewIndex(at, len(x)).Gather(out, x)
 	}
 	return func() {
-		for first := 0; first < op.rows; first += band {
+		for first := 0; first < op.rows; first += transposedBand {
 			for j := range op.cols {
-				column := out[j*op.rows+first:][:min(band, op.rows-first)]
+				column := out[j*op.rows+first:][:min(transposedBand, op.rows-first)]
 				for i := range column {
 					column[i] = x[(first+i)*op.cols+j]
 				}
@@ -79,14 +78,13 @@ func MatMul(a, b Value) Value {
 // Combine returns Σ coefficients[j] × columns[j], which is MatMul(Columns(columns...), coefficients)
 // without a second copy of columns that are large.
 func Combine(columns []Value, coefficients Value) Value {
-	const large = 1 << 22
 	if !usable(append(slices.Clone(columns), coefficients)...) {
 		return Value{}
 	}
 	if coefficients.shape != vector(len(columns)) {
 		return coefficients.graph.Fail("%d columns cannot be combined by %v", len(columns), coefficients)
 	}
-	if len(columns)*columns[0].size() < large && !slices.ContainsFunc(columns, Value.varies) {
+	if len(columns)*columns[0].size() < mostCombined && !slices.ContainsFunc(columns, Value.varies) {
 		return MatMul(coefficients, Rows(columns...))
 	}
 	return combine(coefficients, func(j int) Value { return columns[j] })

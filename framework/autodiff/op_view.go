@@ -152,9 +152,6 @@ func (v Value) Broadcast(dims ...int) Value {
 // concat lays values end to end.
 type concat struct{}
 
-// fewPieces is the most that are looked through. With more, a loop over the entries would be quadratic.
-const fewPieces = 64
-
 func (concat) bind(out []float64, in [][]float64) func() {
 	return func() {
 		at := 0

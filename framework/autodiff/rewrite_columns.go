@@ -6,11 +6,6 @@ import "slices"
 // column at a time. A vector that goes with each row is then a scalar for each column, and all that is
 // done for vectors applies. Such a matrix is the transpose of its columns laid end to end, and is put
 // together only if something needs its rows.
-const (
-	mostColumns = 32
-	// With fewer rows than this for each column, the calls would cost more than they save.
-	leastRowsPerColumn = 16
-)
 
 func (g *Graph) tall(s shape) bool {
 	return g.uses(rewriteColumns) && s.rank == 2 && 2 <= s.cols && s.cols <= mostColumns && s.rows >= leastRowsPerColumn*s.cols
@@ -105,7 +100,6 @@ func undoParts(v Value, undo func(Value) (Value, bool)) (Value, bool) {
 
 // multiplyColumns returns a b by way of the columns of a or of the result, or the zero Value if it has none.
 func multiplyColumns(a, b Value) Value {
-	const fewCoefficients = 128 // with more, one product of matrices is quicker than one for each column
 	switch s := matrix(a.rows, b.cols); {
 	case b.rank == 1 && a.joinsColumns():
 		return combine(b, a.column)
@@ -131,7 +125,6 @@ func combine(coefficients Value, column func(j int) Value) Value {
 // solveColumns is [SolveLower] for the transpose of a few separate columns, or else the zero Value. Each
 // row of the result is linear in them, so that a multivariate normal is reduced as a univariate one is.
 func solveColumns(l, b Value) Value {
-	const mostSolved = 10 // the graph grows as its square
 	if b.rank != 2 || b.rows > mostSolved || !b.T().joinsColumns() {
 		return Value{}
 	}

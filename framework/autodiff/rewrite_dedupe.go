@@ -4,11 +4,6 @@ import "math"
 
 // Where the predictors are categories, many rows of the data are the same. A sum then needs each
 // distinct row once, weighted by how often it occurs.
-const (
-	fewestRepeatedRows = 32
-	leastRepeats       = 3       // on average
-	mostDistinctRows   = 1 << 15 // which bounds the time and memory spent on finding none
-)
 
 // sumOfDistinct returns Σ weight ∘ v over the distinct rows of v, or the zero Value if there are too
 // many. The weight is constant, or unset.

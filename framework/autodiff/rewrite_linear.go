@@ -1,11 +1,5 @@
 package autodiff
 
-// Packing copies data, so it is for tables that are small. Large ones are limited by memory's speed anyway.
-const (
-	mostPackedRows = 1 << 16
-	mostPacked     = 1 << 22
-)
-
 // pack rewrites a linear predictor, such as weight ∘ (a + X b + c x), as one product of a constant matrix
 // and a vector. That takes one pass over the rows each way, however it was written. It returns the zero
 // Value if that would save no pass.

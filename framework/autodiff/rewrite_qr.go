@@ -17,15 +17,6 @@ import (
 // Coefficients that are picked by group touch only that group's rows. With those columns first, R
 // has a few rows for each group, above one triangle for the columns that all rows share.
 
-// Rough costs of a gradient, in units of one entry of a constant matrix.
-const (
-	gatherCost = 8   // an entry picked by index
-	passCost   = 3   // an entry of a vector operation
-	callCost   = 100 // starting an operation
-	// gradientsRepaid is the number of gradients in which a reduction must pay for itself.
-	gradientsRepaid = 4000
-)
-
 // design is A, column by column, without its being stored.
 type design struct {
 	rows    int
@@ -75,7 +66,7 @@ func reducedSquares(r, weight Value) Value {
 	// Either every index goes into the groups, or only the one with most levels does.
 	slices.SortStableFunc(indices, func(a, b *index) int { return b.levels - a.levels })
 	var best *design
-	least := float64(r.rows*(direct+gatherCost*len(always))+len(terms)*callCost) * 0.8
+	least := float64(r.rows*(direct+gatherCost*len(always))+len(terms)*callCost) * worthReducing
 	for _, grouped := range [][]*index{indices, indices[:min(1, len(indices))]} {
 		if len(always) > 0 && !slices.Contains(grouped, always[0]) {
 			grouped = slices.Concat(grouped, always)
@@ -157,7 +148,6 @@ func (d *design) cost() float64 {
 // factor returns R: the triangle of the shared columns, and, for each kept row k, a matrix with
 // one column for each group, which holds row k of that group.
 func (d *design) factor() (triangle []float64, local [][]float64) {
-	const blockRows = 256 // a block stays in cache
 	m, p := len(d.local), len(d.shared)
 	width := m + p
 	var columns []column
@@ -171,14 +161,14 @@ func (d *design) factor() (triangle []float64, local [][]float64) {
 	for k := range local {
 		local[k] = make([]float64, width*groups)
 	}
-	r, storage, block := make([]float64, width*width), make([]float64, (width+1)*blockRows), make([][]float64, width)
+	r, storage, block := make([]float64, width*width), make([]float64, (width+1)*factoredRows), make([][]float64, width)
 	for group := range groups {
 		clear(r[:len(local)*width])
-		for rows := range slices.Chunk(order[starts[group]:starts[group+1]], blockRows) {
+		for rows := range slices.Chunk(order[starts[group]:starts[group+1]], factoredRows) {
 			for j, add := range columns {
-				block[j] = storage[j*blockRows:][:len(rows)]
+				block[j] = storage[j*factoredRows:][:len(rows)]
 				clear(block[j])
-				add(block[j], storage[width*blockRows:][:len(rows)], rows)
+				add(block[j], storage[width*factoredRows:][:len(rows)], rows)
 			}
 			absorb(r, block)
 		}

@@ -19,9 +19,6 @@ type term struct {
 	source      Value
 }
 
-// mostTerms stops the search in a graph whose shared parts would multiply out without end.
-const mostTerms = 2000
-
 // termsOf writes the vector v as a sum of terms, and counts the vector operations that make the sum.
 // It does not look inside parts that are closed.
 func termsOf(v Value, closed func(part Value) bool) (terms []term, passes int, ok bool) {

@@ -7,10 +7,6 @@ import (
 
 // A density that was written a number at a time, as many scalar priors or a loop are, is a sum of terms
 // of a few forms. The terms of one form are vectorised into one computation on vectors.
-const (
-	fewestVectorised = 8   // terms of one form; for fewer, the calls would cost more than they save
-	largestForm      = 256 // operations, so that the steps of a recurrence are left alone
-)
 
 // vectoriser remembers the forms of scalars.
 type vectoriser struct {

@@ -46,10 +46,10 @@ func SumLog(x []float64) (total float64) {
 			total += math.FMA(exponent, math.Ln2, math.Log(product))
 			continue
 		}
-		var term [1]float64
-		for i := range part {
-			Log(term[:], part[i:])
-			total += term[0]
+		var terms [64]float64
+		for few := range slices.Chunk(part, len(terms)) {
+			Log(terms[:len(few)], few)
+			total += Sum(terms[:len(few)])
 		}
 	}
 	return total

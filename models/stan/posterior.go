@@ -76,8 +76,8 @@ func (p *posterior) build() error {
 		m = p.deferDensity(model)
 	}
 	p.addTerms(m, model)
-	if numbers := m.collect(nil, p.stored[:p.transformed]); p.traced && len(numbers) > 0 {
-		model.Keep("transformed", m.Values(numbers)[0])
+	if transformed := p.stored[:p.transformed]; p.traced && sizeOf(transformed) > 0 {
+		model.Keep("transformed", m.Values(m.collect(nil, transformed))[0])
 	}
 	var err error
 	if p.compiled, err = model.Compile(); err != nil {

@@ -177,6 +177,20 @@ model { int n = 2; for (i in 1:n) { n = 3; target += -y; } }`, "")
 	}
 }
 
+func TestTransformedParametersMayHaveSuchALoop(t *testing.T) {
+	m := mustLoad(t, oneParameter+`transformed parameters {
+  vector[2] halved = [x, 3 * x]';
+  for (i in 1:2) while (halved[i] > 1) halved[i] /= 2;
+}
+model { target += sum(halved); }`, "")
+	for x, want := range map[float64][2]float64{0.25: {0.25, 0.75}, 1.25: {0.625, 0.9375}, 0.5: {0.5, 0.75}} {
+		p := evaluate(t, m, x)
+		if sum := want[0] + want[1]; !slices.Equal(p.Derived, want[:]) || p.LogLike != sum || p.LikeGradient[0] != sum/x {
+			t.Errorf("at %v: got %+v, want the values %v", x, p, want)
+		}
+	}
+}
+
 func TestGeneratedQuantitiesAreSeededDraws(t *testing.T) {
 	m := mustLoad(t, oneParameter+`generated quantities {
   array[2] real y = normal_rng({x, x + 5}, 2);
