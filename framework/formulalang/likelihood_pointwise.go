@@ -128,7 +128,8 @@ func (l *Likelihood) keepPointwise(model *ad.Model, leaveOneOut bool) error {
 			own, l.Spec.MixedPrior = l.leftOut(t), partial
 		case l.isConditional(t) && !l.firstEdition():
 			own = l.leftOut(t)
-			stored, names = append(stored, piece{Value: t.value.Sub(ad.Sum(own.Value))}), append(names, t.storedName()+"_rest")
+			rest := piece{Value: t.value.Sub(ad.Sum(own.Value)), byRow: true}
+			stored, names = append(stored, rest), append(names, t.storedName()+"_rest")
 		case leaveOneOut && t.needsJacobian && l.firstEdition():
 			own.Value = own.Add(t.logJacobian)
 		}

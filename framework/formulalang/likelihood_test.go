@@ -199,9 +199,9 @@ func TestAJointLawOverRowsHasThePointwiseValuesThatLOONeeds(t *testing.T) {
 		"multi_student_t(4, u, K)":                    "multi_student_t(4, ",
 		"multi_student_t_cholesky(4, u, cholesky(K))": "multi_student_t(4, ",
 	} {
-		_, all := mustEvaluate(t, matrices+"log(y) ~ "+law, true)
+		_, all := mustEvaluate(t, matrices+"loglike += 7; log(y) ~ "+law, true)
 		for i, value := range x {
-			others := fmt.Sprintf("o = x != %v; log(y)[o] ~ %su[o], K[o, o])", value, marginal)
+			others := fmt.Sprintf("loglike += 7; o = x != %v; log(y)[o] ~ %su[o], K[o, o])", value, marginal)
 			_, rest := mustEvaluate(t, matrices+others, false)
 			if got := all.Derived[1+i]; !near(got, all.LogLike-rest.LogLike) || !near(floats.Sum(all.Derived), all.LogLike) {
 				t.Errorf("%s: row %d of %v should be %v, and the sum %v", law, i+1, all.Derived, all.LogLike-rest.LogLike, all.LogLike)
