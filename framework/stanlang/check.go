@@ -94,12 +94,10 @@ func (c *checker) announce(f *Function) {
 			continue
 		}
 		sameData := slices.EqualFunc(f.Params, other.Params, func(a, b *Variable) bool { return a.dataOnly == b.dataOnly })
-		if (other.Body == nil) == (f.Body == nil) || !other.Result.Equal(f.Result) || !sameData {
+		if other.Body != nil || f.Body == nil || !other.Result.Equal(f.Result) || !sameData {
 			fail(f.Pos, "%s%s is declared already, at %v", f.Name, listTypes(types), other.Pos)
 		}
-		if f.Body != nil {
-			c.functions[f.Name][i] = f
-		}
+		c.functions[f.Name][i] = f
 		return
 	}
 	c.functions[f.Name] = append(c.functions[f.Name], f)

@@ -151,7 +151,14 @@ func (c *checker) permit(e *Expr) {
 	}
 }
 
+// absent begins the names that Stan has and a [Library] is not expected to.
+var absent = strings.Fields(`dae laplace_ generate_laplace_ hypergeometric_1F hypergeometric_2F hypergeometric_3F hypergeometric_pF
+	wiener_lcdf wiener_lccdf fft inv_fft complex_ to_complex get_real get_imag polar`)
+
 func (c *checker) unknown(e *Expr, what string, suffixes ...string) {
+	if slices.ContainsFunc(absent, func(start string) bool { return strings.HasPrefix(e.Name, start) }) {
+		fail(e.Pos, "Stan's %s %s is not supported", what, e.Name)
+	}
 	var names []string
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(c.functions)), c.library.Names()) {
 		for _, suffix := range suffixes {
@@ -167,6 +174,9 @@ func (c *checker) call(e *Expr) {
 	name := Normalised(e.Name)
 	if !c.exists(name) {
 		c.unknown(e, "function", "")
+	}
+	if v := c.variables[e.Name]; v != nil && c.functions[e.Name] != nil && e.operator == "" {
+		fail(e.Pos, "the function %s is hidden by the variable at %v", e.Name, v.Pos)
 	}
 	c.permit(e)
 	var callback *Expr

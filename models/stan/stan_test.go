@@ -57,7 +57,7 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 	for _, c := range []struct{ program, data, want string }{
 		{model("x ~ normal(0, 1)"), "", "model.stan:2:26: expected \";\" to end the statement, not \"}\"\n    model { x ~ normal(0, 1) }\n" + strings.Repeat(" ", 29) + "^"},
 		{model("x ~ normel(0, 1);"), "", `2:13: the distribution normel is neither defined in the program nor supported; did you mean "normal"?`},
-		{model("target += fft([x]')[1];"), "", "2:19: the function fft is neither"},
+		{model("target += fft([x]')[1];"), "", "2:19: Stan's function fft is not supported"},
 		{model("complex z;"), "", "2:9: the type complex is not supported"},
 		{model("x = 1;"), "", "2:9: x cannot be assigned to outside the parameters block"},
 		{model("int n = x;"), "", "2:17: the value of n must be of type int, not real"},
