@@ -79,23 +79,12 @@ func (p *Set) Find() (err error) {
 		if data != nil {
 			data.FirstEdition = p.Edition == 1
 		}
-		options := seeded(p.Entry.Info, p.options, p.Seed)
-		return p.setUpModel(framework.ModelSetup{Options: options, Data: data, Dir: c.Dir, Seed: p.Seed, Pointwise: c.Output.Pointwise})
+		return p.setUpModel(framework.ModelSetup{Options: p.options, Data: data, Dir: c.Dir, Seed: p.Seed, Pointwise: c.Output.Pointwise})
 	})
 	if err == nil && c.PriorOnly {
 		err = p.samplePrior(0)
 	}
 	return err
-}
-
-// seeded gives a Stan program the run's seed, unless it has its own. As an option it also reaches one in a plugin.
-func seeded(model framework.Info, options framework.Options, seed uint64) framework.Options {
-	if model.Name != "stan" || !slices.ContainsFunc(model.Options, func(o framework.Option) bool { return o.Name == "seed" }) {
-		return options
-	}
-	all := framework.Options{"seed": int64(seed)}
-	maps.Copy(all, options)
-	return all
 }
 
 // setUpModel compiles the priors. If rows may be dropped it also builds the model, which shows the columns that are used.

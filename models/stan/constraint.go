@@ -45,8 +45,13 @@ func (p *program) validation(name string, s *stanlang.Sized) func(*machine, valu
 	return func(m *machine, v value) {
 		lower, upper := limits(m, v.Dims)
 		m.Site = site
-		for i := 0; i < len(v.Data) && (s.Lower != nil || s.Upper != nil); i++ {
+		bounded := len(v.Data) > 0 && (s.Lower != nil || s.Upper != nil)
+		doubted := bounded && (m.mayBeUndefined(v.x(), lookBack) || m.mayBeUndefined(v.Data[len(v.Data)-1], lookBack))
+		for i := 0; bounded && i < len(v.Data); i++ {
 			x, low, high := v.Data[i], lower.Data[i%len(lower.Data)], upper.Data[i%len(upper.Data)]
+			if doubted { // the graph would take a root, say, to be at least 0 without looking
+				m.holds(m.Apply(opCheckEqual, x, x))
+			}
 			if s.Lower != nil && !m.holds(m.Apply(opCheckAtMost, low, x)) {
 				m.rejectf("%s is %v, but must be at least %v", framework.Variable{Name: name, Shape: v.Dims}.Label(i), x, low)
 			}

@@ -103,7 +103,7 @@ func (m *machine) pick(data []float64, dims []int, offset int, indices []float64
 		m.Site = sites[0]
 		x = m.where(m.Apply(opEqual, index, float64(i+1)), next, x)
 	}
-	m.holds(m.mul(m.Apply(opCheckAtMost, 1, index), m.Apply(opCheckAtMost, index, float64(size))))
+	m.holds(m.inside(index, 1, float64(size)))
 	return x
 }
 

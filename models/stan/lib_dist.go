@@ -65,6 +65,9 @@ func (m *machine) checkArguments(d *distribution, args []float64, wary bool) {
 	for i, x := range args {
 		m.checkArgument(d, i, x, wary)
 	}
+	if d.Family == dist.Uniform && (wary || !slices.ContainsFunc(args, trace.Unknown)) && !m.holds(m.Apply(opCheckLess, args[0], args[1])) {
+		m.rejectf("the lower bound of uniform, %v, is not below its upper bound, %v", args[0], args[1])
+	}
 }
 
 func (m *machine) checkArgument(d *distribution, i int, x float64, wary bool) {
@@ -96,22 +99,25 @@ func (m *machine) logDensity(d *distribution, x []float64, wary bool) float64 {
 	return y
 }
 
-// Stan rejects a negative outcome of these distributions, where others just have no density. For the
-// second list, only the tails do.
+// Stan rejects an outcome outside the support of these densities and tails, where others just give a probability of 0.
 const (
-	neverNegative      = " exponential lognormal gamma chi_square frechet rayleigh loglogistic beta beta_proportion "
-	neverNegativeTails = neverNegative + "inv_gamma inv_chi_square scaled_inv_chi_square weibull pareto pareto_type_2 "
+	alwaysChecked    = " exponential lognormal gamma chi_square frechet rayleigh loglogistic beta beta_proportion "
+	checkedTails     = alwaysChecked + "inv_gamma inv_chi_square scaled_inv_chi_square weibull pareto pareto_type_2 "
+	checkedDensities = alwaysChecked + "bernoulli bernoulli_logit binomial binomial_logit poisson poisson_log " +
+		"neg_binomial neg_binomial_2 neg_binomial_2_log beta_neg_binomial "
 )
 
-// outcomeCheck returns the check of an outcome, which does nothing unless the name is in the list.
-func outcomeCheck(name, list string) func(m *machine, x float64) {
+// outcomeCheck returns the check of an outcome, given the arguments after it. It does nothing unless the name is in the list.
+func outcomeCheck(name, list string) func(m *machine, x []float64) {
 	if !strings.Contains(list, " "+name+" ") {
-		return func(*machine, float64) {}
+		return func(*machine, []float64) {}
 	}
-	proportion := strings.HasPrefix(name, "beta")
-	return func(m *machine, x float64) {
-		if !m.holds(m.Apply(opCheckAtMost, 0, x)) || proportion && !m.holds(m.Apply(opCheckAtMost, x, 1)) {
-			m.rejectf("%v is outside the support of %s", x, name)
+	trials := strings.HasPrefix(name, "binomial")
+	toOne := strings.HasPrefix(name, "bernoulli") || name == "beta" || name == "beta_proportion"
+	return func(m *machine, x []float64) {
+		if !m.holds(m.Apply(opCheckAtMost, 0, x[0])) || toOne && !m.holds(m.Apply(opCheckAtMost, x[0], 1)) ||
+			trials && !m.holds(m.Apply(opCheckAtMost, x[0], x[1])) {
+			m.rejectf("%v is outside the support of %s", x[0], name)
 		}
 	}
 }
@@ -179,21 +185,21 @@ func (l library) addUnivariate(name string, d *distribution, fixed ...float64) {
 		}
 		return append(append(m.alloc(len(x) + len(fixed))[:0], x...), fixed...)
 	}
-	checkOutcome, checkLimit := outcomeCheck(name, neverNegative), outcomeCheck(name, neverNegativeTails)
+	checkOutcome, checkLimit := outcomeCheck(name, checkedDensities), outcomeCheck(name, checkedTails)
 	l.addSummed(name+densitySuffix(d.Family), params, func(m *machine, x []float64, wary bool) float64 {
 		if wary || !trace.Unknown(x[0]) {
-			checkOutcome(m, x[0])
+			checkOutcome(m, x)
 		}
 		return m.logDensity(d, complete(m, x), wary)
 	})
 	if d.CanTruncate() {
 		below := func(m *machine, x []float64) float64 {
-			checkLimit(m, x[0])
+			checkLimit(m, x)
 			return m.logMass(d, math.Inf(-1), x[0], complete(m, x[1:]))
 		}
 		l.addSummed(name+"_lcdf", params, func(m *machine, x []float64, _ bool) float64 { return below(m, x) })
 		l.addSummed(name+"_lccdf", params, func(m *machine, x []float64, _ bool) float64 {
-			checkLimit(m, x[0])
+			checkLimit(m, x)
 			return m.logMass(d, m.add(x[0], truth(d.Kind == framework.Integer)), math.Inf(1), complete(m, x[1:]))
 		})
 		l.addNumber(name+"_cdf", strings.Join(params, ", ")+" -> real", func(m *machine, a []value) float64 {
@@ -246,13 +252,16 @@ func (l library) addRegressions() {
 		plain := func(m *machine, a []value) []value {
 			return slices.Replace(slices.Clone(a), at, at+3, m.predictor(a[at], a[at+1], a[at+2]))
 		}
-		run := func(m *machine, a []value) value {
-			return m.summed(func(m *machine, x []float64) float64 { return m.logDensity(d, x, false) }, plain(m, a)...)
+		compile := func(p *program, e *stanlang.Expr) func(*machine, []value) value {
+			term, wary := l[family+densitySuffix(d.Family)][0].term, !p.added[e]
+			return func(m *machine, a []value) value {
+				return m.summed(func(m *machine, x []float64) float64 { return term(m, x, wary) }, plain(m, a)...)
+			}
 		}
 		cases := func(m *machine, a []value, visit func([]value)) {
 			m.eachCase(make([]trace.Role, len(a)-2), plain(m, a), visit)
 		}
-		l.define(name, signature+" -> real", builtin{run: run, cases: cases, linear: at})
+		l.define(name, signature+" -> real", builtin{compile: compile, cases: cases, linear: at})
 	}
 	l.add("bernoulli_logit_glm_rng", "matrix|row, vector, vector -> int[]", func(m *machine, a []value) value {
 		return m.mapped(m.predictor(a[0], a[1], a[2]), func(x float64) float64 { return m.draw(dist.BernoulliLogit, nil, []float64{x}).x() })
@@ -287,7 +296,7 @@ func (p *program) tilde(s *stanlang.Tilde) statementCode {
 			}
 			inside := 1.0
 			if !m.sureWithin(x[0], low, high) {
-				inside = m.mul(m.Apply(opCheckAtMost, low, x[0]), m.Apply(opCheckAtMost, x[0], high))
+				inside = m.inside(x[0], low, high)
 			}
 			m.increment(&m.target, m.sub(m.where(inside, 0, math.Inf(-1)), mass))
 			return 0

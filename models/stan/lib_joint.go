@@ -7,6 +7,7 @@ import (
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/dist"
 	"temper.example/temper/framework/autodiff/trace"
+	"temper.example/temper/framework/stanlang"
 )
 
 // joint lists Stan's distributions that take vectors or matrices, named as in [univariate]. With each go
@@ -159,6 +160,14 @@ func (m *machine) correlationDraw(d *distribution, args []value) value {
 	return m.draw(d.Family, nil, args[1].Data, size, size)
 }
 
+// madeWary returns d with a density that is undefined for invalid arguments, and so rejects the point even in a mixture.
+func (d *distribution) madeWary() *distribution {
+	wary, op := *d, *d.density
+	op.Build = func(a []ad.Value) ad.Value { return d.density.Build(a).Add(d.Undefined(a[1:]...)) }
+	wary.density, densities[&op] = &op, d
+	return &wary
+}
+
 func (l library) addJointDistributions() {
 	for _, j := range joint {
 		names := strings.Split(j.name, ":")
@@ -177,8 +186,14 @@ func (l library) addJointDistributions() {
 		case family == dist.LKJ || family == dist.LKJCholesky:
 			draw = (*machine).correlationDraw
 		}
-		run := func(m *machine, a []value) value { return density(m, d, a...) }
-		l.define(names[0]+densitySuffix(family), params+" -> real", builtin{run: run, cases: cases})
+		wary := d.madeWary()
+		compile := func(p *program, e *stanlang.Expr) func(*machine, []value) value {
+			if p.added[e] {
+				return func(m *machine, a []value) value { return density(m, d, a...) }
+			}
+			return func(m *machine, a []value) value { return density(m, wary, a...) }
+		}
+		l.define(names[0]+densitySuffix(family), params+" -> real", builtin{compile: compile, cases: cases})
 		if j.draws != "" {
 			l.add(names[0]+"_rng", j.draws, func(m *machine, a []value) value { return draw(m, d, a) })
 		}

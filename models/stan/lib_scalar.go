@@ -41,6 +41,7 @@ func normalQuantile(p float64) float64 {
 var (
 	opEqual, opLess, opAtMost = trace.Equal, trace.Less, trace.AtMost
 	opCheckLess               = opLess.Seamless()
+	opCheckEqual              = opEqual.Seamless()
 	opCheckAtMost             = opAtMost.Seamless()
 
 	opAbs      = trace.Unary(ad.Abs, math.Abs)
@@ -118,10 +119,11 @@ var unaries = map[string]func(m *machine, x float64) float64{
 }
 
 var (
-	opLog2  = trace.Unary(func(v ad.Value) ad.Value { return ad.Log(v).Scale(math.Log2E) }, math.Log2)
-	opLog10 = trace.Unary(func(v ad.Value) ad.Value { return ad.Log(v).Scale(math.Log10E) }, log10)
-	opAtan2 = trace.Binary(ad.Atan2, math.Atan2)
-	opMod   = trace.Binary(func(a, b ad.Value) ad.Value { return a.Sub(b.Mul(opTrunc.Build([]ad.Value{a.Div(b)}))) }, math.Mod)
+	opLog2      = trace.Unary(func(v ad.Value) ad.Value { return ad.Log(v).Scale(math.Log2E) }, math.Log2)
+	opLog10     = trace.Unary(func(v ad.Value) ad.Value { return ad.Log(v).Scale(math.Log10E) }, log10)
+	opLogRising = trace.Binary(ad.LogRising, nil)
+	opAtan2     = trace.Binary(ad.Atan2, math.Atan2)
+	opMod       = trace.Binary(func(a, b ad.Value) ad.Value { return a.Sub(b.Mul(opTrunc.Build([]ad.Value{a.Div(b)}))) }, math.Mod)
 )
 
 // log10 is exact at powers of ten, where programs round it.
@@ -200,7 +202,8 @@ var binaries = map[string]func(m *machine, a, b float64) float64{
 var withInts = map[string]string{"ldexp": "T, I", "lmgamma": "I, T", "binary_log_loss": "I, T"}
 
 func (m *machine) logBeta(a, b float64) float64 {
-	return m.sub(m.add(m.Apply(opLgamma, a), m.Apply(opLgamma, b)), m.Apply(opLgamma, m.add(a, b)))
+	least := m.Apply(opMin, a, b) // so that the terms which cancel are taken together
+	return m.sub(m.Apply(opLgamma, least), m.Apply(opLogRising, m.Apply(opMax, a, b), least))
 }
 
 var constants = map[string]float64{

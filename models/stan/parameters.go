@@ -59,8 +59,7 @@ func (p *posterior) declare(m *machine, model *ad.Model) {
 		v.set(m, own.simplified(m, x))
 		m.inputs[math.Float64bits(x[0])] = &input{param, v.get(m).Data}
 		for i := 0; moves && i < len(x); i++ { // for callers that do not know of moving bounds
-			inside := m.mul(m.Apply(opCheckAtMost, lower.cycle(i), x[i]), m.Apply(opCheckAtMost, x[i], upper.cycle(i)))
-			m.increment(&m.jacobian, m.where(inside, 0, math.Inf(-1)))
+			m.increment(&m.jacobian, m.where(m.inside(x[i], lower.cycle(i), upper.cycle(i)), 0, math.Inf(-1)))
 		}
 		p.parameters, p.spec.Params, at = append(p.parameters, own), append(p.spec.Params, param), at+len(x)
 	}

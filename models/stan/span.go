@@ -9,6 +9,9 @@ import (
 	"temper.example/temper/framework/autodiff/trace"
 )
 
+// lookBack is the steps that are followed back from a recorded number.
+const lookBack = 4
+
 // input is a parameter with the unknowns that stand for it.
 type input struct {
 	framework.Param
@@ -34,14 +37,30 @@ func (m *machine) sureIn(domain dist.Domain, x float64) bool {
 	return m.sureWithin(x, 0, math.Inf(1))
 }
 
+// inside is 1 where a number lies between two others, as a check that is no jump of the density.
+func (m *machine) inside(x, lower, upper float64) float64 {
+	return m.mul(m.Apply(opCheckAtMost, lower, x), m.Apply(opCheckAtMost, x, upper))
+}
+
 // sureWithin reports whether a number lies between two others wherever the parameters are.
 func (m *machine) sureWithin(x, lower, upper float64) bool {
 	if unbounded(lower, upper) {
 		return true
 	}
-	const depth = 4
-	least, most := m.span(x, depth)
+	least, most := m.span(x, lookBack)
 	return lower <= least && most <= upper
+}
+
+// mayBeUndefined looks some steps back for a function that a recorded number may have left the domain of.
+func (m *machine) mayBeUndefined(x float64, depth int) bool {
+	if depth == 0 || !trace.Unknown(x) || !m.records() {
+		return false
+	}
+	op, args := m.Origin(x)
+	if (op == trace.Sqrt || op == trace.Log || op == opPow) && !m.sureWithin(args[0].Data[0], 0, math.Inf(1)) {
+		return true
+	}
+	return slices.ContainsFunc(args, func(a trace.Array) bool { return m.mayBeUndefined(a.Data[0], depth-1) })
 }
 
 // span bounds a number, by looking some steps back at how it was recorded.

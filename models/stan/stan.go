@@ -43,6 +43,9 @@ func compileEntry(o options, setup framework.ModelSetup) (func() framework.Model
 	case !filepath.IsAbs(o.Stan):
 		o.Stan = filepath.Join(setup.Dir, o.Stan)
 	}
+	if setup.Options["seed"] == nil {
+		o.Seed = int(setup.Seed)
+	}
 	p, err := load(o, setup.Data)
 	if err != nil {
 		return nil, framework.Invalid("stan", "%v", err)

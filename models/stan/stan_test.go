@@ -126,6 +126,20 @@ model {
 	}
 }
 
+func TestInvalidValuesRejectWhereTheTargetWouldHideThem(t *testing.T) {
+	mixed := func(density string) string { return "model { target += log_sum_exp(0, " + density + "); }" }
+	for _, program := range []string{
+		"transformed parameters { real<lower=0> s = 2 * sqrt(x); }", "transformed parameters { real z = inv_Phi(x); }",
+		mixed("dirichlet_lpdf([0.5, 0.5]' | [1, x]')"), mixed("categorical_lpmf(1 | [0.5, abs(x)]')"),
+		mixed("ordered_logistic_lpmf(1 | 0, [0, x]')"), mixed("uniform_lpdf(1 | 0, x)"), mixed("binomial_lpmf(1 | x > 0, 0.5)"),
+	} {
+		m := mustLoad(t, oneParameter+program, "")
+		if valid, invalid := evaluate(t, m, 0.5).LogLike, evaluate(t, m, -0.25).LogLike; valid-valid != 0 || !math.IsNaN(invalid) {
+			t.Errorf("%s gave %v, and where it is not valid %v", program, valid, invalid)
+		}
+	}
+}
+
 func TestFatalErrorStopsTheRun(t *testing.T) {
 	m := mustLoad(t, oneParameter+`model { if (x > 1) fatal_error("at ", x); if (x < -1) reject("low"); }`, "")
 	if got := evaluate(t, m, -2).LogLike; !math.IsNaN(got) {
@@ -170,9 +184,9 @@ model { u ~ std_normal(); y ~ exponential(s); }`, `{"y": [1, 2]}`)
 }
 
 func TestLoopThatEndsWithAParameter(t *testing.T) {
-	m := mustLoad(t, oneParameter+`transformed parameters { real y = x; for (i in 1:9) { if (y > 3) break; y *= 2; } }
+	m := mustLoad(t, oneParameter+`transformed parameters { real y = x; for (i in 1:9) { if (y > 3) break; y *= 2; } row_vector[2] v = [x, y]; }
 model { int n = 2; for (i in 1:n) { n = 3; target += -y; } }`, "")
-	if p := evaluate(t, m, 0.5); m.traced || p.LogLike != -12 || p.LikeGradient[0] != -24 || p.Derived[0] != 4 {
+	if p := evaluate(t, m, 0.5); m.traced || p.LogLike != -12 || p.LikeGradient[0] != -24 || !slices.Equal(p.Derived, []float64{4, 0.5, 4}) {
 		t.Errorf("traced is %v, and the point %+v", m.traced, p)
 	}
 }

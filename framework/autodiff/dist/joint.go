@@ -16,6 +16,8 @@ type vectorRules struct {
 	accepts func(g *ad.Graph, f *Family, args []ad.Value) bool
 	shape   func(args []ad.Value) []int
 	classes func(args []ad.Value) int // of a family that is not joint
+	// valid, if set, is -Inf where the entries of the last argument do not suit each other, and else 0.
+	valid func(last ad.Value) ad.Value
 	// mean and draw give one outcome, from its own part of each argument.
 	mean func(out []float64, a [][]float64)
 	draw func(rng *framework.Stream, out []float64, a [][]float64)
@@ -106,14 +108,9 @@ func categoricalLogit(x ad.Value, a []ad.Value) ad.Value {
 }
 
 func categorical(name, help string, arg Arg, probabilities func(ad.Value) ad.Value, logDensity formula) *Family {
-	constraint := ""
-	if arg.Domain == Probability {
-		constraint = "the probabilities must sum to 1"
-	}
-	return &Family{
+	f := &Family{
 		Name: name, Help: help, Args: []Arg{arg}, Kind: framework.Integer, logDensity: logDensity,
-		Constraint: constraint,
-		natural:    func(a []ad.Value) []ad.Value { return []ad.Value{probabilities(a[0])} },
+		natural: func(a []ad.Value) []ad.Value { return []ad.Value{probabilities(a[0])} },
 		vectors: &vectorRules{
 			ranks:   []int{1},
 			classes: func(a []ad.Value) int { return columns(a[0]) },
@@ -134,6 +131,10 @@ func categorical(name, help string, arg Arg, probabilities func(ad.Value) ad.Val
 			},
 		},
 	}
+	if arg.Domain == Probability {
+		f.Constraint, f.vectors.valid = "the probabilities must sum to 1", sumsToOne
+	}
+	return f
 }
 
 // chosen returns entry x, from 1, of the vector v, or of each row of the matrix v.

@@ -16,7 +16,7 @@ var Multinomial = func() *Family {
 			}
 			return logArrangements(x).Add(rowSums(timesLog(x, a[1]))).Add(sumsToOne(a[1]))
 		})
-	f.Constraint = "the probabilities must sum to 1"
+	f.Constraint, f.vectors.valid = "the probabilities must sum to 1", sumsToOne
 	f.carefulDensity = func(x ad.Value, a []ad.Value) ad.Value { return carefulMultinomial(x, a[1]).Add(sumsToOne(a[1])) }
 	return f
 }()

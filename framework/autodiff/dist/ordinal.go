@@ -44,14 +44,11 @@ func ordinal(name, help string, noise *standard, cdf func(float64) float64,
 		Name: name, Help: help, Args: []Arg{{"eta", Real}, {"cutpoints", Real}}, Kind: framework.Integer,
 		Constraint: "the cutpoints must increase",
 		logDensity: func(x ad.Value, a []ad.Value) ad.Value {
-			g, cuts := x.Graph(), a[1]
-			rows := cuts.Size() / columns(cuts)
-			far, shape := g.Const(farCut).Broadcast(rows), []int{columns(cuts) + 1, rows}[:len(cuts.Shape())]
-			lower, upper := ad.Concat(far.Neg(), cuts.T()).Reshape(shape...).T(), ad.Concat(cuts.T(), far).Reshape(shape...).T()
-			return logMass(x, a[0], lower, upper).Add(rowSums(require(lower.Less(upper))))
+			lower, upper := classEnds(a[1])
+			return logMass(x, a[0], lower, upper).Add(increasing(a[1]))
 		},
 		vectors: &vectorRules{
-			ranks: []int{0, 1},
+			ranks: []int{0, 1}, valid: increasing,
 			accepts: func(g *ad.Graph, f *Family, a []ad.Value) bool {
 				cuts := a[1].Shape()
 				fits := len(cuts) == 1 || len(cuts) == 2 && (a[0].Shape() == nil || slices.Equal(a[0].Shape(), cuts[:1]))
@@ -80,6 +77,18 @@ func ordinal(name, help string, noise *standard, cdf func(float64) float64,
 			},
 		},
 	}
+}
+
+func classEnds(cuts ad.Value) (lower, upper ad.Value) {
+	rows := cuts.Size() / columns(cuts)
+	far, shape := cuts.Graph().Const(farCut).Broadcast(rows), []int{columns(cuts) + 1, rows}[:len(cuts.Shape())]
+	return ad.Concat(far.Neg(), cuts.T()).Reshape(shape...).T(), ad.Concat(cuts.T(), far).Reshape(shape...).T()
+}
+
+// increasing is 0 for each row of cutpoints that is, and -Inf for the others.
+func increasing(cuts ad.Value) ad.Value {
+	lower, upper := classEnds(cuts)
+	return rowSums(require(lower.Less(upper)))
 }
 
 // firstClass is 1, or NaN if the cutpoints are out of order.
