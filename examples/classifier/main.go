@@ -1,4 +1,4 @@
-// A Bayesian neural network classifier, sampled from the Go library by HMC and by NUTS.
+// A Bayesian neural network classifier, sampled from the Go library by default, by HMC and by NUTS.
 //
 // Hidden units can swap places, so chains need not agree about weights. They are judged by their
 // predictions for new points, whose true probabilities are known.
@@ -19,9 +19,13 @@ import (
 	"temper.example/temper/samplers"
 )
 
-var moves = []framework.Move{
-	{Proposal: proposals.Hamiltonian},
-	{Proposal: proposals.NUTS},
+var methods = []struct {
+	name  string
+	moves []framework.Move
+}{
+	{"default", nil},
+	{"hamiltonian", []framework.Move{{Proposal: proposals.Hamiltonian}}},
+	{"nuts", []framework.Move{{Proposal: proposals.NUTS}}},
 }
 
 // job is the size of a fit.
@@ -38,24 +42,24 @@ func main() {
 	j := job{rows: 400, hidden: 10, chains: 4, warmup: 400, draws: 500}
 	points, truth := simulate(2, 500)
 	fmt.Println("proposal     from the truth  between chains  gradients  divergences")
-	for _, move := range moves {
-		r, err := j.fit(move, points)
+	for _, method := range methods {
+		r, err := j.fit(method.moves, points)
 		if err != nil {
 			log.Fatal(err)
 		}
-		fmt.Printf("%-12s %14.4f %15.4f %10d %12d\n", move.Proposal.Name, distance(r.pooled, truth), r.disagreement(), r.gradients, r.divergences)
+		fmt.Printf("%-12s %14.4f %15.4f %10d %12d\n", method.name, distance(r.pooled, truth), r.disagreement(), r.gradients, r.divergences)
 	}
 }
 
-// fit samples the network with one proposal, and predicts the classes of the points.
-func (j job) fit(move framework.Move, points *framework.Data) (*result, error) {
+// fit samples the network with some moves, and predicts the classes of the points.
+func (j job) fit(moves []framework.Move, points *framework.Data) (*result, error) {
 	data, _ := simulate(1, j.rows)
 	model := framework.ModelSetup{Data: data, Options: framework.Options{
 		"task": "classification", "inputs": []string{"x", "y"}, "output": "class", "hidden": []int{j.hidden}, "prior_sd": 2,
 	}}
 	sampler, err := samplers.Independent.New(framework.SamplerSetup{
 		Model: func(int) (framework.Model, error) { return network.Entry.New(model) },
-		Moves: []framework.Move{move},
+		Moves: moves,
 		Seed:  1, Chains: j.chains, Warmup: j.warmup, Workers: runtime.GOMAXPROCS(0),
 	})
 	if err != nil {

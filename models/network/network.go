@@ -4,6 +4,7 @@ package network
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
@@ -13,6 +14,8 @@ import (
 const (
 	classification = "classification"
 	maxLayers      = 100
+	// mostFitted predictions are stored with each draw, for the verdict to judge.
+	mostFitted = 20
 )
 
 type options struct {
@@ -117,6 +120,18 @@ func (n *network) noise(g *ad.Graph, params []ad.Value) ad.Value {
 	return g.Const(1 / math.Sqrt(*n.Precision))
 }
 
+// spreadEntries picks entries evenly from all of v.
+func spreadEntries(v ad.Value) ad.Value {
+	positions := make([]int, min(v.Size(), mostFitted))
+	for i := range positions {
+		positions[i] = i * v.Size() / len(positions)
+	}
+	return v.Reshape(v.Size()).Gather(positions)
+}
+
+const unidentifiedNote = "Hidden units can swap places, so the verdict leaves out the weights, and their estimates mean nothing. " +
+	"It judges `fitted`, the predictions for some rows of the data"
+
 // instance is one worker's model.
 type instance struct {
 	framework.Model
@@ -153,6 +168,13 @@ func compile(o options, setup framework.ModelSetup) (func() framework.Model, err
 	if setup.Pointwise {
 		m.KeepPointwise("observed", terms)
 	}
+	// A stored run goes on with the values that it began with.
+	judgedByFit := len(o.Hidden) > 0 && !setup.Data.FirstEdition
+	if judgedByFit && o.Task == classification {
+		m.Keep("fitted", ad.Exp(spreadEntries(terms)))
+	} else if judgedByFit {
+		m.Keep("fitted", spreadEntries(outputs))
+	}
 	abilities := framework.Abilities{Predictor: n, Observer: n}
 	if len(setup.Params) == 0 {
 		p := newPrior(n)
@@ -167,6 +189,10 @@ func compile(o options, setup framework.ModelSetup) (func() framework.Model, err
 		own := &instance{Model: compiled.New(), abilities: abilities}
 		own.spec, own.abilities.Explainer = own.Model.Spec(), framework.AbilitiesOf(own.Model).Explainer
 		own.spec.Observed = []framework.Observed{n.observed}
+		if judgedByFit {
+			own.spec.Unidentified = n.params[:2*len(n.widths[1:])].Names()
+			own.spec.Warnings = append(slices.Clip(own.spec.Warnings), unidentifiedNote)
+		}
 		own.abilities.Simulator = &simulator{network: n, inputs: x}
 		return own
 	}, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -131,6 +132,27 @@ func TestStandardisingMakesUnitsIrrelevant(t *testing.T) {
 	}
 	if _, after := build(t, data, nil); math.Abs(after.LogLike+rows*math.Log(1000)-before.LogLike) > 1e-8 {
 		t.Errorf("the log likelihood went from %v to %v", before.LogLike, after.LogLike)
+	}
+}
+
+func TestFittedValuesStandInForTheWeights(t *testing.T) {
+	data := simulate(40, 2)
+	model, p := build(t, data, framework.Options{"hidden": 3, "standardise": false})
+	p.WantDerived = true
+	if err := model.Evaluate(p); err != nil {
+		t.Fatal(err)
+	}
+	if names := model.Spec().Unidentified; !slices.Equal(names, []string{"w1", "b1", "w2", "b2"}) || len(p.Derived) != 20 {
+		t.Fatalf("%v are unidentified, and %d values are fitted", names, len(p.Derived))
+	}
+	outputs := reference(data, p.X, 3, 1)
+	for i, fitted := range p.Derived {
+		if !(math.Abs(fitted-outputs.At(2*i, 0)) < 1e-12) {
+			t.Errorf("fitted[%d] is %v, and row %d predicts %v", i+1, fitted, 2*i+1, outputs.At(2*i, 0))
+		}
+	}
+	if linear, _ := build(t, data, framework.Options{"hidden": []int{}}); linear.Spec().Unidentified != nil {
+		t.Error("a linear model's weights should be judged")
 	}
 }
 
