@@ -54,9 +54,6 @@ func (t *Warmup) Add(step int, parts ...[]float64) {
 	}
 }
 
-// DropOldest forgets the first n points.
-func (t *Warmup) DropOldest(n int) { t.forgetBefore(t.first + n*t.stride) }
-
 // Release frees the memory, once no more points will come.
 func (t *Warmup) Release() { t.points = nil }
 

@@ -2,7 +2,6 @@ package hmc
 
 import (
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -22,7 +21,7 @@ import (
 // diagonal where correlations are weak or the fit is noise.
 type lowRankAdapter struct {
 	coordinates []framework.Coordinate
-	history     history.Warmup // each point is a position, its gradient and its log density
+	history     history.Warmup // each point is a position, its gradient and, as in stored runs, its log density
 	draws       int
 	nextFit     int
 	// leapfrogs and steps since the last fit, which say how much work a better metric could save.
@@ -54,7 +53,6 @@ func (l *lowRankAdapter) observe(m *metric, s *framework.Step, x, gradient []flo
 		l.draws++
 	}
 	if (l.draws >= l.nextFit || last) && l.history.Len() >= fewestForFit {
-		l.dropTransient()
 		fitted = l.fitDiagonal(m)
 		l.fit(m, fitted, s.Rand, l.affordableRank(m, last))
 		l.nextFit, l.leapfrogs, l.steps = grow(l.draws), 0, 0
@@ -63,18 +61,6 @@ func (l *lowRankAdapter) observe(m *metric, s *framework.Step, x, gradient []flo
 		l.history.Release()
 	}
 	return fitted
-}
-
-// dropTransient drops the points from before the log density first reached its recent level.
-func (l *lowRankAdapter) dropTransient() {
-	count := l.history.Len()
-	levels := make([]float64, count)
-	for k := range levels {
-		levels[k] = l.history.At(k)[2*len(l.coordinates)]
-	}
-	recent := slices.Sorted(slices.Values(levels[count/2:]))
-	arrival := slices.IndexFunc(levels, func(level float64) bool { return level >= recent[len(recent)/4] })
-	l.history.DropOldest(min(arrival, count/2, count-fewestForFit))
 }
 
 // affordableRank is the size of subspace whose fit costs a small share of the leapfrog steps that it

@@ -54,7 +54,7 @@ func (n *nuts) Step(s *framework.Step) error {
 	}
 	n.probe.set(&n.origin)
 	n.shift, n.oldWeight, n.minDepth = 0, 1, n.drawMinDepth(s.Rand)
-	for turned := false; !turned; {
+	for turned := false; !turned && !n.deepEnoughToLearn(s); {
 		if s.Outcome.Depth == n.maxDepth {
 			s.Outcome.Saturated = true
 			break
@@ -83,6 +83,12 @@ func (n *nuts) Step(s *framework.Step) error {
 		near.phasePoint.set(last)
 	}
 	return n.finish(s, stepSize, n.leapfrogs)
+}
+
+// deepEnoughToLearn ends the first trees of a warm-up early. Under a metric that has yet to find the correlations
+// they would run to the limit, and the gradients of a short tree reveal those just as well.
+func (n *nuts) deepEnoughToLearn(s *framework.Step) bool {
+	return n.adapter != nil && s.Adapting() && s.Outcome.Depth >= firstDepth+depthsInWarmup*s.Index/s.Warmup
 }
 
 // drawMinDepth makes trajectories long enough for the slowest coordinate. Where the metric cannot
