@@ -127,15 +127,26 @@ func (s *stream) sift(w *streamingWorker, b block) {
 		s.angles.add(b.x)
 	}
 	if b.part == 0 && b.from == 0 {
-		// Most sums end within six autocorrelation lengths. A wrong guess costs only time.
-		w.load(d, 1)
-		tau := w.autocorrelationTime()
-		for s.width = 1; !(float64(4*s.width) > tau) && 2*s.width*fewestBatches <= w.series*w.length && s.width < widestBatch; {
-			s.width *= 2
+		s.plan(w, d)
+	}
+}
+
+// plan chooses the batches and the lags from a first block. Most sums end within six autocorrelation
+// lengths, and a wrong guess costs only time.
+func (s *stream) plan(w *streamingWorker, x []float64) {
+	w.load(x, 1)
+	tau := w.autocorrelationTime()
+	for s.width = 1; 2*s.width <= min(len(x)/lagTile, widestBatch); s.width *= 2 {
+		wider := 2 * s.width
+		ample := float64(2*wider) <= tau && wider*fewestBatches <= w.series*w.length
+		if !ample && !(w.at(wider) > alikeInBatch*w.at(0)) {
+			break
 		}
-		if reach := 6*tau/float64(s.width) + lagTile/2; reach <= mostReach {
-			s.reach = int(math.Ceil(reach/lagTile)) * lagTile
-		}
+	}
+	if reach := 6*tau/float64(s.width) + lagTile/2; reach <= mostReach {
+		s.reach = int(math.Ceil(reach/lagTile)) * lagTile
+	} else if s.width > 1 {
+		s.reach = mostReach
 	}
 }
 
