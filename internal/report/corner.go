@@ -17,14 +17,20 @@ import (
 
 const (
 	pageCorner                  = 8 // values, unless the user names them
+	fewestChief                 = 4 // scalars, and values that the verdict names, to make a corner plot by themselves
 	specksInPanel, specksInPage = 400, 30_000
 )
 
-// cornerQuantities are those that the corner plot has room for.
+// cornerQuantities are those that the corner plot has room for. Of many, it prefers the scalars.
 func (r *Report) cornerQuantities() []*quantity {
-	return slices.DeleteFunc(slices.Clone(r.quantities), func(q *quantity) bool {
-		return r.Figure == "" && r.Names == nil && len(r.quantities) > pageCorner+2 && q.rank >= pageCorner
-	})
+	shown := slices.Clone(r.quantities)
+	if r.Names != nil || len(shown) <= pageCorner+2 {
+		return shown
+	}
+	if chief := slices.DeleteFunc(slices.Clone(shown), func(q *quantity) bool { return q.minor }); len(chief) >= fewestChief {
+		shown = chief
+	}
+	return slices.DeleteFunc(shown, func(q *quantity) bool { return r.Figure == "" && q.rank >= pageCorner })
 }
 
 func (r *Report) corner() figure {

@@ -114,7 +114,7 @@ func (r *Report) read(runs []*store.Run, chosen []choice) error {
 	for i, q := range r.quantities {
 		v := chosen[i]
 		c := r.captionOf(v.Value, runs[v.run].Record.Labels, false)
-		q.truth = c.truth
+		q.truth, q.minor = c.truth, v.Column.Size() > 1 && !slices.Contains(r.summaries[v.run].Named, v.Value)
 		if v.Column.Circle != nil {
 			// As in the table, the circle is cut opposite the mean.
 			period := v.Column.Circle[v.Entry][1] - v.Column.Circle[v.Entry][0]

@@ -316,3 +316,13 @@ func TestSampleSpansTheRunAndKeepsRareDivergences(t *testing.T) {
 		}
 	}
 }
+
+func TestCornerOfManyValuesKeepsToTheScalars(t *testing.T) {
+	run := testrun.Run{Chains: 4, Draws: 500, Variables: []testrun.Variable{testrun.Normal("nuisance", 20)}}
+	for _, name := range []string{"a", "b", "c", "d"} {
+		run.Variables = append(run.Variables, testrun.Normal(name))
+	}
+	if got := titles(open(t, run).cornerQuantities()); got != "a, b, c, d" {
+		t.Errorf("the corner has %s", got)
+	}
+}

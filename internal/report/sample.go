@@ -46,8 +46,9 @@ type quantity struct {
 	// truth is NaN if there is none.
 	truth   float64
 	integer bool
-	// rank is 0 for the most telling.
-	rank int
+	// rank is 0 for the most telling. minor marks an entry of a vector that the verdict does not name.
+	rank  int
+	minor bool
 	// runs has a nil for each run that lacks it.
 	runs []*value
 }

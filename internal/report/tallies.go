@@ -156,11 +156,15 @@ var spareDigits = lazy.Regexp(`(\.0*\d{4})\d+`)
 // Modes has a row for each of the heaviest modes that a search found, if it found several.
 func (r *Report) Modes() summary.Table {
 	table := summary.Table{Header: []string{"mode", "near", "share of the mass"}, Words: 2}
-	if search := r.Search(); search != nil && len(search.Modes) > 1 {
-		for i, mode := range search.Modes[:min(len(search.Modes), 50)] {
-			near := spareDigits().ReplaceAllString(mode.Near, "$1")
-			table.Rows = append(table.Rows, []string{fmt.Sprint(i + 1), near, fmt.Sprintf("%.3g%%", 100*mode.Share)})
-		}
+	var modes []framework.Mode
+	if search := r.Search(); search != nil {
+		modes = search.Modes
+	} else if peaks := r.Peaks(); peaks != nil {
+		modes = peaks.Modes
+	}
+	for i := 0; len(modes) > 1 && i < min(len(modes), 50); i++ {
+		near := spareDigits().ReplaceAllString(modes[i].Near, "$1")
+		table.Rows = append(table.Rows, []string{fmt.Sprint(i + 1), near, fmt.Sprintf("%.3g%%", 100*modes[i].Share)})
 	}
 	return table
 }

@@ -74,7 +74,7 @@ func (s *Summary) unstickAdvice() string {
 
 func (s *Summary) agreementAdvice(rhat float64) string {
 	switch {
-	case rhat < 1.2:
+	case rhat < driftingRHat:
 		return "They mix slowly or are still settling: take more draws, and " + s.longerWarmup() + "."
 	case s.Tempered():
 		return "They may be in different modes. " + remedies(s.longerWarmup(), s.moreTemperatures(),

@@ -39,7 +39,7 @@ func (s *Summary) readDensities(run *store.Run) error {
 			if from == 0 {
 				lowestFirst = min(lowestFirst, x[0])
 			}
-			if early := max(s.Draws/2-from, 0); early < len(x) {
+			if early := max(s.Draws/10-from, 0); early < len(x) {
 				lowestLate = min(lowestLate, vec.Least(x[early:]))
 			}
 		})

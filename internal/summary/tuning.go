@@ -8,6 +8,8 @@ const (
 	leastESS  = 100 // a lower [stop] target lowers the standard this far
 
 	goodRHat, worstRHat = diagnostics.GoodRHat, 1.05
+	// Past this the chains are not mixing slowly, but are in different places.
+	driftingRHat = 1.2
 	// Centring hides the slowest part of a short series, so its own ESS may be this many times too high.
 	withinOptimism = 1.5
 
@@ -19,7 +21,7 @@ const (
 	lowBFMI, badBFMI  = 0.3, 0.2
 	notableSaturation = 0.01
 
-	// A settled chain begins leastTransient below the lowest of thousands of log densities about once in a million runs.
+	// Under exponential tails, one run in 100,000 has a settled chain begin leastTransient below the lowest of its log densities.
 	// A mean shortfall of notableTransient adds 1% to a Gaussian's variance, and more under heavier tails.
 	leastTransient, notableTransient = 5, 0.005
 )

@@ -25,6 +25,13 @@ func (s *Summary) judgeReach() {
 		s.note(true, "Give it a proper prior.",
 			"The draws of %v run off to the limits of arithmetic, so the posterior is improper.", runaway)
 	}
+	adrift := s.valuesWith(func(v Value) bool {
+		return v.RHat > driftingRHat && !v.Column.Derived && (v.Column.Lower == nil || v.Column.Upper == nil)
+	})
+	if len(runaway) == 0 && len(adrift) > 0 && s.Record.ImproperPrior {
+		s.note(false, "If the data do not hold it, give it a proper prior.",
+			"The prior is improper, so the chains may disagree about %v because the posterior is too.", adrift)
+	}
 	if len(unmoved) > 0 {
 		advice := remedies("sum it out of the likelihood with log_sum_exp", s.tempering(),
 			"fix it to each value and compare the evidence")
@@ -86,14 +93,7 @@ func (s *Summary) runsOff(v Value) bool {
 	// A square overflows past 1e154, and a fourth power past 1e77. No measured quantity is that large,
 	// or is uncertain by thirty powers of ten; but a proper prior may be as vague as it likes.
 	const squareLimit, powerLimit, widestRatio = 1e150, 1e75, 1e30
-	fences := func(bounds []float64) bool {
-		if len(bounds) == 0 {
-			return false
-		}
-		bound := math.Abs(bounds[v.Entry%len(bounds)])
-		return bound > 0 && bound < math.MaxFloat64
-	}
-	if v.Column.Derived || v.Constant || fences(v.Column.Lower) && fences(v.Column.Upper) {
+	if v.Column.Derived || v.Constant || fenced(v) {
 		return false
 	}
 	low, high := v.Quantiles[0], v.Quantiles[2]
@@ -116,4 +116,10 @@ func (s *Summary) judgeApproximations() {
 			}
 		}
 	}
+}
+
+// fenced reports whether a value has two finite bounds, neither of them 0.
+func fenced(v Value) bool {
+	lower, upper := framework.Param{Lower: v.Column.Lower, Upper: v.Column.Upper}.Bounds(v.Entry)
+	return lower != 0 && upper != 0 && max(-lower, upper) < math.MaxFloat64
 }
