@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/internal/check"
 	"temper.example/temper/internal/run"
 )
 
@@ -21,7 +22,7 @@ memory that it needs. Nothing is written.`,
 			ctx, stop := untilSignal(c)
 			defer stop()
 			job.Config, job.Log = args[0], c.ErrOrStderr()
-			return run.Check(ctx, job, c.OutOrStdout())
+			return check.Run(ctx, job, c.OutOrStdout())
 		},
 	}
 	addConfigFlags(command, &job)

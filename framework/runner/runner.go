@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"temper.example/temper/internal/check"
 	"temper.example/temper/internal/run"
 )
 
@@ -32,4 +33,4 @@ func Resume(ctx context.Context, job Job) (*Result, error) { return run.Resume(c
 
 // Check does all that comes before a run's first iteration, tests and times the model, and prints
 // the plan to out. It writes no file.
-func Check(ctx context.Context, job Job, out io.Writer) error { return run.Check(ctx, job, out) }
+func Check(ctx context.Context, job Job, out io.Writer) error { return check.Run(ctx, job, out) }

@@ -13,6 +13,7 @@ import (
 	"temper.example/temper/framework"
 	"temper.example/temper/internal/config"
 	"temper.example/temper/internal/diagnostics"
+	"temper.example/temper/internal/humanize"
 	"temper.example/temper/internal/recheck"
 	"temper.example/temper/internal/store"
 )
@@ -89,7 +90,7 @@ func planDifference(old, now framework.Plan) string {
 	columns, _ := json.Marshal(now.Columns)
 	switch {
 	case !slices.Equal(values(old), values(now)):
-		return fmt.Sprintf("the model has changed: it stored %s and now gives %s", listed(values(old)), listed(values(now)))
+		return fmt.Sprintf("the model has changed: it stored %s and now gives %s", humanize.List(values(old), 12), humanize.List(values(now), 12))
 	case !sameMoves(old, now):
 		return "the model has changed, and with it the default proposals"
 	case !slices.Equal(oldColumns, columns) || old.Walkers != now.Walkers:

@@ -302,28 +302,6 @@ func TestTensorBoardFollowsResumes(t *testing.T) {
 	}
 }
 
-func TestCheck(t *testing.T) {
-	f := newFixture(t)
-	var plan strings.Builder
-	job := f.job(&bowl{}, "run", "sampler.name=parallel-tempering")
-	if err := Check(t.Context(), job, &plan); err != nil || !strings.Contains(plan.String(), "after a pilot") {
-		t.Errorf("%v\n%s", err, &plan)
-	}
-	last := 0.0
-	stale := f.job(&bowl{tamper: func(p *framework.Point) { p.LogLike, last = p.LogLike+last, p.X[0] }}, "run")
-	stale.Workers = 1
-	if err := Check(t.Context(), stale, &plan); err == nil || !strings.Contains(err.Error(), "repeatability") {
-		t.Errorf("a model with a memory gives %v", err)
-	}
-	wrong := &bowl{tamper: func(p *framework.Point) { p.LogLike *= 2 }}
-	if err := Check(t.Context(), f.job(wrong, "run"), &plan); err == nil || !strings.Contains(err.Error(), "gradient") {
-		t.Errorf("a wrong gradient gives %v", err)
-	}
-	if entries, _ := os.ReadDir(f.folder); len(entries) != 1 {
-		t.Errorf("the folder holds %v", entries)
-	}
-}
-
 func TestSchedule(t *testing.T) {
 	now := time.Now()
 	minute := config.Interval{Time: time.Minute}
