@@ -47,8 +47,10 @@ func (r rehearsal) describePlan(list *checklist) {
 	}
 	layout := humanize.Count(c.Chains, "chain")
 	switch {
-	case plan.Search != nil, r.Piloted && plan.Temperatures == 1:
+	case plan.Search != nil:
 		layout += ", after a search for modes"
+	case r.Piloted && plan.Temperatures == 1:
+		layout += ", after a pilot that looks for modes"
 	case r.Piloted:
 		layout += ", after a pilot"
 	case plan.Temperatures > 1:

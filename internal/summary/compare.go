@@ -37,6 +37,9 @@ type contender struct {
 func Compare(runs []*Summary) (*Comparison, error) {
 	best := runs[0]
 	for _, s := range runs {
+		if s.Record.PriorOnly() {
+			return nil, framework.Invalid("", "%s holds draws from the prior alone, so it explains no data", s.Dir)
+		}
 		if s.Evidence == nil {
 			return nil, framework.Invalid("", "%s has no evidence to compare: %s", s.Dir, s.NoEvidence)
 		}

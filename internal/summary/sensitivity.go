@@ -48,7 +48,10 @@ func (s *Summary) SetSensitivity(run *store.Run, draws diagnostics.Draws) error 
 	powers := [2]float64{0.99, 1.01}
 	var weights [2][len(powers)][]float64
 	for i, name := range []string{"logprior", "loglike"} {
-		column, _ := run.Columns().Find(framework.GroupStats, name)
+		column, stored := run.Columns().Find(framework.GroupStats, name)
+		if !stored {
+			return framework.Invalid("", "the sampler of %s stores no %s, which sensitivity needs", run.Dir, name)
+		}
 		err := diagnostics.Each(run, diagnostics.Spans{{Column: column, Width: 1}}, 1, func(_, _ int, density []float64) {
 			for j, power := range powers {
 				weights[i][j] = make([]float64, n)

@@ -55,7 +55,7 @@ func (s *Summary) judgeValues(run *store.Run) {
 	judged := func(v Value) bool { return v.Role() == diagnostics.Judged }
 	stuck := s.valuesWith(func(v Value) bool { return v.Role() == diagnostics.Frozen })
 	notFinite := s.valuesWith(func(v Value) bool { return v.Role() == diagnostics.Exempt && v.NotFinite })
-	scarce := s.valuesWith(func(v Value) bool { return judged(v) && v.ESS() < wanted })
+	scarce := s.valuesWith(func(v Value) bool { return judged(v) && !(v.ESS() >= wanted) })
 	apart := s.valuesWith(func(v Value) bool {
 		// Chance is no excuse when the draws are also too few.
 		own := cmp.Or(v.WithinESS, v.ESS())
