@@ -1,10 +1,6 @@
 package framework
 
-import (
-	"math"
-
-	"temper.example/temper/framework/vec"
-)
+import "math"
 
 // Jump is the short form of a proposal: a candidate and its Hastings ratio.
 type Jump interface {
@@ -30,7 +26,7 @@ func Accepts(rng *Stream, logRatio float64) (probability float64, accepted bool)
 		return 1, true
 	case logRatio > unreachable:
 		u := rng.Float64()
-		probability = vec.QuickExp(logRatio)
+		probability = QuickExp(logRatio)
 		return probability, u < probability
 	}
 	return 0, false

@@ -149,7 +149,7 @@ func (n *nuts) growLeaf(
 		return 0, 0, false, err
 	}
 	// The step size is judged before any halving, so that halving stays rare.
-	weight, ok = vec.QuickExp(logWeight), true
+	weight, ok = framework.QuickExp(logWeight), true
 	n.score.add(logWeight, weight)
 	n.leapfrogs++
 	// On the way in, the energy falls by amounts that no halving would smooth.
@@ -158,7 +158,7 @@ func (n *nuts) growLeaf(
 			return 0, 0, false, err
 		}
 		// The trajectory can go on past curvature that even the finest step misses, but the user should hear of it.
-		weight, s.Outcome.Diverged = vec.QuickExp(logWeight), s.Outcome.Diverged || exceedsTolerance(end.logWeight, logWeight)
+		weight, s.Outcome.Diverged = framework.QuickExp(logWeight), s.Outcome.Diverged || exceedsTolerance(end.logWeight, logWeight)
 	}
 	end.logWeight, s.Outcome.Diverged = logWeight, s.Outcome.Diverged || -logWeight > n.options.MaxEnergyError
 	if !ok || n.diverged(logWeight) {
