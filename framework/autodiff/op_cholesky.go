@@ -19,39 +19,66 @@ func Cholesky(v Value) Value {
 // It saves Lᵀ, whose rows are the columns that both directions work on.
 func (op cholesky) saves() int { return op.n * op.n }
 
+// panelWidth is how many columns share one product of matrices for their terms from all the other columns.
+func panelWidth(n int) int {
+	if n < leastPanelled {
+		return n
+	}
+	return panelColumns
+}
+
+// part views some rows and columns of an n by n matrix.
+func part(data []float64, n, top, bottom, left, right int) vec.Matrix {
+	if top == bottom || left == right {
+		return vec.NewMatrix(bottom-top, right-left, nil)
+	}
+	return vec.NewMatrix(n, n, data).Rows(top, bottom).T().Rows(left, right).T()
+}
+
 func (op cholesky) bind(out []float64, in [][]float64) func() {
-	a, n := in[0], op.n
-	l, u, known := out[:n*n], out[n*n:], make([]float64, n)
-	left := make([]vec.Matrix, n) // L[j:, :j]
+	a, n, width := in[0], op.n, panelWidth(op.n)
+	l, u, panel := out[:n*n], out[n*n:], make([]float64, width*n)
+	left := make([]vec.Matrix, n) // L[j:, first:j], from the first column of the panel
 	for j := range left {
-		left[j] = vec.NewMatrix(n, n, u).Rows(0, j).T().Rows(j, n)
+		left[j] = part(u, n, j-j%width, j, j, n).T()
 	}
 	return func() {
 		clear(l)
-		for j := range n {
-			known, row := known[:n-j], a[j*n+j:][:n-j]
-			if j == 0 {
-				clear(known)
-			} else {
-				vec.MatVec(known, left[j], l[j*n:])
+		for first := 0; first < n; first += width {
+			end := min(first+width, n)
+			if first > 0 {
+				vec.MatMul(vec.NewMatrix(end-first, n-first, panel), part(l, n, first, end, 0, first), part(u, n, 0, first, first, n))
 			}
-			pivot := row[0] - known[0]
-			valid, column := pivot > 0, u[j*n+j:][:len(known)]
-			inverse := math.Sqrt(pivot) * (1 / pivot) // the root and the division overlap
-			for i, at := 0, j*n+j; i < len(known); i, at = i+1, at+n {
-				column[i] = (row[i] - known[i]) * inverse
-				l[at] = column[i]
-				if a[at] != row[i] {
-					gap := a[at] - row[i]
-					valid = valid && gap*gap <= 1e-16*row[0]*a[at+i]
+			for j := first; j < end; j++ {
+				known := panel[(j-first)*(n-first+1):][:n-j]
+				if first > 0 {
+					vec.MatVecAdd(known, left[j], l[j*n+first:])
+				} else {
+					vec.MatVec(known, left[j], l[j*n:])
 				}
-			}
-			if !valid {
-				vec.Fill(out, math.NaN())
-				return
+				if !op.column(u[j*n+j:], l[j*n+j:], a[j*n+j:], known) {
+					vec.Fill(out, math.NaN())
+					return
+				}
 			}
 		}
 	}
+}
+
+// column makes one of L, given what those before it account for. The matrices start at its place on the diagonal.
+func (op cholesky) column(u, l, a, known []float64) (valid bool) {
+	row, pivot := a[:len(known)], a[0]-known[0]
+	inverse := math.Sqrt(pivot) * (1 / pivot) // the root and the division overlap
+	valid, u = pivot > 0, u[:len(known)]
+	for i, at := 0, 0; i < len(known); i, at = i+1, at+op.n {
+		u[i] = (row[i] - known[i]) * inverse
+		l[at] = u[i]
+		if a[at] != row[i] {
+			gap := a[at] - row[i]
+			valid = valid && gap*gap <= 1e-16*row[0]*a[at+i]
+		}
+	}
+	return valid
 }
 
 func (op cholesky) vjp(v, adjoint Value, _ int) Value {
@@ -67,17 +94,27 @@ type choleskyVJP struct {
 }
 
 func (op choleskyVJP) bind(s []float64, in [][]float64) func() {
-	u, adjoint, n := in[0], in[1], op.n
-	known, later := make([]float64, n), make([]vec.Matrix, n) // S[j+1:, j+1:]
-	for j := range n - 1 {
-		later[j] = vec.NewMatrix(n, n, s).Rows(j+1, n).T().Rows(j+1, n)
+	u, adjoint, n, width := in[0], in[1], op.n, panelWidth(op.n)
+	known, panel := make([]float64, n), make([]float64, width*n)
+	panelEnd := func(j int) int { return n - (n-1-j)/width*width }
+	near, far := make([]vec.Matrix, n), make([]vec.Matrix, n) // S[j+1:, j+1:end] and S[j+1:end, end:]
+	for j := range n {
+		near[j], far[j] = part(s, n, j+1, panelEnd(j), j+1, n).T(), part(s, n, j+1, panelEnd(j), panelEnd(j), n)
 	}
 	return func() {
-		for j := n - 1; j >= 0; j-- {
+		for j, first, end := n-1, n-width, n; j >= 0; j-- {
+			if j < first {
+				first, end = max(0, first-width), first
+				vec.MatMul(vec.NewMatrix(end-first, n-end, panel), part(u, n, first, end, end, n), part(s, n, end, n, end, n))
+			}
 			known := known[:n-1-j]
 			column, row, inverse := u[j*n+j+1:][:len(known)], s[j*n+j+1:][:len(known)], 1/u[j*n+j]
-			if len(known) > 0 {
-				vec.MatVec(known, later[j], column)
+			if end == n {
+				vec.MatVec(known, near[j], column)
+			} else {
+				vec.MatVec(known, far[j], column[end-j-1:])
+				copy(known[end-j-1:], panel[(j-first)*(n-end):])
+				vec.MatVecAdd(known, near[j], column)
 			}
 			diagonal := adjoint[j*n+j]
 			for i, at := 0, j*n+j+n; i < len(known); i, at = i+1, at+n {
@@ -112,6 +149,12 @@ func SolveLower(l, b Value) Value {
 
 func (op solve) bind(x []float64, in [][]float64) func() {
 	l, n, m := in[0], op.n, len(x)/op.n
+	column, known, solved := make([]float64, n), make([]float64, m), make([]vec.Matrix, n)
+	for i := range solved {
+		if solved[i] = vec.NewMatrix(i, m, x).T(); op.transposed {
+			solved[i] = vec.NewMatrix(n-1-i, m, x[(i+1)*m:]).T()
+		}
+	}
 	return func() {
 		copy(x, in[1])
 		for step := range n {
@@ -126,15 +169,12 @@ func (op solve) bind(x []float64, in [][]float64) func() {
 				vec.Axpy(x[:i], -x[i], row)
 			case m == 1:
 				x[i] = (x[i] - vec.Dot(row, x)) * inverse
-			case op.transposed:
-				vec.Scale(own, inverse, own)
-				for k, entry := range row {
-					vec.Axpy(x[k*m:][:m], -entry, own)
-				}
 			default:
-				for k, entry := range row {
-					vec.Axpy(own, -entry, x[k*m:])
+				for k := 0; op.transposed && k < step; k++ {
+					column[k], row = l[(i+1+k)*n+i], column
 				}
+				vec.MatVec(known, solved[i], row)
+				vec.Sub(own, own, known)
 				vec.Scale(own, inverse, own)
 			}
 		}

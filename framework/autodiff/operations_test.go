@@ -164,7 +164,7 @@ func TestStructuredOperationsAgainstDifferences(t *testing.T) {
 		{"log sum exp", [][]int{{5}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.LogSumExp(a[1]).Mul(ad.LogSumExp(a[0])) }},
 		{"softmax", [][]int{{4}, {3, 4}}, func(a ...ad.Value) ad.Value { return ad.Softmax(a[1]).Mul(ad.Softmax(a[0])) }},
 		{"cholesky", [][]int{{4, 4}}, func(a ...ad.Value) ad.Value { return ad.Cholesky(positiveDefinite(a[0])) }},
-		{"a large cholesky", [][]int{{15, 15}}, func(a ...ad.Value) ad.Value { return ad.Cholesky(positiveDefinite(a[0])) }},
+		{"a cholesky in panels", [][]int{{35, 35}}, func(a ...ad.Value) ad.Value { return ad.Cholesky(positiveDefinite(a[0])) }},
 		{"solve", [][]int{{3, 3}, {3}}, func(a ...ad.Value) ad.Value { return ad.SolveLower(a[0].Shift(1), a[1]).Mul(ad.Diagonal(a[0])) }},
 		{"solve a matrix", [][]int{{3, 3}, {3, 14}}, func(a ...ad.Value) ad.Value { return ad.SolveLower(a[0].Shift(1), a[1]) }},
 		{"covariance", [][]int{{4}, nil, nil}, func(a ...ad.Value) ad.Value { return ad.ExpQuadCov(a[0], a[1], a[2]) }},
@@ -305,6 +305,23 @@ func TestMistakesAreErrors(t *testing.T) {
 		g := ad.NewGraph()
 		if _, err := g.Compile(nil, values{ad.Sum(build(g))}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestLargeCholeskyFactorsMultiplyBack(t *testing.T) {
+	for _, n := range []int{31, 32, 33, 47, 100} {
+		g, entries := ad.NewGraph(), make([]float64, n*n)
+		for i := range entries {
+			entries[i] = math.Sin(float64(i * i))
+		}
+		a := positiveDefinite(g.Array(entries, n, n))
+		l := ad.Cholesky(a)
+		if miss := ad.Greatest(ad.Abs(ad.MatMul(l, l.T()).Sub(a))).Constant()[0]; !(miss < 1e-12) {
+			t.Errorf("with %d rows, L Lᵀ misses by %v", n, miss)
+		}
+		if miss := ad.Greatest(ad.Abs(ad.SolveLower(l, a).Sub(l.T()))).Constant()[0]; !(miss < 1e-12) {
+			t.Errorf("with %d rows, L⁻¹ A misses Lᵀ by %v", n, miss)
 		}
 	}
 }
