@@ -39,6 +39,9 @@ func (e *effects) inputs() []int {
 	return slices.Concat(e.scales(), e.reach.inputs(), e.mean.inputs(), e.drift.inputs())
 }
 
+// isSeries reports whether the coordinates are the innovations of one.
+func (e *effects) isSeries() bool { return e.innovations && !e.inverted }
+
 // priorPattern is that of Q.
 func (e *effects) priorPattern() (p pattern) {
 	p = slices.Clone(e.pairs)
@@ -57,6 +60,7 @@ func (e *effects) priorPattern() (p pattern) {
 // feed is a row of a program's inputs, with a product or a form to fill it.
 type feed struct {
 	row
+	when    phase
 	product *product
 	form    *form
 }
@@ -70,12 +74,14 @@ type design struct {
 	columns            []column
 
 	*program
-	feeds                                  []feed
-	weights, estimate, y, x, spread, shift row
-	given, pulled                          row   // of the inverse: x, and v - Lᵀ v
-	seen, reach, plain                     []int // the slots of h, r and v
-	outward                                pattern
-	outwardSlots                           []int // of the entries of A, where x = A v
+	feeds              []feed
+	weights, estimate  row   // inputs: D and b
+	pivots, solved     row   // with P = U pivots Uᵀ for a triangle U of unit diagonal, the solution of U solved = t
+	z, x               row   // v = U⁻ᵀ z
+	given, back        row   // the same for the inverse, which goes from x to z
+	seen, reach, plain []int // the slots of h, r and v
+	outward            pattern
+	outwardSlots       []int // of the entries of A, where x = A v
 }
 
 // newDesign returns nil if its factorisation takes over so many products.
@@ -116,7 +122,7 @@ type term struct {
 	value number
 }
 
-func (s *system) add(i, j int, a, b number) {
+func (s *system) addProduct(i, j int, a, b number) {
 	s.matrix[pairOf(i, j)] = s.mulAdd(s.matrix[pairOf(i, j)], a, b)
 }
 
@@ -124,24 +130,31 @@ func (s *system) feedProduct(p *product, n int) []number {
 	if p == nil {
 		return slices.Repeat([]number{one}, n)
 	}
-	return s.input(feed{product: p}, n, p.inputs())
+	return s.input(feed{product: p}, p.size(), p.runs, p.inputs())
 }
 
-func (s *system) feedForm(f *form, n int) []number {
-	if f.constant() && !slices.ContainsFunc(f.offsets, func(x float64) bool { return x != 0 }) {
-		return make([]number, n)
+func (s *system) feedForm(whole *form) []number {
+	if whole.constant() && !slices.ContainsFunc(whole.offsets, func(x float64) bool { return x != 0 }) {
+		return make([]number, len(whole.offsets))
 	}
-	return s.input(feed{form: f}, n, f.inputs())
+	f, runs := whole.joined()
+	return s.input(feed{form: &f}, len(f.offsets), runs, f.inputs())
 }
 
-func (s *system) input(f feed, n int, inputs []int) (numbers []number) {
-	when := whenFitted
+func (s *system) input(f feed, n int, runs []row, inputs []int) (numbers []number) {
 	if len(inputs) > 0 {
-		when = whenLocated
+		f.when = whenLocated
 	}
-	numbers, f.row = s.inputs(n, when)
+	numbers, f.row = s.inputs(n, f.when)
 	s.feeds = append(s.feeds, f)
-	return numbers
+	if runs == nil {
+		return numbers
+	}
+	var all []number
+	for k, r := range runs {
+		all = append(all, slices.Repeat(numbers[k:k+1], r.size)...)
+	}
+	return all
 }
 
 // triangle returns the rows of A, without their diagonal.
@@ -167,11 +180,11 @@ func (s *system) triangle(e *effects) [][]term {
 // addPrior adds Q and Q μ for some effects that start at an entry.
 func (s *system) addPrior(e *effects, first int) {
 	n := len(e.members)
-	precision, mean, drift, target := s.feedProduct(e.precision, n), s.feedForm(&e.mean, n), s.feedForm(&e.drift, n), s.target[first:]
+	precision, mean, drift, target := s.feedProduct(e.precision, n), s.feedForm(&e.mean), s.feedForm(&e.drift), s.target[first:]
 	for i, terms := range s.triangle(e) {
 		if e.undirected {
 			for _, t := range terms {
-				s.add(first+i, first+t.j, t.value, one)
+				s.addProduct(first+i, first+t.j, t.value, one)
 				target[i], target[t.j] = s.mulAdd(target[i], t.value, mean[t.j]), s.mulAdd(target[t.j], t.value, mean[i])
 			}
 			terms = nil
@@ -189,7 +202,7 @@ func (s *system) addPrior(e *effects, first int) {
 			weighted := s.mul(precision[i], t.value)
 			target[t.j] = s.mulAdd(target[t.j], weighted, expected)
 			for _, u := range terms[:k+1] {
-				s.add(first+t.j, first+u.j, weighted, u.value)
+				s.addProduct(first+t.j, first+u.j, weighted, u.value)
 			}
 		}
 	}
@@ -209,41 +222,31 @@ func (s *system) addData() {
 	weights, s.weights = s.inputs(n+len(s.pairs), whenFitted)
 	estimate, s.estimate = s.inputs(n, whenLocated)
 	for i := range n {
-		s.add(i, i, s.mul(weights[i], s.seen[i]), s.seen[i])
+		s.addProduct(i, i, weights[i], s.mul(s.seen[i], s.seen[i]))
 		s.target[i] = s.mulAdd(s.target[i], s.reach[i], estimate[i])
 	}
 	for k, t := range s.pairs {
-		s.add(t.i, t.j, s.mul(weights[n+k], s.seen[t.i]), s.seen[t.j])
+		s.addProduct(t.i, t.j, weights[n+k], s.mul(s.seen[t.i], s.seen[t.j]))
 	}
 }
 
-// factorise finds P = L Lᵀ / spread², and shift = spread × L⁻¹ t. It returns the columns of -L.
-// Should a pivot be negative, the map is still one to one.
-func (s *system) factorise() (lower [][]term, spread, shift []number) {
+// factorise lines up the pivots and the solution, and returns the columns of -U.
+func (s *system) factorise() (lower [][]term) {
 	n := len(s.members)
-	lower, spread, shift = make([][]term, n), make([]number, n), make([]number, n)
+	lower, pivots := make([][]term, n), make([]number, n)
 	for _, c := range s.columns {
 		j := c.pivot
-		spread[j] = s.apply(opReciprocal, s.matrix[pair{j, j}], zero, zero)
+		pivots[j] = s.matrix[pair{j, j}]
 		for k, i := range c.later {
-			ratio := s.mul(s.matrix[pairOf(i, j)], spread[j])
+			ratio := s.mul(s.matrix[pairOf(i, j)], s.reciprocal(pivots[j]))
 			lower[j], s.target[i] = append(lower[j], term{i, ratio}), s.mulAdd(s.target[i], ratio, s.target[j])
 			for _, other := range c.later[:k+1] {
-				s.add(i, other, ratio, s.matrix[pairOf(other, j)])
+				s.addProduct(i, other, ratio, s.matrix[pairOf(other, j)])
 			}
 		}
 	}
-	s.line(spread)
-	s.line(s.target)
-	for j := range n {
-		spread[j] = s.apply(opRoot, spread[j], zero, zero)
-	}
-	s.spread = s.line(spread)
-	for j := range n {
-		shift[j] = s.mul(spread[j], s.target[j])
-	}
-	s.shift = s.line(shift)
-	return lower, spread, shift
+	s.pivots, s.solved = s.line(pivots), s.line(s.target)
+	return lower
 }
 
 func (s *system) sum(c number, terms []term, v []number) number {
@@ -253,7 +256,7 @@ func (s *system) sum(c number, terms []term, v []number) number {
 	return c
 }
 
-// write compiles v = L⁻ᵀ spread (shift + y), and its inverse.
+// write compiles the factorisation and the solves.
 func (d *design) write() {
 	n, first := len(d.members), 0
 	s := &system{writer: newWriter(), design: d, matrix: map[pair]number{}, target: make([]number, n), outward: make([][]term, n)}
@@ -262,18 +265,16 @@ func (d *design) write() {
 		first += len(e.members)
 	}
 	s.addData()
-	lower, spread, shift := s.factorise()
+	lower := s.factorise()
 
-	var v []number
-	v, d.y = s.inputs(n, whenMapped)
-	for j := range n {
-		v[j] = s.mul(spread[j], s.mulAdd(shift[j], v[j], one))
-	}
+	var v, entries []number
+	v, d.z = s.inputs(n, whenMapped)
 	for _, c := range slices.Backward(d.columns) {
 		v[c.pivot] = s.sum(v[c.pivot], lower[c.pivot], v)
 	}
-	d.x = s.line(v)
-	var entries []number
+	if slices.ContainsFunc(d.effects, (*effects).isSeries) {
+		s.line(v) // its recurrence is then undone by vector operations
+	}
 	x := make([]number, n)
 	for i, terms := range s.outward {
 		x[i] = s.sum(v[i], terms, v)
@@ -281,18 +282,16 @@ func (d *design) write() {
 			d.outward, entries = append(d.outward, pair{i, t.j}), append(entries, t.value)
 		}
 	}
-	if entries != nil {
-		d.x = s.line(x)
-	}
+	d.x = s.line(x)
 
 	v, d.given = s.inputs(n, whenInverted)
 	for i, terms := range s.outward {
 		v[i] = s.mulAdd(v[i], s.sum(zero, terms, v), minusOne)
 	}
 	for j := range n {
-		x[j] = s.sum(zero, lower[j], v)
+		x[j] = s.mulAdd(v[j], s.sum(zero, lower[j], v), minusOne)
 	}
-	d.pulled = s.line(x)
+	d.back = s.line(x)
 	d.program = s.compile()
 	d.seen, d.reach, d.plain, d.outwardSlots = s.slotsOf(s.seen), s.slotsOf(s.reach), s.slotsOf(v), s.slotsOf(entries)
 }

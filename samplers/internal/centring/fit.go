@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"temper.example/temper/framework/vec"
 )
 
@@ -31,14 +33,23 @@ type fitted struct {
 func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) {
 	plain.draws, best.draws = draws, draws
 	least := math.Inf(1)
-	for k := range h.stacks {
-		f := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws), time: float64(stepTime + stepTimeEach*len(draws[0].x))}
+	bare := float64(stepTime + stepTimeEach*len(draws[0].x))
+	costOf := func(tension, time float64) float64 { return tension/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time) }
+	for k, stack := range h.stacks {
+		time := bare
+		for _, d := range stack {
+			time += d.time
+		}
+		if costOf(leastTension(draws, h.scales), time) > least {
+			break
+		}
+		f := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws), time: bare}
 		for _, l := range slices.Backward(f.layers) {
 			if f.misfit += l.fit(f.draws, gradients); l.active() {
 				f.time += l.time
 			}
 		}
-		cost := tension(f.draws, h.scales)/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(f.time)
+		cost := costOf(tension(f.draws, h.scales), f.time)
 		if k == 0 {
 			plain = f
 		}
@@ -97,14 +108,22 @@ func picked(all []float64, places []int) []float64 {
 
 // tension sums the log variances of the gradient in the scales. Each is the mean curvature in that scale with all else
 // held, so it is least where the other coordinates tell nothing of the scale.
-func tension(draws []draw, scales []int) (sum float64) {
+func tension(draws []draw, scales []int) float64 {
+	return sumLogVariances(draws, scales, func(d draw) []float64 { return d.total })
+}
+
+// leastTension is that of scales which are normal and independent of all else.
+func leastTension(draws []draw, scales []int) float64 {
+	return -sumLogVariances(draws, scales, func(d draw) []float64 { return d.x })
+}
+
+func sumLogVariances(draws []draw, coordinates []int, of func(draw) []float64) (sum float64) {
 	column := make([]float64, len(draws))
-	for _, k := range scales {
+	for _, k := range coordinates {
 		for t, d := range draws {
-			column[t] = d.total[k]
+			column[t] = of(d)[k]
 		}
-		vec.Affine(column, 1, column, -vec.Sum(column)/float64(len(column)))
-		sum += math.Log(vec.Dot(column, column))
+		sum += math.Log(stat.Variance(column, nil))
 	}
 	return sum
 }

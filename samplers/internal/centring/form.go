@@ -1,6 +1,7 @@
 package centring
 
 import (
+	"math"
 	"slices"
 
 	"temper.example/temper/framework/vec"
@@ -80,6 +81,45 @@ func combined(weights []float64, forms []form) form {
 		}
 	}
 	return newForm(offsets, nil, links)
+}
+
+// joined returns a form with one entry for each run of equal ones, or else f and nil if there are many such runs.
+func (f *form) joined() (form, []row) {
+	n, near := len(f.offsets), func(a, b float64) bool { return math.Abs(a-b) <= silent*(1+math.Abs(a)) }
+	links := make([][]link, n)
+	for _, l := range f.allLinks() {
+		links[l.entry] = append(links[l.entry], l)
+	}
+	runs := equalRuns(n, func(i, j int) bool {
+		alike := func(a, b link) bool { return a.parent == b.parent && near(a.slope, b.slope) }
+		return near(f.offsets[i], f.offsets[j]) && slices.EqualFunc(links[i], links[j], alike)
+	})
+	if runs == nil {
+		return *f, nil
+	}
+	var offsets []float64
+	var kept []link
+	for entry, r := range runs {
+		offsets = append(offsets, f.offsets[r.first])
+		for _, l := range links[r.first] {
+			kept = append(kept, link{entry, l.parent, l.slope})
+		}
+	}
+	return newForm(offsets, nil, kept), runs
+}
+
+// equalRuns divides n entries into runs of equal ones. It gives nil unless those are long enough to save time.
+func equalRuns(n int, equal func(i, j int) bool) (runs []row) {
+	for i := range n {
+		if i == 0 || !equal(i, runs[len(runs)-1].first) {
+			runs = append(runs, row{i, 0})
+		}
+		runs[len(runs)-1].size++
+	}
+	if 2*len(runs) > n {
+		return nil
+	}
+	return runs
 }
 
 // at writes the entries at x.

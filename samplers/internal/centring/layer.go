@@ -26,10 +26,12 @@ type layer struct {
 	learned []float64 // the diagonal of D and then its pairs; empty if the effects are left as they are
 	b       form
 
-	machine  machine
-	products []*productAt // by feed
-	moving   []int        // the feeds that change with the point
-	inRow    bool         // the members follow each other
+	spread, shift, sum []float64 // z = spread × (shift + y), and that sum
+	scratch            []float64
+	machine            machine
+	products           []*productAt // by feed
+	moving             []int        // the feeds that change with the point
+	inRow              bool         // the members follow each other
 }
 
 func newLayer(d *design) *layer {
@@ -38,11 +40,14 @@ func newLayer(d *design) *layer {
 		if f.product != nil {
 			l.products[k] = f.product.into(f.of(l.machine.values))
 		}
-		if f.product.inputs() != nil || f.form != nil && !f.form.constant() {
+		if f.when == whenLocated {
 			l.moving = append(l.moving, k)
 		} else {
 			l.fill(k, nil)
 		}
+	}
+	for _, v := range []*[]float64{&l.spread, &l.shift, &l.sum, &l.scratch} {
+		*v = make([]float64, len(d.members))
 	}
 	l.inRow = slices.IsSorted(d.members) && d.members[len(d.members)-1]-d.members[0] == len(d.members)-1
 	l.set(nil, form{})
@@ -94,12 +99,18 @@ func (l *layer) locate(x []float64) (logJacobian float64) {
 	}
 	l.b.at(l.estimate.of(l.machine.values), x)
 	l.machine.run(whenLocated)
-	return vec.SumLog(l.spread.of(l.machine.values))
+	vec.Abs(l.spread, l.pivots.of(l.machine.values)) // should one be negative, the map is still one to one
+	vec.Sqrt(l.spread, l.spread)
+	vec.Reciprocal(l.spread, l.spread)
+	vec.Mul(l.shift, l.spread, l.solved.of(l.machine.values))
+	return vec.SumLog(l.spread)
 }
 
 func (l *layer) forward(x []float64) (logJacobian float64) {
 	logJacobian = l.locate(x)
-	l.gather(l.y.of(l.machine.values), x)
+	l.gather(l.sum, x)
+	vec.Add(l.sum, l.sum, l.shift)
+	vec.Mul(l.z.of(l.machine.values), l.sum, l.spread)
 	l.machine.run(whenMapped)
 	l.scatter(x, l.x.of(l.machine.values))
 	return logJacobian
@@ -108,17 +119,13 @@ func (l *layer) forward(x []float64) (logJacobian float64) {
 func (l *layer) inverse(x, y []float64) (logJacobian float64) {
 	logJacobian = l.locate(x)
 	values := l.machine.values
-	own := l.y.of(values)
 	l.gather(l.given.of(values), x)
 	l.machine.run(whenInverted)
-	for i, slot := range l.plain {
-		own[i] = values[slot]
-	}
-	vec.Sub(own, own, l.pulled.of(values))
-	vec.Div(own, own, l.spread.of(values))
-	vec.Sub(own, own, l.shift.of(values))
+	copy(l.z.of(values), l.back.of(values))
 	l.machine.run(whenMapped) // for pull
-	l.scatter(y, own)
+	vec.Div(l.sum, l.z.of(values), l.spread)
+	vec.Sub(l.scratch, l.sum, l.shift)
+	l.scatter(y, l.scratch)
 	return logJacobian
 }
 
@@ -126,10 +133,17 @@ func (l *layer) pull(x, grad []float64) {
 	values, adjoints := l.machine.values, l.machine.adjoints
 	clear(adjoints)
 	l.gather(l.x.of(adjoints), grad)
-	vec.Reciprocal(l.spread.of(adjoints), l.spread.of(values))
 	l.machine.reverse(whenMapped)
+	// With g the gradient in y, that in a pivot is -(g (sum + shift) + 1) / 2 pivot.
+	g, w := l.z.of(adjoints), l.scratch
+	vec.Mul(g, g, l.spread)
+	l.scatter(grad, g)
+	vec.Mul(l.solved.of(adjoints), g, l.spread)
+	vec.Add(w, l.sum, l.shift)
+	vec.Mul(w, w, g)
+	vec.Affine(w, -0.5, w, -0.5)
+	vec.Div(l.pivots.of(adjoints), w, l.pivots.of(values))
 	l.machine.reverse(whenLocated)
-	l.scatter(grad, l.y.of(adjoints))
 	l.b.pull(grad, l.estimate.of(adjoints))
 	for _, k := range l.moving {
 		if f := &l.feeds[k]; f.form != nil {

@@ -1,41 +1,46 @@
 package centring
 
 import (
-	"math"
-	"slices"
-
 	"temper.example/temper/framework/vec"
 )
 
 // scalar is one operation on slots.
 type scalar struct {
 	operation
-	out, a, b, c int32
-}
-
-// isConstant reports whether a slot is the 0 or 1 that an operation on a row may have for b or c.
-func isConstant(slot int32) bool { return slot <= one.node }
-
-func (s scalar) gap(slot int32) int32 {
-	if isConstant(slot) {
-		return 0
-	}
-	return slot - s.a
-}
-
-func (s scalar) follows(t scalar) bool {
-	next := func(slot, before int32) bool {
-		return slot == before && isConstant(slot) || slot == before+1 && !isConstant(before)
-	}
-	return s.out == t.out+1 && s.a == t.a+1 && next(s.b, t.b) && next(s.c, t.c) && s.c != one.node
+	out int32
 }
 
 // instruction is an operation on rows that start at a scalar's slots, or else a list of scalars.
 type instruction struct {
 	scalar
-	size    int
-	moves   [3]bool // which of a, b and c need a gradient
-	scalars []scalar
+	size int
+	// By argument: whether it is a row and not one number, and whether it needs a gradient. If only one of a and b is a row, it is a.
+	isRow, moves [3]bool
+	scalars      []scalar
+}
+
+// firstRun returns the longest instruction on rows that starts some scalars.
+func firstRun(scalars []scalar, moves [3]bool) instruction {
+	in := instruction{scalar: scalars[0], size: 1, moves: moves}
+	for j := range in.isRow {
+		in.isRow[j] = len(scalars) > 1 && scalars[1].args[j] != in.args[j]
+	}
+	for next := in.scalar; in.size < len(scalars); in.size++ {
+		next.out++
+		for j, isRow := range in.isRow {
+			if isRow {
+				next.args[j]++
+			}
+		}
+		if scalars[in.size] != next {
+			break
+		}
+	}
+	if !in.isRow[0] && in.isRow[1] {
+		in.args[0], in.args[1], in.moves[0], in.moves[1] = in.args[1], in.args[0], moves[1], moves[0]
+		in.isRow[0], in.isRow[1] = true, false
+	}
+	return in
 }
 
 // program is what a [writer] compiles. It does not change.
@@ -45,18 +50,20 @@ type program struct {
 	time  float64 // of a point and its gradient, in nominal nanoseconds
 }
 
-func (p *program) add(when phase, run []scalar, moves [3]bool) {
-	code, time := p.code[when], scalarTime*float64(len(run))
-	switch last := len(code) - 1; {
-	case len(run) >= shortestRow:
-		code, time = append(code, instruction{scalar: run[0], size: len(run), moves: moves}), rowTime+entryTime*float64(len(run))
-	case last >= 0 && code[last].scalars != nil:
-		code[last].scalars = append(code[last].scalars, run...)
-	default:
-		code = append(code, instruction{scalars: slices.Clone(run)})
-	}
-	if p.code[when] = code; when == whenLocated || when == whenMapped {
-		p.time += time
+func (p *program) add(when phase, scalars []scalar, moves [3]bool) {
+	for len(scalars) > 0 {
+		in, code, time := firstRun(scalars, moves), p.code[when], scalarTime
+		if last := len(code) - 1; in.size >= shortestRow {
+			code, time = append(code, in), rowTime+entryTime*float64(in.size)
+		} else if in.size = 1; last >= 0 && code[last].scalars != nil {
+			code[last].scalars = append(code[last].scalars, scalars[0])
+		} else {
+			code = append(code, instruction{scalars: []scalar{scalars[0]}})
+		}
+		if when == whenLocated || when == whenMapped {
+			p.time += time
+		}
+		p.code[when], scalars = code, scalars[in.size:]
 	}
 }
 
@@ -72,6 +79,8 @@ func (p *program) newMachine() machine {
 	return m
 }
 
+func (in *instruction) row(slots []float64, first int32) []float64 { return slots[first:][:in.size] }
+
 func (m *machine) run(when phase) {
 	v := m.values
 	for k := range m.code[when] {
@@ -80,36 +89,35 @@ func (m *machine) run(when phase) {
 			runScalars(in.scalars, v)
 			continue
 		}
-		out, a := v[in.out:][:in.size], v[in.a:][:in.size]
-		switch {
-		case in.operation == opReciprocal:
-			vec.Reciprocal(out, a)
-			vec.Scale(out, -1, out)
-		case in.operation == opRoot:
-			vec.Abs(out, a)
-			vec.Sqrt(out, out)
-		case in.b == one.node && in.c == zero.node:
-			copy(out, a)
-		case in.b == one.node:
-			vec.Add(out, a, v[in.c:][:in.size])
-		case in.c == zero.node:
-			vec.Mul(out, a, v[in.b:][:in.size])
+		switch out, a, b, c := in.row(v, in.out), in.args[0], in.args[1], in.args[2]; {
+		case in.reciprocal:
+			vec.Scale(out, -1, in.row(v, a))
+			vec.Reciprocal(out, out)
+		case in.isRow[1] && in.isRow[2]:
+			copy(out, v[c:])
+			vec.MulAdd(out, in.row(v, a), in.row(v, b))
+		case in.isRow[1]:
+			if vec.Mul(out, in.row(v, a), in.row(v, b)); c != zero.node {
+				vec.Affine(out, 1, out, v[c])
+			}
+		case in.isRow[0] && in.isRow[2]:
+			vec.AddScaled(out, in.row(v, c), v[b], in.row(v, a))
+		case in.isRow[0]:
+			vec.Affine(out, v[b], in.row(v, a), v[c])
+		case in.isRow[2]:
+			vec.Affine(out, 1, in.row(v, c), v[a]*v[b])
 		default:
-			copy(out, v[in.c:])
-			vec.MulAdd(out, a, v[in.b:][:in.size])
+			vec.Fill(out, v[c]+v[a]*v[b])
 		}
 	}
 }
 
 func runScalars(scalars []scalar, v []float64) {
 	for i := range scalars {
-		switch s := &scalars[i]; s.operation {
-		case opMulAdd:
-			v[s.out] = v[s.c] + v[s.a]*v[s.b]
-		case opReciprocal:
-			v[s.out] = -1 / v[s.a]
-		default:
-			v[s.out] = math.Sqrt(math.Abs(v[s.a]))
+		if s := &scalars[i]; s.reciprocal {
+			v[s.out] = -1 / v[s.args[0]]
+		} else {
+			v[s.out] = v[s.args[2]] + v[s.args[0]]*v[s.args[1]]
 		}
 	}
 }
@@ -123,26 +131,28 @@ func (m *machine) reverse(when phase) {
 			reverseScalars(in.scalars, v, adjoints)
 			continue
 		}
-		out, a, by, byA := v[in.out:][:in.size], v[in.a:][:in.size], adjoints[in.out:][:in.size], adjoints[in.a:][:in.size]
-		switch {
-		case in.operation == opReciprocal:
-			vec.Mul(by, by, out)
-			vec.MulAdd(byA, by, out)
-		case in.operation == opRoot:
-			vec.Div(by, by, a)
-			vec.Mul(by, by, out)
-			vec.Axpy(byA, 0.5, by)
-		case in.moves[0] && in.b == one.node:
-			vec.Add(byA, byA, by)
-		case in.moves[0]:
-			vec.MulAdd(byA, by, v[in.b:][:in.size])
+		by := in.row(adjoints, in.out)
+		if in.reciprocal {
+			vec.Mul(by, by, in.row(v, in.out))
+			vec.MulAdd(in.row(adjoints, in.args[0]), by, in.row(v, in.out))
+			continue
 		}
-		if in.moves[1] {
-			vec.MulAdd(adjoints[in.b:][:in.size], by, a)
-		}
-		if in.moves[2] {
-			byC := adjoints[in.c:][:in.size]
-			vec.Add(byC, byC, by)
+		for j, arg := range in.args {
+			other, otherIsRow := one.node, false // what the argument is multiplied by
+			if j < 2 {
+				other, otherIsRow = in.args[1-j], in.isRow[1-j]
+			}
+			switch {
+			case !in.moves[j]:
+			case in.isRow[j] && otherIsRow:
+				vec.MulAdd(in.row(adjoints, arg), by, in.row(v, other))
+			case in.isRow[j]:
+				vec.Axpy(in.row(adjoints, arg), v[other], by)
+			case otherIsRow:
+				adjoints[arg] += vec.Dot(by, in.row(v, other))
+			default:
+				adjoints[arg] += vec.Sum(by) * v[other]
+			}
 		}
 	}
 }
@@ -150,17 +160,15 @@ func (m *machine) reverse(when phase) {
 func reverseScalars(scalars []scalar, v, adjoints []float64) {
 	for i := len(scalars) - 1; i >= 0; i-- {
 		s := &scalars[i]
-		switch by := adjoints[s.out]; s.operation {
-		case opMulAdd:
-			adjoints[s.a] += by * v[s.b]
-			adjoints[s.b] += by * v[s.a]
-			if s.c != zero.node { // or each would wait for the one before
-				adjoints[s.c] += by
-			}
-		case opReciprocal:
-			adjoints[s.a] += by * v[s.out] * v[s.out]
-		default:
-			adjoints[s.a] += by / v[s.a] * v[s.out] / 2
+		by, a, b, c := adjoints[s.out], s.args[0], s.args[1], s.args[2]
+		if s.reciprocal {
+			adjoints[a] += by * v[s.out] * v[s.out]
+			continue
+		}
+		adjoints[a] += by * v[b]
+		adjoints[b] += by * v[a]
+		if c != zero.node { // or each would wait for the one before
+			adjoints[c] += by
 		}
 	}
 }

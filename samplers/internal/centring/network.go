@@ -117,8 +117,7 @@ func (net *network) dataPattern(all, own []*effects) (pairs pattern, size int) {
 		members = append(members, e.members...)
 	}
 	reads := func(e *effects) bool { return overlap(e.inputs(), members) }
-	isSeries := func(e *effects) bool { return e.innovations && !e.inverted }
-	if net == nil || slices.ContainsFunc(all, reads) || slices.ContainsFunc(own, isSeries) {
+	if net == nil || slices.ContainsFunc(all, reads) || slices.ContainsFunc(own, (*effects).isSeries) {
 		return nil, len(members)
 	}
 	if pairs, whole := net.among(net.like, members); whole && len(pairs.colours(len(members))) <= mostNeighbours {

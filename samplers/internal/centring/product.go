@@ -21,6 +21,12 @@ type product struct {
 	runs          []row     // if set, each entry stands for a run of equal ones
 }
 
+func newProduct(powers form) *product {
+	p := &product{}
+	p.powers, p.runs = powers.joined()
+	return p
+}
+
 func (p *product) size() int { return len(p.powers.offsets) }
 
 // inputs lists the coordinates that p reads, some more than once. A nil product is 1, and reads none.
@@ -41,16 +47,13 @@ func (p *product) inputs() []int {
 // productAt is a product at the point that was mapped last.
 type productAt struct {
 	*product
-	all, values, scratch, kneeSlopes, sums []float64
-	turned                                 [][]float64
+	values, scratch, kneeSlopes []float64
+	turned                      [][]float64
 }
 
-func (p *product) into(all []float64) *productAt {
+func (p *product) into(values []float64) *productAt {
 	n := p.size()
-	at := &productAt{product: p, all: all, values: all, scratch: make([]float64, n), kneeSlopes: make([]float64, n)}
-	if p.runs != nil {
-		at.values, at.sums = make([]float64, n), make([]float64, n)
-	}
+	at := &productAt{product: p, values: values, scratch: make([]float64, n), kneeSlopes: make([]float64, n)}
 	for _, c := range p.turns {
 		at.turned = append(at.turned, make([]float64, c.size))
 	}
@@ -81,20 +84,16 @@ func (p *productAt) locate(x []float64) {
 			p.values[c.first+k] *= turned[k]
 		}
 	}
-	for i, r := range p.runs {
-		vec.Fill(r.of(p.all), p.values[i])
-	}
 }
 
 // pull adds to grad the gradient of Σ weights × entries, and spoils the weights.
 func (p *productAt) pull(grad, weights, x []float64) {
-	if p.runs == nil {
+	if len(weights) >= shortestRow {
 		vec.Mul(weights, weights, p.values)
 	} else {
-		for i, r := range p.runs {
-			p.sums[i] = vec.Sum(r.of(weights)) * p.values[i]
+		for i, value := range p.values {
+			weights[i] *= value
 		}
-		weights = p.sums
 	}
 	p.powers.pull(grad, weights)
 	for i := range p.curves {

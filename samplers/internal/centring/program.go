@@ -16,15 +16,6 @@ const (
 	phases
 )
 
-type operation uint8
-
-const (
-	opInput      operation = iota
-	opMulAdd               // c + a b
-	opReciprocal           // -1 / a
-	opRoot                 // √|a|
-)
-
 // number is a value in a program that is being written. Numbers that are computed alike have one shape.
 type number struct{ node, shape int32 }
 
@@ -38,11 +29,17 @@ type row struct{ first, size int }
 
 func (r row) of(slots []float64) []float64 { return slots[r.first:][:r.size] }
 
+// operation is c + a b on some nodes, shapes or slots, or else -1 / a.
+type operation struct {
+	args       [3]int32
+	reciprocal bool
+}
+
 type node struct {
 	operation
 	phase
-	a, b, c, shape int32
-	slot           int32 // negative until it is placed
+	isInput     bool
+	shape, slot int32 // the slot is negative until it is placed
 }
 
 // writer records sparse linear algebra one number at a time, and compiles it. The same steps on many small
@@ -50,12 +47,13 @@ type node struct {
 // package autodiff, it can stop between a value and its gradient, which is where the model is called.
 type writer struct {
 	nodes         []node
-	known         map[node]int32 // the shapes, by an operation and its arguments' shapes
+	made          map[operation]int32 // the nodes
+	known         map[node]int32      // the shapes, by a phase and an operation on shapes
 	shapes, slots int32
 }
 
 func newWriter() *writer {
-	w := &writer{known: map[node]int32{}}
+	w := &writer{made: map[operation]int32{}, known: map[node]int32{}}
 	for range constants {
 		w.inputs(1, whenFitted)
 	}
@@ -74,22 +72,32 @@ func (w *writer) inputs(n int, when phase) (numbers []number, at row) {
 	at = w.startRow(n)
 	for range n {
 		numbers = append(numbers, number{int32(len(w.nodes)), w.shapes})
-		w.nodes = append(w.nodes, node{phase: when, slot: w.slots})
+		w.nodes = append(w.nodes, node{phase: when, isInput: true, slot: w.slots})
 		w.slots++
 	}
 	w.shapes++
 	return numbers, at
 }
 
-func (w *writer) apply(op operation, a, b, c number) number {
+// apply never does an operation twice, so what all the blocks share is done once.
+func (w *writer) apply(a, b, c number, reciprocal bool) number {
+	op := operation{[3]int32{a.node, b.node, c.node}, reciprocal}
+	if _, made := w.made[op]; !made {
+		w.made[op] = w.add(a, b, c, reciprocal).node
+	}
+	return number{w.made[op], w.nodes[w.made[op]].shape}
+}
+
+func (w *writer) add(a, b, c number, reciprocal bool) number {
 	when := max(w.nodes[a.node].phase, w.nodes[b.node].phase, w.nodes[c.node].phase)
-	key := node{operation: op, phase: when, a: a.shape, b: b.shape, c: c.shape}
-	shape, known := w.known[key]
+	n := node{operation: operation{[3]int32{a.shape, b.shape, c.shape}, reciprocal}, phase: when}
+	shape, known := w.known[n]
 	if !known {
-		shape, w.known[key] = w.shapes, w.shapes
+		shape, w.known[n] = w.shapes, w.shapes
 		w.shapes++
 	}
-	w.nodes = append(w.nodes, node{op, when, a.node, b.node, c.node, shape, -1})
+	n.args, n.shape, n.slot = [3]int32{a.node, b.node, c.node}, shape, -1
+	w.nodes = append(w.nodes, n)
 	return number{int32(len(w.nodes) - 1), shape}
 }
 
@@ -104,19 +112,30 @@ func (w *writer) mulAdd(c, a, b number) number {
 	case b == one && c == zero:
 		return a
 	}
-	return w.apply(opMulAdd, a, b, c)
+	return w.apply(a, b, c, false)
 }
 
 func (w *writer) mul(a, b number) number { return w.mulAdd(zero, a, b) }
 
+// reciprocal returns -1 / a.
+func (w *writer) reciprocal(a number) number { return w.apply(a, zero, zero, true) }
+
 // line puts numbers in a row and gives them one shape, so that what follows is a vector operation however they were made.
 func (w *writer) line(numbers []number) (at row) {
+	first := w.nodes[numbers[0].node].slot
+	placed := first >= 0
+	for i, x := range numbers {
+		placed = placed && w.nodes[x.node].slot == first+int32(i)
+	}
+	if placed {
+		return row{int(first), len(numbers)}
+	}
 	at = w.startRow(len(numbers))
 	for i, x := range numbers {
 		if w.nodes[x.node].slot >= 0 {
-			x = w.apply(opMulAdd, x, one, zero)
+			numbers[i] = w.add(x, one, zero, false)
 		}
-		w.nodes[x.node].slot, numbers[i] = w.slots, x
+		w.nodes[numbers[i].node].slot = w.slots
 		w.slots++
 	}
 	for i := range numbers {
@@ -138,48 +157,55 @@ func (w *writer) slotsOf(numbers []number) (slots []int) {
 func (w *writer) compile() *program {
 	batches, p := make([][]int32, w.shapes), &program{}
 	for i, n := range w.nodes {
-		if n.operation != opInput {
+		if !n.isInput {
 			batches[n.shape] = append(batches[n.shape], int32(i))
 		}
 	}
 	for _, batch := range batches {
-		if batch == nil {
-			continue
+		if len(batch) >= shortestRow {
+			w.sortIntoRuns(batch)
 		}
-		// Those whose arguments lie at the same distances from each other may form a run.
-		slices.SortFunc(batch, func(i, j int32) int {
-			s, t := w.scalar(i), w.scalar(j)
-			return cmp.Or(cmp.Compare(s.gap(s.b), t.gap(t.b)), cmp.Compare(s.gap(s.c), t.gap(t.c)), cmp.Compare(s.a, t.a), cmp.Compare(i, j))
-		})
-		scalars := make([]scalar, len(batch))
 		w.startRow(len(batch))
+		scalars, moves := make([]scalar, len(batch)), [3]bool{}
 		for k, i := range batch {
-			if n := &w.nodes[i]; n.slot < 0 {
+			n := &w.nodes[i]
+			if n.slot < 0 {
 				n.slot = w.slots
 				w.slots++
 			}
-			scalars[k] = w.scalar(i)
-		}
-		var moves [3]bool
-		for _, i := range batch {
-			for k, arg := range [3]int32{w.nodes[i].a, w.nodes[i].b, w.nodes[i].c} {
-				moves[k] = moves[k] || w.nodes[arg].phase > whenFitted
+			scalars[k] = scalar{n.operation, n.slot}
+			for j, arg := range n.args {
+				scalars[k].args[j], moves[j] = w.nodes[arg].slot, w.nodes[arg].phase > whenFitted
 			}
 		}
-		for len(scalars) > 0 {
-			size := 1
-			for size < len(scalars) && scalars[size].follows(scalars[size-1]) {
-				size++
-			}
-			p.add(w.nodes[batch[0]].phase, scalars[:size], moves)
-			scalars = scalars[size:]
+		if batch != nil {
+			p.add(w.nodes[batch[0]].phase, scalars, moves)
 		}
 	}
 	p.slots = int(w.slots)
 	return p
 }
 
-func (w *writer) scalar(i int32) scalar {
-	n := w.nodes[i]
-	return scalar{n.operation, n.slot, w.nodes[n.a].slot, w.nodes[n.b].slot, w.nodes[n.c].slot}
+// sortIntoRuns brings together the operations that share some arguments, and have the rest at the same distances from each other.
+func (w *writer) sortIntoRuns(batch []int32) {
+	uses, keys := map[int32]int{}, map[int32][4]int32{}
+	for _, i := range batch {
+		for _, arg := range w.nodes[i].args {
+			uses[arg]++
+		}
+	}
+	for _, i := range batch {
+		var key [4]int32 // the last is the first slot that is not shared
+		for j, arg := range w.nodes[i].args {
+			if key[j] = w.nodes[arg].slot; uses[arg] < shortestRow {
+				key[3] = cmp.Or(key[3], key[j])
+				key[j] -= key[3]
+			}
+		}
+		keys[i] = key
+	}
+	slices.SortStableFunc(batch, func(i, j int32) int {
+		a, b := keys[i], keys[j]
+		return slices.Compare(a[:], b[:])
+	})
 }

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"temper.example/temper/framework/vec"
 )
 
 // refine reads the parts again, away from the origin. That shows their ties, and the scales that are no powers.
@@ -119,7 +117,7 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 	}
 	r.mean = r.inherited(func(p *part) *form { return &p.mean }, nil)
 	r.drift = form{offsets: make([]float64, len(r.members))}
-	r.precision = &product{powers: r.inherited(func(p *part) *form { return &p.prior }, nil)}
+	r.precision = newProduct(r.inherited(func(p *part) *form { return &p.prior }, nil))
 	r.widths = slices.Repeat([]float64{1}, len(r.members))
 	for i, k := range r.members {
 		if net != nil && net.curvature[k] != 0 {
@@ -140,13 +138,7 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 		if f.constant() {
 			return nil
 		}
-		p, _ := separate(func(x []float64) []float64 {
-			values := make([]float64, len(r.members))
-			f.at(values, x)
-			vec.Exp(values, values)
-			return values
-		}, s.base, slices.Compact(slices.Sorted(slices.Values(f.inputs()))), false)
-		return p
+		return newProduct(f)
 	}
 	r.noise = optional(combined([]float64{0.5}, []form{r.inherited(func(p *part) *form { return &p.data }, factors)}))
 	r.reach = optional(r.inherited(func(p *part) *form { return &p.reach }, factors))

@@ -70,16 +70,15 @@ func (s *separator) joinEquals() (runs []row) {
 	if other == nil {
 		return nil
 	}
-	var firsts []int
-	for i := range s.level {
-		same := func(values []float64) bool { return math.Abs(values[i]/values[firsts[len(firsts)-1]]-1) < faintest }
-		if i == 0 || !same(s.level) || !same(other) {
-			runs, firsts = append(runs, row{i, 0}), append(firsts, i)
-		}
-		runs[len(runs)-1].size++
-	}
-	if len(runs)*shortestRow > len(s.level) {
+	runs = equalRuns(len(other), func(i, j int) bool {
+		return math.Abs(s.level[i]/s.level[j]-1) < faintest && math.Abs(other[i]/other[j]-1) < faintest
+	})
+	if runs == nil {
 		return nil
+	}
+	var firsts []int
+	for _, r := range runs {
+		firsts = append(firsts, r.first)
 	}
 	s.level, s.read = picked(s.level, firsts), func(x []float64) []float64 {
 		if all := read(x); all != nil {

@@ -66,6 +66,11 @@ func everyStage(rng *framework.Stream) []stage {
 		e.precision, e.factor, e.noise, e.reach = positive(each, other), positive(each, 3), positive(2, 1), positive(each, 1)
 		e.noise.runs, e.mean, e.drift = []row{{0, 3}, {3, each - 3}}, linear(each, other), linear(each, 1)
 		e.ties = positive(len(pairs), other)
+		if k >= 2 { // these have rows that share their numbers
+			halves := []row{{0, each / 2}, {each / 2, each / 2}}
+			e.precision, e.factor, e.mean = positive(2, other), positive(2, 3), newForm(slices.Repeat(random(1), each), nil, nil)
+			e.precision.runs, e.factor.runs = halves, halves
+		}
 		e.ties.signs, e.ties.turns = slices.Repeat([]float64{-0.5}, len(pairs)), []curve{wave(0, row{0, len(pairs)}), wave(1, row{2, 2})}
 		return e
 	}

@@ -51,7 +51,8 @@ var (
 
 // Nominal nanoseconds, by which a chain chooses among its maps.
 const (
-	stepTime, stepTimeEach         = 600, 10 // a leapfrog step of a quick model, and each coordinate's share
+	// A leapfrog step of a quick model, with its share of a run's other work, and what each coordinate adds.
+	stepTime, stepTimeEach         = 1500, 15
 	scalarTime, rowTime, entryTime = 2.5, 15, 0.4
 	shortestRow                    = 6
 	couplingTimeEach               = 4 // for each pair of effects
