@@ -32,9 +32,17 @@ type fitted struct {
 // The likelihood's gradient must be tempered as in the draws.
 func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) {
 	plain.draws, best.draws = draws, draws
+	if gradients = uncovered(gradients, h.hidden, len(draws[0].x)); h.hidden != nil {
+		like := make([]float64, len(draws[0].x))
+		for _, d := range draws {
+			gradients(d.x, d.prior, like)
+		}
+	}
 	least := math.Inf(1)
 	bare := float64(stepTime + stepTimeEach*len(draws[0].x))
-	costOf := func(tension, time float64) float64 { return tension/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time) }
+	costOf := func(tension, time float64) float64 {
+		return tension/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time)
+	}
 	for k, stack := range h.stacks {
 		time := bare
 		for _, d := range stack {

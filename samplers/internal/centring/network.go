@@ -7,42 +7,52 @@ import (
 
 // network is which effects the prior and the likelihood tie to which, at a point where no correlation is 0.
 type network struct {
-	prior, like [][]int   // by coordinate, the later ones that it is tied to
-	known       []int     // by coordinate, the last one that both lists account for
-	curvature   []float64 // of the likelihood
+	prior, like graph
+	curvature   []float64 // of the likelihood, by coordinate
+}
+
+// graph has for each coordinate the later ones that it is tied to, and the last one that its list accounts for.
+type graph struct {
+	later [][]int
+	known []int
+}
+
+func newGraph(n int) graph { return graph{make([][]int, n), slices.Repeat([]int{n}, n)} }
+
+// add takes the gradients before and after a step in the first of some coordinates.
+func (g graph) add(coordinates []int, before, after []float64) {
+	i := coordinates[0]
+	for _, j := range coordinates[1:] {
+		if differ(before[j], after[j]) {
+			if g.later[i] = append(g.later[i], j); len(g.later[i]) == mostNeighbours {
+				g.known[i] = j
+				return
+			}
+		}
+	}
 }
 
 // readNetwork probes each effect, and returns nil if the model fails.
 func (s *survey) readNetwork(coordinates []int) *network {
 	n := len(s.base)
-	net := &network{make([][]int, n), make([][]int, n), slices.Repeat([]int{n}, n), make([]float64, n)}
+	net := &network{newGraph(n), newGraph(n), make([]float64, n)}
 	at, moved, x := s.sides[level], s.sides[above], slices.Clone(s.base)
 	if !s.gradients(x, at.prior, at.like) {
 		return nil
-	}
-	tied := func(place int, before, after []float64) (later []int) {
-		for _, j := range coordinates[place+1:] {
-			if differ(before[j], after[j]) {
-				if later = append(later, j); len(later) == mostNeighbours {
-					net.known[coordinates[place]] = min(net.known[coordinates[place]], j)
-					break
-				}
-			}
-		}
-		return later
 	}
 	for place, i := range coordinates {
 		x[i] = s.base[i] + probeStep
 		if !s.gradients(x, moved.prior, moved.like) {
 			return nil
 		}
-		net.prior[i] = tied(place, at.prior, moved.prior)
+		net.prior.add(coordinates[place:], at.prior, moved.prior)
 		if slope := math.Abs(at.like[i]); 0 < slope && slope < faintest { // the data see the effect through a tiny factor
 			if x[i] = s.base[i] + probeStep/slope; !s.gradients(x, moved.prior, moved.like) {
 				copy(moved.like, at.like)
 			}
 		}
-		net.like[i], net.curvature[i] = tied(place, at.like, moved.like), (at.like[i]-moved.like[i])/(x[i]-s.base[i])
+		net.like.add(coordinates[place:], at.like, moved.like)
+		net.curvature[i] = (at.like[i] - moved.like[i]) / (x[i] - s.base[i])
 		x[i] = s.base[i]
 	}
 	return net
@@ -51,15 +61,15 @@ func (s *survey) readNetwork(coordinates []int) *network {
 func differ(a, b float64) bool { return math.Abs(a-b) > faintestTie*(math.Abs(a)+math.Abs(b)) }
 
 // among returns the ties within some coordinates, by their places, and whether it knows them all.
-func (net *network) among(ties [][]int, members []int) (p pattern, whole bool) {
+func (g graph) among(members []int) (p pattern, whole bool) {
 	places, last := make(map[int]int, len(members)), slices.Max(members)
 	for place, i := range members {
 		places[i] = place
 	}
 	whole = true
 	for place, i := range members {
-		whole = whole && net.known[i] >= last
-		for _, j := range ties[i] {
+		whole = whole && g.known[i] >= last
+		for _, j := range g.later[i] {
 			if other, among := places[j]; among {
 				p = append(p, pairOf(place, other))
 			}
@@ -78,7 +88,15 @@ func (net *network) stacks(all []*effects) (stacks [][]*design) {
 		}
 		groups = append(groups, newDesign([]*effects{e}, pairs, math.MaxInt))
 	}
-	stacks = append(stacks, groups)
+	loose := slices.Clone(groups)
+	for k, e := range all {
+		if e.undirected { // its factor may cost far more than the model, and its diagonal alone removes the funnel
+			untied := *e
+			untied.pairs, untied.ties = nil, nil
+			loose[k] = newDesign([]*effects{&untied}, nil, math.MaxInt)
+		}
+	}
+	stacks = slices.CompactFunc([][]*design{loose, groups}, slices.Equal)
 	for _, budget := range budgets {
 		groups = slices.Clone(groups)
 		joined := func(own []*effects, known int) *design {
@@ -120,7 +138,7 @@ func (net *network) dataPattern(all, own []*effects) (pairs pattern, size int) {
 	if net == nil || slices.ContainsFunc(all, reads) || slices.ContainsFunc(own, (*effects).isSeries) {
 		return nil, len(members)
 	}
-	if pairs, whole := net.among(net.like, members); whole && len(pairs.colours(len(members))) <= mostNeighbours {
+	if pairs, whole := net.like.among(members); whole && len(pairs.colours(len(members))) <= mostNeighbours {
 		return pairs, len(members)
 	}
 	return nil, len(members)

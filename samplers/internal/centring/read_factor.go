@@ -133,7 +133,7 @@ func (r *rereading) diagonal(parents []int, factor reader) []int {
 // blocks takes M for one small triangle F in each of many blocks, as for correlated slopes. With a row for each block, the gradients
 // are G F, so a regression on those at the origin, where F is diagonal, gives F but for the scales of its rows.
 func (r *rereading) blocks(parents []int) *mixing {
-	pattern, _ := r.net.among(r.net.like, r.members)
+	pattern, _ := r.net.like.among(r.members)
 	blocks, size := pattern.blocks(len(r.members))
 	whole := slices.DeleteFunc(slices.Clone(blocks), func(b []int) bool { return len(b) < size })
 	if size < 2 || size > largestBlock || len(whole) < size {
@@ -148,12 +148,14 @@ func (r *rereading) blocks(parents []int) *mixing {
 		}
 		return m
 	}
-	origin, identity := slices.Clone(r.base), mat.NewDiagDense(len(whole), slices.Repeat([]float64{1}, len(whole)))
+	origin := slices.Clone(r.base)
 	for _, k := range parents {
 		origin[k] = r.origin[k]
 	}
-	var inverse mat.Dense
-	if inverse.Solve(rows(origin), identity) != nil {
+	var inverse, gram mat.Dense
+	g := rows(origin)
+	gram.Mul(g.T(), g)
+	if inverse.Solve(&gram, g.T()) != nil {
 		return nil
 	}
 	triangle := func(x []float64) *mat.Dense {
@@ -196,7 +198,7 @@ func (r *rereading) blocks(parents []int) *mixing {
 // series takes M for a recurrence. The likelihood's curvature H = Mᵀ D M then makes Aᵀ H a lower triangle,
 // which gives the column of A under an entry from the few columns of H after it.
 func (r *rereading) series(parents []int) *mixing {
-	pattern, _ := r.net.among(r.net.like, r.members)
+	pattern, _ := r.net.like.among(r.members)
 	later, middle := pattern.neighbours(len(r.members)), 0
 	for j, all := range later {
 		count, _ := slices.BinarySearch(all, j)

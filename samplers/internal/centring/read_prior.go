@@ -24,7 +24,7 @@ type priorReader struct {
 // readPrior sets the precisions and their ties, in the form that fits best, and returns its misfit.
 func (r *rereading) readPrior(parents []int) (misfit float64) {
 	n := len(r.members)
-	ties, whole := r.net.among(r.net.prior, r.members)
+	ties, whole := r.net.prior.among(r.members)
 	if !whole || ties.eliminate(n, priorBudget.fixed+priorBudget.each*n) == nil {
 		return 1
 	}
@@ -66,9 +66,22 @@ func (r *rereading) readPrior(parents []int) (misfit float64) {
 		}
 	}
 	if r.pairs != nil {
-		q.readMean()
+		q.readMean(r.base)
+	} else if r.precision.curves != nil {
+		q.readMean(r.tightened())
 	}
 	return min(misfit, 1)
+}
+
+// tightened is a site at which the scales are small, so that the effects' own prior outweighs any other term that reads them.
+func (r *rereading) tightened() []float64 {
+	x := slices.Clone(r.base)
+	for _, p := range r.group {
+		for _, l := range p.prior.allLinks() {
+			x[l.parent] = r.base[l.parent] + math.Copysign(kneeReach/2, l.slope)
+		}
+	}
+	return x
 }
 
 func (at *precisions) values(pairs pattern) (values []float64) {
@@ -130,10 +143,13 @@ func (q *priorReader) factorise(at *precisions) bool {
 	whole := slices.Clone(at.diagonal)
 	for i := len(whole) - 1; i >= 0; i-- {
 		p, earlier := max(at.diagonal[i], flattest*whole[i]), q.earlier(i)
+		if i+1 < len(whole) {
+			p = steadied(p, at.diagonal[i+1])
+		}
 		at.diagonal[i] = p
 		for k, j := range earlier {
-			tie := at.ties[pair{i, j}]
-			at.ties[pair{i, j}] = tie / p
+			at.ties[pair{i, j}] = steadied(at.ties[pair{i, j}]/p, at.ties[pair{i + 1, j + 1}])
+			tie := at.ties[pair{i, j}] * p
 			at.diagonal[j] -= tie * tie / p
 			for _, other := range earlier[:k] {
 				t, change := pair{j, other}, tie*at.ties[pair{i, other}]
@@ -146,6 +162,14 @@ func (q *priorReader) factorise(at *precisions) bool {
 		}
 	}
 	return true
+}
+
+// steadied takes a number for the one after it, if they nearly agree. An explosive series would magnify their rounding at each step.
+func steadied(x, after float64) float64 {
+	if math.Abs(x-after) < faintest*math.Abs(x) {
+		return after
+	}
+	return x
 }
 
 // invert turns A into -A⁻¹, within the pattern.
@@ -162,14 +186,14 @@ func (q *priorReader) invert(at *precisions) {
 
 // readMean solves Q μ = g for the gradient at 0, and for its slope in each parent of the mean. An autoregression may be written with
 // a mean or with an intercept, so each of those goes to the one of mean and drift in which it changes less with the scales.
-func (q *priorReader) readMean() {
-	n, other := len(q.members), slices.Clone(q.base)
+func (q *priorReader) readMean(base []float64) {
+	n, other := len(q.members), slices.Clone(base)
 	for _, k := range q.scales() {
 		other[k] += 1 - scattered(k)/2
 	}
 	offsets, links := [2][]float64{make([]float64, n), make([]float64, n)}, [2][]link{}
 	var sites [2]*precisions
-	for k, x := range [][]float64{q.base, other} {
+	for k, x := range [][]float64{base, other} {
 		if sites[k] = q.read(x, tying{undirected: q.undirected}); sites[k] == nil {
 			return
 		}
@@ -177,7 +201,7 @@ func (q *priorReader) readMean() {
 	const level = -1 // stands for the gradient itself
 	for _, parent := range slices.Compact(slices.Sorted(slices.Values(append(q.mean.inputs(), level)))) {
 		var solved [2][2][]float64 // by site: the mean and the drift
-		for k, x := range [][]float64{q.base, other} {
+		for k, x := range [][]float64{base, other} {
 			if !q.probe(x, nil, 0) {
 				return
 			}
@@ -203,7 +227,7 @@ func (q *priorReader) readMean() {
 			}
 		}
 	}
-	q.mean, q.drift = newForm(offsets[0], q.base, links[0]), newForm(offsets[1], q.base, links[1])
+	q.mean, q.drift = newForm(offsets[0], base, links[0]), newForm(offsets[1], base, links[1])
 }
 
 func disagreement(a, b []float64) (mean float64) {

@@ -63,8 +63,8 @@ func (s *survey) groups(net *network) (groups [][]*part) {
 				return false
 			}
 			crosses := func(t pair) bool { return t.j < len(members)-p.Size && len(members)-p.Size <= t.i }
-			prior, _ := net.among(net.prior, members)
-			like, _ := net.among(net.like, members)
+			prior, _ := net.prior.among(members)
+			like, _ := net.like.among(members)
 			_, largest := like.blocks(len(members))
 			return slices.ContainsFunc(prior, crosses) || largest <= largestBlock && slices.ContainsFunc(like, crosses)
 		})
@@ -150,9 +150,9 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 
 // sortMembers puts the first entries of all the blocks in a row, then the second ones, and so on.
 func (r *rereading) sortMembers() {
-	ties, _ := r.net.among(r.net.prior, r.members)
+	ties, _ := r.net.prior.among(r.members)
 	if ties == nil {
-		ties, _ = r.net.among(r.net.like, r.members)
+		ties, _ = r.net.like.among(r.members)
 	}
 	blocks, _ := ties.blocks(len(r.members))
 	ranks := map[int][2]int{}

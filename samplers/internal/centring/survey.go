@@ -48,6 +48,7 @@ type Hierarchy struct {
 	skewed     []int       // those of them that belong to small parameters
 	vague      []int       // the coordinates whose priors may leave a long tail
 	intercepts intercepts
+	hidden     []hiddenPrior
 	// The coordinates of a coupling, or nil.
 	members, parents []int
 }
@@ -83,6 +84,8 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 			aside[k], s.unbounded[k] = aside[k]+scattered(k)-0.5, true
 		}
 	}
+	hidden := s.findHidden(origin, parts)
+	s.gradients = uncovered(gradients, hidden, n)
 	var vague []int
 	var levels []Part
 	for _, p := range slices.Backward(parts) {
@@ -110,7 +113,7 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 	for _, e := range s.found {
 		e.predictors = s.ranked(e.predictors, parts)
 	}
-	h := &Hierarchy{vague: vague}
+	h := &Hierarchy{vague: vague, hidden: hidden}
 	h.members, h.parents = s.coupled()
 	s.origin = origin
 	if levels != nil && s.probe(0, 0, s.sides[level]) {
@@ -119,8 +122,8 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 	if s.found != nil {
 		h.stacks = s.refine(origin, parts)
 	}
-	for k := 0; h.stacks != nil && k < len(h.stacks[0]); k++ {
-		h.scales = append(h.scales, h.stacks[0][k].scales...)
+	for _, d := range slices.Concat(h.stacks...) {
+		h.scales = append(h.scales, d.scales...)
 	}
 	h.scales = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(h.scales))), func(k int) bool { return !s.open[k] })
 	for _, p := range parts {
