@@ -21,7 +21,7 @@ func (c *Comparison) Probe(run *store.Run, draws int) (ceilings []store.Cliff, e
 	if err != nil {
 		return nil, err
 	}
-	for _, probes := range [][]probe{c.nearProbes(points), c.farProbes(shuffled(points))} {
+	for _, probes := range [][]probe{c.nearProbes(points), c.farProbes(shuffled(points)), c.priorProbes(run, points[0])} {
 		asked := make([]*framework.Point, len(probes))
 		for i, p := range probes {
 			asked[i] = p.to
@@ -31,7 +31,7 @@ func (c *Comparison) Probe(run *store.Run, draws int) (ceilings []store.Cliff, e
 			level, logLike := probes[i].from.LogLike, answersOf(p)[1]
 			switch {
 			case failure != nil, math.IsInf(p.LogPrior, -1):
-			case math.IsInf(logLike, -1):
+			case logLike < level-sentinelDrop:
 				ceilings = append(ceilings, store.Cliff{X: p.X, Ceiling: level - zeroDrop})
 			case logLike < level-leastDrop:
 				ceilings = append(ceilings, store.Cliff{X: p.X, Ceiling: level/2 + logLike/2})
@@ -85,6 +85,21 @@ func (c *Comparison) farProbes(draws []*framework.Point) (probes []probe) {
 	values := c.freeValues()
 	for i := 0; values != nil && i < min(farProbes, farValues/len(draws[0].X), len(draws)/2); i++ {
 		probes = append(probes, moved(draws[2*i], draws[2*i+1], math.Ldexp(1, i%(farOctaves+1)), values...))
+	}
+	return probes
+}
+
+// priorProbes are draws from the prior, if the run has shown by its own search that the model can take them.
+func (c *Comparison) priorProbes(run *store.Run, draw *framework.Point) (probes []probe) {
+	model, err := c.Model(0)
+	if search := run.Record.Plan.Search; err != nil || search == nil || search.FromStarts {
+		return nil
+	}
+	prior, rng := framework.AbilitiesOf(model).PriorSampler, framework.NewStream(run.Record.Seed)
+	for i := 0; prior != nil && i < min(farProbes, farValues/len(draw.X)); i++ {
+		if x := make([]float64, len(draw.X)); prior.DrawPrior(rng, x) == nil {
+			probes = append(probes, probe{draw, &framework.Point{X: x}})
+		}
 	}
 	return probes
 }

@@ -14,10 +14,10 @@ const (
 const ProbeDraws = 256
 
 const (
-	// Probes lie both ways along nearValues of the values, and in farProbes random directions, if those
-	// hold no more than farValues numbers. A far one is up to 2^farOctaves distances between draws from them.
+	// Probes lie both ways along nearValues of the values, and farProbes each in random directions and in the prior, if
+	// those hold no more than farValues numbers. A far one is up to 2^farOctaves distances between draws from them.
 	nearValues, farProbes, farValues, farOctaves = 16, 32, 4096, 3
 	// A probe whose log likelihood lies leastDrop below its draw's has risen once it regains half of that.
-	// One of zero density has once it comes within zeroDrop of the draw's.
-	leastDrop, zeroDrop = 4, 25
+	// One of zero density has once it comes within zeroDrop of the draw's. A drop of sentinelDrop stands for zero.
+	leastDrop, zeroDrop, sentinelDrop = 4, 25, 1e15
 )

@@ -77,6 +77,14 @@ func TestEditedPluginIsTestedOnTheWholeRun(t *testing.T) {
 	f.run(mode)
 	write("m.py", "def loglike(x):\n    return -0.5 * min(x * x, (x - 12) ** 2)\n")
 	_ = f.fails(mode, "it ruled out x = ")
+
+	// This one is far beyond the draws, but within the prior.
+	far := job("300")
+	far.Dir, far.Set = far.Dir+"-far", append(far.Set, "params.x=uniform(-1000, 1000)", "sampler.name=importance", "warmup=0")
+	edit("False")
+	f.run(far)
+	write("m.py", "def loglike(x):\n    return -0.5 * min(x * x, (x - 700) ** 2)\n")
+	_ = f.fails(far, "it ruled out x = ")
 }
 
 func TestOutdatedRunIsNeverExtended(t *testing.T) {

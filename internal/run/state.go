@@ -119,7 +119,7 @@ func (s *session) newRecord(r *runState, warnings []string) (store.Record, error
 	if r.setup.Edition < framework.LatestEdition {
 		record.Flaws = spec.Warnings
 	} else {
-		record.Warnings = append(warnings, spec.Warnings...)
+		record.Warnings = slices.Concat(warnings, spec.Warnings)
 	}
 	if p.Data != nil {
 		record.DataNotes, record.DroppedRows = p.Data.Notes, len(p.Data.DroppedLines)
