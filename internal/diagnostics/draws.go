@@ -63,18 +63,6 @@ func (ss Spans) Slice(first, end int) Spans {
 	return part
 }
 
-// pick returns the values of some rising numbers.
-func (ss Spans) pick(numbers []int) (part Spans) {
-	for len(numbers) > 0 {
-		run := 1
-		for run < len(numbers) && numbers[run] == numbers[0]+run {
-			run++
-		}
-		part, numbers = append(part, ss.Slice(numbers[0], numbers[0]+run)...), numbers[run:]
-	}
-	return part
-}
-
 // All gives each value as a span of its own, with its number.
 func (ss Spans) All() iter.Seq2[int, Span] {
 	return func(yield func(int, Span) bool) {

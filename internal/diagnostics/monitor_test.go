@@ -1,7 +1,6 @@
 package diagnostics
 
 import (
-	"math/rand/v2"
 	"reflect"
 	"testing"
 )
@@ -22,7 +21,7 @@ func TestWhatAMonitorRemembersChangesNothing(t *testing.T) {
 		}
 		for factor, met := range map[float64]bool{0.85: true, 1.001: false, 1.1: false, 3: false} {
 			for seed := range uint64(6) {
-				m := Monitor{Target: Target{ESS: factor * exact.ESS, RHat: 1.01}, order: rand.New(rand.NewPCG(seed, 1)).Perm(n)}
+				m := Monitor{Target: Target{ESS: factor * exact.ESS, RHat: 1.01}, suspect: int(seed) * n / 6}
 				got, err := m.Check(draws, columns)
 				if err != nil || got.Met != met || met && (got.ESS != exact.ESS || !reflect.DeepEqual(got.Stats[4:], exact.Stats[4:])) {
 					t.Errorf("%g times the ESS of %.0f, of %d values: met %v at %v, %v", factor, exact.ESS, n, got.Met, got.ESS, err)

@@ -38,7 +38,7 @@ func TestTarget(t *testing.T) {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 		for suspect := range 2 {
-			if got, err := (&Monitor{Target: target, order: []int{suspect, 1 - suspect}}).Check(rows, columns); err != nil || got.Met != c.met {
+			if got, err := (&Monitor{Target: target, suspect: suspect}).Check(rows, columns); err != nil || got.Met != c.met {
 				t.Errorf("%s, suspect %d: %+v, %v", name, suspect, got, err)
 			}
 		}

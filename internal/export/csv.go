@@ -53,6 +53,3 @@ func Inert(name string) string {
 	}
 	return name
 }
-
-// WriteFile fills the job's file, which gets its name only once it is whole.
-func (j Job) WriteFile(fill func(*os.File) error) error { return j.replace(j.Path, fill) }

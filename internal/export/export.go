@@ -57,7 +57,7 @@ func (j Job) Draws() int { return j.Run.Every(j.Step).Rows(store.Kept) }
 func firstSeries(r store.Record) int { return r.FirstChain * r.Walkers() }
 
 func writeNetCDF(ctx context.Context, j Job) (string, error) {
-	return j.Path, j.replace(j.Path, func(file *os.File) error { return j.Run.WriteNetCDF(ctx, file.Name(), j.Step) })
+	return j.Path, j.WriteFile(func(file *os.File) error { return j.Run.WriteNetCDF(ctx, file.Name(), j.Step) })
 }
 
 // check refuses a path that an export must not replace.
@@ -76,8 +76,9 @@ func (j Job) check(path string) error {
 	return nil
 }
 
-// replace gives path its new contents only once they are whole.
-func (j Job) replace(path string, fill func(*os.File) error) error {
+// WriteFile gives the job's file its new contents only once they are whole.
+func (j Job) WriteFile(fill func(*os.File) error) error {
+	path := j.Path
 	if err := j.check(path); err != nil {
 		return err
 	}
@@ -98,9 +99,10 @@ func (j Job) replace(path string, fill func(*os.File) error) error {
 	return err
 }
 
-// replaceText is replace for text.
+// replaceText is WriteFile for text, at some path.
 func (j Job) replaceText(path string, fill func(*bufio.Writer) error) error {
-	return j.replace(path, func(file *os.File) error { return buffered(file, fill) })
+	j.Path = path
+	return j.WriteFile(func(file *os.File) error { return buffered(file, fill) })
 }
 
 func buffered(to io.Writer, fill func(*bufio.Writer) error) error {

@@ -77,10 +77,7 @@ func (s shapes) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 	c.SetColor(s.colour)
 	c.Fill(path)
-	if s.edge != nil {
-		c.SetLineStyle(draw.LineStyle{Color: s.edge, Width: 0.4})
-		c.Stroke(path)
-	}
+	stroke(c, path, s.edge, 0.4)
 }
 
 // simplify gives the corners of a line, after its first, that can be seen (Douglas and Peucker).
@@ -129,8 +126,12 @@ func (s strokes) Plot(c draw.Canvas, p *plot.Plot) {
 		path.Move(coarse(x(pair[0].X), y(pair[0].Y)))
 		path.Line(coarse(x(pair[1].X), y(pair[1].Y)))
 	}
-	if len(path) > 0 {
-		c.SetLineStyle(draw.LineStyle{Color: s.colour, Width: s.width})
+	stroke(c, path, s.colour, s.width)
+}
+
+func stroke(c draw.Canvas, path vg.Path, colour color.Color, width vg.Length) {
+	if len(path) > 0 && colour != nil {
+		c.SetLineStyle(draw.LineStyle{Color: colour, Width: width})
 		c.Stroke(path)
 	}
 }
@@ -183,10 +184,7 @@ func (s specks) Plot(c draw.Canvas, p *plot.Plot) {
 			path.Line(coarse(at.X+s.size/2, at.Y))
 		}
 	}
-	if len(path) > 0 {
-		c.SetLineStyle(draw.LineStyle{Color: s.colour, Width: s.size})
-		c.Stroke(path)
-	}
+	stroke(c, path, s.colour, s.size)
 }
 
 // histogram holds the share of draws in each of some equal bins, over their width.

@@ -106,31 +106,3 @@ func (s *Summary) smallerSteps() string {
 	}
 	return ""
 }
-
-// reparameterise suggests the non-centred form only if some prior may depend on a parameter, and NUTS has not chosen the form itself.
-func (s *Summary) reparameterise() string {
-	sampled, mentioned := map[string]bool{}, []string{}
-	for _, p := range s.config.Params {
-		prior := p.Value
-		if table, ok := prior.(map[string]any); ok {
-			prior = table["prior"]
-		}
-		text, isPrior := prior.(string)
-		_, arguments, _ := strings.Cut(text, "(")
-		sampled[p.Name], mentioned = isPrior, append(mentioned, strings.FieldsFunc(arguments, separates)...)
-	}
-	centred := s.config.Params == nil || slices.ContainsFunc(mentioned, func(name string) bool { return sampled[name] })
-	if centred && !s.recentred() {
-		return "reparameterise (write a hierarchical term as mu + tau * z, with z ~ normal(0, 1))"
-	}
-	return "look where the divergences lie in `temper report`, and reparameterise or tighten the priors there"
-}
-
-// recentred reports whether some chain has learned coordinates for a hierarchy.
-func (s *Summary) recentred() bool {
-	learned := func(count []float64) bool { return slices.ContainsFunc(count, func(n float64) bool { return n > 0 }) }
-	return len(s.Temperatures) > 0 &&
-		slices.ContainsFunc(s.Temperatures[0].Moves, func(m Move) bool { return slices.ContainsFunc(m.Tuning["recentred"], learned) })
-}
-
-func separates(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }

@@ -36,7 +36,7 @@ func (s *Summary) judgeTrajectories() {
 		}
 	}
 	cold, bfmi := Steps(s.Tallies), s.leastBFMI()
-	bfmiAdvice := remedies("take more draws", s.reparameterise(), "use priors with lighter tails")
+	bfmiAdvice := remedies("take more draws", "reparameterise", "use priors with lighter tails")
 	rate := float64(cold.Divergences) / steps
 	problem := fmt.Sprintf("%s of %s trajectories (%s) ended in a divergence", whole(cold.Divergences), whole(steps), percent(rate))
 	switch {
@@ -46,7 +46,7 @@ func (s *Summary) judgeTrajectories() {
 		for i := range s.Findings {
 			s.Findings[i].Advice = ""
 		}
-		advice := remedies(s.reparameterise(), s.smallerSteps())
+		advice := remedies("reparameterise where `temper report` shows them (as by non-centring)", "tighten the priors there", s.smallerSteps())
 		if s.NaNs > 10*cold.Divergences { // a diverging trajectory may end in one or two
 			advice = mendNaNs
 		}
