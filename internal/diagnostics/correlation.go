@@ -9,9 +9,6 @@ import (
 	"temper.example/temper/framework/vec"
 )
 
-// directLags is the number of lags past which one Fourier transform is cheaper than more dot products.
-const directLags = 512
-
 // correlogram gives the autocovariances of series of equal length, and what follows from them.
 type correlogram struct {
 	count, n int

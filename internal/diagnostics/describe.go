@@ -60,9 +60,6 @@ func constant(value float64) Stats {
 	return stats
 }
 
-// mostSorted is the most draws of a value, over all series, that are held in memory.
-const mostSorted = 1 << 18
-
 // Long reports whether the draws are too many to sort, so that their ranks come from a sample.
 func Long(draws Draws) bool {
 	series, length := shape(draws)

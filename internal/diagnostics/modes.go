@@ -10,16 +10,6 @@ type Mode struct {
 	Median, Share float64
 }
 
-// The sorted draws are cut into cells of equal count, so that a cell's width is one over its density.
-// A density with one mode has only wider cells on the outer side of any cell. So a cell far wider than
-// the median one on both its sides lies between modes, however skewed or heavy the tails are.
-const (
-	mostCells   = 200
-	cellDraws   = 6 // effective ones, which keep a width's noise far below troughWidth
-	modeCells   = 3 // the fewest in a mode
-	troughWidth = 8 // equal Gaussians reach it about five standard deviations apart
-)
-
 // findModes returns the modes in order, or nil unless there are several. period is 0 on a line.
 func findModes(sorted []float64, ess, period float64) []Mode {
 	cells := min(ess, float64(len(sorted))) / cellDraws

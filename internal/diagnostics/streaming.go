@@ -9,26 +9,6 @@ import (
 	"temper.example/temper/internal/store"
 )
 
-// Draws that are too many to sort are read several times: for an even sample, for the moments and
-// quantiles, and for the autocovariances. Only the ranks are approximate, being those in the sample.
-const (
-	sampleDraws = 1 << 15
-	blockDraws  = 1 << 12 // read at once
-	// mostReach is the number of lags past which a spectrum is cheaper.
-	mostReach = 512
-	// mostKept bounds the draws that a quantileSelector holds.
-	mostKept = 1 << 17
-	// Draws are averaged in batches of up to half their autocorrelation length, if that leaves fewestBatches. The
-	// ESS then moves by about 0.3%, and the summary of six million draws takes a quarter less time.
-	fewestBatches, widestBatch = 1 << 20, blockDraws
-	// They also are if the first and the last of a batch would be correlated this much.
-	alikeInBatch = 0.9
-	// A spectrum has at most mostBatches, of spectrumBytes each. It has fewer for a variable of over largeVariable
-	// numbers, which must be read whole in each pass, and would else take too many.
-	mostBatches, fewBatches, spectrumBytes = 1 << 18, 1 << 15, 40
-	largeVariable                          = 1 << 27
-)
-
 // The signals, which are the functions of a draw whose autocovariances are needed.
 const (
 	distanceSignal = iota // from the median

@@ -115,7 +115,7 @@ func (p *process) copyOutput(output *os.File, announce *io.PipeWriter) {
 			}
 		} else {
 			_, _ = io.WriteString(p.log, strings.TrimSuffix(line, parts[0]))
-			if refusal := p.vet(parts[1], parts[2], parts[3], parts[4]); refusal != nil {
+			if refusal := p.checkHandshake(parts[1], parts[2], parts[3], parts[4]); refusal != nil {
 				p.mu.Lock()
 				p.refusal = refusal
 				p.mu.Unlock()
@@ -129,7 +129,7 @@ func (p *process) copyOutput(output *os.File, announce *io.PipeWriter) {
 	_, _ = io.Copy(p.log, lines)
 }
 
-func (p *process) vet(version, network, address, transport string) error {
+func (p *process) checkHandshake(version, network, address, transport string) error {
 	switch ours := strconv.Itoa(int(wire.Handshake.ProtocolVersion)); {
 	case version != ours:
 		return fmt.Errorf("speaks protocol version %s, and this temper speaks version %s; build it again for this temper",

@@ -78,7 +78,7 @@ func (d *Display) Due() bool {
 	return !d.quiet && !d.now().Before(d.due)
 }
 
-// Show notes the state, and shows it if that is due. It is cheap enough to call at every barrier,
+// Show notes the state, and shows it if that is due. It is cheap enough to call at every snapshot,
 // which lets even the first display give the time left.
 func (d *Display) Show(state State) {
 	d.mutex.Lock()

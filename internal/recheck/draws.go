@@ -22,7 +22,7 @@ func (c *Comparison) Run(ctx context.Context, run *store.Run, effort Effort) (st
 	if difference != "" || err != nil || c.Densities == 1 {
 		return difference, err
 	}
-	return c.risenProbe(run.Record.Cliffs)
+	return c.risenProbe(run.Record.Probes)
 }
 
 // Points is Run for a fair sample of some points.

@@ -16,7 +16,7 @@ import (
 type probe struct{ from, to *framework.Point }
 
 // Probe chooses points from the first so many draws of each series, and finds their ceilings.
-func (c *Comparison) Probe(run *store.Run, draws int) (ceilings []store.Cliff, err error) {
+func (c *Comparison) Probe(run *store.Run, draws int) (ceilings []store.Probe, err error) {
 	points, err := StoredPoints(run, min(draws, 1+mostValues/(run.Series()*run.Columns().Width())))
 	if err != nil {
 		return nil, err
@@ -32,9 +32,9 @@ func (c *Comparison) Probe(run *store.Run, draws int) (ceilings []store.Cliff, e
 			switch {
 			case failure != nil, math.IsInf(p.LogPrior, -1):
 			case logLike < level-sentinelDrop:
-				ceilings = append(ceilings, store.Cliff{X: p.X, Ceiling: level - zeroDrop})
+				ceilings = append(ceilings, store.Probe{X: p.X, Ceiling: level - zeroDrop})
 			case logLike < level-leastDrop:
-				ceilings = append(ceilings, store.Cliff{X: p.X, Ceiling: level/2 + logLike/2})
+				ceilings = append(ceilings, store.Probe{X: p.X, Ceiling: level/2 + logLike/2})
 			}
 		}
 	}
@@ -105,7 +105,7 @@ func (c *Comparison) priorProbes(run *store.Run, draw *framework.Point) (probes 
 }
 
 // risenProbe describes the first probe that is above its ceiling, or is empty.
-func (c *Comparison) risenProbe(probes []store.Cliff) (string, error) {
+func (c *Comparison) risenProbe(probes []store.Probe) (string, error) {
 	var points []*framework.Point
 	for _, p := range probes {
 		points = append(points, &framework.Point{X: p.X})

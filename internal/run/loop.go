@@ -70,8 +70,8 @@ func (s *session) build() error {
 	return nil
 }
 
-// barrier does some work and, if all goes well, makes the state after it the latest.
-func (s *session) barrier(work func() error) error {
+// snapshotAfter does some work and, if all goes well, makes the state after it the latest.
+func (s *session) snapshotAfter(work func() error) error {
 	var after store.Checkpoint
 	if err := s.await(func() (err error) {
 		if err := work(); err != nil {
@@ -92,7 +92,7 @@ func (s *session) start() error {
 	r := s.state
 	if r.pilot != nil {
 		var done bool
-		err := s.barrier(func() (err error) {
+		err := s.snapshotAfter(func() (err error) {
 			done, err = r.advance(s.halted, 0)
 			return err
 		})
@@ -103,7 +103,7 @@ func (s *session) start() error {
 			return err
 		}
 	}
-	err := s.barrier(func() error {
+	err := s.snapshotAfter(func() error {
 		if err := r.newSampler(); err != nil {
 			return err
 		}
@@ -129,14 +129,14 @@ func (s *session) start() error {
 	return nil
 }
 
-// epoch advances the pilot, or every chain, to the next barrier.
+// epoch advances the pilot, or every chain, to the next snapshot.
 func (s *session) epoch() error {
 	began, before, calls := time.Now(), s.latest, s.evaluations()
 	planned := s.schedule.next(before.Iteration, began)
 	n := min(planned, s.room())
 	var advancing time.Duration
 	var pilotDone bool
-	err := s.barrier(func() (err error) {
+	err := s.snapshotAfter(func() (err error) {
 		pilotDone, err = s.state.advance(s.halted, n)
 		advancing = time.Since(began)
 		return err
@@ -172,7 +172,7 @@ func (s *session) storeDraws(before store.Checkpoint) error {
 	return s.updateBoard()
 }
 
-// room is the most iterations before the run must meet a barrier: to end, to check its target, or
+// room is the most iterations before the run must pause: to end, to check its target, or
 // to empty its history.
 func (s *session) room() int {
 	if s.state.pilot != nil {

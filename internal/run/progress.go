@@ -32,7 +32,7 @@ func (s *session) phase() string {
 	return "sampling"
 }
 
-// evaluations counts the model calls up to the latest barrier.
+// evaluations counts the model calls up to the latest snapshot.
 func (s *session) evaluations() int {
 	calls := s.latest.PilotEvaluations
 	for _, tally := range s.latest.Tallies {
@@ -50,7 +50,7 @@ func (s *session) setStatus() error {
 	return s.writer.SetStatus(status)
 }
 
-// report follows each barrier.
+// report follows each snapshot.
 func (s *session) report() error {
 	if pilot, ok := s.state.pilot.(interface{ Stage() string }); ok {
 		s.pilotStage = pilot.Stage()

@@ -53,7 +53,7 @@ func (s *session) recheckDraws() error {
 }
 
 // probe records in the latest checkpoint what a plugin's model says of points beyond the draws. It goes by the
-// first draws, so its last result does not depend on where the barriers fell.
+// first draws, so its last result does not depend on where the snapshots fell.
 func (s *session) probe(last bool) error {
 	const growth = 4
 	draws := min(s.kept(), recheck.ProbeDraws)
@@ -61,14 +61,14 @@ func (s *session) probe(last bool) error {
 	if !due || draws == s.probedDraws || !s.parts.ModelIsPlugin() {
 		return nil
 	}
-	var probes []store.Cliff
+	var probes []store.Probe
 	if err := s.withDraws(func(run *store.Run) (err error) {
 		probes, err = s.comparison().Probe(run, draws)
 		return err
 	}); err != nil {
 		return err
 	}
-	s.probedDraws, s.state.record.Cliffs, s.latest.Record.Cliffs = draws, probes, probes
+	s.probedDraws, s.state.record.Probes, s.latest.Record.Probes = draws, probes, probes
 	return nil
 }
 

@@ -35,7 +35,7 @@ func (s *session) matchRecord(r *runState) error {
 		return nil
 	}
 	old, now := s.previous.Record, &r.record
-	now.Cliffs = old.Cliffs
+	now.Probes = old.Probes
 	if old.Plan != nil && (old.Identity["warmup"] == now.Identity["warmup"] || s.config.Warmup == old.Plan.Warmup) {
 		// An automatic warm-up keeps the length that it was given, and that may be stated.
 		r.setup.Warmup = old.Plan.Warmup

@@ -6,33 +6,21 @@ import (
 	"temper.example/temper/internal/config"
 )
 
-// schedule sizes epochs, the stretches between barriers, and says when a checkpoint is due. It reads
-// the clock, which is safe because barriers never change the draws.
+// schedule sizes epochs, the stretches between snapshots, and says when a checkpoint is due. It reads
+// the clock, which is safe because snapshots never change the draws.
 type schedule struct {
 	every config.Interval
 	// deadline is zero without a time limit.
 	deadline, lastSaved time.Time
 
-	// The last epoch's length, its time for one iteration, and the time spent at its barrier.
-	length                 int
-	iteration, barrierCost time.Duration
+	// The last epoch's length, its time for one iteration, and the time spent at its snapshot.
+	length                  int
+	iteration, snapshotCost time.Duration
 }
-
-const (
-	usualEpoch   = 500 * time.Millisecond
-	longestEpoch = 10 * time.Second
-	// An epoch should hold this many iterations, and barriers' worth of time, since workers wait
-	// for the slowest at each barrier.
-	amortised = 50
-	// growth limits how far one timing is trusted.
-	growth = 16
-	// historyBytes bounds the draws of one epoch.
-	historyBytes = 4 << 20
-)
 
 // next returns the length of the epoch that starts after the given number of iterations.
 func (p *schedule) next(done int, now time.Time) int {
-	span := min(max(usualEpoch, amortised*max(p.iteration, p.barrierCost)), longestEpoch)
+	span := min(max(usualEpoch, amortised*max(p.iteration, p.snapshotCost)), longestEpoch)
 	if p.every.Time > 0 {
 		span = min(span, p.every.Time-now.Sub(p.lastSaved))
 	}
@@ -47,11 +35,11 @@ func (p *schedule) next(done int, now time.Time) int {
 }
 
 // note takes the timing of an epoch that could have been as long as planned.
-func (p *schedule) note(planned, length int, advancing, barrier time.Duration) {
-	p.length, p.iteration, p.barrierCost = planned, advancing/time.Duration(length), barrier
+func (p *schedule) note(planned, length int, advancing, snapshot time.Duration) {
+	p.length, p.iteration, p.snapshotCost = planned, advancing/time.Duration(length), snapshot
 }
 
-// due reports whether to write a checkpoint at this barrier.
+// due reports whether to write a checkpoint at this snapshot.
 func (p *schedule) due(done int, now time.Time) bool {
 	if p.every.Iterations > 0 {
 		return done%p.every.Iterations == 0

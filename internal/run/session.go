@@ -48,7 +48,7 @@ type session struct {
 	writer *store.Writer
 	// previous is what the directory held, or nil for a new run.
 	previous *store.Checkpoint
-	// latest is the state at the last barrier, which goes with the rows that the writer has.
+	// latest is the state at the last snapshot, which goes with the rows that the writer has.
 	latest store.Checkpoint
 	// working is set once the directory has begun to change.
 	working  bool

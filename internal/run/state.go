@@ -200,7 +200,7 @@ func (r *runState) points() (points []*framework.Point) {
 	return points
 }
 
-// snapshot returns the whole state as it stands, which is at a barrier.
+// snapshot returns the whole state as it stands.
 func (r *runState) snapshot() (c store.Checkpoint, err error) {
 	c = store.Checkpoint{Record: r.record, Pilot: r.setup.Findings, PilotEvaluations: r.pilotEvaluations, CPU: cpuClass(),
 		State: store.Running}

@@ -26,7 +26,7 @@ func nextCheck(draws int) int {
 	return check
 }
 
-// stopReason returns the reason why the run ends at the latest barrier, or nothing if it goes on.
+// stopReason returns the reason why the run ends at the latest snapshot, or nothing if it goes on.
 func (s *session) stopReason() (string, error) {
 	if s.state.pilot != nil {
 		return "", nil

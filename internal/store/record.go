@@ -66,15 +66,15 @@ type Record struct {
 	Observed []framework.Observed `json:"observed,omitempty"`
 	// Flaws are faults of the model that only an older temper let through. They rule out convergence.
 	Flaws []string `json:"flaws,omitempty"`
-	// Cliffs are points beside the draws that the model rules out.
-	Cliffs []Cliff `json:"cliffs,omitempty"`
+	// Probes are points beyond the draws, which show an edit that raises the likelihood.
+	Probes []Probe `json:"probes,omitempty"`
 	// DataNotes tells of the rows of the data file that were left out, DroppedRows of them for missing values.
 	DataNotes   []string `json:"data_notes,omitempty"`
 	DroppedRows int      `json:"dropped_rows,omitempty"`
 }
 
-// Cliff is a point at which the log likelihood lies far below Ceiling.
-type Cliff struct {
+// Probe is a point at which the log likelihood lies far below Ceiling.
+type Probe struct {
 	X       []float64 `json:"x"`
 	Ceiling float64   `json:"ceiling"`
 }

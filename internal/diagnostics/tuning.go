@@ -1,0 +1,37 @@
+package diagnostics
+
+// mostSorted is the most draws of a value, over all series, that are held in memory.
+const mostSorted = 1 << 18
+
+// directLags is the number of lags past which one Fourier transform is cheaper than more dot products.
+const directLags = 512
+
+// Draws that are too many to sort are read several times: for an even sample, for the moments and
+// quantiles, and for the autocovariances. Only the ranks are approximate, being those in the sample.
+const (
+	sampleDraws = 1 << 15
+	blockDraws  = 1 << 12 // read at once
+	// mostReach is the number of lags past which a spectrum is cheaper.
+	mostReach = 512
+	// mostKept bounds the draws that a quantileSelector holds.
+	mostKept = 1 << 17
+	// Draws are averaged in batches of up to half their autocorrelation length, if that leaves fewestBatches. The
+	// ESS then moves by about 0.3%, and the summary of six million draws takes a quarter less time.
+	fewestBatches, widestBatch = 1 << 20, blockDraws
+	// They also are if the first and the last of a batch would be correlated this much.
+	alikeInBatch = 0.9
+	// A spectrum has at most mostBatches, of spectrumBytes each. It has fewer for a variable of over largeVariable
+	// numbers, which must be read whole in each pass, and would else take too many.
+	mostBatches, fewBatches, spectrumBytes = 1 << 18, 1 << 15, 40
+	largeVariable                          = 1 << 27
+)
+
+// The sorted draws are cut into cells of equal count, so that a cell's width is one over its density.
+// A density with one mode has only wider cells on the outer side of any cell. So a cell far wider than
+// the median one on both its sides lies between modes, however skewed or heavy the tails are.
+const (
+	mostCells   = 200
+	cellDraws   = 6 // effective ones, which keep a width's noise far below troughWidth
+	modeCells   = 3 // the fewest in a mode
+	troughWidth = 8 // equal Gaussians reach it about five standard deviations apart
+)
