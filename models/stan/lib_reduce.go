@@ -39,8 +39,11 @@ func (m *machine) mean(v value) float64 {
 func (m *machine) dotSelf(v value) float64 { return m.Sum(m.mapped(v, m.square).Data) }
 
 func (m *machine) variance(v value) float64 {
+	if len(v.Data) == 1 {
+		return 0
+	}
 	mean := m.mean(v)
-	return m.div(m.dotSelf(m.mapped(v, func(x float64) float64 { return m.sub(x, mean) })), float64(max(len(v.Data)-1, 1)))
+	return m.div(m.dotSelf(m.mapped(v, func(x float64) float64 { return m.sub(x, mean) })), float64(len(v.Data)-1))
 }
 
 func (m *machine) dot(a, b value) float64 {

@@ -276,6 +276,17 @@ func (m *machine) divisor(x float64) float64 {
 	return x
 }
 
+// compare is false for a NaN, even where the graph would settle the comparison by the ranges of its sides.
+func (m *machine) compare(op *trace.Op, a, b float64) float64 {
+	holds := m.Apply(op, a, b)
+	for _, x := range [2]float64{a, b} {
+		if m.mayBeUndefined(x, lookBack) {
+			holds = m.mul(holds, m.Apply(opCheckEqual, x, x))
+		}
+	}
+	return holds
+}
+
 func (l library) addOperators() {
 	const alike = "real|linear, real|linear -> exact"
 	l.addOp("add", alike, trace.Add)
@@ -295,11 +306,11 @@ func (l library) addOperators() {
 
 	const test = "real, real -> int"
 	l.addOp("logical_eq", test, opEqual)
-	l.addOp("logical_lt", test, opLess)
-	l.addOp("logical_lte", test, opAtMost)
+	l.addBinary("logical_lt", test, func(m *machine, a, b float64) float64 { return m.compare(opLess, a, b) })
+	l.addBinary("logical_lte", test, func(m *machine, a, b float64) float64 { return m.compare(opAtMost, a, b) })
 	l.addBinary("logical_neq", test, func(m *machine, a, b float64) float64 { return m.not(m.Apply(opEqual, a, b)) })
-	l.addBinary("logical_gt", test, func(m *machine, a, b float64) float64 { return m.Apply(opLess, b, a) })
-	l.addBinary("logical_gte", test, func(m *machine, a, b float64) float64 { return m.Apply(opAtMost, b, a) })
+	l.addBinary("logical_gt", test, func(m *machine, a, b float64) float64 { return m.compare(opLess, b, a) })
+	l.addBinary("logical_gte", test, func(m *machine, a, b float64) float64 { return m.compare(opAtMost, b, a) })
 	l.addBinary("logical_and", "int, int -> int", func(m *machine, a, b float64) float64 { return m.not(m.add(m.not(a), m.not(b))) })
 	l.addBinary("logical_or", "int, int -> int", func(m *machine, a, b float64) float64 { return m.not(m.mul(m.not(a), m.not(b))) })
 	l.addEntries("logical_negation", "int -> int", func(m *machine, x []float64) float64 { return m.not(x[0]) })

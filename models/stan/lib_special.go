@@ -49,7 +49,13 @@ func (m *machine) factorialPower(x float64, n int, step float64) float64 {
 
 // bessel makes an operation of a whole order and a number, whose derivative is (below f(n-1) + above f(n+1)) / 2.
 func bessel(eval func(n int, x float64) float64, below, above float64) *trace.Op {
-	f := &ad.Function{Eval: func(a []float64) float64 { return eval(int(a[0]), a[1]) }}
+	const highestOrder = 1e6 // the work grows with it
+	f := &ad.Function{Eval: func(a []float64) float64 {
+		if !(math.Abs(a[0]) <= highestOrder) {
+			return math.NaN()
+		}
+		return eval(int(a[0]), a[1])
+	}}
 	f.Partial = func(_ ad.Value, a []ad.Value, arg int) ad.Value {
 		if arg == 0 {
 			return ad.Value{}

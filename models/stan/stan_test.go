@@ -160,6 +160,13 @@ func TestBranchNotTakenIsNotRun(t *testing.T) {
 	}
 }
 
+func TestComparisonWithNaNIsFalse(t *testing.T) {
+	m := mustLoad(t, oneParameter+"model { if (sqrt(x) >= 0) target += 1; }", "")
+	if defined, undefined := evaluate(t, m, 1).LogLike, evaluate(t, m, -1).LogLike; defined != 1 || undefined != 0 {
+		t.Errorf("the log likelihoods are %v and %v", defined, undefined)
+	}
+}
+
 func TestDataMayBeNaNOrInfinite(t *testing.T) {
 	m := mustLoad(t, `data { vector[3] y; real top; } parameters { real<upper=top> x; }
 model { for (entry in y) if (!is_nan(entry)) target += x * entry; }`, `{"y": [1, "NaN", 2], "top": "Inf"}`)
