@@ -8,8 +8,9 @@ import (
 )
 
 type parser struct {
-	tokens []token // the last is an endToken
-	depth  int
+	tokens  []token // the last is an endToken
+	depth   int
+	deepest int // since the last function began
 }
 
 // Parse reads a program. Its error is an [*Error]. include may be nil.
@@ -67,6 +68,7 @@ func (p *parser) unexpected(wanted string) {
 // deepen goes down a level. The caller restores the depth.
 func (p *parser) deepen() {
 	p.depth++
+	p.deepest = max(p.deepest, p.depth)
 	if p.depth > MaxNesting {
 		fail(p.peek().Pos, "this is nested deeper than the limit of %d levels", MaxNesting)
 	}
@@ -144,7 +146,9 @@ func (p *parser) function() *Function {
 		if !p.sees("{") {
 			p.unexpected(`"{" to open the function's body`)
 		}
+		p.deepest = 0
 		f.Body = p.statement()
+		f.Nesting = p.deepest
 	}
 	return f
 }

@@ -48,11 +48,12 @@ func (p *Program) Declarations(b Block) (list []*Declaration) {
 // Function is a function that the program defines.
 type Function struct {
 	Pos
-	Name   string
-	Result Type
-	Params []*Variable
-	Body   Statement // nil if the function is only announced
-	Slots  int       // its variables, parameters first
+	Name    string
+	Result  Type
+	Params  []*Variable
+	Body    Statement // nil if the function is only announced
+	Nesting int       // the most levels in its body
+	Slots   int       // its variables, parameters first
 }
 
 // Variable is a declared variable, a function's parameter or a loop's counter.

@@ -27,6 +27,9 @@ type activation struct {
 	answered bool // it has returned, at least where a branch on a parameter was taken
 }
 
+// depthOf is how many calls one of f counts as. A deeply nested body takes more of the stack.
+func depthOf(f *stanlang.Function) int { return 1 + f.Nesting/levelsToCall }
+
 // variant tells apart the compiled forms of one function.
 type variant struct {
 	*stanlang.Function
@@ -47,8 +50,11 @@ func (p *program) called(f *stanlang.Function, caller stanlang.Pos, unnormalised
 		key.varying = fmt.Sprint(varying)
 	}
 	if p.functions[key] == nil {
-		if len(p.sites) > maxSites {
-			refuse(cmp.Or(key.caller, f.Pos), "with a copy of each density for each kind of call, the program has over %d parts", maxSites)
+		switch at := cmp.Or(key.caller, f.Pos); {
+		case p.scope.depth > maxCallDepth:
+			refuse(at, "functions call each other deeper than the limit of %d", maxCallDepth)
+		case len(p.sites) > maxSites:
+			refuse(at, "with a copy of each density for each kind of call, the program has over %d parts", maxSites)
 		}
 		p.functions[key] = &function{Function: f}
 		outer, inMessage := p.enter(f, caller, unnormalised, varying), p.inMessage
@@ -61,7 +67,11 @@ func (p *program) called(f *stanlang.Function, caller stanlang.Pos, unnormalised
 
 // enter begins the scope of a function, and returns the one before.
 func (p *program) enter(f *stanlang.Function, caller stanlang.Pos, unnormalised bool, varying []bool) (outer scope) {
-	outer, p.scope = p.scope, scope{unnormalised, map[*stanlang.Variable][]bool{}, slices.Contains(varying, true), cmp.Or(p.scope.caller, caller)}
+	outer = p.scope
+	p.scope = scope{
+		unnormalised: unnormalised, varying: map[*stanlang.Variable][]bool{}, locals: slices.Contains(varying, true),
+		caller: cmp.Or(outer.caller, caller), depth: outer.depth + depthOf(f),
+	}
 	for i := 0; i < len(f.Params) && varying != nil; i++ {
 		n := len(members(f.Params[i].Type))
 		p.scope.varying[f.Params[i]], varying = varying[:n], varying[n:]
@@ -81,9 +91,9 @@ func (p *program) callee(e *stanlang.Expr, varying func() []bool) *function {
 func (m *machine) invoke(f *function, args ...value) value {
 	call, frame, live, site := &activation{function: f, caller: m.call}, m.frame, m.live, m.Site
 	if m.call != nil {
-		call.depth = m.call.depth + 1
+		call.depth = m.call.depth + depthOf(f.Function)
 	}
-	if call.depth == maxCallDepth {
+	if call.depth >= maxCallDepth {
 		m.failf("functions call each other deeper than the limit of %d", maxCallDepth)
 	}
 	for outer := m.call; outer != nil && trace.Unknown(live); outer = outer.caller {

@@ -13,10 +13,12 @@ import (
 
 // The limits on one run through a program.
 const (
-	maxCallDepth = 5000
-	maxTurns     = 1_000_000_000 // of for loops, and calls of functions
-	maxSites     = 4_000_000     // places in the compiled program
-	whileTurn    = 10            // what a turn of a while loop counts as
+	maxCallDepth  = 5000
+	maxTurns      = 1_000_000_000 // of for loops, and calls of functions
+	levelsToCall  = 50            // of nesting in a function, which count as one more call
+	numbersToTurn = 8             // in a large value, whose making counts as a turn
+	maxSites      = 4_000_000     // places in the compiled program
+	whileTurn     = 10            // what a turn of a while loop counts as
 )
 
 // machine runs a compiled program. With known parameters it just computes. With unknown ones its tracer
@@ -133,7 +135,7 @@ func (m *machine) try(run func()) (f *fault) {
 func (m *machine) spend(turns int) {
 	m.turns += turns
 	if m.turns > maxTurns {
-		m.failf("this seems never to end: the limit is %d turns of while loops, or %d of for loops and calls", maxTurns/whileTurn, maxTurns)
+		m.failf("this seems never to end: the limit is %d turns of while loops, or %d of for loops and calls, or as much work on arrays", maxTurns/whileTurn, maxTurns)
 	}
 	if m.Err() != nil {
 		m.failf("%v", m.Err())

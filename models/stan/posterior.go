@@ -165,6 +165,9 @@ func (p *posterior) addTerms(m *machine, model *ad.Model) {
 func (p *posterior) describeStored(m *machine) {
 	add := func(v *variable, dims []int) {
 		p.stored = append(p.stored, stored{v, dims, m.count(dims...)})
+		if m.count(dims...) > framework.MaxValues {
+			refuse(v.Pos, "%s would hold more than the limit of %d stored numbers", v.Name, framework.MaxValues)
+		}
 		if m.count(dims...) > 0 {
 			p.spec.Derived = append(p.spec.Derived, framework.Variable{Name: v.Name, Shape: dims})
 		}

@@ -76,6 +76,8 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		{"functions { real f(real x) { return f(x); } }\n" + model("target += f(x);"), "", "deeper than the limit of 5000"},
 		{"functions { real f(real x) { if (x > 0) return 1; } }", "", "1:18: f can reach its end without returning"},
 		{"functions { real f(data real x) { return x; } }\n" + model("target += f(x);"), "", "3:21: the argument x of f must be data"},
+		{"functions { real f(real x) { return " + strings.Repeat("-", 1900) + "f(x); } }\n" + model("target += f(x);"), "", "deeper than the limit"},
+		{oneParameter + "generated quantities { vector[20000000] y; }", "", "2:41: y would hold more than the limit"},
 		{"functions { real square(real x) { return x; } }", "", "1:18: square(real) is a built-in function already"},
 		{"functions { real f(real x) { while (1) { if (x > 0) break; return 1; } } }", "", "1:18: f can reach its end"},
 		{model("int n = to_int(x);"), "", "2:24: argument 1 of to_int must be data"},

@@ -20,6 +20,7 @@ type scope struct {
 	varying map[*stanlang.Variable][]bool
 	locals  bool         // whether the other real variables are
 	caller  stanlang.Pos // of a function of the library; else unset
+	depth   int          // of the calls that led here
 }
 
 // members lists the types in a tuple, or else t alone.

@@ -18,6 +18,7 @@ type value struct {
 func (m *machine) alloc(n int) []float64 {
 	const shared = 512
 	if n > shared/8 {
+		m.turns += n / numbersToTurn
 		return make([]float64, n)
 	}
 	if len(m.spare) < n {
