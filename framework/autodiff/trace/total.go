@@ -37,11 +37,11 @@ func (t *Tracer) AddTo(s *Total, x float64) {
 		s.plain = t.Apply(Add, s.plain, x)
 		return
 	}
-	type term struct {
+	type summand struct {
 		x        float64
 		negative bool
 	}
-	for stack := append(make([]term, 0, 8), term{x, false}); len(stack) > 0; {
+	for stack := append(make([]summand, 0, 8), summand{x, false}); len(stack) > 0; {
 		top := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		if !Unknown(top.x) || t.err != nil {
@@ -55,7 +55,7 @@ func (t *Tracer) AddTo(s *Total, x float64) {
 		}
 		t.scratch = g.operands(t.scratch[:0], lane)
 		for i, x := range slices.Backward(t.scratch) {
-			stack = append(stack, term{x, top.negative != (g.op == Neg || g.op == Sub && i == 1)})
+			stack = append(stack, summand{x, top.negative != (g.op == Neg || g.op == Sub && i == 1)})
 		}
 	}
 }

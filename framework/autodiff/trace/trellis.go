@@ -15,58 +15,91 @@ type trellis struct {
 	ends    []int32 // of each node's edges
 }
 
-// offshoot is a node of a trellis plus some numbers from outside it.
-type offshoot struct {
-	node  int32
-	terms []float64
+// offshoot is a node of a trellis plus some terms from outside it, which are a list that ends at last.
+type offshoot struct{ node, last, terms int32 }
+
+// term is an entry of such a list. Entry 0 is the number 0, and comes before itself.
+type term struct {
+	x      float64
+	before int32
 }
 
-// asTrellis writes each step of a scan as an offshoot. It returns nil if some step is of another kind.
-func (t *Tracer) asTrellis(b *batch) (r *trellis, edges []offshoot, steps map[uint64]offshoot) {
-	r, steps = &trellis{ends: []int32{0}}, map[uint64]offshoot{}
-	for _, step := range b.scan {
-		g := t.groups[groupOf(step)]
-		if g.op != Add && g.op != sum && g.op != logSumExp {
-			return nil, nil, nil
-		}
-		var own offshoot
-		t.scratch = g.operands(t.scratch[:0], indexOf(step))
-		for _, x := range t.scratch {
-			operand := offshoot{terms: []float64{x}}
-			if x, source := t.locate(x); source == b {
-				operand = steps[math.Float64bits(x)]
-			}
-			switch {
-			case g.op == logSumExp:
-				edges, r.parents = append(edges, operand), append(r.parents, operand.node)
-			case own.node != 0 && operand.node != 0, len(own.terms)+len(operand.terms) > mostTerms:
-				return nil, nil, nil
-			default:
-				own = offshoot{own.node + operand.node, slices.Concat(own.terms, operand.terms)}
-			}
-		}
-		if g.op == logSumExp {
-			own.node, r.ends = int32(len(r.ends)), append(r.ends, int32(len(edges)))
-		}
-		steps[math.Float64bits(step)] = own
+// trellisCompiler writes each step of a scan as an offshoot.
+type trellisCompiler struct {
+	*lowering
+	trellis
+	batch *batch
+	edges []offshoot
+	steps map[*group][]offshoot // by lane
+	terms []term
+}
+
+func (c *trellisCompiler) step(x float64) *offshoot {
+	g := c.groups[groupOf(x)]
+	steps := c.steps[g]
+	if steps == nil {
+		steps = make([]offshoot, g.lanes)
+		c.steps[g] = steps
 	}
-	return r, edges, steps
+	return &steps[indexOf(x)]
+}
+
+func (c *trellisCompiler) plus(o offshoot, x float64) offshoot {
+	c.terms = append(c.terms, term{x, o.last})
+	return offshoot{o.node, int32(len(c.terms) - 1), o.terms + 1}
+}
+
+// add reports whether a step is of a kind that a trellis can have.
+func (c *trellisCompiler) add(step float64) bool {
+	g, own := c.groups[groupOf(step)], offshoot{}
+	if g.op != Add && g.op != sum && g.op != logSumExp {
+		return false
+	}
+	c.scratch = g.operands(c.scratch[:0], indexOf(step))
+	outside := c.scratch[:0]
+	for _, x := range c.scratch {
+		located, source := c.locate(x)
+		switch {
+		case g.op == logSumExp && source == c.batch:
+			c.edges = append(c.edges, *c.step(located))
+		case g.op == logSumExp:
+			c.edges = append(c.edges, c.plus(offshoot{}, x))
+		case source != c.batch:
+			outside = append(outside, x)
+		case own != offshoot{}:
+			return false
+		default:
+			own = *c.step(located)
+		}
+	}
+	for _, x := range outside {
+		own = c.plus(own, x)
+	}
+	if g.op == logSumExp {
+		own.node, c.ends = int32(len(c.ends)), append(c.ends, int32(len(c.edges)))
+	}
+	*c.step(step) = own
+	return own.terms <= mostTerms
 }
 
 // lowerTrellis lowers a scan that is one, and returns nil for any other.
 func (l *lowering) lowerTrellis(b *batch, demands []*demand) func() {
-	r, edges, steps := l.asTrellis(b)
-	if edges == nil {
+	c := &trellisCompiler{lowering: l, trellis: trellis{ends: []int32{0}}, batch: b, steps: map[*group][]offshoot{}, terms: []term{{}}}
+	if slices.ContainsFunc(b.scan, func(step float64) bool { return !c.add(step) }) || c.edges == nil {
 		return nil
 	}
-	weights, nodes, offsets := l.wantTerms(edges), make([][]int, len(demands)), make([]promise, len(demands))
+	r := new(c.trellis)
+	for _, e := range c.edges {
+		r.parents = append(r.parents, e.node)
+	}
+	weights, nodes, offsets := c.wantTerms(c.edges), make([][]int, len(demands)), make([]promise, len(demands))
 	for k, d := range demands {
 		wanted := make([]offshoot, d.numbers.n)
 		for i := range wanted {
-			wanted[i] = steps[math.Float64bits(d.numbers.at(i))]
+			wanted[i] = *c.step(d.numbers.at(i))
 			nodes[k] = append(nodes[k], int(wanted[i].node))
 		}
-		offsets[k] = l.wantTerms(wanted)
+		offsets[k] = c.wantTerms(wanted)
 	}
 	return func() {
 		routine := &ad.Routine{Size: len(r.ends), Saves: len(r.parents), Forward: r.newForward, Backward: r.newBackward}
@@ -79,19 +112,16 @@ func (l *lowering) lowerTrellis(b *batch, demands []*demand) func() {
 	}
 }
 
-// wantTerms asks for the sum of the terms of each offshoot.
-func (l *lowering) wantTerms(list []offshoot) promise {
-	promises := []promise{l.from(nil, sequenceOf([]float64{0}))}
-	for k := 0; slices.ContainsFunc(list, func(o offshoot) bool { return k < len(o.terms) }); k++ {
+// wantTerms asks for the sum of the terms of each offshoot. It uses them up.
+func (c *trellisCompiler) wantTerms(list []offshoot) promise {
+	promises := []promise{c.from(nil, sequenceOf([]float64{0}))}
+	for slices.ContainsFunc(list, func(o offshoot) bool { return o.last != 0 }) {
 		var column sequence
-		for _, o := range list {
-			if k < len(o.terms) {
-				column.add(o.terms[k])
-			} else {
-				column.add(0)
-			}
+		for i, o := range list {
+			column.add(c.terms[o.last].x)
+			list[i].last = c.terms[o.last].before
 		}
-		promises = append(promises, l.want(column))
+		promises = append(promises, c.want(column))
 	}
 	return func() ad.Value { return fold(keep(promises), ad.Value.Add) }
 }
