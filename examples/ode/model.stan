@@ -27,7 +27,9 @@ data {
   array[patients] matrix<lower=0>[days, samples] measured;
 }
 parameters {
-  real<lower=0> absorption, volume, k_m, typical_v_max, spread, noise;
+  // Absorption is known to be quicker than clearance. Without the bound, a chain may settle where the two swap roles.
+  real<lower=0.15> absorption;
+  real<lower=0> volume, k_m, typical_v_max, spread, noise;
   vector<lower=0>[patients] v_max;
 }
 transformed parameters {
