@@ -61,7 +61,7 @@ func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) 
 		if k == 0 {
 			plain = f
 		}
-		if k == 0 || cost < least {
+		if k == 0 || cost < least && f.misfit < plain.misfit {
 			best, least = f, cost
 		}
 	}

@@ -73,7 +73,7 @@ func (l *Learner) learn(s *framework.Step) error {
 			return err
 		}
 	}
-	if done <= share(firstDraw) || done > share(lastFit) {
+	if done <= share(firstDraw) || done > share(extraFit) || done > share(lastFit) && len(l.draws) == 0 {
 		return nil
 	}
 	if s.Outcome.Accepted && done%(1+share(lastFit-firstFit)/mostDraws) == 0 {
@@ -87,15 +87,25 @@ func (l *Learner) learn(s *framework.Step) error {
 			l.draws = append(l.draws, d...)
 		}
 	}
-	if done != share(firstFit) && done != share(lastFit) {
+	if done != share(firstFit) && done != share(lastFit) && done != share(extraFit) {
 		return nil
 	}
-	err := l.refit(s)
+	before := l.choices()
+	poor, err := l.refit(s)
 	l.draws = slices.Delete(l.draws, 0, len(l.draws)/(3*n+1)/2*(3*n+1))
-	if done == share(lastFit) {
+	if done == share(extraFit) || done == share(lastFit) && !poor && slices.Equal(before, l.choices()) {
 		l.draws = nil
 	}
 	return err
+}
+
+// choices says which maps are in use.
+func (l *Learner) choices() []bool {
+	choices := []bool{l.coupling != nil}
+	for _, layer := range l.layers {
+		choices = append(choices, layer.active())
+	}
+	return choices
 }
 
 // finishApproach climbs again if the chain is still rising. The proposal's own climb
@@ -128,25 +138,25 @@ func (l *Learner) copyDraws() (draws []draw) {
 	return draws[min(slices.IndexFunc(levels, func(level float64) bool { return level >= lowest }), len(draws)-fewestDraws):]
 }
 
-// refit goes back to the last fit if that had a coupling and this one has not.
-func (l *Learner) refit(s *framework.Step) error {
+// refit goes back to the last fit if that had a coupling and this one has not. It reports a coupling that was wanted in vain.
+func (l *Learner) refit(s *framework.Step) (poor bool, err error) {
 	if l.coupling == nil {
 		return l.fit(s)
 	}
 	last, err := framework.Save(l)
 	if err == nil {
-		err = l.fit(s)
+		poor, err = l.fit(s)
 	}
 	if err != nil || l.coupling != nil {
-		return err
+		return poor, err
 	}
-	return framework.Load(l, last)
+	return poor, framework.Load(l, last)
 }
 
-func (l *Learner) fit(s *framework.Step) (err error) {
+func (l *Learner) fit(s *framework.Step) (poor bool, err error) {
 	draws, before := l.copyDraws(), l.Recentred()
 	if len(draws) < fewestDraws {
-		return nil
+		return false, nil
 	}
 	plain, f := l.Hierarchy.fit(draws, func(x, total, like []float64) bool {
 		logDensity := math.NaN()
@@ -161,7 +171,7 @@ func (l *Learner) fit(s *framework.Step) (err error) {
 		return true
 	})
 	if err != nil {
-		return err
+		return false, err
 	}
 	l.tails = nil
 	for _, at := range l.vague {
@@ -191,7 +201,7 @@ func (l *Learner) fit(s *framework.Step) (err error) {
 	if before+l.Recentred() > 0 {
 		l.began = s.Index + 1
 	}
-	return err
+	return n > 0 && l.coupling == nil && f.misfit > poorFit*n, err
 }
 
 // couple adds a coupling, if it leaves less than a given misfit.

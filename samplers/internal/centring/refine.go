@@ -13,8 +13,16 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 		coordinates = append(coordinates, p.coordinates()...)
 	}
 	slices.Sort(coordinates)
-	s.setBase(origin, parts)
+	s.setBase(origin, parts, -1)
 	net := s.readNetwork(coordinates)
+	if near := s.base; net != nil && len(coordinates) <= mostNeighbours { // a short length may hide the ties of a Gaussian process
+		s.setBase(origin, parts, 1)
+		if wide := s.readNetwork(coordinates); wide != nil && wide.dense() {
+			net = wide
+		} else {
+			s.base = near
+		}
+	}
 	var all []*effects
 	for _, group := range s.groups(net) {
 		if e, tied := s.reread(net, group); tied || len(group) == 1 {
@@ -33,13 +41,13 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 	return net.stacks(all)
 }
 
-// setBase moves each parameter a little from the origin, but for the effects and their means.
-func (s *survey) setBase(origin []float64, parts []Part) {
+// setBase moves each parameter a little from the origin, but for the effects and their means. Scales grow if way is 1, and shrink if it is -1.
+func (s *survey) setBase(origin []float64, parts []Part, way float64) {
 	s.base = slices.Clone(origin)
 	for _, p := range parts {
 		for _, k := range p.coordinates() {
 			if s.open[k] && p.Bounded {
-				s.base[k] -= math.Copysign(0.7+scattered(k)/2, origin[k]+2)
+				s.base[k] += way * math.Copysign(0.7+scattered(k)/2, origin[k]+2)
 			} else if s.open[k] {
 				s.base[k] += (1 + scattered(k)) / 20
 			}
