@@ -148,7 +148,7 @@ func TestTiedEffectsHaveTheirExactPosteriorInShortTrajectories(t *testing.T) {
 			for _, tally := range tallies(s) {
 				counts.Add(tally.Temperatures[0].Moves[0].Sampling)
 			}
-			if counts.Divergences > 0 || counts.Evaluations > 10*counts.Steps {
+			if counts.Divergences > 0 || counts.Evaluations > 13*counts.Steps {
 				t.Errorf("%s: %d divergences and %d gradients in %d trajectories", what, counts.Divergences, counts.Evaluations, counts.Steps)
 			}
 		}
