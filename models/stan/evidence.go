@@ -7,6 +7,7 @@ import (
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/framework/autodiff/dist"
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 	"temper.example/temper/framework/transform"
@@ -93,7 +94,11 @@ func (a *priorAudit) add(density, count float64) string {
 	for i, arg := range args[1:] {
 		numbers = append(numbers, arg.Data...)
 		if slices.ContainsFunc(arg.Data, func(x float64) bool { return trace.Unknown(x) && !a.sureIn(d.Args[i].Domain, x) }) {
-			return "may have a " + d.Args[i].Name + " that is not " + d.Args[i].Domain.String()
+			return "has an argument, " + d.Args[i].Name + ", that may not be " + d.Args[i].Domain.String()
+		}
+		// The bounds of a uniform must be in order, and a Wishart's nu large enough.
+		if tied := d.Family == dist.Uniform || d.OfMatrices() && d.Args[i].Name == "nu"; tied && trace.Unknown(arg.Data[0]) {
+			return "has an argument, " + d.Args[i].Name + ", that may not be valid"
 		}
 	}
 	for i, x := range outcome {

@@ -63,8 +63,8 @@ func (p *posterior) declare(m *machine, model *ad.Model) {
 		}
 		p.parameters, p.spec.Params, at = append(p.parameters, own), append(p.spec.Params, param), at+len(x)
 	}
-	if at == 0 && len(p.variables[stanlang.GeneratedQuantities]) > 0 { // a program that only simulates still needs points to seed it
-		p.spec.Params = framework.Params{framework.Real("seed__")}
+	if at == 0 && len(p.variables[stanlang.GeneratedQuantities]) > 0 { // a program that only simulates still needs something to sample
+		p.spec.Params, p.spec.Unidentified = framework.Params{framework.Real("seed__")}, []string{"seed__"}
 		m.increment(&m.jacobian, m.mul(-0.5, m.square(m.Input(model.Param(p.spec.Params[0]))[0])))
 	}
 }
