@@ -13,7 +13,9 @@ import (
 
 // Run describes the first answer that has changed, at draws from the whole of a run or at its probes. It is empty if none has.
 func (c *Comparison) Run(ctx context.Context, run *store.Run, effort Effort) (string, error) {
-	thinned := run.Every(run.Series()*run.Rows(store.Kept)*run.Columns().Width()/mostValues + 1)
+	const choice = 64 // draws to find the extremes among, for each that may be tested
+	draws := run.Series() * run.Rows(store.Kept)
+	thinned := run.Every(max(draws*run.Columns().Width()/mostValues, draws/choice/max(effort.Fewest, effort.Most)) + 1)
 	points, err := StoredPoints(thinned, thinned.Rows(store.Kept))
 	if err != nil {
 		return "", err
