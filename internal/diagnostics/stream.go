@@ -136,17 +136,12 @@ func (s *stream) sift(w *streamingWorker, b block) {
 func (s *stream) plan(w *streamingWorker, x []float64) {
 	w.load(x, 1)
 	tau := w.autocorrelationTime()
-	for s.width = 1; 2*s.width <= min(len(x)/lagTile, widestBatch); s.width *= 2 {
-		wider := 2 * s.width
-		ample := float64(2*wider) <= tau && wider*fewestBatches <= w.series*w.length
-		if !ample && !(w.at(wider) > alikeInBatch*w.at(0)) {
-			break
-		}
+	widest := min(w.series*w.length/fewestBatches, w.length/fewestInSeries)
+	for s.width = 1; 2*s.width <= widest && float64(4*s.width) <= tau; {
+		s.width *= 2
 	}
 	if reach := 6*tau/float64(s.width) + lagTile/2; reach <= mostReach {
 		s.reach = int(math.Ceil(reach/lagTile)) * lagTile
-	} else if s.width > 1 {
-		s.reach = mostReach
 	}
 }
 
@@ -190,7 +185,7 @@ func (s *stream) prepare(w *streamingWorker) (bytes int) {
 		case s.reach > 0 && s.reach <= mostReach:
 			t.lags, t.width = newLagSums(s.reach, i >= lowSignal && s.width == 1), s.width
 		default:
-			t.width = min(1<<bits.Len(uint((w.length/2-1)/s.batches)), widestBatch)
+			t.width = max(min(1<<bits.Len(uint((w.length/2-1)/s.batches)), blockDraws), s.width)
 			t.lags, t.exhaustive = &spectrum{transformer: &w.transformer}, true
 			bytes += spectrumBytes * w.length / 2 / t.width
 		}

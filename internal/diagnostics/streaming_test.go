@@ -51,6 +51,7 @@ func TestLongRunsAgreeWithArviZ(t *testing.T) {
 		"offsets":      draws(4, 0.2, func(s int, x float64) float64 { return x + 0.1*float64(s) }),
 		"scales":       draws(4, 0.2, func(s int, x float64) float64 { return x * float64(1+s) }),
 		"many walkers": draws(700, 0.9, plain),
+		"slow walkers": draws(40, 0.995, plain),
 	}
 	for name, want := range arviz(t, cases) {
 		got := describeOne(t, cases[name], scalar, Brisk)

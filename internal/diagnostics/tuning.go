@@ -15,11 +15,9 @@ const (
 	mostReach = 512
 	// mostKept bounds the draws that a quantileSelector holds.
 	mostKept = 1 << 17
-	// Draws are averaged in batches of up to half their autocorrelation length, if that leaves fewestBatches. The
-	// ESS then moves by about 0.3%, and the summary of six million draws takes a quarter less time.
-	fewestBatches, widestBatch = 1 << 20, blockDraws
-	// They also are if the first and the last of a batch would be correlated this much.
-	alikeInBatch = 0.9
+	// Draws are averaged in batches of up to half their autocorrelation length, if that leaves fewestBatches, and
+	// fewestInSeries in each. The ESS then moves by about 0.3%, and six million draws take a fifth less time.
+	fewestBatches, fewestInSeries = 1 << 20, 512
 	// A spectrum has at most mostBatches, of spectrumBytes each. It has fewer for a variable of over largeVariable
 	// numbers, which must be read whole in each pass, and would else take too many.
 	mostBatches, fewBatches, spectrumBytes = 1 << 18, 1 << 15, 40
