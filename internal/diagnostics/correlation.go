@@ -139,13 +139,14 @@ func (c *correlogram) stray() bool {
 }
 
 // autocorrelationTime is Madras and Sokal's: τ(k) = 2 Σ_{j≤k} ρ_j − 1 at the first k with
-// 5 τ(k) ≤ k, or 1 if that is more. It is NaN if k passes half the length, where centring drags any sum to 0.
-func (c *correlogram) autocorrelationTime() float64 {
-	tau, variance := 1.0, c.at(0)
+// 5 τ(k) ≤ k. It is NaN if k passes half the length, where centring drags any sum to 0. The variance is that of
+// a draw. If the series are of batch means, the result counts batches.
+func (c *correlogram) autocorrelationTime(variance float64) float64 {
+	tau := c.at(0) / variance
 	for k := 1; k <= c.n/2 && variance > 0 && !math.IsNaN(tau); k++ {
 		tau += 2 * c.at(k) / variance
 		if 5*tau <= float64(k) {
-			return max(1, tau)
+			return tau
 		}
 	}
 	return nan

@@ -66,7 +66,7 @@ func (w *workspace) describeLine(x []float64, period float64) Stats {
 		w.split(x)
 		stats.MCSE = stats.SD / math.Sqrt(w.ess())
 		w.load(x, w.series)
-		stats.Length = math.Ceil(w.autocorrelationTime())
+		stats.Length = math.Ceil(max(1, w.autocorrelationTime(w.at(0))))
 	}
 	return stats
 }

@@ -42,7 +42,7 @@ type correlator interface {
 type trace struct {
 	// wanted says that the figures are not known yet, and exhaustive that lags has every lag.
 	wanted, exhaustive bool
-	// lags takes the means of batches of width draws. If that is over 1, moments takes the draws themselves.
+	// lags is nil unless the signal is in this pass. It takes the means of batches of width draws. If that is over 1, moments takes the draws themselves.
 	lags, moments correlator
 	width         int
 	ess, rhat     float64
@@ -135,7 +135,7 @@ func (s *stream) sift(w *streamingWorker, b block) {
 // lengths, and a wrong guess costs only time.
 func (s *stream) plan(w *streamingWorker, x []float64) {
 	w.load(x, 1)
-	tau := w.autocorrelationTime()
+	tau := max(1, w.autocorrelationTime(w.at(0)))
 	widest := min(w.series*w.length/fewestBatches, w.length/fewestInSeries)
 	for s.width = 1; 2*s.width <= widest && float64(4*s.width) <= tau; {
 		s.width *= 2
@@ -173,19 +173,19 @@ func (s *stream) settle(w *streamingWorker) {
 	}
 }
 
-// prepare readies the signals that need a pass, and returns the memory that their spectra take.
-func (s *stream) prepare(w *streamingWorker) (bytes int) {
+// prepare readies the signals that need a pass, until their spectra fill the room. It returns the memory that those take.
+func (s *stream) prepare(w *streamingWorker, room int) (bytes int) {
 	for i := range s.traces {
 		t := &s.traces[i]
 		switch {
-		case !t.wanted:
+		case !t.wanted, bytes > room:
 			continue
 		case i == foldedSignal:
 			t.lags, t.width = newLagSums(0, false), 1
 		case s.reach > 0 && s.reach <= mostReach:
 			t.lags, t.width = newLagSums(s.reach, i >= lowSignal && s.width == 1), s.width
 		default:
-			t.width = max(min(1<<bits.Len(uint((w.length/2-1)/s.batches)), blockDraws), s.width)
+			t.width = min(1<<bits.Len(uint((w.length/2-1)/s.batches)), blockDraws)
 			t.lags, t.exhaustive = &spectrum{transformer: &w.transformer}, true
 			bytes += spectrumBytes * w.length / 2 / t.width
 		}
@@ -197,7 +197,7 @@ func (s *stream) prepare(w *streamingWorker) (bytes int) {
 // correlate is a pass over the halves of the series.
 func (s *stream) correlate(w *streamingWorker, b block) {
 	d := s.distances(w, b.x)
-	if s.traces[bulkSignal].wanted {
+	if s.traces[bulkSignal].lags != nil || s.traces[foldedSignal].lags != nil {
 		s.table.lookUp(w.signals[bulkSignal][:], w.signals[foldedSignal][:], b.x, d)
 	}
 	// The rarer side of each tail's indicator has the same autocovariances as the other.
@@ -207,7 +207,7 @@ func (s *stream) correlate(w *streamingWorker, b block) {
 	vec.Fill(limits, s.Quantiles[2])
 	vec.Less(w.signals[highSignal][:len(b.x)], limits, b.x)
 	for i := range s.traces {
-		if t := &s.traces[i]; t.wanted {
+		if t := &s.traces[i]; t.lags != nil {
 			t.add(w.signals[i][:len(b.x)], w.scratch, b.last)
 		}
 	}
@@ -246,7 +246,7 @@ func (s *stream) conclude(w *streamingWorker) {
 	}
 	for i := range s.traces {
 		t := &s.traces[i]
-		if !t.wanted {
+		if t.lags == nil {
 			continue
 		}
 		// Batches have the same mean as their draws, and so the same ratio of variance to ESS.
@@ -268,7 +268,7 @@ func (s *stream) conclude(w *streamingWorker) {
 				s.WithinESS = gain * batches.withinESS()
 			}
 		case distanceSignal:
-			s.Length = math.Ceil(float64(t.width) * batches.at(0) / draws.at(0) * batches.autocorrelationTime())
+			s.Length = math.Ceil(max(1, float64(t.width)*batches.autocorrelationTime(draws.at(0))))
 			t.wanted = t.wanted || math.IsNaN(s.Length)
 		}
 		t.wanted, t.lags = t.wanted && !t.exhaustive, nil

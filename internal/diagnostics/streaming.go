@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"sync"
 
 	"temper.example/temper/internal/parallel"
 	"temper.example/temper/internal/store"
@@ -26,6 +27,7 @@ type streamingWorker struct {
 	memory         int
 	normal         []float32 // scores for a sample
 
+	turn *sync.Mutex // of all the workers
 	sorter
 	correlogram
 	streams       []stream
@@ -40,10 +42,10 @@ func describeStreaming(draws Draws, values Spans, memory int, stats []Stats) err
 	bytes := 8 * (2*sampleDraws + 2*blockDraws + min(series*length/20, len(probabilities)*mostKept))
 	width := min(max(memory/2/workers/bytes, 1), (len(stats)+workers-1)/workers)
 	normal := normalScores(min(sampleDraws, series*length) + 2)
-	team := make([]*streamingWorker, workers)
+	team, turn := make([]*streamingWorker, workers), new(sync.Mutex)
 	for i := range team {
 		team[i] = &streamingWorker{
-			draws: draws, series: series, length: length, memory: memory / workers, normal: normal,
+			draws: draws, series: series, length: length, memory: memory / workers, normal: normal, turn: turn,
 			held: make([]float64, width*blockDraws), scratch: make([]float64, blockDraws+mostReach+lagTile), streams: make([]stream, width),
 		}
 	}
@@ -78,29 +80,37 @@ func (w *streamingWorker) describe(values Spans, streams []stream) error {
 			streams[v].settle(w)
 		}
 	}
-	// An odd series' middle draw is in neither half.
-	halves := []store.Range{{To: w.length / 2}, {From: w.length - w.length/2, To: w.length}}
-	for w.choose(streams) {
-		if err := w.sweep(values, streams, halves, (*stream).correlate); err != nil {
+	for {
+		if needed, err := w.correlate(values, streams); !needed {
 			return err
 		}
-		for v := range streams {
-			streams[v].conclude(w)
-		}
 	}
-	return nil
 }
 
-// choose activates as many of the streams that need more lags as memory allows, and reports whether any do.
-func (w *streamingWorker) choose(streams []stream) (found bool) {
-	room := w.memory / 2
-	for v := range streams {
-		if s := &streams[v]; room > 0 || !found {
-			room -= s.prepare(w)
-			found = found || s.active
-		}
+// correlate makes a pass over the halves, for as many of the signals that need one as memory allows. It reports whether any did.
+func (w *streamingWorker) correlate(values Spans, streams []stream) (needed bool, err error) {
+	room, bytes := w.memory/2, 0
+	for v := 0; v < len(streams) && bytes <= room; v++ {
+		bytes += streams[v].prepare(w, room-bytes)
+		needed = needed || streams[v].active
 	}
-	return found
+	if !needed {
+		return false, nil
+	}
+	if bytes > 0 && w.length/2 > ownBatches { // the transforms of long series take more than a worker's share
+		w.turn.Lock()
+		defer w.turn.Unlock()
+		defer func() { w.transformer = transformer{} }()
+	}
+	// An odd series' middle draw is in neither half.
+	halves := []store.Range{{To: w.length / 2}, {From: w.length - w.length/2, To: w.length}}
+	if err := w.sweep(values, streams, halves, (*stream).correlate); err != nil {
+		return false, err
+	}
+	for v := range streams {
+		streams[v].conclude(w)
+	}
+	return true, nil
 }
 
 // block is some neighbouring draws of a series, in one of the parts that it is read in.

@@ -20,8 +20,10 @@ const (
 	fewestBatches, fewestInSeries = 1 << 20, 512
 	// A spectrum has at most mostBatches, of spectrumBytes each. It has fewer for a variable of over largeVariable
 	// numbers, which must be read whole in each pass, and would else take too many.
-	mostBatches, fewBatches, spectrumBytes = 1 << 18, 1 << 15, 40
+	mostBatches, fewBatches, spectrumBytes = 1 << 19, 1 << 15, 40
 	largeVariable                          = 1 << 27
+	// Workers take turns at spectra of over ownBatches.
+	ownBatches = 1 << 16
 )
 
 // The sorted draws are cut into cells of equal count, so that a cell's width is one over its density.
