@@ -152,8 +152,7 @@ func (c *checker) permit(e *Expr) {
 }
 
 // absent begins the names that Stan has and a [Library] is not expected to.
-var absent = strings.Fields(`dae laplace_ generate_laplace_ hypergeometric_1F hypergeometric_2F hypergeometric_3F hypergeometric_pF
-	wiener_lcdf wiener_lccdf fft inv_fft complex_ to_complex get_real get_imag polar`)
+var absent = strings.Fields(`dae laplace_ generate_laplace_ wiener_lcdf wiener_lccdf fft inv_fft complex_ to_complex get_real get_imag polar`)
 
 func (c *checker) unknown(e *Expr, what string, suffixes ...string) {
 	if slices.ContainsFunc(absent, func(start string) bool { return strings.HasPrefix(e.Name, start) }) {

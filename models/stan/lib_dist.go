@@ -210,6 +210,10 @@ func (l library) addUnivariate(name string, d *distribution, fixed ...float64) {
 		l.addEntries(name+"_rng", strings.Join(params[1:], ", ")+" -> "+params[0], func(m *machine, x []float64) float64 {
 			x = complete(m, x)
 			m.checkArguments(d, x, false)
+			if d.Kind == framework.Periodic { // Stan's lie around the mean, which it first moves into [0, 2π)
+				const turn = 2 * math.Pi
+				return m.add(m.Apply(opMod, m.add(m.Apply(opMod, x[0], turn), turn), turn), m.draw(d.Family, nil, []float64{0, x[1]}).x())
+			}
 			return m.draw(d.Family, nil, x).x()
 		})
 	}

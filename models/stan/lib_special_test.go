@@ -39,10 +39,23 @@ func TestSpecialFunctionsAtExtremes(t *testing.T) {
 		"std_normal_log_qf(-1000000000000.0)":                -1414213.5623624,
 		"inv_inc_beta(2.5, 4, 1e-100)":                       3.4371873209636e-41,
 		"inv_inc_beta(0.01, 3, 0.3)":                         1.1571293730901e-53,
+		"hypergeometric_2F1(1.5, 2.25, 3.5, 0.9)":            6.21998739093013,
+		"hypergeometric_2F1(1.5, 2.25, 3.5, -40)":            0.0113294769166916,
+		"hypergeometric_2F1(-3, 2, 0.5, 4)":                  -482.2,
+		"hypergeometric_3F2({1, 2, 0.5}, [3, 4], 0.7)":       1.0706374803034,
+		"hypergeometric_pFq([0.5], {1.5, 2}, -3)":            0.626098365328368,
+		"hypergeometric_1F0(2, 0.5)":                         4,
 	} {
 		m := mustLoad(t, oneParameter+"generated quantities { real y = "+call+"; }", "")
 		if got := evaluate(t, m, 0).Derived[0]; !(math.Abs(got/want-1) < 1e-11) {
 			t.Errorf("%s is %v; want %v", call, got, want)
 		}
+	}
+}
+
+func TestHypergeometricSeriesHasASlope(t *testing.T) {
+	m := mustLoad(t, oneParameter+"model { target += hypergeometric_2F1(x, 2.25, 3.5, -40); }", "")
+	if got := evaluate(t, m, 1.5).LikeGradient[0]; !near(got, -0.030251916290646, 1e-11) {
+		t.Errorf("the slope is %v", got)
 	}
 }

@@ -63,7 +63,11 @@ func signatureOf(f *stanlang.Function, deep string) string {
 func (l library) addWritten() {
 	functions, constraints := l.parse(functionsText), l.parse(constraintsText)
 	for _, f := range functions {
-		l.define(f.Name, signatureOf(f, ""), builtin{compile: func(p *program, e *stanlang.Expr) func(*machine, []value) value {
+		signature := signatureOf(f, "")
+		if strings.HasPrefix(f.Name, "hypergeometric") {
+			signature = strings.ReplaceAll(signature, "vector", "list")
+		}
+		l.define(f.Name, signature, builtin{compile: func(p *program, e *stanlang.Expr) func(*machine, []value) value {
 			own := p.called(f, e.Pos, p.isUnnormalised(e), p.passed(e))
 			return func(m *machine, a []value) value { return m.invoke(own, a...) }
 		}})

@@ -2,6 +2,36 @@
 functions {
   real trace_dot(matrix A, matrix B) { return sum(A .* B'); }
 
+  // The series itself (DLMF 16.2.1). A sum that is slow to settle, or that loses half its digits, is a rejection.
+  real hypergeometric_pFq(vector a, vector b, real z) {
+    real term = 1, total = 1, magnitude = 1;
+    for (k in 0:100000) {
+      real ratio = prod(a + k) / prod(b + k) * z / (k + 1);
+      term *= ratio;
+      total += term;
+      magnitude += abs(term);
+      if (ratio == 0 || abs(term) < 1e-17 * magnitude && abs(ratio) < 1 && k > -min(b)) {
+        if (magnitude > 1e8 * abs(total)) reject("the terms of this hypergeometric series cancel");
+        return total;
+      }
+      if (!(magnitude < 1e300)) break;
+    }
+    reject("this hypergeometric series does not converge");
+  }
+  real hypergeometric_3F2(vector a, vector b, real z) {
+    vector[3] above = a;
+    vector[2] below = b;
+    return hypergeometric_pFq(above, below, z);
+  }
+  real hypergeometric_2F1(real a, real b, real c, real z) { // below 0, by Pfaff's transformation (DLMF 15.8.1)
+    if (z < 0) return (1 - z)^-a * hypergeometric_pFq([a, c - b]', [c]', z / (z - 1));
+    return hypergeometric_pFq([a, b]', [c]', z);
+  }
+  real hypergeometric_1F0(real a, real z) {
+    if (!(abs(z) < 1)) reject("hypergeometric_1F0 needs a z between -1 and 1");
+    return (1 - z)^-a;
+  }
+
   // Row i is normal, with the kernel matrix over w[i] as its covariance.
   real multi_gp_cholesky_lpdf(matrix y, matrix L, vector w) {
     array[rows(y)] row_vector[cols(y)] scaled;

@@ -222,10 +222,13 @@ func (m *machine) rejectf(format string, args ...any) {
 }
 
 func (m *machine) show(x float64) string {
-	if !trace.Unknown(x) {
-		return fmt.Sprintf("%.6g", x)
+	switch {
+	case trace.Unknown(x):
+		return "?"
+	case x == float64(int32(x)): // all the digits of an int
+		return fmt.Sprintf("%.0f", x)
 	}
-	return "?"
+	return fmt.Sprintf("%.6g", x)
 }
 
 // increment adds to the target, or to the Jacobian.

@@ -95,7 +95,7 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		{"data { array[2] int<lower=0> y; }", `{"y": [1, -2]}`, "y[2] is -2, but must be at least 0"},
 		{"data { array[2] simplex[2] p; }", `{"p": [[1, 0], [0.5, 0.6]]}`, "p[2] is not a simplex"},
 		{"data { cov_matrix[2] s; }", `{"s": [[1, 2], [2, 1]]}`, "s is not symmetric and positive definite"},
-		{`transformed data { reject("no ", [1, 2.5]); }`, "", "1:20: no [1,2.5]"},
+		{`transformed data { reject("no ", [12345678, 2.5]); }`, "", "1:20: no [12345678,2.5]"},
 		{"", "", "the program has no parameters"},
 	} {
 		if _, err := loadText(t, c.program, c.data); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -218,20 +218,21 @@ func TestGeneratedQuantitiesAreSeededDraws(t *testing.T) {
 	m := mustLoad(t, oneParameter+`generated quantities {
   array[2] real y = normal_rng({x, x + 5}, 2);
   int k = categorical_rng([0.25, 0.75]');
+  real angle = von_mises_rng(x - 1, 400);
   real late = x > 0.5 ? exponential_rng(-1) : 0;
 }`, "")
 	const n = 4000
-	var columns [3][]float64
+	var columns [4][]float64
 	still := evaluate(t, m, 0)
 	for still.Seed = range n {
 		if err := m.Evaluate(still); err != nil || !m.spec.RandomDerived {
 			t.Fatal(err, m.spec.RandomDerived)
 		}
-		for k, y := range still.Derived[:3] {
+		for k, y := range still.Derived[:4] {
 			columns[k] = append(columns[k], y)
 		}
 	}
-	for k, want := range [][2]float64{{0, 2}, {5, 2}, {1.75, math.Sqrt(3) / 4}} {
+	for k, want := range [][2]float64{{0, 2}, {5, 2}, {1.75, math.Sqrt(3) / 4}, {2*math.Pi - 1, 0.05}} {
 		mean, sd := stat.MeanStdDev(columns[k], nil)
 		lagged := stat.Correlation(columns[k][1:], columns[k][:n-1], nil)
 		if math.Abs(mean-want[0]) > 4*want[1]/math.Sqrt(n) || !near(sd/want[1], 1, 0.05) || math.Abs(lagged) > 4/math.Sqrt(n) {

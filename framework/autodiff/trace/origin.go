@@ -29,7 +29,10 @@ func Place(x float64) (first float64, place int) { return unknown(groupOf(x), 0)
 // Results lists the numbers of a term, each with how often it was added.
 func (term Term) Results() iter.Seq2[float64, float64] {
 	return func(yield func(x, count float64) bool) {
-		for i := 0; i < term.added.terms.n && yield(term.added.terms.at(i), term.added.counts.at(i)); i++ {
+		for i := range term.added.terms.n {
+			if !yield(term.added.terms.at(i), term.added.counts.at(i)) {
+				return
+			}
 		}
 	}
 }
