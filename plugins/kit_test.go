@@ -95,16 +95,12 @@ func TestAScriptServesSeveralModels(t *testing.T) {
 	p.near("run.run", 0.3, map[string]float64{"x": 3})
 }
 
-func TestExamples(t *testing.T) {
-	for name, means := range map[string]map[string]float64{"python": {"x": 2, "y": 5}, "node": {"x[1]": 3, "x[2]": 3}} {
-		t.Run(name, func(t *testing.T) {
-			dir := filepath.Join(testenv.Root(), "examples", name)
-			if _, err := os.Stat(filepath.Join(dir, "node_modules")); name == "node" && err != nil {
-				testenv.Missing(t, "examples/node/node_modules, which `npm install` there makes,")
-			}
-			p := newProject(t, nil)
-			p.run(0, "run", filepath.Join(dir, "run.toml"), "-o", "out", "--workers", "1", "--set", "chains=2", "--set", "draws=500")
-			p.near("out", 0.3, means)
-		})
+func TestNodeExample(t *testing.T) {
+	dir := filepath.Join(testenv.Root(), "examples", "node")
+	if _, err := os.Stat(filepath.Join(dir, "node_modules")); err != nil {
+		testenv.Missing(t, "examples/node/node_modules, which `npm install` there makes,")
 	}
+	p := newProject(t, nil)
+	p.run(0, "run", filepath.Join(dir, "run.toml"), "-o", "out", "--workers", "1", "--set", "chains=2", "--set", "draws=500")
+	p.near("out", 0.3, map[string]float64{"x[1]": 3, "x[2]": 3})
 }

@@ -43,7 +43,7 @@ func TestCheck(t *testing.T) {
 		}))
 		return Run(t.Context(), run.Job{Registry: registry, Config: config, Set: sets, Workers: 1}, &plan)
 	}
-	if err := check(func(*framework.Point) {}, "sampler.name=parallel-tempering"); err != nil || !strings.Contains(plan.String(), "after a pilot") {
+	if err := check(func(*framework.Point) {}, "sampler.name=parallel-tempering", "proposal.name=nuts"); err != nil || !strings.Contains(plan.String(), "after a pilot") {
 		t.Errorf("%v\n%s", err, &plan)
 	}
 	last := 0.0

@@ -47,10 +47,8 @@ func (r rehearsal) describePlan(list *checklist) {
 	}
 	layout := humanize.Count(c.Chains, "chain")
 	switch {
-	case plan.Search != nil:
+	case plan.Search != nil, r.Piloted && plan.Temperatures == 1:
 		layout += ", after a search for modes"
-	case r.Piloted && plan.Temperatures == 1:
-		layout += ", after a pilot that looks for modes"
 	case r.Piloted:
 		layout += ", after a pilot"
 	case plan.Temperatures > 1:
