@@ -65,7 +65,7 @@ func (p *posterior) obstacle(m *machine) string {
 	switch {
 	case p.spec.Params.Size() > mostWeighed:
 		return fmt.Sprintf("that of over %d parameters is not looked into", mostWeighed)
-	case !p.traced:
+	case !p.traced || len(m.routines) > 0:
 		return "the path through the program depends on a parameter"
 	case m.dropped:
 		return "the program drops constants; write target += with _lpdf or _lpmf"

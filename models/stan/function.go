@@ -3,11 +3,8 @@ package stan
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strings"
 
-	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 )
@@ -120,9 +117,7 @@ func (m *machine) invoke(f *function, args ...value) value {
 func (p *program) userCall(e *stanlang.Expr) valueCode {
 	f := p.callee(e, func() []bool { return p.passed(e) })
 	args, site := each(e.Args, p.value), p.site(e.Pos)
-	pure := e.Type.Scalar() && !slices.ContainsFunc([]string{"_lp", "_jacobian", "_rng"}, func(s string) bool {
-		return strings.HasSuffix(f.Name, s)
-	})
+	pure := e.Type.Scalar() && !hasEffects(f.Name)
 	return func(m *machine) (result value) {
 		list := m.push(args)
 		m.Site = site
@@ -134,117 +129,4 @@ func (p *program) userCall(e *stanlang.Expr) valueCode {
 		m.pop(list)
 		return result
 	}
-}
-
-// traceOrDefer records a call. If the path through the function depends on a parameter, the call becomes
-// one operation that runs it afresh at each point.
-func (m *machine) traceOrDefer(f *function, args []value) (result value) {
-	site := m.Site
-	failure := m.try(func() { result = m.invoke(f, args...) })
-	switch {
-	case failure == nil:
-		return result
-	case failure.kind != untraceable || slices.ContainsFunc(args, func(v value) bool { return v.parts != nil }):
-		panic(failure)
-	}
-	operands, shapes := flattened([]float64{m.live}, args)
-	varying, odd := make([]bool, len(operands)), map[int]float64{}
-	for i, x := range operands {
-		if varying[i] = trace.Unknown(x); !varying[i] && x-x != 0 { // functions take such data apart, so it must stay known
-			odd[i] = x
-		}
-	}
-	if !slices.Contains(varying, true) {
-		panic(failure)
-	}
-	key := fmt.Sprint(site, shapes, varying, odd)
-	if m.routines[key] == nil {
-		m.routines[key] = m.program.deferred(varying, func(m *machine, x []float64) float64 {
-			if m.known(x[0]) == 0 { // in a branch that is not taken it might never end
-				return 0
-			}
-			for i, number := range odd {
-				x[i] = number
-			}
-			list := m.unflattened(x[1:], shapes)
-			defer m.pop(list)
-			m.Site = site
-			return m.invoke(f, list...).x()
-		})
-	}
-	m.Site = site
-	y := m.Call(m.routines[key], trace.Vector(operands))
-	m.holds(m.Apply(opCheckAtMost, y, y))
-	return m.scalar(y)
-}
-
-// flattened appends the numbers of some values, and lists their sizes.
-func flattened(numbers []float64, values []value) ([]float64, [][]int) {
-	shapes := make([][]int, len(values))
-	for i, v := range values {
-		numbers, shapes[i] = append(numbers, v.Data...), v.Dims
-	}
-	return numbers, shapes
-}
-
-// unflattened pushes the values again.
-func (m *machine) unflattened(numbers []float64, shapes [][]int) []value {
-	for _, dims := range shapes {
-		n := m.count(dims...)
-		m.args, numbers = append(m.args, value{Array: trace.Array{Dims: dims, Data: numbers[:n]}}), numbers[n:]
-	}
-	return m.args[len(m.args)-len(shapes):]
-}
-
-// newTape follows some code, whose results are undefined after a fault.
-func (p *program) newTape(varying []bool, run func(m *machine, x []float64) []float64) *trace.Tape {
-	m := p.newMachine(trace.New(nil))
-	return trace.NewTape(m.Tracer, varying, func(x []float64) (results []float64) {
-		m.restart()
-		if m.try(func() { results = run(m, x) }) != nil {
-			return nil
-		}
-		return results
-	})
-}
-
-// deferred makes an operation that runs some code on a tape at each point. Its result is NaN after a fault.
-func (p *program) deferred(varying []bool, run func(m *machine, x []float64) float64) *trace.Op {
-	width := len(varying)
-	forward := func() func(in, out, slopes []float64) {
-		tape, one := p.newTape(varying, func(m *machine, x []float64) []float64 { return []float64{run(m, x)} }), []float64{1}
-		return func(in, out, slopes []float64) {
-			clear(slopes)
-			for lane := range out {
-				results := tape.Run(in[lane*width:])
-				if results == nil {
-					out[lane] = math.NaN()
-					continue
-				}
-				out[lane] = results[0]
-				for i, slope := range tape.Pullback(one) {
-					if varying[i] {
-						slopes[lane*width+i] = slope
-					}
-				}
-			}
-		}
-	}
-	backward := func(_, _, slopes, adjoint, gradient []float64) {
-		for i, slope := range slopes {
-			if gradient[i] = 0; adjoint[i/width] != 0 {
-				gradient[i] = slope * adjoint[i/width]
-			}
-		}
-	}
-	return &trace.Op{Roles: []trace.Role{trace.Row}, Build: func(a []ad.Value) ad.Value {
-		r := &ad.Routine{
-			Size: a[0].Size() / width, Saves: a[0].Size(), Forward: forward,
-			Backward: func() func(in, out, saved, adjoint, gradient []float64) { return backward },
-		}
-		if r.Size == 1 {
-			return r.Of(a[0]).At(0)
-		}
-		return r.Of(a[0])
-	}}
 }

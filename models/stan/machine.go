@@ -40,8 +40,10 @@ type machine struct {
 	samplers         map[samplerKey]*sampler
 	checked          map[int][]int        // by site, the sizes that a distribution last accepted
 	routines         map[string]*trace.Op // for calls that cannot be recorded; nil unless the machine records
-	output           io.Writer            // for print; nil if it is silent
-	explaining       bool                 // a term of the target that is not finite is a rejection
+	loop             *closedLoop          // the innermost that is running, or was when a fault came
+	deferredLoops    map[*closedLoop]bool
+	output           io.Writer // for print; nil if it is silent
+	explaining       bool      // a term of the target that is not finite is a rejection
 
 	turns   int
 	repeats float64 // how often the enclosing loops run this code

@@ -28,7 +28,8 @@ type posterior struct {
 	pointwiseAt int // in the derived values
 	// traced says that the graph computes the transformed parameters. If not, the path through the
 	// program depends on the point, and the machine runs all of it each time.
-	traced bool
+	traced        bool
+	deferredLoops int // that the graph has as one operation each
 	// doubtful is the place of the first term of the likelihood that is not plainly a density of data, or "".
 	doubtful string
 
@@ -52,34 +53,47 @@ func (m *machine) collect(numbers []float64, variables []stored) []float64 {
 	return numbers
 }
 
+// recordDensity goes through the program, and again with each loop deferred whose path proves to depend on a parameter.
+func (p *posterior) recordDensity() (*machine, *ad.Model, error) {
+	for loops := map[*closedLoop]bool{}; ; {
+		model := ad.NewModel()
+		m := p.newRecorder(model.Graph)
+		p.parameters, p.stored, p.spec, p.pointwiseAt = nil, nil, framework.Spec{}, 0
+		failure := m.try(func() {
+			p.declare(m, model)
+			p.describeStored(m)
+		})
+		switch {
+		case failure != nil:
+			return nil, nil, failure.Error
+		case len(p.spec.Params) == 0:
+			return nil, nil, p.Errorf("the program has no parameters to sample")
+		}
+		m.deferredLoops = loops
+		failure = m.try(func() { p.runDensity(m) })
+		switch p.traced = failure == nil; {
+		case p.traced:
+			p.deferredLoops = len(loops)
+			return m, model, nil
+		case failure.kind != untraceable:
+			return nil, nil, failure.Error
+		case m.loop == nil || len(loops) == mostRecordings:
+			model = ad.NewModel()
+			return p.deferDensity(model), model, nil
+		}
+		loops[m.loop] = true
+	}
+}
+
 func (p *posterior) build() error {
-	model := ad.NewModel()
-	m := p.newRecorder(model.Graph)
-	failure := m.try(func() {
-		p.declare(m, model)
-		p.describeStored(m)
-	})
-	if failure != nil {
-		return failure.Error
-	}
-	if len(p.spec.Params) == 0 {
-		return p.Errorf("the program has no parameters to sample")
-	}
-	failure = m.try(func() { p.runDensity(m) })
-	p.traced = failure == nil
-	switch {
-	case p.traced:
-	case failure.kind != untraceable:
-		return failure.Error
-	default:
-		model = ad.NewModel()
-		m = p.deferDensity(model)
+	m, model, err := p.recordDensity()
+	if err != nil {
+		return err
 	}
 	p.addTerms(m, model)
 	if transformed := p.stored[:p.transformed]; p.traced && sizeOf(transformed) > 0 {
 		model.Keep("transformed", m.Values(m.collect(nil, transformed))[0])
 	}
-	var err error
 	if p.compiled, err = model.Compile(); err != nil {
 		return p.Errorf("%v", err)
 	}
@@ -115,10 +129,10 @@ func (p *posterior) deferDensity(model *ad.Model) *machine {
 			x = append(x, own.get(m).Data...)
 		}
 	}
-	density := p.deferred(slices.Repeat([]bool{true}, len(x)), func(m *machine, x []float64) float64 {
+	density := p.deferred(slices.Repeat([]bool{true}, len(x)), 1, func(m *machine, x []float64) []float64 {
 		p.bind(m, x)
 		p.runDensity(m)
-		return m.add(m.target.Plain(), m.jacobian.Plain())
+		return []float64{m.add(m.target.Plain(), m.jacobian.Plain())}
 	})
 	m.Site = 0
 	m.increment(&m.target, m.Call(density, trace.Vector(x)))
@@ -199,7 +213,8 @@ func (p *posterior) describeStored(m *machine) {
 // One that depends on the point is left until it happens.
 func (p *posterior) rehearse() error {
 	const rehearsals = 4
-	if p.traced && len(p.Blocks[stanlang.GeneratedQuantities]) == 0 {
+	unseen := !p.traced || p.deferredLoops > 0
+	if !unseen && len(p.Blocks[stanlang.GeneratedQuantities]) == 0 {
 		return nil
 	}
 	t, rng, m := transform.Whole(p.spec.Params), framework.NewStream(0), p.newInstance().machine
@@ -214,7 +229,7 @@ func (p *posterior) rehearse() error {
 		failure := m.try(func() {
 			p.bind(m, x)
 			p.blocks[stanlang.TransformedParameters](m)
-			if !p.traced {
+			if unseen {
 				p.blocks[stanlang.Model](m)
 			}
 			p.blocks[stanlang.GeneratedQuantities](m)

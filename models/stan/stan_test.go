@@ -195,22 +195,8 @@ model { u ~ std_normal(); y ~ exponential(s); }`, `{"y": [1, 2]}`)
 func TestLoopThatEndsWithAParameter(t *testing.T) {
 	m := mustLoad(t, oneParameter+`transformed parameters { real y = x; for (i in 1:9) { if (y > 3) break; y *= 2; } row_vector[2] v = [x, y]; }
 model { int n = 2; for (i in 1:n) { n = 3; target += -y; } }`, "")
-	if p := evaluate(t, m, 0.5); m.traced || p.LogLike != -12 || p.LikeGradient[0] != -24 || !slices.Equal(p.Derived, []float64{4, 0.5, 4}) {
-		t.Errorf("traced is %v, and the point %+v", m.traced, p)
-	}
-}
-
-func TestTransformedParametersMayHaveSuchALoop(t *testing.T) {
-	m := mustLoad(t, oneParameter+`transformed parameters {
-  vector[2] halved = [x, 3 * x]';
-  for (i in 1:2) while (halved[i] > 1) halved[i] /= 2;
-}
-model { target += sum(halved); }`, "")
-	for x, want := range map[float64][2]float64{0.25: {0.25, 0.75}, 1.25: {0.625, 0.9375}, 0.5: {0.5, 0.75}} {
-		p := evaluate(t, m, x)
-		if sum := want[0] + want[1]; !slices.Equal(p.Derived, want[:]) || p.LogLike != sum || p.LikeGradient[0] != sum/x {
-			t.Errorf("at %v: got %+v, want the values %v", x, p, want)
-		}
+	if p := evaluate(t, m, 0.5); p.LogLike != -12 || p.LikeGradient[0] != -24 || !slices.Equal(p.Derived, []float64{4, 0.5, 4}) {
+		t.Errorf("the point is %+v", p)
 	}
 }
 

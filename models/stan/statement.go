@@ -32,9 +32,9 @@ func (p *program) statement(s stanlang.Statement) statementCode {
 		return p.tilde(s)
 	case *stanlang.For:
 		p.scope.varying[s.Variable] = p.varying(s.First)
-		return p.loop(s)
+		return p.deferrable(s, p.loop(s))
 	case *stanlang.While:
-		return p.while(s)
+		return p.deferrable(s, p.while(s))
 	case *stanlang.If:
 		return p.branch(s)
 	case *stanlang.Group:

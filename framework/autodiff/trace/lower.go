@@ -202,24 +202,21 @@ func (l *lowering) lowerBatch(g *group, demands []*demand) (builders []func()) {
 	if g.op == nil {
 		return []func(){func() { serve(demands, flat(g.input), indexOf) }}
 	}
-	if g.op.isBlock() {
-		results := l.lowerLanes(g, sequenceOf([]float64{unknown(g.id, 0)}))
-		return []func(){func() { serve(demands, flat(results()), indexOf) }}
-	}
-	if d := demands[0]; len(demands) == 1 && d.numbers.list == nil {
+	single := g.size == 1 && !g.op.isBlock()
+	if d := demands[0]; single && len(demands) == 1 && d.numbers.list == nil {
 		results := l.lowerLanes(g, d.numbers)
 		return []func(){func() { d.value = results() }}
 	}
 	var lanes []int32
 	for _, d := range demands {
 		for i := range d.numbers.n {
-			lanes = append(lanes, int32(indexOf(d.numbers.at(i))))
+			lanes = append(lanes, int32(indexOf(d.numbers.at(i))/g.size))
 		}
 	}
 	wanted := len(lanes)
 	slices.Sort(lanes)
 	lanes = slices.Compact(lanes)
-	if len(lanes) == wanted && (len(demands) <= 2 || wanted >= 2*leastWidth*len(demands)) {
+	if single && len(lanes) == wanted && (len(demands) <= 2 || wanted >= 2*leastWidth*len(demands)) {
 		for _, d := range demands {
 			results := l.lowerLanes(g, d.numbers)
 			builders = append(builders, func() { d.value = results() })
@@ -232,12 +229,14 @@ func (l *lowering) lowerBatch(g *group, demands []*demand) (builders []func()) {
 	}
 	results := l.lowerLanes(g, all)
 	return []func(){func() {
-		serve(demands, results(), func(x float64) int {
-			if at := indexOf(x) - int(lanes[0]); at < len(lanes) && int(lanes[at]) == indexOf(x) {
-				return at
+		v := flat(results())
+		serve(demands, v, func(x float64) int {
+			lane := indexOf(x) / g.size
+			at := lane - int(lanes[0])
+			if at >= len(lanes) || int(lanes[at]) != lane {
+				at, _ = slices.BinarySearch(lanes, int32(lane))
 			}
-			at, _ := slices.BinarySearch(lanes, int32(indexOf(x)))
-			return at
+			return (at*g.size + indexOf(x)%g.size) % v.Size() // lanes with the same operands are built once
 		})
 	}}
 }

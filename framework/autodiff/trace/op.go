@@ -19,8 +19,7 @@ const (
 
 // Op is an operation that can be recorded.
 type Op struct {
-	// Build gives the results of many uses at once. If every role is Whole, there is one use, whose
-	// result may be an array.
+	// Build gives the results of many uses at once, end to end. If every role is Whole, there is one use.
 	Build func(args []ad.Value) ad.Value
 	// Roles has one for each argument. Nil means that all are entries.
 	Roles []Role

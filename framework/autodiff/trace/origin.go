@@ -8,11 +8,7 @@ func (t *Tracer) Origin(x float64) (*Op, []Array) {
 	if g.op == nil {
 		return nil, nil
 	}
-	lane := indexOf(x)
-	if g.op.isBlock() {
-		lane = 0
-	}
-	numbers, args := g.operands(nil, lane), make([]Array, len(g.args))
+	numbers, args := g.operands(nil, indexOf(x)/g.size), make([]Array, len(g.args))
 	for i := range args {
 		width := 1
 		for _, n := range g.dims[i] {
@@ -47,8 +43,8 @@ func (t *Tracer) Acyclic(numbers []float64, parents func(input float64) []float6
 				continue
 			}
 			g, lane := t.groups[groupOf(x)], indexOf(x)
-			if g.op != nil && g.op.isBlock() {
-				lane = 0
+			if g.op != nil {
+				lane /= g.size
 			}
 			done, seen := finished[[2]int{g.id, lane}]
 			if !seen {

@@ -136,7 +136,7 @@ func (t *Tracer) mayRepeat(g *group, lane int) bool {
 	if lane > 0 {
 		return lane < trialLanes || 4*g.copies > lane
 	}
-	return g.lanes > 1 && !slices.ContainsFunc(g.args, func(s sequence) bool {
+	return g.lanes > 1 && g.size == 1 && !slices.ContainsFunc(g.args, func(s sequence) bool {
 		return s.n >= g.lanes && s.list == nil && s.step != 0 && g.op.Roles == nil && t.groups[groupOf(s.at(0))].original == nil
 	})
 }
@@ -217,7 +217,7 @@ func (t *Tracer) order(groups []*group) (order []float64) {
 					break
 				}
 				g.levels = append(g.levels, level)
-				if numbering := len(g.original) == lane && (lane == 0 || t.mayRepeat(g, lane)); !numbering || t.number(g, lane) {
+				if numbering := len(g.original) == lane && (lane == 0 || g.size == 1 && t.mayRepeat(g, lane)); !numbering || t.number(g, lane) {
 					order = append(order, unknown(g.id, lane))
 				}
 			}
@@ -230,7 +230,7 @@ func (t *Tracer) order(groups []*group) (order []float64) {
 // vectorLevels returns how many levels of a recurrence are to run as vectors. Either all are, or just any wide ones
 // at its start. Those are often no part of it, but for sharing a site with a running sum.
 func (t *Tracer) vectorLevels(groups []*group, order []float64) int32 {
-	if slices.ContainsFunc(groups, func(g *group) bool { return g.op.isBlock() }) {
+	if slices.ContainsFunc(groups, func(g *group) bool { return g.op.isBlock() || g.size > 1 }) {
 		return math.MaxInt32
 	}
 	steps := map[step]bool{}

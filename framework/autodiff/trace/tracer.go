@@ -36,7 +36,7 @@ type group struct {
 	args     []sequence // lane after lane, but once for a Whole
 	dims     [][]int
 	lanes    int
-	size     int // of the result of a block or an input
+	size     int // of each result, or of an input
 	input    ad.Value
 	expanded []bool // lanes that a Total has taken apart
 	plan
@@ -174,7 +174,7 @@ func (t *Tracer) Call(op *Op, args ...Array) float64 {
 	return out[0]
 }
 
-// CallInto is Call for a block with any number of results.
+// CallInto is Call for any number of results, which must be the same for each use of op.
 func (t *Tracer) CallInto(out []float64, op *Op, args ...Array) {
 	var known uint64
 	for i, a := range args {
@@ -207,9 +207,10 @@ func (t *Tracer) CallInto(out []float64, op *Op, args ...Array) {
 			}
 		}
 		g.lanes++
+		t.room(len(out) - 1)
 	}
 	for i := range out {
-		out[i] = unknown(g.id, g.lanes-1+i)
+		out[i] = unknown(g.id, (g.lanes-1)*g.size+i)
 	}
 }
 

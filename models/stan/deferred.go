@@ -1,0 +1,141 @@
+package stan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/framework/autodiff/trace"
+)
+
+// Code whose path depends on a parameter is deferred: it becomes one operation of the graph, which follows it on a tape
+// at each point. The smaller that piece of code, the fewer its paths, and the more of the program stays vectors. It is the
+// function of one number that it lies in, or else the innermost loop that will do, or else the whole density.
+
+// traceOrDefer records a call of a function of one number, or else defers it.
+func (m *machine) traceOrDefer(f *function, args []value) (result value) {
+	site, loop := m.Site, m.loop
+	failure := m.try(func() { result = m.invoke(f, args...) })
+	if failure == nil {
+		return result
+	}
+	if m.Site = site; failure.kind != untraceable || !m.canDefer(args) {
+		panic(failure)
+	}
+	m.loop = loop
+	return m.scalar(m.callDeferred(args, 1, func(m *machine, args []value) []float64 { return m.invoke(f, args...).Data })[0])
+}
+
+func (m *machine) canDefer(args []value) bool {
+	varies := func(v value) bool { return slices.ContainsFunc(v.Data, trace.Unknown) }
+	return !slices.ContainsFunc(args, func(v value) bool { return v.parts != nil }) &&
+		(trace.Unknown(m.live) || slices.ContainsFunc(args, varies))
+}
+
+// callDeferred records the results of some code, which is the same whenever the site is. It rejects a point at which the last is NaN.
+func (m *machine) callDeferred(args []value, size int, run func(m *machine, args []value) []float64) []float64 {
+	site := m.Site
+	operands, shapes := flattened([]float64{m.live}, args)
+	varying, odd := make([]bool, len(operands)), map[int]float64{}
+	for i, x := range operands {
+		if varying[i] = trace.Unknown(x); !varying[i] && x-x != 0 { // functions take such data apart, so it must stay known
+			odd[i] = x
+		}
+	}
+	key := fmt.Sprint(site, shapes, varying, odd)
+	if m.routines[key] == nil {
+		m.routines[key] = m.program.deferred(varying, size, func(m *machine, x []float64) []float64 {
+			if m.known(x[0]) == 0 { // in a branch that is not taken it might never end
+				return make([]float64, size)
+			}
+			for i, number := range odd {
+				x[i] = number
+			}
+			list := m.unflattened(x[1:], shapes)
+			defer m.pop(list)
+			m.Site = site
+			return run(m, list)
+		})
+	}
+	results := m.alloc(size)
+	m.CallInto(results, m.routines[key], trace.Vector(operands))
+	m.holds(m.Apply(opCheckAtMost, results[size-1], results[size-1]))
+	return results
+}
+
+// flattened appends the numbers of some values, and lists their sizes.
+func flattened(numbers []float64, values []value) ([]float64, [][]int) {
+	shapes := make([][]int, len(values))
+	for i, v := range values {
+		numbers, shapes[i] = append(numbers, v.Data...), v.Dims
+	}
+	return numbers, shapes
+}
+
+// unflattened pushes the values again.
+func (m *machine) unflattened(numbers []float64, shapes [][]int) []value {
+	for _, dims := range shapes {
+		n := m.count(dims...)
+		m.args, numbers = append(m.args, value{Array: trace.Array{Dims: dims, Data: numbers[:n]}}), numbers[n:]
+	}
+	return m.args[len(m.args)-len(shapes):]
+}
+
+// newTape follows some code, whose results are undefined after a fault.
+func (p *program) newTape(varying []bool, run func(m *machine, x []float64) []float64) *trace.Tape {
+	m := p.newMachine(trace.New(nil))
+	return trace.NewTape(m.Tracer, varying, func(x []float64) (results []float64) {
+		m.restart()
+		if m.try(func() { results = run(m, x) }) != nil {
+			return nil
+		}
+		return results
+	})
+}
+
+// deferred makes an operation that runs some code on a tape for each row of operands. Its results are NaN after a fault.
+// If there are several, the last is only there to show that, and has no slopes.
+func (p *program) deferred(varying []bool, size int, run func(m *machine, x []float64) []float64) *trace.Op {
+	width, unit := len(varying), make([]float64, 2*size)
+	unit[size] = 1
+	tapes := &sync.Pool{New: func() any { return p.newTape(varying, run) }}
+	forward := func(in, out, slopes []float64) {
+		tape := tapes.Get().(*trace.Tape)
+		defer tapes.Put(tape)
+		clear(slopes)
+		for lane := range len(out) / size {
+			results := tape.Run(in[lane*width:])
+			for k := range size {
+				if out[lane*size+k] = math.NaN(); results != nil {
+					out[lane*size+k] = results[k]
+				}
+				if k < max(1, size-1) {
+					copy(slopes[(lane*size+k)*width:], tape.Pullback(unit[size-k:][:size]))
+				}
+			}
+		}
+	}
+	backward := func(_, _, slopes, adjoint, gradient []float64) {
+		clear(gradient)
+		for result, a := range adjoint {
+			for i := 0; a != 0 && i < width; i++ {
+				if varying[i] {
+					gradient[result/size*width+i] += float64(a * slopes[result*width+i])
+				}
+			}
+		}
+	}
+	return &trace.Op{Roles: []trace.Role{trace.Row}, Build: func(a []ad.Value) ad.Value {
+		r := &ad.Routine{
+			Size: a[0].Size() / width * size, Saves: a[0].Size() * size,
+			Forward:  func() func(in, out, saved []float64) { return forward },
+			Backward: func() func(in, out, saved, adjoint, gradient []float64) { return backward },
+		}
+		if r.Size == 1 {
+			return r.Of(a[0]).At(0)
+		}
+		return r.Of(a[0])
+	}}
+}
