@@ -39,8 +39,13 @@ func Jumps(terms, inputs []Value) []bool {
 		return jumps
 	}
 	g := terms[0].graph
-	switches := switchesOf(g.reachable(terms))
-	if len(switches) == 0 {
+	mayNotEnd := func(v Value) bool {
+		op, ok := v.op.(routine)
+		return ok && op.MayNotEnd
+	}
+	nodes := g.reachable(terms)
+	switches := switchesOf(nodes)
+	if len(switches) == 0 || slices.ContainsFunc(nodes, mayNotEnd) {
 		return jumps
 	}
 	y := g.Const(0)

@@ -5,6 +5,8 @@ package autodiff
 type Routine struct {
 	// Size is the length of the result. Saves is how many more numbers Forward keeps for Backward.
 	Size, Saves int
+	// MayNotEnd says that it may take very long at some points, so that [Jumps] must not try it at random.
+	MayNotEnd bool
 	// Forward and Backward each make a function for one machine, which may keep scratch space.
 	// The first overwrites out and saved.
 	Forward func() func(in, out, saved []float64)

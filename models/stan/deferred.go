@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"temper.example/temper/framework/vec"
+
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/trace"
 )
@@ -34,7 +36,7 @@ func (m *machine) canDefer(args []value) bool {
 		(trace.Unknown(m.live) || slices.ContainsFunc(args, varies))
 }
 
-// callDeferred records the results of some code, which is the same whenever the site is. It rejects a point at which the last is NaN.
+// callDeferred records the results of some code, which is the same whenever the site is. A fault in it rejects the point.
 func (m *machine) callDeferred(args []value, size int, run func(m *machine, args []value) []float64) []float64 {
 	site := m.Site
 	operands, shapes := flattened([]float64{m.live}, args)
@@ -59,10 +61,10 @@ func (m *machine) callDeferred(args []value, size int, run func(m *machine, args
 			return run(m, list)
 		})
 	}
-	results := m.alloc(size)
+	results := m.alloc(size + 1)
 	m.CallInto(results, m.routines[key], trace.Vector(operands))
-	m.holds(m.Apply(opCheckAtMost, results[size-1], results[size-1]))
-	return results
+	m.holds(m.Apply(opCheckLess, 0, results[size]))
+	return results[:size]
 }
 
 // flattened appends the numbers of some values, and lists their sizes.
@@ -95,8 +97,8 @@ func (p *program) newTape(varying []bool, run func(m *machine, x []float64) []fl
 	})
 }
 
-// deferred makes an operation that runs some code on a tape for each row of operands. Its results are NaN after a fault.
-// If there are several, the last is only there to show that, and has no slopes.
+// deferred makes an operation that runs some code on a tape for each row of operands. It gives the results and
+// then 1, or after a fault NaNs and then 0.
 func (p *program) deferred(varying []bool, size int, run func(m *machine, x []float64) []float64) *trace.Op {
 	width, unit := len(varying), make([]float64, 2*size)
 	unit[size] = 1
@@ -104,37 +106,34 @@ func (p *program) deferred(varying []bool, size int, run func(m *machine, x []fl
 	forward := func(in, out, slopes []float64) {
 		tape := tapes.Get().(*trace.Tape)
 		defer tapes.Put(tape)
-		clear(slopes)
-		for lane := range len(out) / size {
-			results := tape.Run(in[lane*width:])
+		for own := range slices.Chunk(out, size+1) {
+			results := tape.Run(in)
+			vec.Fill(own[copy(own, results):], math.NaN())
+			own[size], in = truth(results != nil), in[width:]
 			for k := range size {
-				if out[lane*size+k] = math.NaN(); results != nil {
-					out[lane*size+k] = results[k]
-				}
-				if k < max(1, size-1) {
-					copy(slopes[(lane*size+k)*width:], tape.Pullback(unit[size-k:][:size]))
-				}
+				slopes = slopes[copy(slopes, tape.Pullback(unit[size-k:][:size])):]
 			}
 		}
 	}
 	backward := func(_, _, slopes, adjoint, gradient []float64) {
 		clear(gradient)
-		for result, a := range adjoint {
-			for i := 0; a != 0 && i < width; i++ {
-				if varying[i] {
-					gradient[result/size*width+i] += float64(a * slopes[result*width+i])
+		for own := range slices.Chunk(adjoint, size+1) {
+			for _, a := range own[:size] {
+				for i, slope := range slopes[:width] {
+					if a != 0 && varying[i] {
+						gradient[i] += float64(a * slope)
+					}
 				}
+				slopes = slopes[width:]
 			}
+			gradient = gradient[width:]
 		}
 	}
 	return &trace.Op{Roles: []trace.Role{trace.Row}, Build: func(a []ad.Value) ad.Value {
 		r := &ad.Routine{
-			Size: a[0].Size() / width * size, Saves: a[0].Size() * size,
+			Size: a[0].Size() / width * (size + 1), Saves: a[0].Size() * size, MayNotEnd: true,
 			Forward:  func() func(in, out, saved []float64) { return forward },
 			Backward: func() func(in, out, saved, adjoint, gradient []float64) { return backward },
-		}
-		if r.Size == 1 {
-			return r.Of(a[0]).At(0)
 		}
 		return r.Of(a[0])
 	}}

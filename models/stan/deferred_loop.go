@@ -102,7 +102,6 @@ func (m *machine) values(variables []*stanlang.Variable) (list []value, size int
 	return list, size
 }
 
-// record defers the loop. Its last result is 0, so that NaN there means a fault.
 func (l *closedLoop) record(m *machine) {
 	args, operands := m.values(l.used)
 	_, size := m.values(l.made)
@@ -115,7 +114,7 @@ func (l *closedLoop) record(m *machine) {
 		m.raise(untraceable, "the path through this loop depends on a parameter")
 	}
 	slots, inFunction := len(m.frame), m.call != nil
-	results := m.callDeferred(args, size+1, func(m *machine, args []value) []float64 {
+	results := m.callDeferred(args, size, func(m *machine, args []value) []float64 {
 		if inFunction {
 			m.frame = make([]slot, slots)
 		}
@@ -124,8 +123,8 @@ func (l *closedLoop) record(m *machine) {
 		}
 		l.code(m)
 		made, _ := m.values(l.made)
-		numbers, _ := flattened(nil, made)
-		return append(numbers, 0)
+		numbers, _ := flattened([]float64{}, made)
+		return numbers
 	})
 	for _, v := range l.made {
 		if s := &m.frame[v.Slot]; v.Type.Scalar() {

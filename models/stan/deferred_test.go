@@ -30,6 +30,10 @@ func TestDeferredCodeMatchesPlainArithmetic(t *testing.T) {
 			"vector[2] halved = f([x, 3 * x]');", "target += sum(halved);", 1,
 		},
 		{"a function of one", "real f(real x, int n) {" + newton + "return E; }", "", "for (n in 1:20) target += f(x, n);", 0},
+		{
+			"a result that is NaN", "real f(real x) { real y = x; while (y > 1) y /= 2; return x > 0 ? y : not_a_number(); }",
+			"", "target += is_nan(f(x)) ? x : 2 * x;", 0,
+		},
 		{"a wide loop", "", "vector[9] v = rep_vector(x, 9); for (i in 1:9) while (v[i] > 1.0 / i) v[i] /= 2;", "target += sum(v);", -1},
 		{"a loop that adds terms", "", "", "real h = x; while (h > 0.1) { h /= 2; target += h; }", -1},
 	} {

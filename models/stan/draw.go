@@ -28,9 +28,12 @@ type samplerKey struct {
 func (m *machine) draw(family *dist.Family, dims [][]int, x []float64, shape ...int) value {
 	s := m.sampler(family, dims, shape)
 	v := m.zeros(s.shape...)
-	if m.records() {
+	switch {
+	case m.records():
 		m.recordDraw(s, family, dims, x, v.Data)
-	} else {
+	case len(m.drawn) >= len(v.Data):
+		m.drawn = m.drawn[copy(v.Data, m.drawn):]
+	default:
 		s.Draw(m.rng, x, v.Data)
 	}
 	for _, y := range v.Data {
@@ -98,6 +101,9 @@ func (m *machine) recordDraw(s *sampler, family *dist.Family, dims [][]int, x, o
 		}
 	}
 	m.CallInto(out, s.op, args...)
+	for _, y := range out {
+		m.drawn = append(m.drawn, m.live, y)
+	}
 }
 
 // drawn builds an outcome of a shape for each serial number. It is NaN where the arguments are not valid.

@@ -56,3 +56,23 @@ func TestRecordedDrawsFollowTheirOwnLaws(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailedCheckGivesNoSecondDraw(t *testing.T) {
+	const halving = "functions { real f(real x) { real y = abs(x); while (y > 1) y /= 2; return x > 0 ? y : not_a_number(); } }"
+	for _, rest := range []string{"real w = square(sqrt(z));", "real w = f(z);", `real w = z; if (z < 0) reject("no");`} {
+		m := mustLoad(t, halving+oneParameter+`generated quantities {
+  real unused = x > 0 ? normal_rng(9, 1) : 0;
+  real z = normal_rng(0, 1);`+rest+"}", "")
+		const n = 2000
+		point, undefined := evaluate(t, m, 0), 0.0
+		for point.Seed = range n {
+			if err := m.Evaluate(point); err != nil || m.generated == nil {
+				t.Fatal(err, m.generated)
+			}
+			undefined += truth(math.IsNaN(point.Derived[2]))
+		}
+		if math.Abs(undefined/n-0.5) > 2/math.Sqrt(n) {
+			t.Errorf("%s is NaN in %v of %d draws, want half", rest, undefined, n)
+		}
+	}
+}

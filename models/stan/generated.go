@@ -2,6 +2,7 @@ package stan
 
 import (
 	"math"
+	"slices"
 
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/stanlang"
@@ -9,6 +10,7 @@ import (
 
 // recordGenerated compiles the generated quantities to a graph, if their path allows. The program takes a
 // seed, the point and the transformed parameters. It gives a number that is NaN after a rejection, and the quantities.
+// Its second stage gives the random numbers, each after a flag that is 0 if its branch was not taken.
 func (p *posterior) recordGenerated() *ad.Program {
 	g := ad.NewGraph()
 	m := p.newRecorder(g)
@@ -26,7 +28,8 @@ func (p *posterior) recordGenerated() *ad.Program {
 	if failure != nil {
 		return nil
 	}
-	program, _ := g.Compile([]ad.Value{input}, m.Values(numbers)) // if it is too large, the machine can still run it
+	values := m.Values(numbers, append(m.drawn, 0, 0))
+	program, _ := g.Compile([]ad.Value{input}, values[:1], values[1:]) // if it is too large, the machine can still run it
 	return program
 }
 
@@ -76,6 +79,7 @@ func (in *instance) derive(seed uint32, x, derived []float64) error {
 }
 
 // generate appends the generated quantities to the transformed parameters. The machine has the last word on a failure.
+// It must see the same random numbers, since a second try would favour those that pass.
 func (in *instance) generate(x, transformed []float64) []float64 {
 	m := in.machine
 	if g := in.generator; g != nil {
@@ -83,6 +87,11 @@ func (in *instance) generate(x, transformed []float64) []float64 {
 		copy(g.Input[1+copy(g.Input[1:], x):], transformed)
 		if numbers := g.Run(0)[0]; numbers[0] == 0 {
 			return append(transformed, numbers[1:]...)
+		}
+		for pair := range slices.Chunk(g.Run(1)[0], 2) {
+			if pair[0] != 0 {
+				m.drawn = append(m.drawn, pair[1])
+			}
 		}
 	}
 	in.bind(m, x)

@@ -3,6 +3,8 @@ package stan
 import (
 	"slices"
 
+	ad "temper.example/temper/framework/autodiff"
+
 	"temper.example/temper/framework/autodiff/trace"
 	"temper.example/temper/framework/stanlang"
 )
@@ -60,7 +62,7 @@ func (p *program) entry(e *stanlang.Expr) func(*machine) *float64 {
 	return func(m *machine) *float64 { return pick(m, &m.frame[at].v) }
 }
 
-// lookup compiles the reading of one number. An index that depends on a parameter chooses among the entries of a short axis.
+// lookup compiles the reading of one number. An index that depends on a parameter chooses among the entries of its axis.
 func (p *program) lookup(e *stanlang.Expr) numberCode {
 	base, indices := flatten(e)
 	codes, sites := p.positions(indices)
@@ -87,21 +89,28 @@ func (p *program) lookup(e *stanlang.Expr) numberCode {
 	return func(m *machine) float64 { return read(m, &m.frame[at].v) }
 }
 
+var opLookup = &trace.Op{
+	Roles: []trace.Role{trace.Whole, trace.Entry},
+	Build: func(a []ad.Value) ad.Value { return a[0].Lookup(a[1].Shift(-1)) },
+}
+
 func (m *machine) pick(data []float64, dims []int, offset int, indices []float64, sites []int) float64 {
-	const shortAxis = 32
+	const shortAxis, longAxis = 32, 4096 // a look-up costs little to run, but the whole axis to record
 	if len(indices) == 0 {
 		return data[offset]
 	}
 	index, size := indices[0], dims[0]
 	entry := func(i int) float64 { return m.pick(data, dims[1:], offset*size+i, indices[1:], sites[1:]) }
-	if _, known := m.Value(index); known || size == 0 || size > shortAxis {
+	if _, known := m.Value(index); known || size == 0 || size > longAxis {
 		return entry(m.position(sites[0], index, size))
 	}
-	x := entry(0)
-	for i := 1; i < size; i++ {
-		next := entry(i)
-		m.Site = sites[0]
-		x = m.where(m.Apply(opEqual, index, float64(i+1)), next, x)
+	entries := m.list(size, entry)
+	x := entries.x()
+	if m.Site = sites[0]; size > shortAxis {
+		x = m.Call(opLookup, entries.Array, m.scalar(index).Array)
+	}
+	for i := 1; i < size && size <= shortAxis; i++ {
+		x = m.where(m.Apply(opEqual, index, float64(i+1)), entries.Data[i], x)
 	}
 	m.holds(m.inside(index, 1, float64(size)))
 	return x

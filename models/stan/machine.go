@@ -36,7 +36,8 @@ type machine struct {
 	inputs           map[uint64]*input // by the bits of their first unknowns, while it records a density
 	dropped          bool              // some density has left out its constants
 	rng              *framework.Stream
-	seed, draws      float64 // in place of rng while it records: an unknown, and the draws so far
+	seed, draws      float64   // in place of rng while it records: an unknown, and the draws so far
+	drawn            []float64 // while it records, the random numbers with their flags; or else those to use in place of new ones
 	samplers         map[samplerKey]*sampler
 	checked          map[int][]int        // by site, the sizes that a distribution last accepted
 	routines         map[string]*trace.Op // for calls that cannot be recorded; nil unless the machine records
@@ -85,7 +86,7 @@ func (m *machine) records() bool { return m.routines != nil }
 // restart prepares for another run through the program.
 func (m *machine) restart() {
 	m.guard, m.live, m.repeats, m.turns = 1, 1, 1, 0
-	m.target, m.jacobian = trace.Total{}, trace.Total{}
+	m.target, m.jacobian, m.drawn = trace.Total{}, trace.Total{}, nil
 }
 
 type faultKind int
@@ -178,8 +179,9 @@ func (m *machine) log(a float64) float64    { return m.Apply(trace.Log, a) }
 func (m *machine) not(a float64) float64    { return m.Apply(opEqual, a, 0) }
 
 // square undoes a square root. A recurrence in a standard deviation is then often linear in the variance.
+// Generated quantities must carry a NaN on, so not in those.
 func (m *machine) square(a float64) float64 {
-	if radicand, isRoot := m.Operand(a, trace.Sqrt); isRoot {
+	if radicand, isRoot := m.Operand(a, trace.Sqrt); isRoot && !trace.Unknown(m.seed) {
 		m.holds(m.Apply(opCheckAtMost, 0, radicand))
 		return radicand
 	}

@@ -135,7 +135,9 @@ func (p *posterior) deferDensity(model *ad.Model) *machine {
 		return []float64{m.add(m.target.Plain(), m.jacobian.Plain())}
 	})
 	m.Site = 0
-	m.increment(&m.target, m.Call(density, trace.Vector(x)))
+	results := m.alloc(2)
+	m.CallInto(results, density, trace.Vector(x))
+	m.increment(&m.target, results[0])
 	return m
 }
 
