@@ -59,12 +59,14 @@ func (p peaksPilot) Findings() ([]byte, error) {
 	return json.Marshal(findings{Peaks: found})
 }
 
-// withJumps returns the one move of a run whose search found modes to jump between.
-func withJumps(setup framework.SamplerSetup, found *peaks.Found) []framework.Move {
-	move := framework.Move{Proposal: proposals.NUTS}
+// adaptedMoves returns the moves of a run whose search found something.
+func adaptedMoves(setup framework.SamplerSetup, found *peaks.Found) []framework.Move {
+	move, changed := framework.Move{Proposal: proposals.NUTS}, false
 	if len(setup.Moves) > 0 {
 		move = setup.Moves[0]
 	}
-	move.Proposal = found.WithJumps(move.Proposal)
-	return []framework.Move{move}
+	if move.Proposal, changed = found.Adapted(move.Proposal); changed {
+		return []framework.Move{move}
+	}
+	return setup.Moves
 }

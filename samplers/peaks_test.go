@@ -3,10 +3,12 @@ package samplers_test
 import (
 	"bytes"
 	"math"
+	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/samplers"
@@ -145,6 +147,60 @@ func findingsBy(t *testing.T, setup framework.SamplerSetup, stretch int) []byte 
 			findings, err := pilot.Findings()
 			must(err)
 			return findings
+		}
+	}
+}
+
+// piled has a value under beta(10, 0.02), and a rate under gamma(0.001, 1) from which no event came.
+type piled struct{}
+
+func (piled) Spec() framework.Spec {
+	params := framework.Params{framework.Real("p").Within(0, 1), framework.Real("rate").Within(0, math.Inf(1))}
+	return framework.Spec{Params: params, Gradient: true, Prior: framework.UnnormalisedPrior}
+}
+
+func (piled) Evaluate(at *framework.Point) error {
+	p, rate := at.X[0], at.X[1]
+	at.LogPrior, at.LogLike = 9*math.Log(p)-0.98*math.Log1p(-p)-0.999*math.Log(rate)-rate, -3*rate
+	if at.WantGradient {
+		copy(at.PriorGradient, []float64{9/p + 0.98/(1-p), -0.999/rate - 1})
+		copy(at.LikeGradient, []float64{0, -3})
+	}
+	return nil
+}
+
+func TestNUTSCountsMassWithinRoundingOfABound(t *testing.T) {
+	s := sample(t, samplers.Independent, importanceSetup(piled{}, 1), 3000)
+	shareUnder := func(name string, limit float64) float64 {
+		values := column(s, framework.GroupPosterior, name, 0)
+		return float64(floats.Count(func(x float64) bool { return x < limit }, values)) / float64(len(values))
+	}
+	for _, gap := range []float64{1e-2, 1e-12} {
+		if got, want := shareUnder("p", 1-gap), (distuv.Beta{Alpha: 10, Beta: 0.02}).CDF(1-gap); math.Abs(got-want) > 0.02 {
+			t.Errorf("%.3f of p is under 1 - %g, want %.3f", got, gap, want)
+		}
+	}
+	for _, limit := range []float64{1e-20, 1e-290} {
+		if got, want := shareUnder("rate", limit), (distuv.Gamma{Alpha: 0.001, Beta: 4}).CDF(limit); math.Abs(got-want) > 0.02 {
+			t.Errorf("%.3f of the rate is under %g, want %.3f", got, limit, want)
+		}
+	}
+}
+
+func TestOnlyADensityRuledByRoundingIsRefused(t *testing.T) {
+	for refused, isNaN := range map[bool]func(x float64) bool{
+		true:  func(x float64) bool { return math.Float64bits(x)%3 == 0 },
+		false: func(x float64) bool { return x > 0.5 },
+	} {
+		m := conjugate{n: 2, centre: 1, sd: 0.1, gradient: true, change: func(p *framework.Point) error {
+			if isNaN(p.X[0]) {
+				p.LogLike = math.NaN()
+			}
+			return nil
+		}}
+		_, err := samplers.Independent.New(importanceSetup(m, 1))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), "rounding decides") {
+			t.Errorf("refused: %v, want %v", err, refused)
 		}
 	}
 }

@@ -182,7 +182,7 @@ func (o *samplerOptions) take(setup framework.SamplerSetup, found findings) erro
 	}
 	model, err := setup.Model(0)
 	if err == nil && found.Peaks != nil {
-		o.found, err = peaks.Load(transform.Whole(model.Spec().Params).Coordinates(), found.Peaks)
+		o.found, err = peaks.Load(transform.Whole(model.Spec().Params).Size(), found.Peaks)
 		return err
 	}
 	if err == nil {

@@ -83,8 +83,8 @@ func newPlan(setup framework.SamplerSetup, o samplerOptions) (*plan, error) {
 			setup.Moves = []framework.Move{{Proposal: proposal}}
 		}
 	}
-	if p.found != nil && p.found.Report.Jumps {
-		setup.Moves = withJumps(setup, p.found)
+	if p.found != nil {
+		setup.Moves = adaptedMoves(setup, p.found)
 	}
 	if p.moves, err = walker.NewPlan(setup, model, layout); err != nil {
 		return nil, err

@@ -84,7 +84,7 @@ func (s *sampler) Plan() framework.Plan {
 	if s.learned != nil {
 		plan.Search = &s.learned.Report
 	}
-	if s.found != nil {
+	if s.found != nil && s.found.Report.Optima > 0 {
 		plan.Peaks = &s.found.Report
 	}
 	return plan

@@ -1,6 +1,7 @@
 package peaks
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -30,10 +31,10 @@ func newSite(worker *schedule.Worker) *site {
 // climber is one task's view of the posterior, in free coordinates.
 type climber struct {
 	*site
-	rng   *framework.Stream
-	point *framework.Point // the model's last answer
-	total []float64
-	calls int
+	rng         *framework.Stream
+	point       *framework.Point // the model's last answer
+	total       []float64
+	calls, nans int
 }
 
 func (s *site) newClimber(rng *framework.Stream) *climber {
@@ -52,7 +53,9 @@ func (c *climber) evaluate(u, gradient []float64) (float64, error) {
 	if err := c.worker.Evaluate(p); err != nil {
 		return 0, err
 	}
-	logDensity += p.LogPrior + p.LogLike
+	if logDensity += p.LogPrior + p.LogLike; math.IsNaN(logDensity) {
+		c.nans++
+	}
 	if gradient != nil && linalg.IsFinite(logDensity) {
 		vec.Add(c.total, p.PriorGradient, p.LikeGradient)
 		c.free.Pullback(p.X, c.total, gradient)
@@ -86,6 +89,36 @@ func (c *climber) dips(a, b *peak, nats float64) (bool, error) {
 		}
 	}
 	return false, nil
+}
+
+// checkRounding refuses a posterior whose highest part is rounding error, as from a singular matrix, where NUTS would
+// only crawl. Along a minute line such a density is NaN on and off; at a true boundary it would change once.
+func (c *climber) checkRounding(top *peak) error {
+	changes, wasNaN, u := 0, false, slices.Clone(top.u)
+	var undefined []float64
+	for k := range roundingPoints {
+		for i, x := range top.u {
+			u[i] = x + float64(k)*roundingStep*(1+math.Abs(x))
+		}
+		before := c.nans
+		if _, err := c.evaluate(u, nil); err != nil {
+			return err
+		}
+		if isNaN := c.nans > before; isNaN != wasNaN {
+			changes, wasNaN = changes+1, isNaN
+		}
+		if wasNaN {
+			undefined = slices.Clone(c.point.X)
+		}
+	}
+	if changes < roundingChanges {
+		return nil
+	}
+	cause := c.starter.Explain(undefined)
+	if cause == "" {
+		cause = "look for a matrix that is nearly singular there, or a difference of nearly equal numbers"
+	}
+	return fmt.Errorf("the posterior is highest where rounding decides whether the density is NaN, as at %s; %s", c.spec.Params.Format(undefined), cause)
 }
 
 // tasks is so many independent pieces of work, as a [schedule.Chain].

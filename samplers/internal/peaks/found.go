@@ -14,32 +14,46 @@ import (
 	"temper.example/temper/samplers/walker"
 )
 
-// Found is what the chains need of a search that met several optima. They all share it.
+// Found is what the chains need of a search that met several optima, or an edge. They all share it.
 type Found struct {
 	Report framework.Peaks
 	// The chains take turns among starts. With jumps, modes follow Report.Modes.
 	starts, modes []*peak
 	// halfPlain leaves every other chain to find its own start.
 	halfPlain bool
+	edges     []edge
+	size      int // in coordinates
 }
 
 // Findings are the saved state of a [Found], or nil if the chains may start as usual.
 func (s *Search) Findings() ([]byte, error) {
-	if !s.done || len(s.peaks) < 2 {
+	if !s.done {
 		return nil, nil
+	}
+	f := s.chooseModes()
+	if f.starts == nil && len(s.edges) == 0 {
+		return nil, nil
+	}
+	f.edges, f.size = s.edges, s.size()
+	return framework.Save(f)
+}
+
+func (s *Search) chooseModes() *Found {
+	if len(s.peaks) < 2 {
+		return new(Found)
 	}
 	isJoined := func(k *peak) bool { return k.joined }
 	heavy, reached := s.heavy(mattersWithin), slices.DeleteFunc(s.heavy(jumpsWithin), isJoined)
 	separate, alike := slices.DeleteFunc(slices.Clone(heavy), isJoined), allCopies(heavy)
 	// The top of a peak that no Gaussian fits may be far from its mass, so without need the chains do not start there.
-	if len(separate) == 1 && !heavy[0].fits && !s.mayTrap(heavy[0]) {
-		return nil, nil
+	if len(separate) == 1 && !heavy[0].fits && (len(s.edges) > 0 || !s.mayTrap(heavy[0])) {
+		return new(Found)
 	}
 	seldom := seldomShare(heavy, fewestHits) > unsettledShare
 	f := &Found{Report: framework.Peaks{Climbs: s.climbs, Optima: s.optima}, starts: separate, modes: separate, halfPlain: s.overtopped()}
 	r := &f.Report
 	// Jumps among some of a mode's many relabellings would hide that the rest are missing.
-	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && !(alike && seldom) &&
+	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && !(alike && seldom) && len(s.edges) == 0 &&
 		!slices.ContainsFunc(separate, func(k *peak) bool { return !k.fits })
 	r.Copies = slices.ContainsFunc(separate[1:], separate[0].copies)
 	r.Unfinished = heavy[0].fits && s.calls >= mostCalls && seldom && !r.Copies
@@ -51,7 +65,7 @@ func (s *Search) Findings() ([]byte, error) {
 		f.starts, f.modes = plain, plain
 	}
 	s.describe(f)
-	return framework.Save(f)
+	return f
 }
 
 // mayTrap reports whether the chains' own starts lead to a lower peak than the heaviest, or never to its height.
@@ -83,21 +97,32 @@ func (s *Search) describe(f *Found) {
 }
 
 // Load reads a search's findings. It gives nil for those of a model of another shape.
-func Load(coordinates []framework.Coordinate, findings []byte) (*Found, error) {
+func Load(size int, findings []byte) (*Found, error) {
 	f := new(Found)
-	if err := framework.Load(f, findings); err != nil || len(f.starts[0].u) != len(coordinates) {
+	if err := framework.Load(f, findings); err != nil || f.size != size {
 		return nil, err
 	}
 	return f, nil
 }
 
+// Adapted returns the gradient proposal as what was found needs it, and whether that is another.
+func (f *Found) Adapted(entry framework.ProposalEntry) (framework.ProposalEntry, bool) {
+	switch {
+	case len(f.edges) > 0:
+		return withEdges(entry, f.edges), true
+	case f.Report.Jumps:
+		return f.withJumps(entry), true
+	}
+	return entry, false
+}
+
 // Start places the walker of a chain near one of the modes. Where they hold unlike masses, R-hat then shows whether
 // the chains can pass between them.
 func (f *Found) Start(w *walker.Walker, worker *schedule.Worker, chain int, rng *framework.Stream) error {
+	if len(f.starts) == 0 || f.halfPlain && chain%2 == 1 {
+		return w.Start()
+	}
 	if f.halfPlain {
-		if chain%2 == 1 {
-			return w.Start()
-		}
 		chain /= 2
 	}
 	k, c := f.starts[chain%len(f.starts)], newSite(worker).newClimber(rng)
@@ -131,5 +156,7 @@ func (f *Found) State(a *framework.Archive) {
 	a.Fail(err)
 	peaksState(a, &f.starts)
 	peaksState(a, &f.modes)
+	edgesState(a, &f.edges)
+	a.Int(&f.size)
 	a.Bool(&f.halfPlain)
 }

@@ -12,8 +12,8 @@ import (
 	"temper.example/temper/proposals/linalg"
 )
 
-// WithJumps returns a gradient proposal that also jumps between the modes.
-func (f *Found) WithJumps(entry framework.ProposalEntry) framework.ProposalEntry {
+// withJumps returns a gradient proposal that also jumps between the modes.
+func (f *Found) withJumps(entry framework.ProposalEntry) framework.ProposalEntry {
 	build := entry.New
 	entry.Name += "+jumps"
 	entry.New = func(setup framework.ProposalSetup) (framework.Proposal, error) {
@@ -96,12 +96,16 @@ func (j *jumper) jump(s *framework.Step) error {
 
 // Tuning implements [framework.Tuned].
 func (j *jumper) Tuning() map[string][]float64 {
-	tuning := map[string][]float64{}
-	if tuned, ok := framework.As[framework.Tuned](j.inner); ok {
-		tuning = tuned.Tuning()
-	}
+	tuning := tuningOf(j.inner)
 	tuning["visits"] = slices.Clone(j.visits)
 	return tuning
+}
+
+func tuningOf(p framework.Proposal) map[string][]float64 {
+	if tuned, ok := framework.As[framework.Tuned](p); ok {
+		return tuned.Tuning()
+	}
+	return map[string][]float64{}
 }
 
 func (j *jumper) State(a *framework.Archive) {

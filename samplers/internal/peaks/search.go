@@ -25,7 +25,8 @@ type Search struct {
 	// ceiling is the highest point at which a climb was given up, as in the neck of a funnel. It may have no u.
 	ceiling peak
 	// arrivals counts the climbs that reached a peak, and optima the peaks, of which the lowest may have been forgotten.
-	rounds, climbs, arrivals, optima, calls int
+	rounds, climbs, arrivals, optima, calls, nans int
+	edges                                         []edge
 	// suspect says that the density has not been plainly concave, which would halve the calls.
 	suspect bool
 	done    bool
@@ -59,7 +60,7 @@ func (s *Search) each(ctx context.Context, n int, work func(c *climber, task int
 		}}})
 	})
 	for i := 0; i < n && err == nil; i++ {
-		s.calls += climbers[i].calls
+		s.calls, s.nans = s.calls+climbers[i].calls, s.nans+climbers[i].nans
 	}
 	return err
 }
@@ -105,9 +106,26 @@ func (s *Search) round(ctx context.Context) error {
 	}
 	s.calls = max(s.calls, before+1) // so that it ends even where no start is possible
 	if s.done = err == nil && s.enough(); s.done {
-		err = s.confirm(ctx)
+		err = cmp.Or(s.inspectTop(ctx), s.confirm(ctx))
 	}
 	return err
+}
+
+// inspectTop looks for trouble about the highest point reached.
+func (s *Search) inspectTop(ctx context.Context) error {
+	top := &s.ceiling
+	if len(s.peaks) > 0 && (top.u == nil || !s.overtopped()) {
+		top = s.peaks[0]
+	}
+	return s.each(ctx, min(len(top.u), 1), func(c *climber, _ int) (err error) {
+		if s.nans > 0 {
+			err = c.checkRounding(top)
+		}
+		if err == nil {
+			s.edges, err = c.findEdges(top)
+		}
+		return err
+	})
 }
 
 // climb goes on until it is level, or plainly on its way to a known peak, or has made so many calls.
@@ -272,6 +290,7 @@ func (s *Search) Evaluations() int { return s.calls }
 func (s *Search) State(a *framework.Archive) {
 	peaksState(a, &s.peaks)
 	s.ceiling.State(a)
-	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls)
+	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.nans)
+	edgesState(a, &s.edges)
 	a.Bool(&s.suspect, &s.done)
 }

@@ -24,7 +24,7 @@ const (
 	// The highest climb goes on for up to longerClimb times the usual calls, if it has passed every peak.
 	longerClimb = 4
 	// With no start of any density, it leaves it to the chains to say why. Each round is two batches of tasks.
-	barrenRounds = 4
+	barrenRounds = 16
 	mostPeaks    = 400
 )
 
@@ -72,6 +72,18 @@ const (
 	jumpsWithin, mattersWithin, mostJumpedTo = 9, 4.6, 64
 	// A log mass that no draws confirm is taken to have the variance doubtEach for each coordinate, and a height to be off by as much.
 	doubtEach = 0.25
+)
+
+// The highest point.
+const (
+	// Rounding rules it if the density changes to or from NaN roundingChanges times, in roundingPoints steps of roundingStep.
+	roundingChanges, roundingPoints, roundingStep = 3, 48, 1e-11
+	// An edge lies lastRoundings from its bound, and at least leastGap. A coordinate there is known to within coarsest.
+	lastRoundings, leastGap, coarsest = 64, 1e-300, 0.1
+	// It matters if the density has fallen by under edgeDrop there, which leaves 0.1% of the mass beyond it.
+	// The way is taken in strides that double, and given up at a slope over steepestTail, which most bounds show at once.
+	edgeDrop, firstEdgeStride, steepestTail, flattestTail = 7, 4, 0.3, 1e-7
+	farthestCentre                                        = 12
 )
 
 // The jumps.
