@@ -44,6 +44,10 @@ func newSample(on TransportMap, points [][]float64) *sample {
 		for j, value := range column {
 			column[j] = on.Coordinates[i].Difference(value, on.Centre[i])
 		}
+		for j := 0; on.Tails != nil && on.Tails[i] > 0 && j < len(column); j++ {
+			value, logSlope := shortenTail(column[j], on.Tails[i])
+			column[j], s.logSlope = value, s.logSlope+logSlope/float64(len(column))
+		}
 		s.columns = append(s.columns, column)
 	}
 	for _, w := range on.Unwraps {

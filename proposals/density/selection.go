@@ -14,6 +14,7 @@ type modelSelection struct {
 	old           *Mixture
 	fitted, held  [][]float64
 	maxComponents int
+	independent   bool // the points, whose tails can therefore be trusted
 	rng           *framework.Stream
 
 	best          *Mixture
@@ -43,7 +44,7 @@ func (m *Mixture) Refit(history, replayed [][]float64, maxComponents int, last b
 // Fit returns the best fit to points that are independent but for neighbouring copies. The rival, which may
 // have no components, must not have been fitted to them; it is returned if nothing does better.
 func Fit(rival *Mixture, points [][]float64, maxComponents int, rng *framework.Stream) *Mixture {
-	c := &modelSelection{old: rival, maxComponents: maxComponents, rng: rng}
+	c := &modelSelection{old: rival, maxComponents: maxComponents, independent: true, rng: rng}
 	distinct := 0
 	for i, point := range points {
 		if i > 0 && !slices.Equal(point, points[i-1]) {
@@ -74,6 +75,9 @@ func (c *modelSelection) choose(margin float64) *Mixture {
 	}
 	all := slices.Concat(c.fitted, c.held)
 	plain := centredOn(c.old.Coordinates, findLinks(c.old.Coordinates, c.fitted), all)
+	if c.independent {
+		plain = c.addTails(plain)
+	}
 	straight := c.chooseMap(plain, all)
 	// Separate modes can pass for a curve or a skew, so a fit that still needs several components is tried both ways.
 	if c.grow(straight) > 2 && !straight.plain() {

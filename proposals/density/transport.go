@@ -15,9 +15,11 @@ type TransportMap struct {
 	Coordinates []framework.Coordinate
 	Links       []Link // nil if all are Free
 	Centre      []float64
-	Unwraps     []PhaseUnwrap
-	Shears      []QuadraticShear
-	Skews       []SkewMap
+	// Tails is nil, or has for each coordinate the scale past which it is taken by its logarithm, or 0.
+	Tails   []float64
+	Unwraps []PhaseUnwrap
+	Shears  []QuadraticShear
+	Skews   []SkewMap
 }
 
 // Forward writes the image of x into y, and returns log |dy/dx|.
@@ -27,6 +29,7 @@ func (c *TransportMap) Forward(y, x []float64) (logSlope float64) {
 	for i := range y {
 		y[i] = c.Coordinates[i].Difference(y[i], c.Centre[i])
 	}
+	logSlope += c.shortenTails(y)
 	for _, w := range c.Unwraps {
 		w.apply(c, y, -1)
 	}
@@ -89,8 +92,9 @@ func (c *TransportMap) Inverse(y []float64) (logSlope float64, ok bool) {
 	for _, w := range slices.Backward(c.Unwraps) {
 		w.apply(c, y, 1)
 	}
+	logSlope = c.restoreTails(y)
 	vec.Add(y, y, c.Centre)
-	logSlope = slopes.log() + c.applyLinks(y, Link.Inverse)
+	logSlope += slopes.log() + c.applyLinks(y, Link.Inverse)
 	return logSlope, linalg.IsFinite(logSlope)
 }
 
@@ -99,7 +103,7 @@ func (c *TransportMap) curved() bool { return len(c.Unwraps)+len(c.Shears) > 0 }
 
 // commensurate reports whether a covariance under one map says much about that under the other.
 func (c *TransportMap) commensurate(other *TransportMap) bool {
-	return !c.curved() && !other.curved() && slices.Equal(c.Links, other.Links)
+	return !c.curved() && !other.curved() && slices.Equal(c.Links, other.Links) && slices.Equal(c.Tails, other.Tails)
 }
 
 // plain reports whether the transport map is no more than links and a shift.
@@ -107,17 +111,19 @@ func (c *TransportMap) plain() bool { return !c.curved() && len(c.Skews) == 0 }
 
 // State loads into any map on the same coordinates.
 func (c *TransportMap) State(a *framework.Archive) {
-	// The links, if there are any, follow the centre in one list.
+	// Any links, and then any tails, follow the centre in one list. A map with tails has links.
 	list := slices.Clone(c.Centre)
 	for _, link := range c.Links {
 		list = append(list, float64(link))
 	}
+	list = append(list, c.Tails...)
 	a.Growing(&list)
-	if a.Loading() {
-		c.Centre, c.Links = list[:min(len(list), len(c.Coordinates))], nil
-		for _, link := range list[len(c.Centre):] {
+	if n := len(c.Coordinates); a.Loading() {
+		c.Centre, c.Links, c.Tails = list[:min(len(list), n)], nil, nil
+		for _, link := range list[len(c.Centre):min(len(list), 2*n)] {
 			c.Links = append(c.Links, Link(link))
 		}
+		c.Tails = append(c.Tails, list[min(len(list), 2*n):]...)
 	}
 	unwraps, shears, skews := a.Len(len(c.Unwraps)), a.Len(len(c.Shears)), a.Len(len(c.Skews))
 	if a.Loading() {

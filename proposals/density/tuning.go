@@ -28,6 +28,8 @@ const (
 	linkGain = 0.002
 	// A coordinate that goes beyond largestLogarithm is not taken for a logarithm or a logit.
 	largestLogarithm = 30
+	// A coordinate has heavy tails if its central 98% spans heavyRange interquartile ranges: 3.4 for a normal, 32 for a Cauchy.
+	heavyRange = 9
 	// A skew bends over skewWidths standard deviations. Its lean is one of skewLeans each way, up to
 	// steepestLean, and must gain skewGain nats more than noise would.
 	skewWidths, skewLeans, steepestLean, skewGain = 2, 9, 0.9, 0.002

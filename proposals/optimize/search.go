@@ -27,6 +27,8 @@ type Search struct {
 	Speculate bool
 	// Noise is the jitter in the log density, if any is known.
 	Noise float64
+	// Stride is the longest step, in spreads. It is not saved.
+	Stride float64
 
 	coordinates []framework.Coordinate
 	mostCalls   int
@@ -46,7 +48,7 @@ type Search struct {
 // NewSearch begins a search that takes about mostCalls calls at most. No step is longer than a coordinate's Spread.
 func NewSearch(coordinates []framework.Coordinate, start []float64, mostCalls int) *Search {
 	s := &Search{
-		Best: slices.Clone(start), LogDensity: math.Inf(-1), Widths: make([]float64, len(start)),
+		Stride: 1, Best: slices.Clone(start), LogDensity: math.Inf(-1), Widths: make([]float64, len(start)),
 		coordinates: coordinates, mostCalls: mostCalls, x: slices.Clone(start), bestMass: math.Inf(-1),
 	}
 	for i, c := range coordinates {
@@ -191,7 +193,7 @@ func (s *Search) aim() {
 	})
 	longest := math.Inf(1)
 	for i, d := range s.direction {
-		longest = min(longest, s.coordinates[i].Spread/math.Abs(d))
+		longest = min(longest, s.Stride*s.coordinates[i].Spread/math.Abs(d))
 	}
 	s.line = newLineSearch(s.last.logDensity, longest)
 }

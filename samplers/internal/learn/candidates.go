@@ -93,15 +93,19 @@ func (cs *candidates) takeFromFamily(rng *framework.Stream) *candidate {
 	})
 }
 
-// mostlyUnexplained reports tails so heavy that another mode's points would not stand out among them.
-func (cs *candidates) mostlyUnexplained() bool {
+// Among points in a heavy tail, or a steep one, those of another mode would not stand out.
+func heavy(surprise float64) bool { return surprise >= unexplained }
+func steep(surprise float64) bool { return surprise < -unexplained }
+
+// mostly reports whether half the points lie in such a tail.
+func (cs *candidates) mostly(tail func(surprise float64) bool) bool {
 	count := 0
 	for i := range cs.list {
-		if cs.list[i].surprise() >= unexplained {
+		if tail(cs.list[i].surprise()) {
 			count++
 		}
 	}
-	return count > len(cs.list)*3/4
+	return count > len(cs.list)/2
 }
 
 // mostSurprising scores the points that lie above what the known modes predict, by how far.

@@ -132,12 +132,16 @@ func (f *fitter) endRound() {
 	n := len(f.posterior.Coordinates())
 	f.archive.close()
 	f.efficiency, f.paretoK = 0, math.Inf(1)
+	unsure := math.Inf(1)
 	if last := f.archive.lastLogWeights(f.group); !math.IsInf(vec.Greatest(last), -1) {
 		f.efficiency, f.paretoK = effectiveSize(relative(last))/float64(f.roundSize), psis.ShapeOf(last)
 	}
 	if logs := f.archive.logWeights(); len(logs) > 0 {
 		f.logZ = floats.LogSumExp(logs)
-		f.uncovered = max(f.uncoveredMass(logs), f.uncovered/uncoveredFading)
+		weights, thin := relative(logs), f.thinlyCovered()
+		floats.Scale(1/floats.Sum(weights), weights)
+		f.uncovered = max(floats.Dot(weights, thin), f.uncovered/uncoveredFading)
+		unsure = doubtInVariances(f.archive.points, weights, thin)
 		var shares []share
 		f.regions, shares = deal(f.rng, f.regions, f.archive.points, logs)
 		for k := range f.regions {
@@ -150,21 +154,41 @@ func (f *fitter) endRound() {
 	if f.efficiency < wildEfficiency || f.paretoK > psis.Reliable && f.uncovered > toleratedUncovered {
 		f.struggled = f.calls
 	}
-	f.good = f.learnedEnough()
+	f.good = f.learnedEnough() && (unsure < toleratedDoubt || f.calls*f.group > mostFitCalls(n)*2/3)
 	f.done = f.good || float64(f.calls)*math.Sqrt(float64(f.group)) > float64(mostFitCalls(n))
 	f.openRound(learningPower)
 }
 
-// uncoveredMass is the share of the posterior that lies where the last proposal was far too thin.
-func (f *fitter) uncoveredMass(logs []float64) (share float64) {
-	proposal := f.archive.logProposals[len(f.archive.logProposals)-1]
-	thin := f.logZ + math.Log(max(thinBy, thinByEfficiency/f.efficiency)/f.drawnInside)
+// thinlyCovered is 1 for each point at which the last proposal was far too thin, and else 0.
+func (f *fitter) thinlyCovered() []float64 {
+	proposal, thin := f.archive.logProposals[len(f.archive.logProposals)-1], make([]float64, len(f.archive.points))
+	limit := f.logZ + math.Log(max(thinBy, thinByEfficiency/f.efficiency)/f.drawnInside)
 	for i, p := range f.archive.points {
-		if p.LogDensity-proposal[i] > thin {
-			share += math.Exp(logs[i] - f.logZ)
+		if p.LogDensity-proposal[i] > limit {
+			thin[i] = 1
 		}
 	}
-	return share
+	return thin
+}
+
+// doubtInVariances is the most that is in doubt of any coordinate's variance: its relative standard error, and the share of
+// it that is thinly covered. A long tail of little mass shows here first. Far points are clipped, so that a Cauchy has one too.
+func doubtInVariances(points []Point, weights, thin []float64) (doubt float64) {
+	shares, typical := make([]float64, len(points)), resample(framework.NewStream(0), points, weights, quantilePoints)
+	for i := range points[0].X {
+		values := make([]float64, len(typical))
+		for j, x := range typical {
+			values[j] = x[i]
+		}
+		slices.Sort(values)
+		median, farthest := values[len(values)/2], clippedBeyond*(values[len(values)*3/4]-values[len(values)/4])
+		for j, p := range points {
+			offset := min(math.Abs(p.X[i]-median), farthest)
+			shares[j] = weights[j] * offset * offset
+		}
+		doubt = max(doubt, (floats.Norm(shares, 2)+floats.Dot(shares, thin))/floats.Sum(shares))
+	}
+	return doubt
 }
 
 // learnedEnough weighs the calls spent against those that the draws will take. Uncovered mass is the near end of a
@@ -176,7 +200,7 @@ func (f *fitter) learnedEnough() bool {
 	}
 	n := len(f.broad.Coordinates)
 	if f.calls*f.group < callsForComponent(n)*min(components-len(regions), mostComponents) ||
-		f.calls < min(callsAfterStruggle(f.struggled, n), mostFitCalls(n)/2/f.group) {
+		f.calls < min(afterStruggle*f.struggled, mostFitCalls(n)/2/f.group) {
 		return false
 	}
 	doubt := 1 + f.uncovered*math.Sqrt(float64(min(components, mostComponents)))/toleratedUncovered

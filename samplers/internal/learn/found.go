@@ -40,20 +40,34 @@ func (s *search) within(nats float64) []*mode {
 func (s *search) shoulders() (shoulders []region) {
 	modes := s.within(mattersWithin)
 	for _, m := range modes[:min(len(modes), mostShoulders)] {
-		widening, logMass := 0.0, modes[0].logMass-mattersWithin
-		for _, c := range slices.Concat(s.fromProbes.list, s.fromPrior.list) {
-			if c.family != 0 || c.surprise() < unexplained {
-				continue
-			}
-			if by, mass := m.shell(c.Point); by > nearestShoulder && mass > logMass && m.fitsBounds(by) {
-				widening, logMass = by, mass
-			}
-		}
-		if widening > 0 {
-			shoulders = append(shoulders, newRegion(m.laplace.Scaled(broadTails, widening), min(logMass, m.logMass)))
+		if base := s.baseOf(m); base.logMass > modes[0].logMass-mattersWithin {
+			shoulders = append(shoulders, newRegion(m.laplace.Scaled(broadTails, base.widening), min(base.logMass, m.logMass)))
 		}
 	}
 	return shoulders
+}
+
+// baseOf returns the shell about a mode that implies the most mass. A quarter of the points at that distance must agree,
+// since a few may lie along a skewed tail or near another mode.
+func (s *search) baseOf(m *mode) shell {
+	var shells []shell
+	for _, c := range slices.Concat(s.fromProbes.list, s.fromPrior.list) {
+		if at := m.shellOf(c.Point); c.family == 0 && at.widening > nearestShoulder && m.fitsBounds(at.widening) {
+			if c.surprise() < unexplained {
+				at.logMass = math.Inf(-1)
+			}
+			shells = append(shells, at)
+		}
+	}
+	slices.SortStableFunc(shells, func(a, b shell) int { return cmp.Compare(a.widening, b.widening) })
+	base := shell{logMass: math.Inf(-1)}
+	for peers := range slices.Chunk(shells, shellPoints) {
+		slices.SortStableFunc(peers, func(a, b shell) int { return cmp.Compare(b.logMass, a.logMass) })
+		if quartile := peers[len(peers)/4]; quartile.logMass > base.logMass {
+			base = quartile
+		}
+	}
+	return base
 }
 
 // regions are the first guesses at the posterior's parts.
@@ -75,6 +89,6 @@ func (s *search) report() framework.Search {
 		}
 	}
 	major, _ := s.countModes()
-	r.Unfinished = s.spent() && s.quiet < quietClimbs+major
+	r.Unfinished = s.spent() && s.quiet < quietClimbs+major || s.foundByLuck()
 	return r
 }

@@ -21,8 +21,11 @@ type mode struct {
 	hits      int // the climbs that ended here
 	// peaked says that the climb reached a smooth top, and did not stall at a wall, a kink or in a curved valley.
 	peaked bool
-	// crawled says that the climb was long. Points on the floor of a thin, curved valley can pass for peaks.
+	// crawled says that the climb was long, or ended on a slope. A step, or a point on the floor of a thin valley, can pass for a peak.
 	crawled bool
+	// late says that the prior's draws did not show it, and dominated counts the neighbours since in which it seemed to set the density.
+	late      bool
+	dominated int
 }
 
 // expand measures the quadratic about a point, given the widths there in free coordinates. It returns nil
@@ -140,12 +143,14 @@ func (m *mode) holds(x []float64, logDensity float64, scratch []float64) bool {
 	return math.Abs(logDensity-predicted) < coreTolerance
 }
 
-// shell returns the widening of the Gaussian under which a point is typical, and the mass that its density then implies.
-func (m *mode) shell(p Point) (widening, logMass float64) {
+// shell is the widening of a mode's Gaussian under which a point is typical, and the mass that its density then implies.
+type shell struct{ widening, logMass float64 }
+
+func (m *mode) shellOf(p Point) shell {
 	y, factor, n := make([]float64, len(p.X)), m.laplace.Components[0].Factor, float64(len(p.X))
 	logSlope := m.laplace.Forward(y, p.X)
 	variance := factor.SolveL(y) / n
-	return math.Sqrt(variance), p.LogDensity - logSlope + factor.LogDet(len(y)) + n/2*math.Log(2*math.Pi*math.E*variance)
+	return shell{math.Sqrt(variance), p.LogDensity - logSlope + factor.LogDet(len(y)) + n/2*math.Log(2*math.Pi*math.E*variance)}
 }
 
 // fitsBounds reports whether the Gaussian, widened by a factor, is nowhere far wider than an interval or a period.
@@ -185,6 +190,6 @@ func (m *mode) state(a *framework.Archive, coordinates []framework.Coordinate) {
 	m.expansion.State(a)
 	m.laplace.State(a)
 	a.Float(&m.logMass)
-	a.Int(&m.hits)
-	a.Bool(&m.peaked, &m.crawled)
+	a.Int(&m.hits, &m.dominated)
+	a.Bool(&m.peaked, &m.crawled, &m.late)
 }

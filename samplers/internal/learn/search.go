@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,17 +12,20 @@ import (
 
 // search looks for modes. It evaluates draws from the prior in sweeps, and after each climbs from those that
 // the known modes explain worst. The climbs share their batches with probes near the known modes, which
-// give further starts. It ends when climbs have long found nothing that matters.
+// give further starts. Once climbs have long found nothing that matters, it sweeps the modes' neighbourhood (neighbours.go).
 type search struct {
 	SearchOptions
 	posterior Posterior
 	rng       *framework.Stream
 	wanted    int // draws from the prior
 
-	fromPrior, fromProbes candidates
-	climbs                []climb
-	modes                 []*mode
-	priorDraws, possible  int
+	fromPrior, fromProbes, strays candidates
+	neighbours                    []Point // that have yet to be looked at
+	// Of the neighbourSweeps, sweepsAtNews came before the last mode that matters.
+	neighbourSweeps, sweepsAtNews int
+	climbs                        []climb
+	modes                         []*mode
+	priorDraws, possible          int
 	// A sweep lasts until sweepEnd draws from the prior, and climbs have been owed to the first searched of them.
 	sweepEnd, searched int
 	lowest, highest    float64 // of the log likelihoods above -Inf
@@ -64,6 +68,8 @@ func (s *search) step() error {
 		s.sweepEnd = min(s.wanted, s.priorDraws+mostCandidates)
 	case s.searched < s.priorDraws:
 		s.searched, s.owed = s.priorDraws, climbsInSweep
+	case s.wantsNeighbours():
+		return s.sweepNeighbours()
 	default:
 		s.done = true
 	}
@@ -122,18 +128,26 @@ func (s *search) evaluate(points []Point) error {
 	return s.posterior.Evaluate(points)
 }
 
-// evaluateWithProbes fills the batch up, which costs no time where every worker has a call. Until a mode is
-// known there is nothing to probe, so it fills up from the prior.
+// evaluateWithProbes fills the batch up while more points are of use, which costs no time where every worker has a call.
+// Until a mode is known there is nothing to probe, so it fills up from the prior.
 func (s *search) evaluateWithProbes(points []Point) (err error) {
 	calls := s.wholeBatches(len(points))
-	if _, minor := s.countModes(); minor >= ruggedModes {
+	_, minor := s.countModes()
+	switch {
+	case minor >= ruggedModes:
 		calls += s.Batch
+	case len(s.modes) == 0 && s.priorDraws >= s.wanted, minor == 0 && len(s.fromProbes.list) >= enoughProbes && len(s.neighbours) >= neighbourDraws:
+		calls = len(points)
 	}
-	filling := make([]Point, calls-len(points))
+	filling, near := make([]Point, calls-len(points)), 0
+	if len(s.modes) > 0 && minor == 0 {
+		near = min(len(filling)*2/3, max(neighbourDraws-len(s.neighbours), 0))
+		s.drawNeighbours(filling[:near])
+	}
 	if len(s.modes) == 0 {
 		filling, err = s.drawPrior(len(filling))
 	} else {
-		err = newProber(s.posterior, s.modes).fill(s.rng, filling)
+		err = newProber(s.posterior, s.modes).fill(s.rng, filling[near:])
 	}
 	if err != nil {
 		return err
@@ -146,7 +160,8 @@ func (s *search) evaluateWithProbes(points []Point) (err error) {
 	if len(s.modes) == 0 {
 		s.notePriorDraws(filling)
 	} else {
-		s.fromProbes.add(filling, s.modes)
+		s.neighbours = append(s.neighbours, filling[:near]...)
+		s.fromProbes.add(filling[near:], s.modes)
 	}
 	return nil
 }
@@ -164,17 +179,16 @@ func (s *search) measureNoise() (err error) {
 // unsettled reports whether it is too soon to stop. The more optima there are, the likelier is one more
 // that matters, so the longer it waits.
 func (s *search) unsettled() bool {
-	major, minor := s.countModes()
-	patience := quietClimbs + quietForMajor*max(0, major-1) + quietForMinor*min(minor, mostMinorModes)
-	if len(s.modes) > 0 && s.fromPrior.mostlyUnexplained() {
-		patience += quietForHeavyTails
-	}
-	return s.quiet+len(s.climbs) < patience
+	_, minor := s.countModes()
+	return s.quiet+len(s.climbs) < quietClimbs+quietForMinor*min(minor, mostMinorModes) ||
+		s.started < steepClimbs && len(s.modes) > 0 && s.modes[0].peaked && s.fromPrior.mostly(steep)
 }
 
+// effort is how many times as hard as by default it has been asked to look.
+func (s *search) effort() float64 { return max(1, float64(s.Search)/float64(Defaults.Search)) }
+
 func (s *search) spent() bool {
-	sweeps := max(1, float64(s.wanted)/float64(Defaults.Search))
-	return float64(s.calls) > sweeps*float64(mostSearchCalls(len(s.posterior.Coordinates()))) || len(s.modes) >= mostModes
+	return float64(s.calls) > s.effort()*float64(mostSearchCalls(len(s.posterior.Coordinates()))) || len(s.modes) >= mostModes
 }
 
 // climb takes every climb one request further.
@@ -231,12 +245,17 @@ func (s *search) settle(climb climb) error {
 	}
 	// Where a climb has stalled the mass is a poor guide, and only a far higher density is news.
 	highest := !slices.ContainsFunc(s.modes, func(known *mode) bool { return known.expansion.Value > m.expansion.Value-mattersWithin })
-	m.crawled = climb.Iterations() > quickClimb(len(climb.Best))
+	m.crawled, m.late = climb.Iterations() > quickClimb(len(climb.Best)), s.neighbourSweeps > 0
+	if _, minor := s.countModes(); len(s.modes) > 0 && !m.crawled && minor < ruggedModes {
+		if m.crawled, err = s.onSlope(m); err != nil {
+			return err
+		}
+	}
 	s.modes = append(s.modes, m)
 	s.fromPrior.explain(m)
 	s.fromProbes.explain(m)
 	if highest || m.peaked && slices.Contains(s.within(mattersWithin), m) {
-		s.quiet = 0
+		s.quiet, s.sweepsAtNews = 0, s.neighbourSweeps
 		if highest || climb.surprised {
 			s.owed = climbsInSweep
 		}
@@ -244,16 +263,33 @@ func (s *search) settle(climb climb) error {
 	return nil
 }
 
+// onSlope reports whether the density never falls on the way from a mode to the highest, as from a step of a staircase.
+func (s *search) onSlope(m *mode) (bool, error) {
+	highest := slices.MaxFunc(s.modes, func(a, b *mode) int { return cmp.Compare(a.expansion.Value, b.expansion.Value) })
+	from, line := m.place(), make([]Point, slopePoints)
+	for k := range line {
+		line[k].X = highest.place()
+		for i, c := range s.posterior.Coordinates() {
+			line[k].X[i] = from[i] + c.Difference(line[k].X[i], from[i])*math.Pow(float64(k)/slopePoints, 2)
+		}
+	}
+	err := s.evaluateWithProbes(line)
+	return !slices.ContainsFunc(line, func(p Point) bool { return p.LogLike < line[0].LogLike-s.noise }), err
+}
+
 func (s *search) State(a *framework.Archive) {
 	coordinates := s.posterior.Coordinates()
 	s.fromPrior.State(a)
 	s.fromProbes.State(a)
+	s.strays.State(a)
+	listState(a, &s.neighbours, func(p *Point) { p.State(a) })
 	listState(a, &s.climbs, func(c *climb) {
 		if a.Loading() {
 			c.Search = optimize.NewSearch(coordinates, make([]float64, len(coordinates)), 0)
 		}
 		c.State(a)
 		a.Bool(&c.surprised)
+		a.Float(&c.Stride)
 	})
 	listState(a, &s.modes, func(m **mode) {
 		if a.Loading() {
@@ -261,7 +297,7 @@ func (s *search) State(a *framework.Archive) {
 		}
 		(*m).state(a, coordinates)
 	})
-	a.Int(&s.priorDraws, &s.possible, &s.sweepEnd, &s.searched, &s.started, &s.calls, &s.quiet, &s.owed)
+	a.Int(&s.priorDraws, &s.possible, &s.sweepEnd, &s.searched, &s.started, &s.calls, &s.quiet, &s.owed, &s.neighbourSweeps, &s.sweepsAtNews)
 	a.Float(&s.noise, &s.lowest, &s.highest)
 	a.Bool(&s.done)
 }

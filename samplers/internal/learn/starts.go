@@ -14,6 +14,14 @@ func (s *search) startClimbs() error {
 		surprised := s.owed > 0 && len(s.modes) > 0
 		switch {
 		case len(s.modes) == 0 && s.started >= firstClimbs && len(s.climbs) > 0:
+		case surprised && s.neighbourSweeps > 0:
+			s.owed--
+			if start = s.strays.take(func(*candidate) float64 { return 0 }); start == nil || s.spent() {
+				continue
+			}
+		case surprised && s.fromPrior.mostly(heavy):
+			s.owed = 0
+			continue
 		case surprised:
 			s.owed--
 			start = s.fromPrior.take(mostSurprising)
@@ -30,6 +38,9 @@ func (s *search) startClimbs() error {
 		}
 		c := climb{optimize.NewSearch(coordinates, start.X, mostClimbCalls(len(coordinates))), surprised}
 		c.Speculate, c.Noise = true, s.noise
+		if surprised && s.neighbourSweeps > 0 {
+			c.Stride = strayStride
+		}
 		vec.Scale(c.Widths, firstWidth, spreads(coordinates))
 		s.climbs, s.started = append(s.climbs, c), s.started+1
 	}

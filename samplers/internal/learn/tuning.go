@@ -25,10 +25,13 @@ const (
 	mostFeatureless = 30_000
 	// firstClimbs start before any mode is known. climbsInSweep check the most surprising draws of each sweep.
 	firstClimbs, climbsInSweep = 4, 2
-	// It ends after quietClimbs without news, and more for each further mode that matters and each that does not.
-	quietClimbs, quietForMajor, quietForMinor, mostMinorModes = 5, 2, 7, 30
-	// Under heavy tails only climbs can find a mode, so there are quietForHeavyTails more.
-	quietForHeavyTails = 16
+	// It ends after quietClimbs without news, and more for each mode that does not matter. slopePoints tell those from steps.
+	quietClimbs, quietForMinor, mostMinorModes, slopePoints = 4, 7, 30, 8
+	// Where the density falls far faster than a quadratic, another mode may lie beneath that, and only climbs can find it.
+	// With under steepClimbs, 3 searches in 40 missed the second branch of Rosenbrock's valley.
+	steepClimbs = 16
+	// Batches are filled up until there are enoughProbes.
+	enoughProbes = 600
 	// A mode matters within this many nats of the heaviest: about 0.1% of the mass.
 	mattersWithin = 7
 	mostModes     = 1000
@@ -55,6 +58,8 @@ const (
 	// Up to mostShoulders modes are checked for a base that is over nearestShoulder times as wide, and
 	// nowhere over widestShoulder times as wide as its bounds.
 	mostShoulders, nearestShoulder, widestShoulder = 3, 3, 3
+	// The base is judged on shellPoints points at a time.
+	shellPoints = 16
 	// The prior's reach is reachTails times as far past the last of reachPoints draws as that is past their last tenth,
 	// and a region's likewise. That is 10 sd of a normal, and leaves out 0.005% of a Cauchy.
 	reachPoints, regionReachPoints, reachTails = 8000, 500, 3
@@ -63,6 +68,22 @@ const (
 	// Without draws from the prior, a share plainStarts are the model's starts, of which startPoints give the spread.
 	// The rest stray up to widestStarts spreads.
 	plainStarts, startPoints, widestStarts = 0.25, 256, 10
+)
+
+// The neighbourhood. These were chosen on random mixtures of 2 to 5 normal, logistic or Student modes in 3 to 11 values.
+const (
+	// A sweep has neighbourDraws. Up to mostQuietSweeps follow the last news, or mostLuckySweeps if a late mode has had under fewestDominated.
+	neighbourDraws, mostQuietSweeps, mostLuckySweeps, fewestDominated = 768, 4, 12, 3
+	// Modes are guessed to lie usualScatter spreads apart, and a coordinate's scatter has the share ownScatter of its own.
+	usualScatter, ownScatter = 0.3, 0.25
+	// A draw's scatter is scaled by a factor between these, and one inside a mode is narrowed down to narrowestCore.
+	narrowestNeighbours, widestNeighbours, narrowestCore = 0.6, 1.3, 0.15
+	// A pull is measured over pullStep of the way to each of up to mostPulling modes.
+	pullStep, mostPulling = 0.02, 4
+	// A stray has under weakPull of the usual pull. Unless only fewLeads are surprising, that is their median, up to usualPull.
+	weakPull, fewLeads, usualPull = 0.8, 0.2, 1.15
+	// Climbs from up to mostStrays step no further than strayStride spreads, or they would leap into a wider mode's basin.
+	mostStrays, strayStride = 8, 0.1
 )
 
 // climbsAtOnce fill two thirds of a batch: each asks for 2n+1 points and then for about five.
@@ -108,14 +129,16 @@ const (
 func pointsForFit(n int) float64  { return float64(50 + 10*n + n*n) }
 func smallestRound(n int) float64 { return 600 + 3*pointsForFit(n) }
 
-// A round is wild under wildEfficiency.
-const wildEfficiency = 0.1
-
-// callsAfterStruggle grows with the square of the calls that it took to tame the weights. A posterior that gave up its
-// tails slowly has more of them: on Rosenbrock's, stopping soon after left a standard deviation 13% off or more in 6 seeds of 20.
-func callsAfterStruggle(calls, n int) int {
-	return calls + calls*calls/max(3000, int(2*smallestRound(n)))
-}
+// When to stop.
+const (
+	// A round is wild under wildEfficiency, and the fit goes on to afterStruggle times the calls at the last such.
+	wildEfficiency, afterStruggle = 0.1, 2
+	// toleratedDoubt of each variance may be in doubt. On Rosenbrock's valley and on a funnel, the runs whose standard
+	// deviations were 13% off had stopped at 0.14 or more.
+	toleratedDoubt = 0.08
+	// Points are clipped at clippedBeyond interquartile ranges, which quantilePoints give.
+	clippedBeyond, quantilePoints = 20, 400
+)
 
 // callsForComponent are spent on each component past a region's first, whose tails are seen only in many draws.
 func callsForComponent(n int) int { return 25 * n * (n + 3) }
