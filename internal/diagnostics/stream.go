@@ -27,7 +27,9 @@ type stream struct {
 	table scoreTable
 	// The next pass tries reach lags, of batches of width draws. A spectrum has at most so many batches.
 	reach, width, batches int
-	traces                [signals]trace
+	// smooth says that the draws change so slowly that a spectrum needs few batches.
+	smooth bool
+	traces [signals]trace
 }
 
 // correlator gathers the autocovariances of series that come a block at a time.
@@ -136,6 +138,7 @@ func (s *stream) sift(w *streamingWorker, b block) {
 func (s *stream) plan(w *streamingWorker, x []float64) {
 	w.load(x, 1)
 	tau := max(1, w.autocorrelationTime(w.at(0)))
+	s.smooth = w.at(min(w.length/ownBatches, len(x)-1)) > alikeInBatch*w.at(0)
 	widest := min(w.series*w.length/fewestBatches, w.length/fewestInSeries)
 	for s.width = 1; 2*s.width <= widest && float64(4*s.width) <= tau; {
 		s.width *= 2
@@ -165,6 +168,8 @@ func (s *stream) settle(w *streamingWorker) {
 	s.Mean, s.SD = s.origin+s.sum/n*s.unit, math.Sqrt(max(s.squares-s.sum*s.sum/n, 0)/(n-1))*s.unit
 	if s.SD > s.Quantiles[2]-s.Quantiles[0] { // a few far draws make the autocovariances jagged, which batches would hide
 		s.reach, s.width = s.reach*s.width, 1
+	} else if s.smooth {
+		s.batches = min(s.batches, ownBatches)
 	}
 	s.origin = s.Quantiles[1]
 	s.table.build(s.sample, s.origin, s.unit, &w.sorter, w.normal)

@@ -89,15 +89,16 @@ func (w *streamingWorker) describe(values Spans, streams []stream) error {
 
 // correlate makes a pass over the halves, for as many of the signals that need one as memory allows. It reports whether any did.
 func (w *streamingWorker) correlate(values Spans, streams []stream) (needed bool, err error) {
-	room, bytes := w.memory/2, 0
+	room, bytes, long := w.memory/2, 0, false
 	for v := 0; v < len(streams) && bytes <= room; v++ {
 		bytes += streams[v].prepare(w, room-bytes)
 		needed = needed || streams[v].active
+		long = long || streams[v].active && min(streams[v].batches, w.length/2) > ownBatches
 	}
 	if !needed {
 		return false, nil
 	}
-	if bytes > 0 && w.length/2 > ownBatches { // the transforms of long series take more than a worker's share
+	if bytes > 0 && long { // the transforms of long series take more than a worker's share
 		w.turn.Lock()
 		defer w.turn.Unlock()
 		defer func() { w.transformer = transformer{} }()

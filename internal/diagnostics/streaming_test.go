@@ -107,6 +107,7 @@ func TestBatchesChangeTheFiguresByUnderOnePerCent(t *testing.T) {
 	for name, series := range map[string][][]float64{
 		"sticky": sticky(autoregress(1, 4, length, 0.6, plain), 0.6),
 		"slow":   autoregress(2, 4, length, 0.98, plain),
+		"slower": autoregress(4, 2, length, 0.9995, plain),
 		"heavy":  autoregress(3, 4, length, 0.9, cauchy),
 	} {
 		got, want := describeOne(t, series, scalar, Brisk), make([]Stats, 1)

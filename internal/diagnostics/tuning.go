@@ -22,8 +22,9 @@ const (
 	// numbers, which must be read whole in each pass, and would else take too many.
 	mostBatches, fewBatches, spectrumBytes = 1 << 19, 1 << 15, 40
 	largeVariable                          = 1 << 27
-	// Workers take turns at spectra of over ownBatches.
-	ownBatches = 1 << 16
+	// Workers take turns at spectra of over ownBatches. That many are enough if the draws at the two ends of
+	// one would have a correlation of alikeInBatch.
+	ownBatches, alikeInBatch = 1 << 16, 0.9
 )
 
 // The sorted draws are cut into cells of equal count, so that a cell's width is one over its density.
