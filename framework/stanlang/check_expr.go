@@ -210,7 +210,8 @@ func (c *checker) call(e *Expr) {
 
 // ReadsParameter is Varies, but also follows the ints that operators give, as stanc does.
 func (e *Expr) ReadsParameter() bool {
-	return e.Varies || e.Form != Name && (e.Form != Call || e.operator != "" || e.Type.Base != Int) && slices.ContainsFunc(e.Args, (*Expr).ReadsParameter)
+	counts := e.Form == Call && e.operator == "" && e.Type.Base == Int // as size does
+	return e.Varies || !counts && slices.ContainsFunc(e.Args, (*Expr).ReadsParameter)
 }
 
 // checkData checks the arguments that f marks as data.

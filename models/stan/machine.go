@@ -138,7 +138,8 @@ func (m *machine) try(run func()) (f *fault) {
 func (m *machine) spend(turns int) {
 	m.turns += turns
 	if m.turns > maxTurns {
-		m.failf("this seems never to end: the limit is %d turns of while loops, or %d of for loops and calls, or as much work on arrays", maxTurns/whileTurn, maxTurns)
+		m.failf("this seems never to end: the limit is %d turns of while loops, or %d of for loops and calls, or as much work on arrays",
+			maxTurns/whileTurn, maxTurns)
 	}
 	if m.Err() != nil {
 		m.failf("%v", m.Err())
