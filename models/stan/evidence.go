@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
@@ -97,7 +98,8 @@ func (a *priorAudit) add(density, count float64) string {
 			return "has an argument, " + d.Args[i].Name + ", that may not be " + d.Args[i].Domain.String()
 		}
 		// The bounds of a uniform must be in order, and a Wishart's nu large enough.
-		if tied := d.Family == dist.Uniform || d.OfMatrices() && d.Args[i].Name == "nu"; tied && trace.Unknown(arg.Data[0]) {
+		if tied := d.Family == dist.Uniform || d.OfMatrices() && d.Args[i].Name == "nu"; tied && trace.Unknown(arg.Data[0]) ||
+			d.Rank(i) == 2 && !a.sureDefinite(arg, strings.HasSuffix(d.Name, "_cholesky")) {
 			return "has an argument, " + d.Args[i].Name + ", that may not be valid"
 		}
 	}
@@ -117,6 +119,19 @@ func (a *priorAudit) add(density, count float64) string {
 	return ""
 }
 
+// sureDefinite reports whether a matrix is known, or else is surely a covariance, or the Cholesky factor of one.
+func (a *priorAudit) sureDefinite(matrix trace.Array, factor bool) bool {
+	first := slices.IndexFunc(matrix.Data, trace.Unknown)
+	switch {
+	case first < 0:
+		return true
+	case factor:
+		return !slices.ContainsFunc(a.diagonal(value{Array: matrix}).Data, func(x float64) bool { return !a.sureIn(dist.Scale, x) })
+	}
+	own, entry := a.parameterOf(matrix.Data[first])
+	return own != nil && (own.Kind == framework.Covariance || own.Kind == framework.Correlation) && own.isElement(matrix.Data, entry)
+}
+
 // massWithin is the log of a density's integral over the support of its outcome, or NaN if that is not one known number.
 func (a *priorAudit) massWithin(d *distribution, outcome, args []float64) float64 {
 	own, entry := a.parameterOf(outcome[slices.IndexFunc(outcome, trace.Unknown)])
@@ -130,8 +145,7 @@ func (a *priorAudit) massWithin(d *distribution, outcome, args []float64) float6
 		}
 		return 0
 	case d.Joint:
-		rows, cols := own.Element()
-		if size := rows * cols; own.Kind != kind || !slices.EqualFunc(outcome, own.numbers[entry/size*size:][:size], trace.Same) {
+		if own.Kind != kind || !own.isElement(outcome, entry) {
 			return math.NaN()
 		}
 		return 0
@@ -170,30 +184,35 @@ func constantMass(d *distribution, lower, upper float64, args []float64) float64
 // tryPrior tests at a few points what the program's terms leave open. A term that was taken for likelihood may be prior,
 // unless log_lik accounts for the whole likelihood, up to a constant. And a point with no density may show a cut.
 func (p *posterior) tryPrior() {
-	const tries, enough = 12, 3
+	const tries, enough, widest = 24, 3, 3
 	normalised, accounts := p.spec.Prior == framework.NormalisedPrior, p.doubtful != "" && p.spec.Pointwise != nil
 	in, point, rng := p.newInstance(), framework.NewPoint(p.spec), framework.NewStream(0)
 	var gaps []float64
+	var rounding float64
 	for try := 0; try < tries && (normalised || accounts && len(gaps) < enough); try++ {
+		point.WantDerived = accounts && len(gaps) < enough
+		reach := float64(widest)
+		if point.WantDerived {
+			reach = 1
+		}
 		for _, t := range transform.Singles(p.spec.Params) {
 			u := make([]float64, t.Size())
 			for i := range u {
-				u[i] = 2*rng.Float64() - 1
+				u[i] = (2*rng.Float64() - 1) * reach
 			}
 			t.Forward(u, point.X)
 		}
-		point.WantDerived = accounts && len(gaps) < enough
 		err := in.Evaluate(point)
 		if err != nil || math.IsNaN(point.LogPrior+point.LogLike) {
 			normalised = false
 		} else if point.WantDerived {
 			gap := point.LogLike - vec.Sum(point.Derived[len(point.Derived)-p.spec.Pointwise[0].Size():])
 			if gap-gap == 0 {
-				gaps = append(gaps, gap)
+				gaps, rounding = append(gaps, gap), max(rounding, 1e-9*(1+math.Abs(point.LogLike)))
 			}
 		}
 	}
-	rounding, why := 1e-9*(1+math.Abs(point.LogLike)), ""
+	why := ""
 	switch {
 	case p.doubtful != "" && !(len(gaps) == enough && slices.Max(gaps)-slices.Min(gaps) < rounding+1e-9*math.Abs(gaps[0])):
 		p.spec.MixedPrior = "the term at " + p.doubtful + " may be prior or likelihood; " +

@@ -48,25 +48,35 @@ func TestNormalisedPriorsIntegrateToOne(t *testing.T) {
 	}
 }
 
+func TestCovariancesThatAreSureKeepTheEvidence(t *testing.T) {
+	m := mustLoad(t, withPriors("cholesky_factor_corr[3] L; vector<lower=0>[3] s; cov_matrix[3] S; vector[3] x, y;",
+		`L ~ lkj_corr_cholesky(2); s ~ exponential(1); S ~ wishart(5, identity_matrix(3));
+		x ~ multi_normal_cholesky([0, 0, 0], diag_pre_multiply(s, L)); y ~ multi_normal(x, S);`), "")
+	if m.spec.Prior != framework.NormalisedPrior {
+		t.Error(m.spec.PriorNote)
+	}
+}
+
 func TestDoubtfulPriorsGiveNoEvidence(t *testing.T) {
 	const scalars, both = "real a; real<lower=0> s;", "a ~ std_normal(); s ~ exponential(1); "
 	for program, want := range map[string]string{
-		withPriors(scalars, "a ~ std_normal(); 1 ~ normal(a, s);"):                       "s has no built-in distribution",
-		withPriors(scalars, both+"a ~ cauchy(0, 1);"):                                    "is a second one",
-		withPriors(scalars, "for (i in 1:2) a ~ std_normal(); s ~ exponential(1);"):      "is a second one",
-		withPriors(scalars, "a ~ normal(0, s); s ~ lognormal(a, 1);"):                    "in a circle",
-		withPriors(scalars, "a ~ std_normal(); s ~ normal(a, 1);"):                       "mass within the declared constraints",
-		withPriors("real a, b;", "a ~ normal(9, 5); b ~ normal(0, 9 + a);"):              "sd, that may not be positive",
-		withPriors("real a, b;", "a ~ normal(9, 5); b ~ uniform(-3, a);"):                "upper, that may not be valid",
-		withPriors("ordered[2] x;", "x ~ std_normal();"):                                 "mass within the declared constraints",
-		withPriors("vector<lower=0>[2] x;", "x ~ multi_normal([0, 0], [[1,0], [0,1]]);"): "mass within the declared constraints",
-		withPriors("simplex[2] p;", "p ~ beta(2, 2);"):                                   "mass within the declared constraints",
-		withPriors("real a; real<lower=a> b;", "a ~ std_normal(); b ~ std_normal();"):    "bounds that depend",
-		withPriors(scalars, both+"target += 2;"):                                         "adds a constant",
-		withPriors(scalars, both+"target += normal_lupdf(1 | a, s);"):                    "drops constants",
-		withPriors(scalars, both+`if (a > 3) reject("high");`):                           "has a reject",
-		withPriors(scalars, both+"a + s ~ std_normal();"):                                "may be prior or likelihood",
-		withPriors(scalars, both+"1 ~ normal(0, a);"):                                    "no density at some points",
+		withPriors(scalars, "a ~ std_normal(); 1 ~ normal(a, s);"):                                                     "s has no built-in distribution",
+		withPriors(scalars, both+"a ~ cauchy(0, 1);"):                                                                  "is a second one",
+		withPriors(scalars, "for (i in 1:2) a ~ std_normal(); s ~ exponential(1);"):                                    "is a second one",
+		withPriors(scalars, "a ~ normal(0, s); s ~ lognormal(a, 1);"):                                                  "in a circle",
+		withPriors(scalars, "a ~ std_normal(); s ~ normal(a, 1);"):                                                     "mass within the declared constraints",
+		withPriors("real a, b;", "a ~ normal(9, 5); b ~ normal(0, 9 + a);"):                                            "sd, that may not be positive",
+		withPriors("real a, b;", "a ~ normal(9, 5); b ~ uniform(-3, a);"):                                              "upper, that may not be valid",
+		withPriors("real<lower=0> r; vector[2] x;", "r ~ exponential(9); x ~ multi_normal([0, 0], [[1, r], [r, 1]]);"): "covariance, that may not be valid",
+		withPriors("ordered[2] x;", "x ~ std_normal();"):                                                               "mass within the declared constraints",
+		withPriors("vector<lower=0>[2] x;", "x ~ multi_normal([0, 0], [[1,0], [0,1]]);"):                               "mass within the declared constraints",
+		withPriors("simplex[2] p;", "p ~ beta(2, 2);"):                                                                 "mass within the declared constraints",
+		withPriors("real a; real<lower=a> b;", "a ~ std_normal(); b ~ std_normal();"):                                  "bounds that depend",
+		withPriors(scalars, both+"target += 2;"):                                                                       "adds a constant",
+		withPriors(scalars, both+"target += normal_lupdf(1 | a, s);"):                                                  "drops constants",
+		withPriors(scalars, both+`if (a > 3) reject("high");`):                                                         "has a reject",
+		withPriors(scalars, both+"a + s ~ std_normal();"):                                                              "may be prior or likelihood",
+		withPriors(scalars, both+"1 ~ normal(0, a);"):                                                                  "no density at some points",
 
 		"parameters { real a; } transformed parameters { real<upper=9> b = a; } model { a ~ cauchy(0, 1); }": "the constraint on b",
 	} {

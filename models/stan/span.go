@@ -18,6 +18,13 @@ type input struct {
 	numbers []float64 // as the program sees them
 }
 
+// isElement reports whether some numbers are the whole vector or matrix of the parameter that has an entry.
+func (p *input) isElement(numbers []float64, entry int) bool {
+	rows, cols := p.Element()
+	size := rows * cols
+	return slices.EqualFunc(numbers, p.numbers[entry/size*size:][:size], trace.Same)
+}
+
 // parameterOf returns the parameter of which a recording machine's x is an entry, or nil.
 func (m *machine) parameterOf(x float64) (*input, int) {
 	first, entry := trace.Place(x)
@@ -69,6 +76,9 @@ func (m *machine) span(x float64, depth int) (least, most float64) {
 	case !trace.Unknown(x):
 		return x, x
 	case own != nil:
+		if rows, cols := own.Element(); own.Kind >= framework.Correlation && entry/cols%rows == entry%cols {
+			return 0, math.Inf(1)
+		}
 		return own.Bounds(entry)
 	case depth == 0 || !m.records():
 		return math.Inf(-1), math.Inf(1)
