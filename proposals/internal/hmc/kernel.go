@@ -198,6 +198,10 @@ func (d *kernel) finish(s *framework.Step, stepSize float64, points int) error {
 	if d.adapter == nil {
 		return nil
 	}
+	if s.Index == s.Warmup-1 && !d.fixedStep && d.options.Target == 0 {
+		// A target that the metric cannot whiten has curvature that varies, and a short warm-up has seldom seen the stiffest.
+		d.stepSize *= max(leastShrink, min(1, math.Sqrt(gaussianScaleRatio/d.adapter.maxScaleRatio)))
+	}
 	if err := s.Target.Gradient(d.origin.gradient); err != nil {
 		return err
 	}

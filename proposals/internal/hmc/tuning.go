@@ -24,6 +24,9 @@ const (
 	// An energy error over alarmingError takes backOff from log ε. That costs nothing, and without it divergences in 176 runs
 	// on hard posteriors rise from 15 to 84. Errors that remain above cliffAcceptance come from a cliff, which no step size mends.
 	alarmingError, backOff, cliffAcceptance = 5, 0.15, 0.98
+	// The last step size shrinks where maxScaleRatio passes what a Gaussian reaches by chance. That gains 1%, but without it
+	// divergences in those runs rise from 15 to 49, and an approximate Gaussian process converges less often.
+	gaussianScaleRatio, leastShrink = 1.4, 0.75
 )
 
 // The trajectory.
