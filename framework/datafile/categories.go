@@ -27,7 +27,7 @@ func faultAt(index int, format string, args ...any) *fault {
 func (f fault) explain(d *framework.Data, a *framework.Array) string {
 	text := d.Place(a, f.index) + " " + f.why
 	if len(d.Lines) > 0 && f.isGap {
-		text += `, or set missing = "drop" under [data] to leave such rows out, or "impute" to have a formula sample it`
+		text += `, or set missing = "drop" under [data] to leave such rows out, or "impute" to have a formula sample a missing number`
 	}
 	return text
 }
