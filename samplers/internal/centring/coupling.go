@@ -20,9 +20,9 @@ import (
 // m is their mode and BᵀB their covariance, by Laplace's approximation. Those, with the logarithm of the triangle's diagonal,
 // are polynomials in tanh θ, so they cost no factorisation and level off where the layers beneath become exact.
 type coupling struct {
-	members, parents []int
-	centres, widths  []float64 // of the parents
-	surface          form      // m and B from the terms; empty if the fit failed
+	division
+	centres, widths []float64 // of the parents
+	surface         form      // m and B from the terms; empty if the fit failed
 
 	// Each term but the first, which is 1, is an earlier one times a squashed parent.
 	earlier, factor []int
@@ -32,9 +32,27 @@ type coupling struct {
 	bySquashed, byTerm, byValue, scratch []float64
 }
 
-// coupled divides the coordinates for a coupling, or returns nil if they are too many. Where the scales have bounds, the parameters
+// division is the coordinates that a coupling maps, and those that it reads. Both are nil if there is to be none.
+type division struct{ members, parents []int }
+
+// levels divides the coordinates for a coupling of the intercepts and coefficients alone, by the scales.
+func (s *survey) levels(parts []Part, scales []int) (d division) {
+	for _, p := range parts { // the smallest come first
+		own := p.coordinates()
+		if !p.Bounded && s.open[p.First] && !overlap(own, scales) && len(d.members)+p.Size <= mostLevels {
+			d.members = append(d.members, own...)
+		}
+	}
+	if d.parents = scales; d.members == nil || len(scales) == 0 || len(scales) > mostParents {
+		return division{}
+	}
+	return d
+}
+
+// coupled divides the coordinates for a coupling of all the effects, unless they are too many. Where the scales have bounds, the parameters
 // that have none are taken for intercepts and coefficients, and join the effects.
-func (s *survey) coupled() (members, parents []int) {
+func (s *survey) coupled() division {
+	var members, parents []int
 	coefficientsJoin := s.found != nil
 	for _, e := range s.found {
 		members = append(members, e.coordinates()...)
@@ -48,14 +66,15 @@ func (s *survey) coupled() (members, parents []int) {
 		}
 	}
 	if len(members) < 2 || len(members) > mostCoupled || len(parents) > mostParents {
-		return nil, nil
+		return division{}
 	}
 	slices.Reverse(members) // which makes B as near as it can be to the inverse of a prior's Cholesky factor
-	return members, parents
+	return division{members, parents}
 }
 
-func newCoupling(members, parents []int) *coupling {
-	c := &coupling{members: members, parents: parents, earlier: []int{0}, factor: []int{0}}
+func newCoupling(of division) *coupling {
+	members, parents := of.members, of.parents
+	c := &coupling{division: of, earlier: []int{0}, factor: []int{0}}
 	from := 0 // the first term of the highest degree
 	for range mostDegree {
 		to := len(c.factor)

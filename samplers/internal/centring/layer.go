@@ -63,6 +63,15 @@ func (l *layer) set(learned []float64, b form) {
 
 func (l *layer) active() bool { return len(l.learned) > 0 }
 
+func countMapped(layers []*layer) (count int) {
+	for _, l := range layers {
+		if l.active() {
+			count += len(l.members)
+		}
+	}
+	return count
+}
+
 func (l *layer) fill(feed int, x []float64) {
 	if f := &l.feeds[feed]; f.form != nil {
 		f.form.at(f.of(l.machine.values), x)

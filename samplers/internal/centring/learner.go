@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
 	"temper.example/temper/proposals/optimize"
@@ -99,9 +101,13 @@ func (l *Learner) learn(s *framework.Step) error {
 	return err
 }
 
+func (l *Learner) couplesLevels() bool {
+	return l.coupling != nil && slices.Equal(l.coupling.members, l.levels.members)
+}
+
 // choices says which maps are in use.
 func (l *Learner) choices() []bool {
-	choices := []bool{l.coupling != nil}
+	choices := []bool{l.coupling != nil && !l.couplesLevels()}
 	for _, layer := range l.layers {
 		choices = append(choices, layer.active())
 	}
@@ -140,14 +146,14 @@ func (l *Learner) copyDraws() (draws []draw) {
 
 // refit goes back to the last fit if that had a coupling and this one has not. It reports a coupling that was wanted in vain.
 func (l *Learner) refit(s *framework.Step) (poor bool, err error) {
-	if l.coupling == nil {
+	if l.coupling == nil || l.couplesLevels() {
 		return l.fit(s)
 	}
 	last, err := framework.Save(l)
 	if err == nil {
 		poor, err = l.fit(s)
 	}
-	if err != nil || l.coupling != nil {
+	if err != nil || l.coupling != nil && !l.couplesLevels() {
 		return poor, err
 	}
 	return poor, framework.Load(l, last)
@@ -182,9 +188,9 @@ func (l *Learner) fit(s *framework.Step) (poor bool, err error) {
 
 	l.coupling, l.skews, l.stack, l.layers = nil, nil, plain.stack, plain.layers
 	l.activate()
-	n := float64(len(l.members))
+	n := float64(len(l.whole.members))
 	if n > 0 && plain.misfit > poorFit*n && (f.misfit > poorFit*n || f.time > plain.time+couplingTimeEach*n*n) {
-		err = l.couple(s.Rand, min(keptShare*plain.misfit, goodFit*n))
+		err = l.couple(s.Rand, l.whole, min(keptShare*plain.misfit, goodFit*n))
 	}
 	if l.coupling == nil {
 		l.stack, l.layers = f.stack, f.layers
@@ -198,21 +204,51 @@ func (l *Learner) fit(s *framework.Step) (poor bool, err error) {
 		}
 	}
 	l.activate()
+	if err == nil && l.coupling == nil && l.levels.members != nil && f.misfit < closeFit*float64(countMapped(l.layers)) {
+		err = l.coupleLevels(s.Rand)
+	}
 	if before+l.Recentred() > 0 {
 		l.began = s.Index + 1
 	}
-	return n > 0 && l.coupling == nil && f.misfit > poorFit*n, err
+	return n > 0 && !l.choices()[0] && f.misfit > poorFit*n, err
+}
+
+// points gives the draws in the present coordinates.
+func (l *Learner) points() (points [][]float64) {
+	for _, d := range l.copyDraws() {
+		points = append(points, make([]float64, len(d.x)))
+		l.mapped.inverse(d.x, points[len(points)-1])
+	}
+	return points
+}
+
+// coupleLevels adds a coupling of the intercepts, if the width of one changes with the scales. So it does where the groups are few.
+func (l *Learner) coupleLevels(rng *framework.Stream) error {
+	points, newton := l.points(), newNewton(&l.mapped, l.levels.members)
+	logWidths := make([][]float64, len(l.levels.members))
+	for site := range widthSites {
+		x := points[site*len(points)/widthSites]
+		if _, err := l.mapped.Try(x, newton.gradient); err != nil {
+			return err
+		}
+		factor, err := newton.curvature(x)
+		if err != nil {
+			return err
+		}
+		for k := 0; k < len(logWidths) && factor != nil; k++ {
+			logWidths[k] = append(logWidths[k], math.Log(factor.Row(k)[k]))
+		}
+	}
+	if !slices.ContainsFunc(logWidths, func(logs []float64) bool { return stat.StdDev(logs, nil) > unevenWidth }) {
+		return nil
+	}
+	return l.couple(rng, l.levels, goodFit*float64(len(l.levels.members)))
 }
 
 // couple adds a coupling, if it leaves less than a given misfit.
-func (l *Learner) couple(rng *framework.Stream, most float64) error {
-	draws, c := l.copyDraws(), newCoupling(l.members, l.parents)
-	points := make([][]float64, len(draws))
-	for t, d := range draws {
-		points[t] = make([]float64, len(d.x))
-		l.mapped.inverse(d.x, points[t])
-	}
-	if err := c.fit(&l.mapped, points, rng); err != nil || len(c.surface.offsets) == 0 {
+func (l *Learner) couple(rng *framework.Stream, of division, most float64) error {
+	c := newCoupling(of)
+	if err := c.fit(&l.mapped, l.points(), rng); err != nil || len(c.surface.offsets) == 0 {
 		return err
 	}
 	l.coupling = c
@@ -249,13 +285,11 @@ func (l *Learner) activate() {
 // Recentred counts the coordinates whose map is learned.
 func (l *Learner) Recentred() int {
 	count := len(l.tails) + len(l.skews)
+	if l.coupling != nil && !l.couplesLevels() {
+		return count + len(l.whole.members)
+	}
 	if l.coupling != nil {
-		return count + len(l.members)
+		count += len(l.levels.members)
 	}
-	for _, layer := range l.layers {
-		if layer.active() {
-			count += len(layer.members)
-		}
-	}
-	return count
+	return count + countMapped(l.layers)
 }

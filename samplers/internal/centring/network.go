@@ -59,8 +59,8 @@ func (s *survey) readNetwork(coordinates []int) *network {
 }
 
 // dense reports whether some effect is tied to more than a block holds.
-func (net *network) dense() bool {
-	return slices.ContainsFunc(slices.Concat(net.prior.later, net.like.later), func(later []int) bool { return len(later) >= largestBlock })
+func (g graph) dense() bool {
+	return slices.ContainsFunc(g.later, func(later []int) bool { return len(later) >= largestBlock })
 }
 
 func differ(a, b float64) bool { return math.Abs(a-b) > faintestTie*(math.Abs(a)+math.Abs(b)) }

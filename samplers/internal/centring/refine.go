@@ -15,14 +15,11 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 	slices.Sort(coordinates)
 	s.setBase(origin, parts, -1)
 	net := s.readNetwork(coordinates)
-	if near := s.base; net != nil && len(coordinates) <= mostNeighbours { // a short length may hide the ties of a Gaussian process
+	if net != nil && net.prior.dense() { // at a short length, the far ties of a Gaussian process would pass for rounding
 		s.setBase(origin, parts, 1)
-		if wide := s.readNetwork(coordinates); wide != nil && wide.dense() {
-			net = wide
-		} else {
-			s.base = near
-		}
+		net = s.readNetwork(coordinates)
 	}
+	s.reopenMeans(net)
 	var all []*effects
 	for _, group := range s.groups(net) {
 		if e, tied := s.reread(net, group); tied || len(group) == 1 {
@@ -41,13 +38,28 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 	return net.stacks(all)
 }
 
+// reopenMeans takes back the means of tied effects. The first reading knew no ties, and took those for effects themselves.
+func (s *survey) reopenMeans(net *network) {
+	var means []int
+	for _, p := range s.found {
+		if net != nil && len(net.prior.later[p.First]) > 0 && net.prior.later[p.First][0] < p.First+p.Size {
+			means = append(means, p.mean.inputs()...)
+		}
+	}
+	s.found = slices.DeleteFunc(s.found, func(p *part) bool {
+		isMean := p.Size == 1 && slices.Contains(means, p.First)
+		s.setOpen(p.Part, isMean)
+		return isMean
+	})
+}
+
 // setBase moves each parameter a little from the origin, but for the effects and their means. Scales grow if way is 1, and shrink if it is -1.
 func (s *survey) setBase(origin []float64, parts []Part, way float64) {
 	s.base = slices.Clone(origin)
 	for _, p := range parts {
 		for _, k := range p.coordinates() {
 			if s.open[k] && p.Bounded {
-				s.base[k] += way * math.Copysign(0.7+scattered(k)/2, origin[k]+2)
+				s.base[k] += way * math.Copysign(0.7+scattered(k)/2, origin[k]-lowBase)
 			} else if s.open[k] {
 				s.base[k] += (1 + scattered(k)) / 20
 			}
@@ -221,8 +233,8 @@ func (r *rereading) parents() (scales, seen, factors []int) {
 		}
 	}
 	x := slices.Clone(r.base)
-	for _, k := range r.members {
-		x[k], allowed[k] = x[k]+(1+scattered(k))/10, false
+	for _, k := range r.members { // in turn up and down, since a series sums them
+		x[k], allowed[k] = x[k]+float64(1-k%2*2)*(1+scattered(k))/100, false
 	}
 	if !r.probe(r.base, nil, 0) {
 		return nil, nil, nil

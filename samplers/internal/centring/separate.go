@@ -33,6 +33,9 @@ func separate(read reader, base []float64, parents []int, signed bool) (best *pr
 		x := slices.Clone(base)
 		for _, k := range plane.inputs() {
 			x[k] = base[k] + trialReach*(2*scattered(k+turn*len(base)+turn*turn)-1)
+			if turn == 0 && base[k] < lowBase { // where a logit passes for a logarithm
+				x[k] = -lowBase
+			}
 		}
 		if reading := s.read(x); reading != nil {
 			s.sites, s.readings = append(s.sites, x), append(s.readings, reading)

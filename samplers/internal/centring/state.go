@@ -39,12 +39,14 @@ func (l *Learner) State(a *framework.Archive) {
 			layer.set(layer.learned, layer.b)
 		}
 	}
-	coupled := l.coupling != nil
-	a.Bool(&coupled)
+	coupled, levels := l.coupling != nil, l.couplesLevels()
+	a.Bool(&coupled, &levels)
 	if a.Loading() {
 		l.coupling = nil
-		if coupled {
-			l.coupling = newCoupling(l.members, l.parents)
+		if levels {
+			l.coupling = newCoupling(l.levels)
+		} else if coupled {
+			l.coupling = newCoupling(l.whole)
 		}
 	}
 	if c := l.coupling; c != nil {

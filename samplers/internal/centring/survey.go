@@ -49,8 +49,8 @@ type Hierarchy struct {
 	vague      []int       // the coordinates whose priors may leave a long tail
 	intercepts intercepts
 	hidden     []hiddenPrior
-	// The coordinates of a coupling, or nil.
-	members, parents []int
+	// The couplings that may be tried: of all the effects, or else of the intercepts.
+	whole, levels division
 }
 
 // Survey finds the parts that are effects, and returns nil if there is nothing to map. At the origin, which has
@@ -114,7 +114,7 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 		e.predictors = s.ranked(e.predictors, parts)
 	}
 	h := &Hierarchy{vague: vague, hidden: hidden}
-	h.members, h.parents = s.coupled()
+	h.whole = s.coupled()
 	s.origin = origin
 	if levels != nil && s.probe(0, 0, s.sides[level]) {
 		h.intercepts = s.findIntercepts(levels)
@@ -131,6 +131,7 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 			h.skewed = append(h.skewed, slices.DeleteFunc(p.coordinates(), func(k int) bool { return !slices.Contains(h.scales, k) })...)
 		}
 	}
+	h.levels = s.levels(parts, h.scales)
 	if len(h.stacks)+len(h.vague)+len(h.intercepts) == 0 {
 		return nil
 	}

@@ -88,7 +88,7 @@ func everyStage(rng *framework.Stream) []stage {
 		l.set(append(slices.Repeat([]float64{1.5}, n), random(len(d.pairs))...), linear(n, 1))
 		stages = append(stages, l)
 	}
-	c := newCoupling([]int{7, 6, 5, 4}, []int{1, 3})
+	c := newCoupling(division{[]int{7, 6, 5, 4}, []int{1, 3}})
 	c.centres, c.widths, c.surface.offsets = random(2), []float64{1, 2}, random(len(c.values))
 	for term := 1; term < len(c.terms); term++ {
 		c.surface.parents, c.surface.slopes = append(c.surface.parents, term), append(c.surface.slopes, random(len(c.values))...)

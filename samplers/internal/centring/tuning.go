@@ -28,6 +28,8 @@ const (
 	flattest = 1e-8
 	// A product is tried at trialSites, within trialReach of the base. These are its mean relative errors.
 	trialSites, trialReach, exactFit, roughFit = 3, 1.5, 1e-3, 0.05
+	// A coordinate that is read under lowBase is a logit.
+	lowBase = -2
 	// At kneeReach, the lesser of two squares is under a millionth of the greater.
 	kneeReach = 10
 	// The knots reach past 11, and leave exp 2x an error of 0.2%. mostTabulated is in numbers, for each product.
@@ -111,6 +113,10 @@ const (
 	// The sites reach, and tanh levels off at, these multiples of the parents' sds. Trajectories that pass the sites diverge:
 	// 5 and 10 give 9 divergences in 12 runs of posteriordb's gp_pois_regr, and these none, for a tenth of its ESS.
 	scatter, squashWidth, sitesEachTerm = 6, 7, 3
+	// Up to mostLevels intercepts are coupled if the effects' misfit is under closeFit and, over widthSites draws, the logarithm
+	// of a width has an sd over unevenWidth. That gains 4 times on a short autoregression and on ten uneven groups.
+	mostLevels, widthSites = 4, 10
+	closeFit, unevenWidth  = 0.02, 0.3
 	// atMode is in squared sds.
 	mostNewtonSteps, atMode, newtonDifference = 30, 0.01, 1e-6
 )
