@@ -141,8 +141,7 @@ func (c *coupling) forward(x []float64) float64 {
 	return logJacobian
 }
 
-// inverse reads y alone, since this stage comes first.
-func (c *coupling) inverse(_, y []float64) float64 {
+func (c *coupling) inverse(y []float64) float64 {
 	mode, triangle, logJacobian := c.locate(y)
 	for k, member := range c.members {
 		c.y[k] = y[member] - mode[k]
@@ -154,7 +153,7 @@ func (c *coupling) inverse(_, y []float64) float64 {
 	return logJacobian
 }
 
-func (c *coupling) pull(_, grad []float64) {
+func (c *coupling) pull(grad []float64) {
 	_, triangle := c.split(c.values)
 	g, byTriangle := c.split(c.byValue)
 	for k, member := range c.members {

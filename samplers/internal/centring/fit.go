@@ -87,8 +87,9 @@ func (l *layer) fit(draws []draw, gradients Gradients) (misfit float64) {
 	l.set(l.regress(draws, weights))
 	mapped, y := cloneDraws(draws), make([]float64, len(draws[0].x))
 	for _, d := range mapped {
-		l.inverse(d.x, y)
-		l.pull(d.x, d.total)
+		copy(y, d.x)
+		l.inverse(y)
+		l.pull(d.total)
 		for _, k := range l.members {
 			misfit += (y[k] + d.total[k]) * (y[k] + d.total[k]) / float64(len(draws))
 		}
@@ -156,7 +157,8 @@ func (l *layer) regress(draws []draw, weights []float64) ([]float64, form) {
 	effects, slopes, spare := make([]float64, count*n), make([]float64, count*n), make([]float64, len(draws[0].x))
 	for t, d := range draws {
 		effect, slope := effects[t*n:][:n], slopes[t*n:][:n]
-		l.inverse(d.x, spare)
+		copy(spare, d.x)
+		l.inverse(spare)
 		h, reach, u := picked(l.machine.values, l.seen), picked(l.machine.values, l.reach), picked(l.machine.values, l.plain)
 		vec.Sub(spare, d.total, d.prior)
 		vec.Div(slope, l.inward(spare), reach)

@@ -18,14 +18,14 @@ func (c intercepts) forward(x []float64) (logJacobian float64) {
 	return 0
 }
 
-func (c intercepts) inverse(x, y []float64) (logJacobian float64) {
+func (c intercepts) inverse(x []float64) (logJacobian float64) {
 	for _, l := range c {
-		y[l.entry] -= l.slope * x[l.parent]
+		x[l.entry] -= l.slope * x[l.parent]
 	}
 	return 0
 }
 
-func (c intercepts) pull(_, grad []float64) {
+func (c intercepts) pull(grad []float64) {
 	for _, l := range c {
 		grad[l.parent] += l.slope * grad[l.entry]
 	}

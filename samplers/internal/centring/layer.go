@@ -125,7 +125,7 @@ func (l *layer) forward(x []float64) (logJacobian float64) {
 	return logJacobian
 }
 
-func (l *layer) inverse(x, y []float64) (logJacobian float64) {
+func (l *layer) inverse(x []float64) (logJacobian float64) {
 	logJacobian = l.locate(x)
 	values := l.machine.values
 	l.gather(l.given.of(values), x)
@@ -134,11 +134,11 @@ func (l *layer) inverse(x, y []float64) (logJacobian float64) {
 	l.machine.run(whenMapped) // for pull
 	vec.Div(l.sum, l.z.of(values), l.spread)
 	vec.Sub(l.scratch, l.sum, l.shift)
-	l.scatter(y, l.scratch)
+	l.scatter(x, l.scratch)
 	return logJacobian
 }
 
-func (l *layer) pull(x, grad []float64) {
+func (l *layer) pull(grad []float64) {
 	values, adjoints := l.machine.values, l.machine.adjoints
 	clear(adjoints)
 	l.gather(l.x.of(adjoints), grad)
@@ -158,7 +158,7 @@ func (l *layer) pull(x, grad []float64) {
 		if f := &l.feeds[k]; f.form != nil {
 			f.form.pull(grad, f.of(adjoints))
 		} else {
-			l.products[k].pull(grad, f.of(adjoints), x)
+			l.products[k].pull(grad, f.of(adjoints))
 		}
 	}
 }

@@ -50,17 +50,16 @@ func (m *Map) Forward(y []float64) (logJacobian float64) {
 // Inverse returns the y of x, and log |dx/dy|.
 func (m *Map) Inverse(x []float64) (y []float64, logJacobian float64) {
 	y = slices.Clone(x)
-	for _, l := range m.layers {
-		logJacobian += l.inverse(x, y)
+	for _, l := range slices.Backward(m.layers) {
+		logJacobian += l.inverse(y)
 	}
 	return y, logJacobian
 }
 
 // Pull turns the gradient of a log density at x into that in y of the log density plus log |dx/dy|.
 func (m *Map) Pull(x, grad []float64) {
-	y := slices.Clone(x)
+	m.Inverse(x)
 	for _, l := range slices.Backward(m.layers) {
-		l.inverse(x, y)
-		l.pull(x, grad)
+		l.pull(grad)
 	}
 }

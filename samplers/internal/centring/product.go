@@ -49,11 +49,13 @@ type productAt struct {
 	*product
 	values, scratch, kneeSlopes []float64
 	turned                      [][]float64
+	pieces                      []piece // by curve, and then by turn
 }
 
 func (p *product) into(values []float64) *productAt {
 	n := p.size()
 	at := &productAt{product: p, values: values, scratch: make([]float64, n), kneeSlopes: make([]float64, n)}
+	at.pieces = make([]piece, len(p.curves)+len(p.turns))
 	for _, c := range p.turns {
 		at.turned = append(at.turned, make([]float64, c.size))
 	}
@@ -64,7 +66,7 @@ func (p *productAt) locate(x []float64) {
 	p.powers.at(p.values, x)
 	for i := range p.curves {
 		c := &p.curves[i]
-		c.add(c.of(p.values), x)
+		c.add(c.of(p.values), x, &p.pieces[i])
 	}
 	if p.knee != nil {
 		p.knee.at(p.scratch, x)
@@ -78,7 +80,7 @@ func (p *productAt) locate(x []float64) {
 	for i := range p.turns {
 		c, turned := &p.turns[i], p.turned[i]
 		clear(turned)
-		c.add(turned, x)
+		c.add(turned, x, &p.pieces[len(p.curves)+i])
 		for k := range turned {
 			turned[k] += 1e-100 // pull divides by it
 			p.values[c.first+k] *= turned[k]
@@ -87,7 +89,7 @@ func (p *productAt) locate(x []float64) {
 }
 
 // pull adds to grad the gradient of Σ weights × entries, and spoils the weights.
-func (p *productAt) pull(grad, weights, x []float64) {
+func (p *productAt) pull(grad, weights []float64) {
 	if len(weights) >= shortestRow {
 		vec.Mul(weights, weights, p.values)
 	} else {
@@ -98,14 +100,14 @@ func (p *productAt) pull(grad, weights, x []float64) {
 	p.powers.pull(grad, weights)
 	for i := range p.curves {
 		c := &p.curves[i]
-		c.pull(grad, c.of(weights), x)
+		c.pull(grad, c.of(weights), &p.pieces[i])
 	}
 	for i := range p.turns {
 		c := &p.turns[i]
 		for k, turned := range p.turned[i] {
 			p.scratch[c.first+k] = weights[c.first+k] / turned
 		}
-		c.pull(grad, c.of(p.scratch), x)
+		c.pull(grad, c.of(p.scratch), &p.pieces[len(p.curves)+i])
 	}
 	if p.knee != nil {
 		vec.Mul(weights, weights, p.kneeSlopes)
@@ -136,8 +138,14 @@ func newCurve(parent int, entries row, values [][]float64) curve {
 	return c
 }
 
-// basis returns the rows that bear on a point, with their weights and the slopes of those.
-func (c *curve) basis(x []float64) (rows []float64, weights, slopes [4]float64) {
+// piece is the four rows of a curve that bear on a point, with the slopes of their weights.
+type piece struct {
+	rows   []float64
+	slopes [4]float64
+}
+
+// add adds the curve at x to dst, and notes the piece.
+func (c *curve) add(dst, x []float64, at *piece) {
 	place := x[c.parent]/knotGap + knots/2
 	k := 2
 	if place > 2 { // as NaN is not
@@ -145,25 +153,16 @@ func (c *curve) basis(x []float64) (rows []float64, weights, slopes [4]float64) 
 	}
 	t := max(0, min(place-float64(k), 1))
 	u, beyond := 1-t, (place-float64(k)-t)*knotGap
-	weights = [4]float64{u * u * u / 6, 2.0/3 - t*t*(1-t/2), 2.0/3 - u*u*(1-u/2), t * t * t / 6}
-	slopes = [4]float64{-u * u / 2 / knotGap, t * (1.5*t - 2) / knotGap, u * (2 - 1.5*u) / knotGap, t * t / 2 / knotGap}
-	for j, slope := range slopes {
-		weights[j] += beyond * slope
-	}
-	return c.table[(k-1)*c.size:][:4*c.size], weights, slopes
-}
-
-func (c *curve) add(dst, x []float64) {
-	rows, weights, _ := c.basis(x)
-	for j, weight := range weights {
-		axpy(dst, weight, rows[j*c.size:][:c.size])
+	at.rows = c.table[(k-1)*c.size:][:4*c.size]
+	at.slopes = [4]float64{u * u * (-0.5 / knotGap), t * (1.5*t - 2) / knotGap, u * (2 - 1.5*u) / knotGap, t * t * (0.5 / knotGap)}
+	for j, weight := range [4]float64{u * u * u * (1.0 / 6), 2.0/3 - t*t*(1-t/2), 2.0/3 - u*u*(1-u/2), t * t * t * (1.0 / 6)} {
+		axpy(dst, weight+beyond*at.slopes[j], at.rows[j*c.size:][:c.size])
 	}
 }
 
-func (c *curve) pull(grad, weights, x []float64) {
-	rows, _, slopes := c.basis(x)
-	for j, slope := range slopes {
-		grad[c.parent] += slope * dot(weights, rows[j*c.size:][:c.size])
+func (c *curve) pull(grad, weights []float64, at *piece) {
+	for j, slope := range at.slopes {
+		grad[c.parent] += slope * dot(weights, at.rows[j*c.size:][:c.size])
 	}
 }
 

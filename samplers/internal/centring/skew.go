@@ -33,12 +33,12 @@ func (s *skew) forward(x []float64) (logJacobian float64) {
 	return math.Log(s.slope)
 }
 
-func (s *skew) inverse(x, y []float64) (logJacobian float64) {
-	y[s.at] = s.solve(x[s.at])
+func (s *skew) inverse(x []float64) (logJacobian float64) {
+	x[s.at] = s.solve(x[s.at])
 	return math.Log(s.slope)
 }
 
-func (s *skew) pull(_, grad []float64) { grad[s.at] = grad[s.at]*s.slope + s.bend/s.slope }
+func (s *skew) pull(grad []float64) { grad[s.at] = grad[s.at]*s.slope + s.bend/s.slope }
 
 // unevenness is Var y × Var gradient, which is least for a normal.
 func (s *skew) unevenness(xs, gradients []float64) float64 {

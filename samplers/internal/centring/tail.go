@@ -30,18 +30,18 @@ func (t *tail) forward(x []float64) (logJacobian float64) {
 	return math.Log(t.slope)
 }
 
-func (t *tail) inverse(x, y []float64) (logJacobian float64) {
+func (t *tail) inverse(x []float64) (logJacobian float64) {
 	const halvings = 62 // of the reach, down to rounding
 	root, step := x[t.at]-t.centre, float64(tailReach)
 	for range halvings {
 		step /= 2
 		root -= math.Copysign(step, t.value(root)-x[t.at])
 	}
-	y[t.at] = root
+	x[t.at] = root
 	return math.Log(t.slope)
 }
 
-func (t *tail) pull(_, grad []float64) { grad[t.at] = grad[t.at]*t.slope + t.bend/t.slope }
+func (t *tail) pull(grad []float64) { grad[t.at] = grad[t.at]*t.slope + t.bend/t.slope }
 
 // fitTail returns the map of a coordinate, or nil if the draws show no long tail. In one, the gradient is the rate of its fall.
 func fitTail(draws []draw, at int) *tail {

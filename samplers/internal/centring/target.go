@@ -7,14 +7,14 @@ import (
 	"temper.example/temper/framework/vec"
 )
 
-// stage maps some coordinates, given those of the stages before it.
+// stage maps some coordinates in place, given the rest. Undone in the opposite order, each sees the rest just as it did.
 type stage interface {
-	// forward turns its entries of x from y into their values, and returns log |dx/dy|.
+	// forward turns its entries from y into x, and returns log |dx/dy|.
 	forward(x []float64) (logJacobian float64)
-	// inverse writes its entries of y, and returns the same.
-	inverse(x, y []float64) (logJacobian float64)
-	// pull turns the gradient of a log density at x, the point mapped last, into that in y of the log density plus log |dx/dy|.
-	pull(x, grad []float64)
+	// inverse turns them back, and returns the same.
+	inverse(x []float64) (logJacobian float64)
+	// pull turns the gradient of a log density at the point mapped last into that in y of the log density plus log |dx/dy|.
+	pull(grad []float64)
 }
 
 // mappedTarget is a target in the stages' coordinates.
@@ -45,7 +45,7 @@ func (t *mappedTarget) locate() {
 func (t *mappedTarget) inverse(x, y []float64) (logJacobian float64) {
 	copy(y, x)
 	for _, l := range slices.Backward(t.stages) {
-		logJacobian += l.inverse(x, y)
+		logJacobian += l.inverse(y)
 	}
 	return logJacobian
 }
@@ -57,14 +57,13 @@ func (t *mappedTarget) Gradient(grad []float64) error {
 	if !t.known || !t.located {
 		t.locate()
 	}
-	x, _ := t.Target.Current()
-	t.pull(x, grad)
+	t.pull(grad)
 	return nil
 }
 
-func (t *mappedTarget) pull(x, grad []float64) {
+func (t *mappedTarget) pull(grad []float64) {
 	for _, l := range slices.Backward(t.stages) {
-		l.pull(x, grad)
+		l.pull(grad)
 	}
 }
 
@@ -82,7 +81,7 @@ func (t *mappedTarget) Try(y, grad []float64) (float64, error) {
 		return logDensity, err
 	}
 	if grad != nil {
-		t.pull(t.x, grad)
+		t.pull(grad)
 	}
 	return logDensity + logJacobian, nil
 }

@@ -77,7 +77,7 @@ func everyStage(rng *framework.Stream) []stage {
 	chain, blocks = chain.sorted(), blocks.sorted()
 	stages := []stage{
 		nil, intercepts{{0, 1, -3}}, &tail{at: 2, centre: 1, left: 7, right: math.Inf(1)}, &tail{at: 3, left: 6, right: 7},
-		&skew{at: 0, centre: 0.3, lean: -0.6, width: 0.5},
+		&skew{at: 1, centre: 0.3, lean: -0.6, width: 0.5}, // which the intercept has read
 	}
 	for _, d := range []*design{
 		newDesign([]*effects{kind(1, tying{innovations: true}, chain, 3), kind(0, tying{}, chain, 3)}, pattern{{each + 2, 5}}, math.MaxInt),
