@@ -59,7 +59,7 @@ func (p pattern) blocks(n int) (blocks [][]int, largest int) {
 func (p pattern) colours(n int) (sets [][]int) {
 	neighbours, near := p.neighbours(n), make([][]int, n) // the colours of each entry and its neighbours
 	for i := range n {
-		reach, taken := append(neighbours[i], i), make([]bool, len(sets)+1)
+		reach, taken := slices.Concat(neighbours[i], []int{i}), make([]bool, len(sets)+1)
 		for _, j := range reach {
 			for _, colour := range near[j] {
 				taken[colour] = true

@@ -90,7 +90,7 @@ func (s *survey) groups(net *network) (groups [][]*part) {
 		})
 		group := []*part{p}
 		if at >= 0 {
-			group = append(groups[at], p)
+			group = slices.Concat(groups[at], group)
 			groups = slices.Delete(groups, at, at+1)
 		}
 		groups = append(groups, group)
@@ -216,7 +216,7 @@ func (r *rereading) probe(x []float64, entries []int, step float64) bool {
 	for _, i := range entries {
 		r.x[r.members[i]] += step
 	}
-	return r.survey.probeWith(r.children, r.at)
+	return r.probeWith(r.children, r.at)
 }
 
 // own returns the members' part of a gradient.

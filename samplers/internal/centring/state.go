@@ -53,33 +53,33 @@ func (l *Learner) State(a *framework.Archive) {
 		a.Floats(c.centres, c.widths)
 		c.surface.state(a, len(c.values), func(term int) bool { return 0 < term && term < len(c.terms) })
 	}
-	if count := a.Len(len(l.tails)); a.Loading() {
-		l.tails = nil
-		for range count {
-			l.tails = append(l.tails, &tail{})
-		}
+	for _, t := range resized(a, &l.tails) {
+		placeState(a, &t.at, l.vague, &t.centre, &t.left, &t.right)
 	}
-	for _, t := range l.tails {
-		a.Int(&t.at)
-		a.Float(&t.centre, &t.left, &t.right)
-		if !slices.Contains(l.vague, t.at) {
-			a.Fail(errOtherHierarchy)
-		}
-	}
-	if count := a.Len(len(l.skews)); a.Loading() {
-		l.skews = nil
-		for range count {
-			l.skews = append(l.skews, &skew{})
-		}
-	}
-	for _, s := range l.skews {
-		a.Int(&s.at)
-		a.Float(&s.centre, &s.lean, &s.width)
-		if !slices.Contains(l.skewed, s.at) {
-			a.Fail(errOtherHierarchy)
-		}
+	for _, s := range resized(a, &l.skews) {
+		placeState(a, &s.at, l.skewed, &s.centre, &s.lean, &s.width)
 	}
 	l.activate()
+}
+
+// resized saves the length of a list, or loads it and makes the entries.
+func resized[T any](a *framework.Archive, list *[]*T) []*T {
+	if count := a.Len(len(*list)); a.Loading() {
+		*list = nil
+		for range count {
+			*list = append(*list, new(T))
+		}
+	}
+	return *list
+}
+
+// placeState saves or loads the map of one coordinate, which must be among those allowed.
+func placeState(a *framework.Archive, at *int, allowed []int, numbers ...*float64) {
+	a.Int(at)
+	a.Float(numbers...)
+	if !slices.Contains(allowed, *at) {
+		a.Fail(errOtherHierarchy)
+	}
 }
 
 // state saves or loads a fitted form, which must have so many entries and read only what it may.
