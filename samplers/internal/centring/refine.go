@@ -14,7 +14,10 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 	}
 	slices.Sort(coordinates)
 	s.setBase(origin, parts, -1)
-	net := s.readNetwork(coordinates)
+	var net *network
+	if len(s.found) <= mostTiedParts {
+		net = s.readNetwork(coordinates)
+	}
 	if net != nil && net.prior.dense() { // at a short length, the far ties of a Gaussian process would pass for rounding
 		s.setBase(origin, parts, 1)
 		net = s.readNetwork(coordinates)

@@ -131,6 +131,9 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 			h.skewed = append(h.skewed, slices.DeleteFunc(p.coordinates(), func(k int) bool { return !slices.Contains(h.scales, k) })...)
 		}
 	}
+	for _, l := range h.intercepts { // a skew would take a far predictor's coefficient off its ridge
+		h.skewed = slices.DeleteFunc(h.skewed, func(k int) bool { return k == l.parent })
+	}
 	h.levels = s.levels(parts, h.scales)
 	if len(h.stacks)+len(h.vague)+len(h.intercepts) == 0 {
 		return nil

@@ -30,6 +30,8 @@ const (
 	trialSites, trialReach, exactFit, roughFit = 3, 1.5, 1e-3, 0.05
 	// A coordinate that is read under lowBase is a logit.
 	lowBase = -2
+	// The search for ties is cubic in the parameters that are effects, so past mostTiedParts of them it is left out.
+	mostTiedParts = 40
 	// At kneeReach, the lesser of two squares is under a millionth of the greater.
 	kneeReach = 10
 	// The knots reach past 11, and leave exp 2x an error of 0.2%. mostTabulated is in numbers, for each product.
