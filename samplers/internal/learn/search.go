@@ -136,7 +136,9 @@ func (s *search) evaluateWithProbes(points []Point) (err error) {
 	switch {
 	case minor >= ruggedModes:
 		calls += s.Batch
-	case len(s.modes) == 0 && s.priorDraws >= s.wanted, minor == 0 && len(s.fromProbes.list) >= enoughProbes && len(s.neighbours) >= neighbourDraws:
+	case len(s.Slow) > 0, // each would be a slow call
+		len(s.modes) == 0 && s.priorDraws >= s.wanted,
+		minor == 0 && len(s.fromProbes.list) >= enoughProbes && len(s.neighbours) >= neighbourDraws:
 		calls = len(points)
 	}
 	filling, near := make([]Point, calls-len(points)), 0
