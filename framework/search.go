@@ -21,6 +21,8 @@ type Search struct {
 	Good       bool    `json:"good"`
 	// AtBounds is the share of the posterior, if it matters, that lies within rounding of a bound and so cannot be proposed.
 	AtBounds float64 `json:"at_bounds,omitempty"`
+	// PriorReachesBounds says that draws from the prior land there often enough for a ladder to count it.
+	PriorReachesBounds bool `json:"prior_reaches_bounds,omitempty"`
 	// Best is the point of highest log prior plus log likelihood that was evaluated, in the parameters' own values.
 	Best         []float64 `json:"best,omitempty"`
 	BestLogPrior float64   `json:"best_logprior"`

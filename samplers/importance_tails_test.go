@@ -57,3 +57,27 @@ func TestCauchyValuesGetTheirFarTails(t *testing.T) {
 		t.Errorf("%d draws are beyond 200, want %.0f", beyond, want)
 	}
 }
+
+// piledBesideAPeak adds a value that the data fix closely, so that no draw from the prior has any weight.
+type piledBesideAPeak struct{}
+
+func (piledBesideAPeak) Spec() framework.Spec {
+	return framework.Spec{Params: framework.Params{framework.Real("p").Within(0, 1), framework.Real("x")}, Prior: framework.UnnormalisedPrior}
+}
+
+func (piledBesideAPeak) Evaluate(p *framework.Point) error {
+	p.LogPrior, p.LogLike = -0.98*math.Log1p(-p.X[0])+logNormal(p.X[1], 1), logNormal(p.X[1]-1, 1e-5)
+	return nil
+}
+
+func (piledBesideAPeak) DrawPrior(rng *framework.Stream, x []float64) error {
+	x[0], x[1] = min(max(1-math.Pow(rng.Float64(), 50), 1e-300), math.Nextafter(1, 0)), rng.NormFloat64()
+	return nil
+}
+
+func TestMassAtABoundIsReportedUnderANarrowLikelihood(t *testing.T) {
+	search := sample(t, samplers.Importance, importanceSetup(piledBesideAPeak{}, 1), 1).Plan().Search
+	if want := math.Pow(0x1p-53, 0.02); math.Abs(search.AtBounds-want) > 0.15 || search.PriorReachesBounds {
+		t.Errorf("the share at the bound is %.2f, want %.2f; a ladder reaches it: %v", search.AtBounds, want, search.PriorReachesBounds)
+	}
+}

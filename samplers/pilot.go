@@ -188,7 +188,7 @@ func (o *samplerOptions) take(setup framework.SamplerSetup, found findings) erro
 	if err == nil {
 		o.learned, err = learn.Load(model.Spec().Params, found.Learned)
 	}
-	if err == nil && o.tempered && o.learned.Report.AtBounds > 0 {
+	if err == nil && o.tempered && o.learned.Report.PriorReachesBounds {
 		o.learned = nil // a ladder reaches that mass from the prior, and a bridge to the proposal would miss it
 	}
 	return err

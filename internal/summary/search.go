@@ -86,7 +86,8 @@ func (s *Summary) judgeSearch() {
 			"The likelihood was the same at all %s points that were searched, so any peak has been missed.", whole(search.Draws))
 	}
 	if search.AtBounds > 0 {
-		s.note(true, remedies("use a prior that does not pile up at its bound", `set sampler.name = "parallel-tempering"`),
+		s.note(true, remedies("use a prior that does not pile up at its bound", "give the model a gradient and use NUTS",
+			provided(search.PriorReachesBounds, `set sampler.name = "parallel-tempering"`)),
 			"About %s of the posterior lies within rounding of a bound, and the draws and the evidence leave it out.", percent(search.AtBounds))
 	}
 	if search.Unfinished {

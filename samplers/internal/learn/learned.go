@@ -44,8 +44,9 @@ func newLearned(m *modelPosterior, s *search, f *fitter) (l *Learned, err error)
 	}
 	r := &l.Report
 	r.FromStarts, r.Efficiency, r.Good, r.NaNs = !m.exactPrior, f.efficiency, f.good, m.nans
-	if share := 1 / (1 + math.Exp(f.logZ-m.logAtoms)); share > math.Exp(-mattersWithin) {
-		r.AtBounds = share
+	fromPrior := 1 / (1 + math.Exp(f.logZ-m.logAtoms))
+	if share := max(fromPrior, m.atomsNearBest); share > math.Exp(-mattersWithin) {
+		r.AtBounds, r.PriorReachesBounds = share, fromPrior > share/10
 	}
 	r.Best, r.BestLogPrior, r.BestLogLike = m.best.X, m.best.LogPrior, m.best.LogLike
 	r.Unfinished = r.Unfinished || len(s.within(mattersWithin)) > mostRegions && len(l.regions) > mostRegions/2

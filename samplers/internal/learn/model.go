@@ -31,6 +31,8 @@ type modelPosterior struct {
 	atoms     [][]float64
 	surveying bool
 	logAtoms  float64
+	// atomsNearBest is another estimate, as a share of the posterior.
+	atomsNearBest float64
 
 	evaluations, nans int
 	nanPoint          []float64
@@ -148,7 +150,7 @@ func (m *modelPosterior) explain(failure *noDensityError) error {
 func (m *modelPosterior) State(a *framework.Archive) {
 	a.Int(&m.evaluations, &m.nans, &m.batches, &m.stride)
 	a.Growing(&m.nanPoint, &m.best.X)
-	a.Float(&m.logAtoms, &m.best.LogPrior, &m.best.LogLike)
+	a.Float(&m.logAtoms, &m.atomsNearBest, &m.best.LogPrior, &m.best.LogLike)
 	listState(a, &m.witnesses, func(p **framework.Point) {
 		if a.Loading() {
 			*p = new(framework.Point)

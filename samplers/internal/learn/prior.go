@@ -134,24 +134,44 @@ func (m *modelPosterior) draw(u []float64, fill func(x []float64) error) error {
 		mostTries, m.spec.Params.Format(x))
 }
 
-// weighAtoms estimates the evidence that lies beyond the last floating-point number before a bound, where no
-// density can propose a point.
+// weighAtoms estimates the mass that lies beyond the last floating-point number before a bound, where no density can
+// propose a point. The prior's draws there give its evidence, if the likelihood is broad. Otherwise only the best point
+// shows it, with their values at the bounds in place of its own.
 func (m *modelPosterior) weighAtoms() error {
-	points := make([]*framework.Point, min(len(m.atoms), mostAtoms))
+	n := min(len(m.atoms), mostAtoms)
+	if n == 0 {
+		return nil
+	}
+	points := make([]*framework.Point, 2*n)
 	for i := range points {
 		points[i] = framework.NewPoint(m.spec)
-		copy(points[i].X, m.atoms[i])
+		copy(points[i].X, m.atoms[i%n])
 	}
+	for _, p := range points[n:] {
+		j := 0
+		for _, param := range m.spec.Params {
+			for k := range param.Size() {
+				if entry := (framework.Params{framework.Real("").Within(param.Bounds(k))}); !transform.AtBoundary(entry, p.X[j:]) && len(m.best.X) > 0 {
+					p.X[j] = m.best.X[j]
+				}
+				j++
+			}
+		}
+	}
+	points = slices.DeleteFunc(points, func(p *framework.Point) bool { return !m.starter.InSupport(p.X) }) // as a simplex may now be
 	if err := m.worker.EvaluateAll(points); err != nil {
 		return err
 	}
 	m.evaluations += len(points)
-	logs := []float64{math.Inf(-1)}
-	for _, p := range points {
-		if linalg.IsFinite(p.LogLike) {
-			logs = append(logs, p.LogLike+math.Log(float64(len(m.atoms))/reachPoints/float64(len(points))))
+	logMass := func(points []*framework.Point) float64 {
+		logs := []float64{math.Inf(-1)}
+		for _, p := range points {
+			if linalg.IsFinite(p.LogLike) {
+				logs = append(logs, p.LogLike+math.Log(float64(len(m.atoms))/reachPoints/float64(n)))
+			}
 		}
+		return floats.LogSumExp(logs)
 	}
-	m.logAtoms = floats.LogSumExp(logs)
+	m.logAtoms, m.atomsNearBest = logMass(points[:min(n, len(points))]), math.Exp(min(logMass(points[min(n, len(points)):])-m.best.LogLike, 0))
 	return nil
 }
