@@ -96,6 +96,38 @@ func TestChainsStartApartWhereTheyCannotJump(t *testing.T) {
 	}
 }
 
+// sharpTop has equal modes where its first value is -4 and 4. The rest are normal in one, and a Student t with 4 degrees of freedom in the other.
+type sharpTop struct{ hills }
+
+func (m sharpTop) Evaluate(p *framework.Point) error {
+	x, n, squares := p.X[0], float64(len(p.X)-1), floats.Dot(p.X[1:], p.X[1:])
+	logGamma, _ := math.Lgamma(2 + n/2)
+	normal := -8*(x+4)*(x+4) - squares/2 - n/2*math.Log(2)
+	student := -8*(x-4)*(x-4) + logGamma - n/2*math.Log(4) - (2+n/2)*math.Log1p(squares/4)
+	p.LogPrior, p.LogLike = m.logPrior(), floats.LogSumExp([]float64{normal, student})
+	if p.WantGradient {
+		share := math.Exp(student - p.LogLike)
+		clear(p.PriorGradient)
+		floats.ScaleTo(p.LikeGradient, share-1-share*(4+n)/(4+squares), p.X)
+		p.LikeGradient[0] = -16 * (x + 4 - 8*share)
+	}
+	return nil
+}
+
+func TestAModeWithASharpTopKeepsItsChains(t *testing.T) {
+	setup := importanceSetup(sharpTop{newHills(30)}, 1)
+	setup.Warmup = 20
+	s, above := sample(t, samplers.Independent, setup, 20), 0
+	for _, chain := range s.Chains() {
+		if stat.Mean(column(s, framework.GroupPosterior, "x", 0, chain), nil) > 0 {
+			above++
+		}
+	}
+	if above == 0 || above == 4 {
+		t.Errorf("%d of the 4 chains are in the Student t, want some in each mode", above)
+	}
+}
+
 func TestOneModeCostsLittleAndChangesNoDraw(t *testing.T) {
 	setup := importanceSetup(conjugate{n: 8, centre: 1, sd: 0.1, gradient: true}, 1)
 	pilot, err := samplers.Independent.NewPilot(setup)

@@ -62,7 +62,7 @@ func lastCoordinates(lower, upper float64) (last []float64) {
 	return nil
 }
 
-// staysHigh reports whether the density is still high at a coordinate's last value, and falling, as a proper one must.
+// staysHigh reports whether the density is still high at a coordinate's last value, and falling in a straight line.
 func (c *climber) staysHigh(top *peak, i int, last float64) (bool, error) {
 	u, gradient, outward := slices.Clone(top.u), make([]float64, len(top.u)), math.Copysign(1, last)
 	for stride := float64(firstEdgeStride); ; stride *= 2 {
@@ -72,7 +72,10 @@ func (c *climber) staysHigh(top *peak, i int, last float64) (bool, error) {
 			return false, err
 		}
 		if u[i] == last {
-			return outward*gradient[i] < -flattestTail, nil
+			slope := gradient[i]
+			u[i] -= outward * firstEdgeStride
+			_, err := c.evaluate(u, gradient)
+			return outward*slope < -flattestTail && math.Abs(gradient[i]/slope-1) < straightTail, err
 		}
 	}
 }

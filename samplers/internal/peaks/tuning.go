@@ -84,6 +84,8 @@ const (
 	// The way is taken in strides that double, and given up at a slope over steepestTail, which most bounds show at once.
 	edgeDrop, firstEdgeStride, steepestTail, flattestTail = 7, 4, 0.3, 1e-7
 	farthestCentre                                        = 12
+	// The slope must change by under straightTail over the last stride, or the mass beyond would be misjudged.
+	straightTail = 0.02
 )
 
 // The jumps.

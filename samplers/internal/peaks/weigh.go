@@ -119,6 +119,9 @@ func (s *Search) tryAll(ctx context.Context, peaks []*peak) error {
 
 // confirm ends a search. Of the peaks that jumps would reach, it joins those that NUTS can pass between, and tries the rest.
 func (s *Search) confirm(ctx context.Context) error {
+	if err := s.reweighLight(ctx); err != nil {
+		return err
+	}
 	heavy := s.heavy(jumpsWithin)
 	if len(heavy) < 2 {
 		return nil
@@ -133,6 +136,35 @@ func (s *Search) confirm(ctx context.Context) error {
 		return err
 	}
 	return s.tryAll(ctx, heavy)
+}
+
+// reweighLight checks the high peaks that seem too light to matter, since Laplace's approximation misses nearly all the mass
+// under a sharp top. One that stands apart and that no Gaussian fits is taken to matter, so that some chains begin there.
+func (s *Search) reweighLight(ctx context.Context) error {
+	heavy := s.heavy(mattersWithin)
+	if len(heavy) == 0 || !heavy[0].fits {
+		return nil
+	}
+	top := heavy[0]
+	light := slices.DeleteFunc(slices.Clone(s.peaks), func(k *peak) bool {
+		return !k.weighed || k.height < top.height-lowBy || slices.Contains(heavy, k)
+	})
+	return s.each(ctx, min(len(light), mostJumpedTo), func(c *climber, i int) error {
+		k := light[i]
+		separate, err := c.dips(k, top, deepDip)
+		if err != nil || !separate {
+			return err
+		}
+		if err := c.try(k); err != nil {
+			return err
+		}
+		if k.fits {
+			k.logMass = max(k.logMass, k.drawnMass)
+		} else if k.height > top.height-deepDip || k.drawnMass > k.logMass+1 {
+			k.logMass = top.logMass - mattersWithin/2
+		}
+		return nil
+	})
 }
 
 // heavy returns the peaks that may be within so many nats of the heaviest's mass, heaviest first.
