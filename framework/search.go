@@ -8,10 +8,9 @@ type Search struct {
 	// Possible counts the draws of any density, and Flat says that their likelihoods were all the same, and not 1.
 	Possible int  `json:"possible"`
 	Flat     bool `json:"flat,omitempty"`
-	// Climbs ended at Optima distinct points. SeenOnce of those hold a share of the mass and were reached only once.
-	Climbs   int `json:"climbs"`
-	Optima   int `json:"optima"`
-	SeenOnce int `json:"seen_once"`
+	// Climbs ended at Optima distinct points.
+	Climbs int `json:"climbs"`
+	Optima int `json:"optima"`
 	// Unfinished says that it reached a limit while it was still finding modes that matter.
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Modes are the separate regions that hold a share of the mass, heaviest first.

@@ -36,18 +36,10 @@ type point struct {
 	logDensity  float64
 }
 
-func freeTransform(params framework.Params) *transform.Transform {
-	all := make([]int, len(params))
-	for i := range all {
-		all[i] = i
-	}
-	return transform.Free(params, all)
-}
-
 // locate gives draws their coordinates, having learned the integers' scores from the first few.
 // A draw that has none, as on a bound, is left without u: it lies where no reference has any mass.
 func (p *posterior) locate(draws []*framework.Point, training int) []point {
-	free, rng := freeTransform(p.spec.Params), framework.NewStream(p.seed, streamPath)
+	free, rng := transform.Whole(p.spec.Params), framework.NewStream(p.seed, streamPath)
 	points := make([]point, len(draws))
 	for i, draw := range draws {
 		u := make([]float64, free.Size())
@@ -137,7 +129,7 @@ func (p *posterior) each(ctx context.Context, n int, work func(*task) error) err
 	width := max(min(widest, mostValues/len(p.coordinates), n/(4*len(p.team))), 1)
 	var taken atomic.Int64
 	return p.team.Each(ctx, func(w *schedule.Worker) error {
-		free := freeTransform(p.spec.Params)
+		free := transform.Whole(p.spec.Params)
 		return w.Run([]schedule.Chain{&share{taken: &taken, total: n, width: width, work: func(i int) error {
 			return work(&task{p, i, framework.NewStream(p.seed, streamPath, p.jobs, uint64(i)), w, free, framework.NewPoint(p.spec)})
 		}}})

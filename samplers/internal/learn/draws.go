@@ -47,7 +47,7 @@ type weighted struct {
 func (l *Learned) NewDraws(worker *schedule.Worker, rng *framework.Stream) (*Draws, error) {
 	spec := worker.Model.Spec()
 	q, err := l.newBlend()
-	d := &Draws{learned: l, source: newSource(q, l.speeds, l.regions), worker: worker, rng: rng, spec: spec, free: Free(spec.Params)}
+	d := &Draws{learned: l, source: newSource(q, l.speeds, l.regions), worker: worker, rng: rng, spec: spec, free: transform.Whole(spec.Params)}
 	d.turn = rng.Float64()
 	for range q.Parts {
 		d.carried = append(d.carried, rng.Float64())

@@ -83,11 +83,6 @@ func (s *search) report() framework.Search {
 	r := framework.Search{Draws: s.priorDraws, Possible: s.possible, Climbs: s.started, Optima: len(s.modes)}
 	// A likelihood of exactly 1 everywhere is a way to draw from the prior.
 	r.Flat = s.possible > 1 && s.lowest == s.highest && s.lowest != 0
-	for _, m := range s.within(mattersWithin) {
-		if m.peaked && m.hits == 1 {
-			r.SeenOnce++
-		}
-	}
 	major, _ := s.countModes()
 	r.Unfinished = s.spent() && s.quiet < quietClimbs+major || s.foundByLuck()
 	return r

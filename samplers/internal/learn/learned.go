@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/transform"
 	"temper.example/temper/proposals/density"
 	"temper.example/temper/proposals/linalg"
 	"temper.example/temper/samplers/schedule"
@@ -28,7 +29,7 @@ type Learned struct {
 
 // Load reads a pilot's findings.
 func Load(params framework.Params, findings []byte) (*Learned, error) {
-	l := &Learned{coordinates: Free(params).Coordinates()}
+	l := &Learned{coordinates: transform.Whole(params).Coordinates()}
 	return l, framework.Load(l, findings)
 }
 
@@ -63,7 +64,7 @@ func (l *Learned) Block() int { return l.block }
 func (l *Learned) Start(w *walker.Walker, worker *schedule.Worker, rng *framework.Stream) error {
 	q, err := l.newBlend()
 	spec := worker.Model.Spec()
-	free, p, u := Free(spec.Params), framework.NewPoint(spec), make([]float64, len(l.coordinates))
+	free, p, u := transform.Whole(spec.Params), framework.NewPoint(spec), make([]float64, len(l.coordinates))
 	for try := 0; try < mostStarts && l.Report.Draws > 0 && err == nil; try++ {
 		drawInside(q, rng, u)
 		if !linalg.IsFinite(free.Forward(u, p.X)) {

@@ -18,7 +18,6 @@ type mode struct {
 	laplace   *density.Mixture
 	newton    []float64 // the step to the top of the quadratic; it is not saved
 	logMass   float64
-	hits      int // the climbs that ended here
 	// peaked says that the climb reached a smooth top, and did not stall at a wall, a kink or in a curved valley.
 	peaked bool
 	// crawled says that the climb was long, or ended on a slope. A step, or a point on the floor of a thin valley, can pass for a peak.
@@ -45,7 +44,7 @@ func expand(coordinates []framework.Coordinate, x, widths []float64, noise float
 			natural[i].Spread = angleSpread * (c.Upper - c.Lower)
 		}
 	}
-	m := &mode{expansion: optimize.NewQuadratic(centre, widths, noise), hits: 1}
+	m := &mode{expansion: optimize.NewQuadratic(centre, widths, noise)}
 	var points []Point
 	var logSlopes []float64
 	for y := range m.expansion.Ask() {
@@ -190,6 +189,6 @@ func (m *mode) state(a *framework.Archive, coordinates []framework.Coordinate) {
 	m.expansion.State(a)
 	m.laplace.State(a)
 	a.Float(&m.logMass)
-	a.Int(&m.hits, &m.dominated)
+	a.Int(&m.dominated)
 	a.Bool(&m.peaked, &m.crawled, &m.late)
 }

@@ -42,18 +42,9 @@ type modelPosterior struct {
 	batches, stride int
 }
 
-// Free returns the transform to the coordinates in which a model's proposal is learned.
-func Free(params framework.Params) *transform.Transform {
-	all := make([]int, len(params))
-	for i := range all {
-		all[i] = i
-	}
-	return transform.Free(params, all)
-}
-
 func newModelPosterior(worker *schedule.Worker, o SearchOptions, rng *framework.Stream) (_ *modelPosterior, err error) {
 	spec := worker.Model.Spec()
-	m := &modelPosterior{worker: worker, spec: spec, starter: start.New(worker.Model), free: Free(spec.Params), stride: 1, logAtoms: math.Inf(-1)}
+	m := &modelPosterior{worker: worker, spec: spec, starter: start.New(worker.Model), free: transform.Whole(spec.Params), stride: 1, logAtoms: math.Inf(-1)}
 	m.coordinates = m.free.Coordinates()
 	if m.speeds, err = newSpeeds(spec.Params, o); err != nil {
 		return nil, err

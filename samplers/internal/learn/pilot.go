@@ -30,7 +30,7 @@ func Obstacle(spec framework.Spec) string {
 		}
 	}
 	if spec.Prior == framework.ImproperPrior {
-		return "the prior is improper, and so cannot be searched"
+		return "the prior is not known to be proper, and so cannot be searched"
 	}
 	return ""
 }

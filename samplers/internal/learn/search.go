@@ -227,7 +227,6 @@ func (s *search) arrive(x []float64, logDensity float64) bool {
 	scratch := make([]float64, len(x))
 	for _, m := range s.modes {
 		if m.holds(x, logDensity, scratch) {
-			m.hits++
 			s.quiet++
 			return true
 		}
