@@ -53,7 +53,7 @@ func (s *Search) chooseModes() *Found {
 	f := &Found{Report: framework.Peaks{Climbs: s.climbs, Optima: s.optima}, starts: separate, modes: separate, halfPlain: s.overtopped()}
 	r := &f.Report
 	// Jumps among some of a mode's many relabellings would hide that the rest are missing.
-	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && !(alike && seldom) && len(s.edges) == 0 &&
+	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && (!alike || !seldom) && len(s.edges) == 0 &&
 		!slices.ContainsFunc(separate, func(k *peak) bool { return !k.fits })
 	r.Copies = slices.ContainsFunc(separate[1:], separate[0].copies)
 	r.Unfinished = heavy[0].fits && s.calls >= mostCalls && seldom && !r.Copies

@@ -58,7 +58,8 @@ func (j *jumper) Step(s *framework.Step) error {
 		}
 	}
 	u, _ := s.Target.Current()
-	from, shares := append(j.to[:0], u...), j.q.Shares(u)
+	from, shares := j.to, j.q.Shares(u)
+	copy(from, u)
 	label := density.Pick(s.Rand, shares)
 	before := shares[label]
 	if !s.Adapting() {
