@@ -9,9 +9,6 @@ import (
 	"temper.example/temper/internal/testenv"
 )
 
-// onLoopback keeps what listens, such as MPI's launcher, off the machine's network.
-const onLoopback = "../scripts/on-loopback"
-
 func TestNotebookRunsInAKernel(t *testing.T) {
 	t.Parallel()
 	python := testenv.Python(t, "nbclient", "ipykernel", "arviz", "matplotlib", "pandas", "orjson", "grpc", "cloudpickle")
@@ -33,7 +30,7 @@ func TestCosmologyUnderMPIHasTheExactPosterior(t *testing.T) {
 		Evaluations int
 	}
 	python, dir := testenv.Python(t, "mpi4py", "grpc"), t.TempDir()
-	execute(t, 0, onLoopback, testenv.Build(t, "cmd/temper"), "run", "cosmology/run.toml", "-o", dir, "--workers=2",
+	execute(t, 0, testenv.OnLoopback(t), testenv.Build(t, "cmd/temper"), "run", "cosmology/run.toml", "-o", dir, "--workers=2",
 		"--set=model.pool=mpi", "--set=model.interpreter="+python)
 	got, exact := decode[answer](t, temper(t, "summary", dir, "--json")), decode[answer](t, execute(t, 0, python, "cosmology/model.py"))
 	for name, want := range exact.Params {

@@ -160,7 +160,7 @@ func (s *study) drawPrior(ctx context.Context, worker int, rng *framework.Stream
 	mixed, err := c.mix(ctx)
 	if err != nil || !mixed {
 		return nil, cmp.Or(err, framework.Invalid("", "a chain on the prior alone does not mix, so true values cannot be drawn; "+
-			"give every parameter a proper prior, and write hierarchies as non-centred"))
+			"give every parameter a proper prior"))
 	}
 	err = c.extend(ctx, len(c.values[0])*5/4)
 	return c.last[:len(x)], err

@@ -56,6 +56,16 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// OnLoopback returns a program that runs its arguments with no network but loopback, for what would listen on every address.
+func OnLoopback(t testing.TB) string {
+	t.Helper()
+	script := filepath.Join(Root(), "scripts", "on-loopback")
+	if exec.Command(script, "true").Run() != nil {
+		Missing(t, "a way to make a network namespace")
+	}
+	return script
+}
+
 // Python returns an interpreter that has the given top-level modules: the one that `make test`
 // installs, or else the system's.
 func Python(t testing.TB, modules ...string) string {

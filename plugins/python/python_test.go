@@ -23,7 +23,7 @@ func TestPythonPackage(t *testing.T) {
 	} {
 		t.Run(file, func(t *testing.T) {
 			t.Parallel()
-			test := exec.Command("../../scripts/on-loopback", testenv.Python(t, needs...),
+			test := exec.Command(testenv.OnLoopback(t), testenv.Python(t, needs...),
 				"-B", "-m", "unittest", "discover", "-p", file+".py", "tests")
 			test.Env = append(os.Environ(), "TEMPER_PROGRAM="+testenv.Build(t, "cmd/temper"))
 			if output, err := test.CombinedOutput(); err != nil {
