@@ -67,7 +67,7 @@ func TestImportanceIsTheDefaultWithoutAGradient(t *testing.T) {
 	p.expect(0, "run fit.toml -o chains --init-from fit.run --set warmup=500", "mixture")
 	p.expect(0, "run fit.toml -o flat --set params.x=flat", "mixture")
 	p.expect(0, "summary flat --json", "x has a flat prior")
-	p.expect(2, "run fit.toml -o refused --set params.x=flat --set sampler.name=importance", "improper")
+	p.expect(2, "run fit.toml -o refused --set params.x=flat --set sampler.name=importance", "not known to be proper")
 
 	p.write("m.py", "def f(x):\n    return -7.0\n")
 	p.expect(0, "run fit.toml -o level", "Not converged", "The likelihood was the same")
