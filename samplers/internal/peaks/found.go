@@ -128,13 +128,15 @@ func (f *Found) Start(w *walker.Walker, worker *schedule.Worker, chain int, rng 
 	k, c := f.starts[chain%len(f.starts)], newSite(worker).newClimber(rng)
 	offset, u, gradient := make([]float64, len(k.u)), make([]float64, len(k.u)), make([]float64, len(k.u))
 	linalg.FillNormal(rng, offset)
+	centre := k.u
 	if k.fits {
 		k.factor.MulL(offset)
-	} else {
+	} else { // its top may be far from its mass
+		centre = k.foot
 		vec.Mul(offset, offset, k.widths)
 	}
 	for halvings := range mostHalvings {
-		vec.AddScaled(u, k.u, math.Ldexp(1, -halvings), offset)
+		vec.AddScaled(u, centre, math.Ldexp(1, -halvings), offset)
 		logDensity, err := c.evaluate(u, gradient)
 		if err != nil {
 			return err

@@ -132,10 +132,12 @@ func (s *Search) inspectTop(ctx context.Context) error {
 func (s *Search) climb(c *climber, from origin, calls int) (e ending, err error) {
 	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
 	e.origin, calls = from, calls+c.calls
+	var path trail
 	for steps := 0; steps < arrivedSteps && !climb.Level && c.calls < calls; {
 		if err := climb.Step(); err != nil {
 			return e, err
 		}
+		path.follow(climb)
 		ahead := s.peakAhead(c, climb)
 		if ahead != e.peak {
 			steps = 0
@@ -148,9 +150,22 @@ func (s *Search) climb(c *climber, from origin, calls int) (e ending, err error)
 	e.peaked, e.convex = climb.Peaked(), !climb.Concave
 	if !e.known {
 		u, _, height := climb.Point()
-		e.peak = &peak{u: u, height: height, widths: climb.Widths()}
+		path.follow(climb)
+		e.peak = &peak{u: u, height: height, widths: climb.Widths(), foot: path[0].u}
 	}
 	return e, nil
+}
+
+// trail has a few of a climb's points, from the first that lies within footDrop of its height.
+type trail []origin
+
+func (t *trail) follow(climb *optimize.Climb) {
+	u, _, height := climb.Point()
+	drop := footDrop * float64(len(u))
+	*t = slices.DeleteFunc(*t, func(o origin) bool { return o.logDensity < height-drop })
+	if len(*t) == 0 || height > (*t)[len(*t)-1].logDensity+drop/trailPoints {
+		*t = append(*t, origin{u: slices.Clone(u), logDensity: height})
+	}
 }
 
 // peakAhead returns a peak among whose typical points a climb stands, with the slope towards it that a quadratic would have.

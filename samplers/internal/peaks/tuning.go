@@ -94,4 +94,7 @@ const (
 	jumpsEach, jumpPower = 4, 0.5
 	// A chain starts within startDrop nats of a peak for each coordinate, after at most mostHalvings of its offset.
 	startDrop, mostHalvings = 2, 60
+	// If no Gaussian fits the peak, it starts where the climb came within footDrop nats for each coordinate, as one of trailPoints shows.
+	// From the top, a non-centred IRT model takes three times the calls.
+	footDrop, trailPoints = 1, 8
 )

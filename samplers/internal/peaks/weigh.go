@@ -18,6 +18,7 @@ import (
 // peak is a local optimum in free coordinates.
 type peak struct {
 	u, widths []float64
+	foot      []float64 // where its climb reached the level of typical points
 	height    float64
 	answer    answer
 	hits      int
@@ -214,7 +215,7 @@ func seldomShare(peaks []*peak, hits int) float64 {
 }
 
 func (k *peak) State(a *framework.Archive) {
-	a.Growing(&k.u, &k.widths, &k.answer.x, &k.answer.gradient, (*[]float64)(&k.factor))
+	a.Growing(&k.u, &k.widths, &k.foot, &k.answer.x, &k.answer.gradient, (*[]float64)(&k.factor))
 	a.Float(&k.height, &k.answer.logDensity, &k.logMass, &k.drawnMass)
 	a.Int(&k.hits)
 	a.Bool(&k.plain, &k.weighed, &k.tried, &k.fits, &k.joined)
