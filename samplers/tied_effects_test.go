@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
@@ -24,6 +25,7 @@ type field struct {
 	factor  func(scale, shape ad.Value) ad.Value
 	design  *mat.Dense
 	y       []float64
+	level   float64 // the prior sd of an intercept, if there is one
 }
 
 func newField(effects, rows int, design func(i, j int) float64, factor func(scale, shape ad.Value, i, j int) ad.Value) field {
@@ -97,7 +99,13 @@ func (f field) model(t *testing.T, centred bool) func(int) (framework.Model, err
 		m.AddLogPrior(framework.NormalisedPrior, dist.Normal.LogDensity(x, m.Const(0), m.Const(1)))
 		x = ad.MatMul(factor, x)
 	}
-	m.AddLogLike(dist.Normal.LogDensity(m.Vector(f.y), ad.MatMul(m.Array(f.design.RawMatrix().Data, len(f.y), f.effects), x), m.Const(1)))
+	mean := ad.MatMul(m.Array(f.design.RawMatrix().Data, len(f.y), f.effects), x)
+	if f.level > 0 {
+		level := m.Param(framework.Real("level"))
+		m.AddLogPrior(framework.NormalisedPrior, dist.Normal.LogDensity(level, m.Const(0), m.Const(f.level)))
+		mean = mean.Add(level)
+	}
+	m.AddLogLike(dist.Normal.LogDensity(m.Vector(f.y), mean, m.Const(1)))
 	m.Keep("log_scale", ad.Log(scale))
 	return built(t, m)
 }
@@ -120,6 +128,7 @@ func (f field) exact(t *testing.T, beta float64) (means, sds [2]float64) {
 			var covariance mat.SymDense
 			spread.Mul(f.design, mat.NewDense(f.effects, f.effects, machine.Run(0)[0]))
 			covariance.SymOuterK(1, &spread)
+			covariance.SymRankOne(&covariance, f.level*f.level, mat.NewVecDense(len(f.y), slices.Repeat([]float64{1}, len(f.y))))
 			for i := range f.y {
 				covariance.SetSym(i, i, covariance.At(i, i)+1/beta)
 			}
@@ -137,22 +146,37 @@ func (f field) exact(t *testing.T, beta float64) (means, sds [2]float64) {
 func TestTiedEffectsHaveTheirExactPosteriorInShortTrajectories(t *testing.T) {
 	t.Parallel()
 	for name, f := range fields {
-		means, sds := f.exact(t, 1)
-		for _, centred := range []bool{true, false} {
-			what := fmt.Sprintf("%s, centred %v", name, centred)
-			s := sample(t, samplers.Independent, framework.SamplerSetup{Model: f.model(t, centred), Chains: 4, Warmup: 300}, 1500)
-			for k, name := range []string{"log_scale", "shape"} {
-				checkMoments(t, what+": "+name, column(s, framework.GroupPosterior, name, 0), means[k], sds[k], 0.06)
-			}
-			var counts framework.StepCounts
-			for _, tally := range tallies(s) {
-				counts.Add(tally.Temperatures[0].Moves[0].Sampling)
-			}
-			if counts.Divergences > 0 || counts.Evaluations > 13*counts.Steps {
-				t.Errorf("%s: %d divergences and %d gradients in %d trajectories", what, counts.Divergences, counts.Evaluations, counts.Steps)
-			}
+		f.check(t, name)
+	}
+}
+
+func (f field) check(t *testing.T, name string) {
+	means, sds := f.exact(t, 1)
+	for _, centred := range []bool{true, false} {
+		what := fmt.Sprintf("%s, centred %v", name, centred)
+		s := sample(t, samplers.Independent, framework.SamplerSetup{Model: f.model(t, centred), Chains: 4, Warmup: 300}, 1500)
+		for k, name := range []string{"log_scale", "shape"} {
+			checkMoments(t, what+": "+name, column(s, framework.GroupPosterior, name, 0), means[k], sds[k], 0.06)
+		}
+		var counts framework.StepCounts
+		for _, tally := range tallies(s) {
+			counts.Add(tally.Temperatures[0].Moves[0].Sampling)
+		}
+		if counts.Divergences > 0 || counts.Evaluations > 13*counts.Steps {
+			t.Errorf("%s: %d divergences and %d gradients in %d trajectories", what, counts.Divergences, counts.Evaluations, counts.Steps)
 		}
 	}
+}
+
+func TestAnInterceptBesideASmoothCurveHasNoFunnel(t *testing.T) {
+	t.Parallel()
+	wave := func(i, j int) float64 { return 30 * math.Sin(float64(j+1)*(0.8+float64(i)/20)) }
+	f := newField(12, 30, wave, func(scale, shape ad.Value, i, j int) ad.Value {
+		return scale.Mul(ad.Exp(shape.Scale(-float64(i*i) / 30))).Scale(when(i == j, math.Exp(-float64(i*i)/30)))
+	})
+	f.level = 10
+	f.check(t, "waves")
+	checkResumes(t, f.model(t, false), 13)
 }
 
 func TestEachTemperatureOfTiedEffectsIsExact(t *testing.T) {

@@ -37,13 +37,7 @@ type division struct{ members, parents []int }
 
 // levels divides the coordinates for a coupling of the intercepts and coefficients alone, by the scales.
 func (s *survey) levels(parts []Part, scales []int) (d division) {
-	for _, p := range parts { // the smallest come first
-		own := p.coordinates()
-		if !p.Bounded && s.open[p.First] && !overlap(own, scales) && len(d.members)+p.Size <= mostLevels {
-			d.members = append(d.members, own...)
-		}
-	}
-	if d.parents = scales; d.members == nil || len(scales) == 0 || len(scales) > mostParents {
+	if d.members, d.parents = s.smallestPlain(parts, scales), scales; d.members == nil || len(scales) == 0 || len(scales) > mostParents {
 		return division{}
 	}
 	return d

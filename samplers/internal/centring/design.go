@@ -39,6 +39,17 @@ func (e *effects) inputs() []int {
 	return slices.Concat(e.scales(), e.reach.inputs(), e.mean.inputs(), e.drift.inputs())
 }
 
+// setNoise takes the logarithms of h² and r, less the factor's share.
+func (e *effects) setNoise(data, reach form) {
+	optional := func(f form) *product {
+		if f.constant() {
+			return nil
+		}
+		return newProduct(f)
+	}
+	e.noise, e.reach = optional(combined([]float64{0.5}, []form{data})), optional(reach)
+}
+
 // isSeries reports whether the coordinates are the innovations of one.
 func (e *effects) isSeries() bool { return e.innovations && !e.inverted }
 
@@ -98,6 +109,7 @@ func newDesign(all []*effects, pairs pattern, products int) *design {
 			}
 		}
 	}
+	d.predictors = slices.DeleteFunc(d.predictors, func(k int) bool { return slices.Contains(d.members, k) })
 	d.scales = slices.Compact(slices.Sorted(slices.Values(d.scales)))
 	if d.columns = whole.eliminate(len(d.members), products); d.columns == nil {
 		return nil

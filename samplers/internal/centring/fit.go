@@ -38,15 +38,16 @@ func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) 
 			gradients(d.x, d.prior, like)
 		}
 	}
+	gradients = flattened(gradients, draws, h.joined)
 	least := math.Inf(1)
 	bare := float64(stepTime + stepTimeEach*len(draws[0].x))
 	costOf := func(tension, time float64) float64 {
 		return tension/math.Sqrt(float64(len(h.scales))) + timeWeight*math.Log(time)
 	}
 	for k, stack := range h.stacks {
-		time := bare
+		time, size := bare, 0
 		for _, d := range stack {
-			time += d.time
+			time, size = time+d.time, size+len(d.members)
 		}
 		if costOf(leastTension(draws, h.scales), time) > least {
 			break
@@ -57,7 +58,7 @@ func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) 
 				f.time += l.time
 			}
 		}
-		cost := costOf(tension(f.draws, h.scales), f.time)
+		cost := costOf(tension(f.draws, h.scales), f.time) + math.Log1p(f.misfit/float64(size))
 		if k == 0 {
 			plain = f
 		}

@@ -189,7 +189,7 @@ func (l *Learner) fit(s *framework.Step) (poor bool, err error) {
 	l.coupling, l.skews, l.stack, l.layers = nil, nil, plain.stack, plain.layers
 	l.activate()
 	n := float64(len(l.whole.members))
-	if n > 0 && plain.misfit > poorFit*n && (f.misfit > poorFit*n || f.time > plain.time+couplingTimeEach*n*n) {
+	if n > 0 && plain.misfit > poorFit*n && f.misfit > poorFit*n {
 		err = l.couple(s.Rand, l.whole, min(keptShare*plain.misfit, goodFit*n))
 	}
 	if l.coupling == nil {

@@ -58,6 +58,17 @@ func (s *survey) readNetwork(coordinates []int) *network {
 	return net
 }
 
+// widths are those of the likelihood in some coordinates, or 1 where that is not known.
+func (net *network) widths(coordinates []int) []float64 {
+	widths := slices.Repeat([]float64{1}, len(coordinates))
+	for i, k := range coordinates {
+		if net != nil && net.curvature[k] != 0 {
+			widths[i] = 1 / math.Sqrt(math.Abs(net.curvature[k]))
+		}
+	}
+	return widths
+}
+
 // dense reports whether some effect is tied to more than a block holds.
 func (g graph) dense() bool {
 	return slices.ContainsFunc(g.later, func(later []int) bool { return len(later) >= largestBlock })
@@ -104,22 +115,15 @@ func (net *network) stacks(all []*effects) (stacks [][]*design) {
 	stacks = slices.CompactFunc([][]*design{loose, groups}, slices.Equal)
 	for _, budget := range budgets {
 		groups = slices.Clone(groups)
-		joined := func(own []*effects, known int) *design {
-			pairs, size := net.dataPattern(all, own)
-			if len(pairs) <= known {
-				return nil
-			}
-			return newDesign(own, pairs, budget.fixed+budget.each*size)
-		}
 		for i := 0; i < len(groups); i++ {
-			if d := joined(groups[i].effects, len(groups[i].pairs)); d != nil {
+			if d := net.joined(all, groups[i].effects, len(groups[i].pairs), budget); d != nil {
 				groups[i] = d
 			}
 			for j := i - 1; j >= 0; j-- {
 				a, b := groups[j], groups[i]
 				own, _ := net.dataPattern(all, a.effects)
 				other, _ := net.dataPattern(all, b.effects)
-				if d := joined(slices.Concat(a.effects, b.effects), len(own)+len(other)); d != nil {
+				if d := net.joined(all, slices.Concat(a.effects, b.effects), len(own)+len(other), budget); d != nil {
 					groups[i] = d
 					groups, i = slices.Delete(groups, j, j+1), i-1
 				}
@@ -130,6 +134,15 @@ func (net *network) stacks(all []*effects) (stacks [][]*design) {
 		}
 	}
 	return stacks
+}
+
+// joined returns a design with the data's ties among some effects, if those are more than are known and within a budget.
+func (net *network) joined(all, own []*effects, known int, b budget) *design {
+	pairs, size := net.dataPattern(all, own)
+	if len(pairs) <= known {
+		return nil
+	}
+	return newDesign(own, pairs, b.fixed+b.each*size)
 }
 
 // dataPattern is that of D for some effects, or nil if it cannot be learned. That needs the data to see them directly,

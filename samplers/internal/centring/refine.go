@@ -7,11 +7,9 @@ import (
 )
 
 // refine reads the parts again, away from the origin. That shows their ties, and the scales that are no powers.
-func (s *survey) refine(origin []float64, parts []Part) [][]*design {
-	var coordinates []int
-	for _, p := range s.found {
-		coordinates = append(coordinates, p.coordinates()...)
-	}
+func (s *survey) refine(origin []float64, parts []Part) (stacks [][]*design, joined []int) {
+	levels := s.smallestPlain(parts, nil)
+	coordinates := slices.Concat(coordinatesOf(s.found), levels)
 	slices.Sort(coordinates)
 	s.setBase(origin, parts, -1)
 	var net *network
@@ -36,9 +34,13 @@ func (s *survey) refine(origin []float64, parts []Part) [][]*design {
 	}
 	all = slices.DeleteFunc(all, func(e *effects) bool { return len(e.scales()) == 0 })
 	if len(all) == 0 {
-		return nil
+		return nil, nil
 	}
-	return net.stacks(all)
+	stacks = net.stacks(all)
+	if d := s.joinLevels(net, all, levels); d != nil {
+		return append(stacks, []*design{d}), d.effects[len(all)].members
+	}
+	return stacks, nil
 }
 
 // reopenMeans takes back the means of tied effects. The first reading knew no ties, and took those for effects themselves.
@@ -141,12 +143,7 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 	r.mean = r.inherited(func(p *part) *form { return &p.mean }, nil)
 	r.drift = form{offsets: make([]float64, len(r.members))}
 	r.precision = newProduct(r.inherited(func(p *part) *form { return &p.prior }, nil))
-	r.widths = slices.Repeat([]float64{1}, len(r.members))
-	for i, k := range r.members {
-		if net != nil && net.curvature[k] != 0 {
-			r.widths[i] = 1 / math.Sqrt(math.Abs(net.curvature[k]))
-		}
-	}
+	r.widths = net.widths(r.members)
 	var factors []int
 	if net != nil && !group[0].Bounded {
 		scales, seen, candidates := r.parents()
@@ -157,14 +154,7 @@ func (s *survey) rereadInOrder(net *network, group []*part) (_ *effects, misfit 
 			factors = r.factor.inputs()
 		}
 	}
-	optional := func(f form) *product {
-		if f.constant() {
-			return nil
-		}
-		return newProduct(f)
-	}
-	r.noise = optional(combined([]float64{0.5}, []form{r.inherited(func(p *part) *form { return &p.data }, factors)}))
-	r.reach = optional(r.inherited(func(p *part) *form { return &p.reach }, factors))
+	r.setNoise(r.inherited(func(p *part) *form { return &p.data }, factors), r.inherited(func(p *part) *form { return &p.reach }, factors))
 	for _, p := range group {
 		r.predictors = append(r.predictors, p.predictors...)
 	}

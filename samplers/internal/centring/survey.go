@@ -49,6 +49,7 @@ type Hierarchy struct {
 	vague      []int       // the coordinates whose priors may leave a long tail
 	intercepts intercepts
 	hidden     []hiddenPrior
+	joined     []int // the levels that the last stack maps with the effects
 	// The couplings that may be tried: of all the effects, or else of the intercepts.
 	whole, levels division
 }
@@ -120,7 +121,7 @@ func Survey(gradients Gradients, origin []float64, parts []Part) *Hierarchy {
 		h.intercepts = s.findIntercepts(levels)
 	}
 	if s.found != nil {
-		h.stacks = s.refine(origin, parts)
+		h.stacks, h.joined = s.refine(origin, parts)
 	}
 	for _, d := range slices.Concat(h.stacks...) {
 		h.scales = append(h.scales, d.scales...)
@@ -312,18 +313,23 @@ func (s *survey) read(f *findings, p Part, entry int) bool {
 				s.curved[k] = true
 			}
 		}
-		// A scale of the noise has the same power in the gradient as in the curvature, and a factor of the effect half of it.
-		power = like.power(k)
-		fits := func(reach float64) bool {
-			return power != 0 && power == math.Round(power) &&
-				math.Abs(like.slope(k)-reach*like.level[i]) <= tolerance*math.Abs(like.level[i])+probeStep*math.Abs(like.slope(i))
-		}
-		switch {
-		case fits(power/2) && (power > 0 || !fits(power)):
-			f.data, f.reach, f.scaled = append(f.data, link{entry, k, power}), append(f.reach, link{entry, k, power / 2}), true
-		case fits(power):
-			f.data, f.reach = append(f.data, link{entry, k, power}), append(f.reach, link{entry, k, power})
-		}
+		f.readData(&like, entry, k)
 	}
 	return true
+}
+
+// readData notes how coordinate k changes what the data say of an entry. A scale of the noise has the same power
+// in the gradient as in the curvature, and a factor of the effect half of it.
+func (f *findings) readData(like *differences, entry, k int) {
+	i, power := like.along, like.power(k)
+	fits := func(reach float64) bool {
+		return power != 0 && power == math.Round(power) &&
+			math.Abs(like.slope(k)-reach*like.level[i]) <= tolerance*math.Abs(like.level[i])+probeStep*math.Abs(like.slope(i))
+	}
+	switch {
+	case fits(power/2) && (power > 0 || !fits(power)):
+		f.data, f.reach, f.scaled = append(f.data, link{entry, k, power}), append(f.reach, link{entry, k, power / 2}), true
+	case fits(power):
+		f.data, f.reach = append(f.data, link{entry, k, power}), append(f.reach, link{entry, k, power})
+	}
 }

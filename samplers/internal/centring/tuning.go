@@ -40,7 +40,11 @@ const (
 	// Limits on structure: the effects of a block, the ties of an effect, the order of a recurrence and its kinds of coefficient.
 	largestBlock, mostNeighbours, longestLag, mostKinds = 8, 130, 3, 12
 	exactRecurrence                                     = 1e-6
-	meanSweeps                                          = 100
+	// Levels join up to mostJoined effects. Among more groups a level's funnel is slight, and a dense factor of more costs 0.1 ms.
+	mostJoined = 64
+	// flatPrior is the log precision that stands for none.
+	flatPrior  = -60
+	meanSweeps = 100
 )
 
 // budget is the products that a factorisation may take: so many, and so many more for each effect.
@@ -59,7 +63,6 @@ const (
 	stepTime, stepTimeEach         = 1500, 15
 	scalarTime, rowTime, entryTime = 2.5, 15, 0.4
 	shortestRow                    = 6
-	couplingTimeEach               = 4 // for each pair of effects
 	// timeWeight is the fall in tension that repays a factor of e in time.
 	timeWeight = 2
 )
