@@ -17,6 +17,8 @@ type Response struct {
 	Period float64
 	// Censored says that some values are only bounds, so that new ones, which are not, cannot be set beside them.
 	Censored bool
+	// Weighted says that some values count for more than others, which new ones do not.
+	Weighted bool
 	// Rows gives each observation's row of the data, counted from 0, if it has one.
 	Rows []int
 	// Arrays names the arrays of the data that the values were taken from unchanged, one from each in turn.

@@ -274,6 +274,7 @@ func TestCalibrationRefusesWhatItCannotSimulate(t *testing.T) {
 		{"y[2:] ~ normal(mu * y[:7], 1)", "normal(0, 1)", "depends on the values observed"},
 		{"y ~ normal(mu, 1)", "normal(mean(y), 1)", "the prior depends on the observed data"},
 		{"y ~ normal(mu, 1)", "flat", "improper"},
+		{"y ~ normal(mu, 1) weighted(2)", "normal(0, 1)", "is weighted"},
 		{"y > 1 ~ bernoulli_logit(mu)", "normal(0, 1)", "not in its data file"},
 		{"y[:4] ~ normal(mu, 1)\nloglike += normal_lpdf(y[5:], mu, 1)", "normal(0, 1)", "is no part of"},
 		{"y ~ normal(mu, 1)\nloglike += -mu^2", "normal(0, 1)", "is no part of"},

@@ -86,7 +86,9 @@ type statement struct {
 	// bounds are those of T[lower, upper] after an observation. Either may be nil.
 	bounds [2]*Expr
 	// censoring holds the argument of each clause that is given, in the order of [censoringWords].
-	censoring      [3]*Expr
+	censoring [3]*Expr
+	// weights holds the argument of weighted(w), or nil.
+	weights        [1]*Expr
 	text, leftText string // as written
 	end            int
 }
@@ -96,5 +98,5 @@ func (s *statement) parts() *Expr {
 	if s.kind != observation {
 		return s.right
 	}
-	return list(s.right, s.left, list(s.bounds[:]...), list(s.censoring[:]...))
+	return list(s.right, s.left, list(s.bounds[:]...), list(s.censoring[:]...), s.weights[0])
 }

@@ -141,8 +141,12 @@ func (s *Scope) outcome(e *Expr, family *dist.Family) (operand, error) {
 }
 
 // observedLaw builds the right side of an observation, with its truncation.
-func (s *Scope) observedLaw(statement *statement) (dist.Law, error) {
-	law, err := s.lawFor(statement.right, statement.left)
+func (s *Scope) observedLaw(statement *statement) (law Law, err error) {
+	if statement.right.isMixture() {
+		law, err = s.mixture(statement.right, statement.left)
+	} else {
+		law.Law, err = s.lawFor(statement.right, statement.left)
+	}
 	switch {
 	case err != nil:
 		return law, err
@@ -164,7 +168,7 @@ func (s *Scope) observedLaw(statement *statement) (dist.Law, error) {
 			bounds[i] = bound.Value
 		}
 	}
-	law.Lower, law.Upper = bounds[0], bounds[1]
+	law.truncate(bounds[0], bounds[1])
 	return law, nil
 }
 
@@ -179,8 +183,8 @@ func (s *Scope) observe(t *term) (operand, error) {
 		return operand{}, err
 	}
 	if law.Series {
-		return operand{}, t.right.Errorf("%s is only a prior; for a series of data write y[2:] ~ normal(a + rho * y[:len(y) - 1], sigma)",
-			law.Name)
+		return operand{}, t.right.Errorf("%s is only a prior; for a series of data write y[2:] ~ normal(a + rho * y[:len(y) - 1], sigma), "+
+			"or, to forecast, give that prior to a parameter and write y ~ normal(level[t], sigma)", law.Name)
 	}
 	y, err := s.outcome(left, law.Family)
 	if err != nil {
@@ -194,9 +198,9 @@ func (s *Scope) observe(t *term) (operand, error) {
 		return operand{}, left.Errorf("the left side of ~ must be data, and this depends on a parameter; "+
 			"give priors under [params], or write loglike += %s_lpdf(...)", law.Name)
 	}
-	if shape := law.Shape(law.Values...); len(shape) > len(y.Shape()) || !slices.Equal(shape, y.Shape()[len(y.Shape())-len(shape):]) {
+	if shape := law.shape(); len(shape) > len(y.Shape()) || !slices.Equal(shape, y.Shape()[len(y.Shape())-len(shape):]) {
 		return operand{}, statement.right.Errorf("the data is %v, but %s describes %v here",
-			y.Value, law.Name, s.Graph.Input(shape...))
+			y.Value, law.name(), s.Graph.Input(shape...))
 	}
 	if _, most := law.Support(s.Graph, law.Values...); isOrdinal(law.Family) && y.levels() != nil && most.Valid() {
 		if classes, cutpoints := len(y.levels()), int(most.Constant()[0])-1; classes != cutpoints+1 {
@@ -214,14 +218,21 @@ func (s *Scope) observe(t *term) (operand, error) {
 	if t.censored != nil {
 		density.Value = t.censored.logLikelihood(law, y.Value, density.Value)
 	}
+	if err := s.blame(statement.right); err != nil {
+		return operand{}, err
+	}
+	if t.weight, err = s.weights(statement, density.Value); err != nil {
+		return operand{}, err
+	}
+	density.Value = t.weigh(density.Value)
 	if built := s.built[left]; built.columns != nil && law.Joint {
 		density.origin = built.origin
 	}
-	return density, s.blame(statement.right)
+	return density, nil
 }
 
 // checkSupport finds an observation that has zero density whatever the parameters are.
-func (s *Scope) checkSupport(e *Expr, y operand, law dist.Law, censored *censoring) error {
+func (s *Scope) checkSupport(e *Expr, y operand, law Law, censored *censoring) error {
 	if err := y.demand(e, isFinite, "the observation is %v"); err != nil {
 		return err
 	}
@@ -230,7 +241,7 @@ func (s *Scope) checkSupport(e *Expr, y operand, law dist.Law, censored *censori
 			return err
 		}
 	}
-	lower, upper := law.Support(s.Graph, law.Values...)
+	lower, upper := law.support(s.Graph)
 	if law.Lower.Valid() {
 		lower, upper = ad.Max(lower, law.Lower), ad.Min(upper, law.Upper)
 	}
@@ -247,9 +258,9 @@ func (s *Scope) checkSupport(e *Expr, y operand, law dist.Law, censored *censori
 		switch a, b := least(i), most(i); {
 		case censored.covers(i):
 		case x < a || x > b:
-			return e.Errorf("%s%v is outside the support of %s, which is %g to %g", y.place(i), x, law.Name, a, b)
-		case law.Excludes(x):
-			return e.Errorf("%s%v is on the edge of the support of %s, where its density is 0 or infinite", y.place(i), x, law.Name)
+			return e.Errorf("%s%v is outside the support of %s, which is %g to %g", y.place(i), x, law.name(), a, b)
+		case !slices.ContainsFunc(law.each(), func(c dist.Law) bool { return !c.Excludes(x) }):
+			return e.Errorf("%s%v is on the edge of the support of %s, where its density is 0 or infinite", y.place(i), x, law.name())
 		}
 	}
 	if law.Kind == framework.Simplex {

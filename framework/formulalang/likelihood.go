@@ -34,6 +34,7 @@ type term struct {
 	// needsJacobian says that it is not written by hand. value then includes it, except in the first edition.
 	needsJacobian bool
 	censored      *censoring // nil if no entry is
+	weight        ad.Value   // of each entry of value, which includes it; unset if all are 1
 	// everyRow is the statement as it was written, if it has been narrowed to the rows that have a value.
 	everyRow *statement
 }
@@ -82,12 +83,22 @@ func (l *Likelihood) trace(statements []*statement) *Tracer {
 	l.Axes, t.key = t.Axes, []string{"model", "likelihood"}
 	for _, s := range statements {
 		if s.kind == observation {
-			meet(t.law(s.right.Family(), s.right.args, s.left), t.trace(s.bounds[0]), t.trace(s.bounds[1]))
+			meet(t.observation(s), t.trace(s.bounds[0]), t.trace(s.bounds[1]))
 		} else {
 			t.trace(s.right)
 		}
 	}
 	return t
+}
+
+func (t *Tracer) observation(s *statement) (axes []*axis) {
+	if !s.right.isMixture() {
+		return t.law(s.right.Family(), s.right.args, s.left)
+	}
+	for _, d := range s.right.distributions() {
+		axes = meet(axes, t.law(d.Family(), d.args, nil), t.trace(s.left))
+	}
+	return axes
 }
 
 func (l *Likelihood) build(model *ad.Model, statements []*statement, keep []string, setup framework.ModelSetup) error {

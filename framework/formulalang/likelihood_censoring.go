@@ -30,7 +30,7 @@ type censoring struct {
 func (c *censoring) covers(entry int) bool { return c != nil && c.any[entry] != 0 }
 
 // censoring reads the clauses of an observation of y. It returns nil if no entry is censored.
-func (s *Scope) censoring(statement *statement, y operand, law dist.Law) (*censoring, error) {
+func (s *Scope) censoring(statement *statement, y operand, law Law) (*censoring, error) {
 	c := &censoring{any: make([]float64, y.Size())}
 	for way, e := range statement.censoring {
 		c.ways[way] = make([]float64, y.Size())
@@ -76,7 +76,7 @@ func (s *Scope) censoring(statement *statement, y operand, law dist.Law) (*censo
 }
 
 // censoringClause builds the argument of a clause, with an entry for each of y.
-func (s *Scope) censoringClause(statement *statement, way int, y operand, law dist.Law) (operand, error) {
+func (s *Scope) censoringClause(statement *statement, way int, y operand, law Law) (operand, error) {
 	err := s.align(statement.censoring[way:way+1], statement.left)
 	e := statement.censoring[way]
 	o, unbuilt := s.numbers(e)
@@ -88,8 +88,8 @@ func (s *Scope) censoringClause(statement *statement, way int, y operand, law di
 			"where a value is exact, or censored on one side, repeat that value", fault.Column)
 	case err != nil:
 		return o, err
-	case !law.CanTruncate():
-		return o, e.Errorf("%s cannot be censored, since it has no distribution function here", law.Name)
+	case slices.ContainsFunc(law.each(), func(c dist.Law) bool { return !c.CanTruncate() }):
+		return o, e.Errorf("%s cannot be censored, since it has no distribution function here", law.name())
 	case o.Constant() == nil:
 		return o, e.Errorf("what is censored is part of the data, so it cannot depend on a parameter")
 	case o.Shape() != nil && !slices.Equal(o.Shape(), y.Shape()):
@@ -99,7 +99,7 @@ func (s *Scope) censoringClause(statement *statement, way int, y operand, law di
 }
 
 // logLikelihood replaces the density of each censored entry with the probability of its range.
-func (c *censoring) logLikelihood(law dist.Law, y, density ad.Value) ad.Value {
+func (c *censoring) logLikelihood(law Law, y, density ad.Value) ad.Value {
 	g := y.Graph()
 	ranges := [3][2]ad.Value{{g.Const(math.Inf(-1)), y}, {y, g.Const(math.Inf(1))}, {y, c.upper}}
 	for way, entries := range c.ways {

@@ -20,8 +20,11 @@ func (l *Likelihood) addJacobians() {
 		byHand = append(byHand, l.constantAddends(t.right.summand(), 1)...)
 	}
 	for _, t := range l.observations {
-		family, left := t.right.Family(), l.built[t.left].whole()
+		family, left := t.family(), l.built[t.left].whole()
 		t.response = l.response(t.left, t.right)
+		if t.weight.Valid() { // so that runs with other weights are not compared
+			r.addQuantity("weights of "+t.name(), operand{Value: t.weight}, dist.Poisson, response{})
+		}
 		if family.Kind == framework.Simplex && t.response.changed {
 			t.response = response{cells: t.response.cells} // its entries are not free
 		}
@@ -41,6 +44,7 @@ func (l *Likelihood) addJacobians() {
 		if family.Atom { // and so is that of a zero
 			t.logJacobian = ad.Where(left.Value, t.logJacobian, l.Graph.Const(0))
 		}
+		t.logJacobian = t.weigh(t.logJacobian)
 		total := sumOver(t.logJacobian, t.value.Shape())
 		i := slices.IndexFunc(byHand, func(written float64) bool { return near(written, total) })
 		t.needsJacobian = i < 0

@@ -190,7 +190,7 @@ func (t *term) name() string {
 
 // tallied names the columns that hold the counts of a multinomial, or is nil.
 func (t *term) tallied() (names []string) {
-	family := t.right.Family()
+	family := t.family()
 	if !family.Joint || family.Kind != framework.Integer || len(t.response.cells) < 2 || t.response.changed {
 		return nil
 	}

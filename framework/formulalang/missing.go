@@ -34,7 +34,7 @@ func Imputations(source string, data *framework.Data, params []string) (all []Im
 	for _, statement := range statements {
 		if statement.kind == definition {
 			err = s.define(statement)
-		} else if a := s.gapped(statement.left); a != nil && statement.kind == observation && !isAtom(statement.right) {
+		} else if a := s.gapped(statement.left); a != nil && statement.kind == observation && !leavesGaps(statement.right) {
 			err = s.checkImputable(statement, a)
 			observed[a] = statement
 			s.AddParam(framework.Real(imputedName(a)), ad.Value{})
@@ -55,8 +55,8 @@ func Imputations(source string, data *framework.Data, params []string) (all []Im
 	return all, nil
 }
 
-// isAtom reports whether a law mixes a point with a density, so that no parameter can follow it. Its gaps are just left out.
-func isAtom(law *Expr) bool { return law.Family() != nil && law.Family().Atom }
+// leavesGaps reports whether no parameter can follow a law, as none can a mixture, or a point beside a density.
+func leavesGaps(law *Expr) bool { return law.isMixture() || law.Family() != nil && law.Family().Atom }
 
 func (s *Scope) checkImputable(statement *statement, a *framework.Array) error {
 	family := statement.right.Family()
@@ -184,24 +184,20 @@ func (s *Scope) leaveOutGaps(t *term) error {
 	if !s.params[imputedName(a)].Valid() {
 		s.built[t.left], _ = s.unfilled(t.left) // a column with gaps holds numbers
 	}
-	law, err := s.observedLaw(t.statement)
-	written := *t.statement
-	t.everyRow, t.right = &written, t.right.with(slices.Clone(t.right.args)...)
-	if err != nil {
+	_, err := s.observedLaw(t.statement)
+	if err = cmp.Or(err, s.align(t.weights[:], t.left)); err != nil {
 		return err
 	}
+	written := *t.statement
 	present := &Expr{kind: exprOperator, text: "-", args: []*Expr{number(1), called("missing", t.left, t.left)}, offset: t.left.offset}
-	narrow := func(e **Expr, rank int) {
-		if shape := s.built[*e].shape(); len(shape) > rank && shape[0] == a.Size() {
-			*e = (*e).at(present)
+	narrow := func(e *Expr, rank int) *Expr {
+		if shape := s.built[e].shape(); len(shape) > rank && shape[0] == a.Size() {
+			return e.at(present)
 		}
+		return e
 	}
-	for i := range t.right.args {
-		narrow(&t.right.args[i], law.Rank(i))
-	}
-	narrow(&t.bounds[0], 0)
-	narrow(&t.bounds[1], 0)
-	t.left = t.left.at(present)
+	t.everyRow, t.left, t.right = &written, t.left.at(present), t.right.withArguments(narrow)
+	t.bounds, t.weights[0] = [2]*Expr{narrow(t.bounds[0], 0), narrow(t.bounds[1], 0)}, narrow(t.weights[0], 0)
 	return nil
 }
 

@@ -156,7 +156,7 @@ func (p *parser) statement() *statement {
 	return s
 }
 
-// clause reads a truncation or a censoring after a distribution, if one comes next.
+// clause reads a truncation, a censoring or weights after a distribution, if one comes next.
 func (p *parser) clause(s *statement) bool {
 	t := p.peek()
 	way := slices.Index(censoringWords, t.text)
@@ -166,19 +166,28 @@ func (p *parser) clause(s *statement) bool {
 	case t.text == "T" && s.bounds == [2]*Expr{}:
 		s.bounds = p.truncation()
 	case way >= 0 && s.censoring[way] == nil:
-		if e := p.operand(); e.kind == exprCall && len(e.args) == 1 {
-			s.censoring[way] = e.args[0]
-		} else {
-			p.fail(t.offset, "%s", censoringAdvice)
-		}
-	case way >= 0:
+		s.censoring[way] = p.clauseArgument(censoringAdvice)
+	case t.text == weightsWord && s.weights[0] == nil:
+		s.weights[0] = p.clauseArgument(weightsAdvice)
+	case way >= 0, t.text == weightsWord:
 		p.fail(t.offset, "%s is given twice", t.text)
 	case strings.Contains(strings.ToLower(t.text), "cens"):
 		p.fail(t.offset, "%s", censoringAdvice)
+	case strings.HasPrefix(strings.ToLower(t.text), "weight"):
+		p.fail(t.offset, "%s", weightsAdvice)
 	default:
 		return false
 	}
 	return true
+}
+
+func (p *parser) clauseArgument(advice string) *Expr {
+	start := p.peek().offset
+	if e := p.operand(); e.kind == exprCall && len(e.args) == 1 {
+		return e.args[0]
+	}
+	p.fail(start, "%s", advice)
+	return nil
 }
 
 func (p *parser) truncation() (bounds [2]*Expr) {

@@ -16,7 +16,7 @@ type Forecast struct {
 	framework.Output
 	// Law is that of the left side. If that transforms the data, Restored gives the data from the input
 	// Transformed, and Curved says that it is not a straight line.
-	Law                   dist.Law
+	Law                   Law
 	Transformed, Restored ad.Value
 	Curved                bool
 	// Given is set for a multivariate normal or t over the rows, and holds the left side in the fit. The last two
@@ -87,7 +87,7 @@ func (l *Likelihood) Forecast(observation int, other *framework.Data, first, cou
 		if conditional {
 			n.rows = n.rows[first:min(first+count, len(n.rows))]
 			shape, f.Given = []int{len(n.rows)}, given(t.left).Constant()
-			n.stack(&f.Law, t)
+			n.stack(&f.Law.Law, t)
 		} else {
 			n.rebuildLaw(&f.Law, t, axes)
 		}
@@ -162,18 +162,15 @@ func (l *Likelihood) newRows(t *term, other *framework.Data, mask *Expr, masked 
 	return n
 }
 
-func (n *newRows) rebuildLaw(law *dist.Law, t *term, axes rowAxes) {
+func (n *newRows) rebuildLaw(law *Law, t *term, axes rowAxes) {
 	if law.Joint {
 		axes >>= 1 // those of the log density, which lacks the last
 	}
-	args := slices.Clone(t.right.args)
-	for i, arg := range args {
-		args[i] = n.rewrite(arg, axes<<law.Rank(i))
-	}
+	right := t.right.withArguments(func(arg *Expr, rank int) *Expr { return n.rewrite(arg, axes<<rank) })
 	if n.err == nil {
 		bounds := [2]*Expr{n.rewrite(t.bounds[0], axes), n.rewrite(t.bounds[1], axes)}
 		var err error
-		*law, err = n.observedLaw(&statement{right: t.right.with(args...), bounds: bounds})
+		*law, err = n.observedLaw(&statement{right: right, bounds: bounds})
 		n.err = cmp.Or(n.err, err)
 	}
 }

@@ -228,11 +228,11 @@ func (n *newRows) parameter(e *Expr, axes rowAxes) *Expr {
 		return n.fail(e, "the entries of %s follow %s together, so there is no population to draw one more from", e.text, family.Name)
 	}
 	byColumn := axes != leading(shape)
-	value := n.draw(e.text, func(own *newRows) (law dist.Law, shapeDrawn []int) {
-		law.Family, shapeDrawn = family, slices.Clone(shape)
+	value := n.draw(e.text, func(own *newRows) (dist.Law, []int) {
+		law, shapeDrawn := Law{Law: dist.Law{Family: family}}, slices.Clone(shape)
 		own.rebuildLaw(&law, &term{statement: prior}, axes)
 		shapeDrawn[len(shape)-int(axes)] = own.count()
-		return law, shapeDrawn
+		return law.Law, shapeDrawn
 	}, byColumn)
 	return n.known(operand{Value: value}, e)
 }

@@ -27,7 +27,7 @@ func (l *Likelihood) Replicas(leaveOneOut bool) (replicas []Replica, err error) 
 			return nil, framework.Within(err, "likelihood")
 		}
 		if leaveOneOut && l.isConditional(t) {
-			r.Law = l.givenTheOthers(t)
+			r.Law.Law = l.givenTheOthers(t)
 		}
 		r.Response.Name = taken.add(t.storedName())
 		replicas = append(replicas, r)
@@ -55,7 +55,7 @@ func (l *Likelihood) replica(t *term) (r Replica, err error) {
 		copy(machine.Input, o.Observed)
 		o.Observed = machine.Run(0)[0]
 	}
-	o.Censored = t.censored != nil
+	o.Censored, o.Weighted = t.censored != nil, t.weight.Valid()
 	if left.levels() != nil {
 		o.Classes = r.Classes
 	}

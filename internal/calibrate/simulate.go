@@ -27,6 +27,8 @@ func (s *study) checkSimulable() error {
 			return framework.Invalid("", "the model does not draw the observations of %q, so its data cannot be simulated", o.Name)
 		case o.Censored:
 			return framework.Invalid("", "%q is censored, and the model does not say how, so its data cannot be simulated", o.Name)
+		case o.Weighted:
+			return framework.Invalid("", "%q is weighted, so its likelihood is not a distribution that data can be simulated from", o.Name)
 		case len(o.Arrays) == 0:
 			return framework.Invalid("", "the model observes %q in a form that is not in its data file, so simulated values "+
 				"cannot take its place; put that form in the file", o.Name)

@@ -125,6 +125,8 @@ func (f *Fit) remark(format string, args ...any) {
 // unjudged says why a response is only drawn, or is empty.
 func (r *response) unjudged() string {
 	switch {
+	case r.Unlike != "":
+		return r.Name + " is " + r.Unlike + " and simulated data are not, so the two are not set side by side."
 	case !r.simulated():
 		return "The model gives log likelihoods for " + r.Name + ", but simulates no data to set beside it."
 	case len(r.observations) < fewestObservations:

@@ -22,6 +22,8 @@ type Sampled struct {
 	Observed []float64
 	Classes  []string
 	Period   float64
+	// Unlike says how the observed values differ from any replicates, which are then left out, or is empty.
+	Unlike string
 	// Whole says that the observed values and their replicates are all whole numbers.
 	Whole bool
 	// Replicates and LogLike go by value and then by draw, and are nil if the model has none. The values
@@ -65,6 +67,12 @@ func Sample(ctx context.Context, source Source, values, draws int) (sampled []Sa
 
 func (f *Fit) choose(o Response, values, draws int) Sampled {
 	s := Sampled{Name: o.Name, Total: o.Size(), Data: f.Data, Classes: o.Classes, Period: o.Period}
+	switch {
+	case o.Censored:
+		s.Unlike = "censored"
+	case o.Weighted:
+		s.Unlike = "weighted"
+	}
 	for i := range min(values, s.Total) {
 		entry := i * s.Total / min(values, s.Total)
 		s.Index = append(s.Index, entry)
@@ -74,7 +82,7 @@ func (f *Fit) choose(o Response, values, draws int) Sampled {
 		if o.Observed != nil {
 			s.Observed = append(s.Observed, o.Observed[entry])
 		}
-		if o.ReplicatesAt >= 0 && !o.Censored {
+		if o.ReplicatesAt >= 0 && s.Unlike == "" {
 			s.Replicates = append(s.Replicates, make([]float64, draws))
 		}
 		if o.TermsAt >= 0 {

@@ -17,7 +17,9 @@ type options struct {
 // Entry is the formula model.
 var Entry = framework.DefineCompiledModel("formula",
 	"A likelihood written as formulas over the data and the parameters of [params], with automatic gradients.\n\n"+
-		"For example: y ~ normal(alpha + beta * x, sigma). The functions are "+strings.Join(formulalang.FunctionNames(), ", ")+
+		"For example: y ~ normal(alpha + beta * x, sigma), or y ~ mixture([p, 1 - p], normal(a, s), normal(b, s)). "+
+		"After the distribution may come T[lower, upper], right_censored(condition) and its kin, and weighted(w).\n\n"+
+		"The functions are "+strings.Join(formulalang.FunctionNames(), ", ")+
 		", and NAME_lpdf, NAME_lcdf and NAME_lccdf for a distribution.",
 	options{}, compile)
 

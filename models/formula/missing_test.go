@@ -82,6 +82,7 @@ func TestWhatCanBeImputed(t *testing.T) {
 	for _, c := range [][]string{
 		{"k ~ poisson(exp(b))", ""},
 		{"k ~ hurdle_lognormal(0.5, b, 1)", ""},
+		{"y ~ mixture(columns(g == 'a', g == 'b'), normal(b, 1), normal(g == 'a', 2)) weighted(1 + (g == 'a'))", ""},
 		{"k ~ hurdle_lognormal(0.5, b, 1); y ~ normal(b * k, 1)", `"k" is missing`},
 		{"y ~ normal(b * (x - mean(x)), 1)", "", "x_missing normal(0, 1); sum(missing(x))"},
 		{"y ~ normal(b * x + z, 1); x ~ normal(0, 1)", "", "z normal(x, 1); len(y)"},

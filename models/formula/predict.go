@@ -129,6 +129,9 @@ func (s stretch) predict(l *formulalang.Likelihood, other *framework.Data) (fram
 
 // predictNumbers works out no expected values if the slice for them is nil.
 func predictNumbers(l *formulalang.Likelihood, f formulalang.Forecast) (framework.Predict, error) {
+	if f.Law.Components != nil {
+		return predictMixture(l, f)
+	}
 	source, err := f.Law.Compile(l.Graph, l.Inputs)
 	if err != nil {
 		return nil, err
