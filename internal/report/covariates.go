@@ -83,10 +83,12 @@ func (r *response) keepPredictors(all []*response, model string) {
 		outcomes = append(outcomes, mentions(r.Data, indices().ReplaceAllString(side[1], ""))...)
 	}
 	used, observed := mentions(r.Data, model), r.column(observedOf)
-	order := centredRanks(observed)
+	order, named := centredRanks(observed), mentions(r.Data, r.Name)
 	r.covariates = slices.DeleteFunc(r.covariates, func(c covariate) bool {
 		if floats.Equal(c.values, observed) {
-			r.Name = c.name // as the user spelt it
+			if len(named) == 0 || slices.Contains(named, c.source) { // and not a copy of its column
+				r.Name = c.name // as the user spelt it
+			}
 			return true
 		}
 		if model == "" {

@@ -48,6 +48,17 @@ func plainReport(t *testing.T) *Report {
 	return open(t, testrun.Run{Chains: 4, Draws: 500, Variables: []testrun.Variable{testrun.Normal("a")}})
 }
 
+func TestAnOutcomeKeepsItsNameBesideACopy(t *testing.T) {
+	s := simulate(rand.New(rand.NewPCG(1, 1)), 50, line, line, "y")
+	for _, name := range []string{"y", "copy"} {
+		s.Data.Arrays = append(s.Data.Arrays, &framework.Array{Variable: framework.Variable{Name: name, Shape: []int{50}}, Values: s.Observed})
+	}
+	r := newResponse(s, false)
+	if r.keepPredictors([]*response{r}, "y ~ normal(x, 1)"); r.Name != "y" {
+		t.Errorf("y is called %s", r.Name)
+	}
+}
+
 func TestMisfitsAreNamed(t *testing.T) {
 	rng, r := rand.New(rand.NewPCG(1, 1)), plainReport(t)
 	plus := func(extra law) law {
