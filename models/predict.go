@@ -48,8 +48,8 @@ func NewPredictor(fit Fit, other *framework.Data) (*Predictor, error) {
 		predictor = framework.AbilitiesOf(model).Predictor
 	}
 	if predictor == nil {
-		return nil, framework.Invalid("", "this model cannot predict, as only the formula and network models do of temper's own; "+
-			"for its own data, --format netcdf serves any model that can simulate")
+		return nil, framework.Invalid("", "this model cannot predict a table, as formulas and networks can; "+
+			"use --format netcdf for the draws that it simulates of its own data, such as a Stan program's y_rep")
 	}
 	predictions, err := predictor.Predictions(other)
 	if err != nil {

@@ -24,10 +24,12 @@ func faultAt(index int, format string, args ...any) *fault {
 	return &fault{index: index, why: fmt.Sprintf(format, args...)}
 }
 
+const gapAdvice = `, or set missing = "drop" under [data] to leave such rows out, or "impute" to have a formula sample a missing number`
+
 func (f fault) explain(d *framework.Data, a *framework.Array) string {
 	text := d.Place(a, f.index) + " " + f.why
 	if len(d.Lines) > 0 && f.isGap {
-		text += `, or set missing = "drop" under [data] to leave such rows out, or "impute" to have a formula sample a missing number`
+		text += gapAdvice
 	}
 	return text
 }

@@ -133,6 +133,7 @@ var faultyFiles = []struct{ text, want string }{
 	{"g,x\na,1\nb,2\n\nc,\nd,4\n", `d.csv:5: row 3, column "x" is empty`},
 	{"g,x\na,1\nb,2\nc,\n", `d.csv:4: row 3, column "x" is empty`},
 	{"x\n01/02/2024\n", "write a date as 2024-01-31"},
+	{"x\n1\n2\nabout 0.6909\n", "write a plain number"},
 	{"x\n2024-01-31\n2024-02-30\n", `row 2, column "x" holds "2024-02-30"`},
 	{"x\n2024-01-31T10:00:00Z\n2024-01-31T11:00:00\n", "with no zone"},
 	{"x,y\n1,2\n\n,3\n", `d.csv:4: row 2, column "x" is empty`},

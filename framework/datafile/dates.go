@@ -96,6 +96,9 @@ func (d *dates) finish(data *framework.Data, a *framework.Array) {
 
 // looksLikeDate reports whether a cell starts as 01/02/2024 or 1 Feb 2024 does.
 func looksLikeDate(cell []byte) bool {
+	if last := cell[bytes.LastIndexByte(cell, ' ')+1:]; isNumber(last) && bytes.Count(last, []byte(".")) == 1 {
+		return false // as in "about 0.6909"
+	}
 	parts := bytes.FieldsFunc(cell, func(r rune) bool { return strings.ContainsRune("/-., ", r) })
 	return len(parts) >= 3 && (isNumber(parts[0]) || isNumber(parts[1]) && len(parts[2]) == 4) && isNumber(parts[2])
 }

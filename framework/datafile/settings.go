@@ -48,7 +48,14 @@ func (s Settings) ReadNew(path string, trained *framework.Data, build func(*fram
 	if trained == nil {
 		trained = new(framework.Data)
 	}
-	return s.read(path, trained, build)
+	// The settings are the fit's, and only the fit imputes.
+	advise := strings.NewReplacer(gapAdvice, ", or remove the row")
+	return s.read(path, trained, func(d *framework.Data) error {
+		for _, a := range d.Arrays {
+			a.NotNumbers, a.NotCategories = advise.Replace(a.NotNumbers), advise.Replace(a.NotCategories)
+		}
+		return build(d)
+	})
 }
 
 func (s Settings) read(path string, trained *framework.Data, build func(*framework.Data) error) (*framework.Data, error) {

@@ -119,6 +119,16 @@ func TestSettings(t *testing.T) {
 	}
 }
 
+func TestAGapInNewRowsIsNotSentToTheSettings(t *testing.T) {
+	_, err := Settings{ImputeMissing: true}.ReadNew(write(t, "new.csv", "x,y\n1,2\nNA,3\n"), nil, func(d *framework.Data) error {
+		_, err := d.Numbers("x")
+		return err
+	})
+	if err == nil || !strings.HasSuffix(err.Error(), "fill it in, or remove the row") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestNewRowsKeepTheNumbersOfAJoin(t *testing.T) {
 	s := Settings{Columns: []string{"county", "y"}, Joins: []Join{{write(t, "c.csv", "county,u\nWells,3\nAda,1\nKent,2\n"), "county"}}}
 	trained, err := s.Read(write(t, "d.txt", "Kent 1\nAda 2\nWells 3\nAda 4\n"), func(*framework.Data) error { return nil })
