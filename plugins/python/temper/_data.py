@@ -44,6 +44,7 @@ def reword_rows(message: str) -> str:
     file = r"\bdata-[0-9a-f]{16}\.(?:csv|json)"
     if re.search(file, message):
         message = re.sub(r"(?<=\()lines?\s[\d,\s]+", rows, message)
+    message = re.sub(rf"\({file}:(\d+)\)(?=  )", lambda cell: f"(row {int(cell[1]) - 1})".ljust(len(cell[0])), message)
     message = re.sub(file + r":\d+(?=: row)", "data", message)
     return re.sub(file + r"(?::(\d+))?", lambda match: f"row {int(match[1]) - 1}" if match[1] else "data", message)
 

@@ -76,6 +76,8 @@ class Formulas(InFolder):
         self.assertNotIn("<b>", fit.report()._repr_html_())
 
         self.assertEqual(fit.loo()["elpd"], json.loads(command("loo", "cli.run", "--json"))["elpd"])
+        table = [line for line in str(fit.loo()).splitlines() if line.endswith("pareto_k") or "(row " in line]
+        self.assertEqual((len(table) > 1, len(set(map(len, table)))), (True, 1), table)
         self.assertEqual(fit.predict(format="netcdf").posterior_predictive["y"].shape, (2, 100, 30))
 
         os.rename(fit.dir, "moved.run")
