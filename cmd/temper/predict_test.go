@@ -173,7 +173,7 @@ func TestFormulaPredictsClasses(t *testing.T) {
 	}
 	p.expect(0, "init shells")
 	p.expect(0, "run shells.toml --set draws=10")
-	p.expect(2, "predict shells.run", "only the formula and network")
+	p.expect(2, "predict shells.run", "cannot predict a table")
 }
 
 func TestRowsStandOnlyBesideTheirOwnPredictions(t *testing.T) {

@@ -161,7 +161,7 @@ func (s *Scope) filled(e *Expr, a *framework.Array) (operand, error) {
 	switch {
 	case !values.Valid():
 		return operand{}, e.Errorf("%s is missing; to impute it, the column must stand alone on the left of a statement, such as "+
-			"%s ~ normal(m, s), or give %s a prior under [params]", s.data.Place(a, gaps[0]), e.text, imputedName(a))
+			"%s ~ normal(m, s) but not a mixture, or give %s a prior under [params]", s.data.Place(a, gaps[0]), e.text, imputedName(a))
 	case !slices.Equal(values.Shape(), []int{len(gaps)}):
 		return operand{}, e.Errorf(`%[1]q has %[2]d missing values, and %[3]v cannot fill them; use size = "sum(missing(%[1]s))"`,
 			a.Name, len(gaps), values.Value)

@@ -57,7 +57,10 @@ func (s *statement) family() *dist.Family {
 
 // mixture builds mixture(shares, first, second, ...) for an outcome, which may be nil.
 func (s *Scope) mixture(e, outcome *Expr) (mixed Law, err error) {
-	if len(e.args) < 3 {
+	isLaw := func(e *Expr) bool {
+		return dist.Find(e.operation()) != nil && !slices.Contains(FunctionNames(), e.text)
+	}
+	if len(e.args) < 3 || isLaw(e.args[0]) {
 		return mixed, e.Errorf("a mixture takes its shares, and then two distributions or more; %s", mixtureAdvice)
 	}
 	for _, component := range e.args[1:] {
@@ -123,8 +126,9 @@ func (l Law) mix(of func(dist.Law) ad.Value) (sum ad.Value) {
 	for k, c := range l.Components {
 		term := l.LogShares[k].Add(of(c))
 		if c.Lower.Valid() { // a component that the bounds leave nothing of is undefined
-			never := term.Graph().Const(math.Inf(-1))
-			term = ad.Where(l.LogShares[k].Equal(never), never, term)
+			g := term.Graph()
+			never := g.Const(math.Inf(-1))
+			term = g.Seamless(func() ad.Value { return ad.Where(l.LogShares[k].Equal(never), never, term) })
 		}
 		if k > 0 {
 			term = ad.LogAddExp(sum, term)

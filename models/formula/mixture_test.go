@@ -35,7 +35,10 @@ func TestMixturesAndWeightsMatchTheirSums(t *testing.T) {
 		"k ~ mixture(softmax(columns(a * y, 0)), poisson(s), poisson(1))": "log(logistic(a * y) * exp(poisson_lpmf(k, s)) + logistic(-a * y) * exp(poisson_lpmf(k, 1)))",
 	} {
 		at := func(source string) *framework.Point {
-			_, point := stated(table(t, weighed), source, "a normal(0, 1)", "s exponential(1)").pointwise(t, 0.5, 2)
+			model, point := stated(table(t, weighed), source, "a normal(0, 1)", "s exponential(1)").pointwise(t, 0.5, 2)
+			if jumps := model.Spec().Discontinuous; jumps != nil && !strings.Contains(source, "uniform") {
+				t.Errorf("%s is said to jump with %v", source, jumps)
+			}
 			return point
 		}
 		got, want := at(likelihood), at("loglike += "+byHand)
@@ -100,7 +103,7 @@ func TestOtherWeightsAreOtherObservations(t *testing.T) {
 
 func TestMistakesInMixturesAndWeights(t *testing.T) {
 	for likelihood, want := range map[string]string{
-		"y ~ mixture(normal(a, 1), normal(0, 1))":                "takes its shares",
+		"y ~ mixture(normal(a, 1), normal(0, 1), normal(1, 1))":  "takes its shares",
 		"y ~ mixture(a, normal(a, 1), normal(0, 1))":             "there are 2 distributions",
 		"y ~ mixture([0.5, 0.6], normal(a, 1), normal(0, 1))":    "must sum to 1, not 1.1",
 		"k ~ mixture([a, 1 - a], poisson(1), normal(0, 1))":      "cannot be mixed",

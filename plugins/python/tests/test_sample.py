@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 import temper
+from temper._data import reword_rows
 from temper._program import find_program
 
 SHORT: dict[str, Any] = {"seed": 3, "chains": 2, "warmup": 100, "draws": 100, "workers": 1, "progress": False}
@@ -60,6 +61,10 @@ class InFolder(unittest.TestCase):
 
 
 class Formulas(InFolder):
+    def test_a_table_stays_in_line_when_it_names_rows(self) -> None:
+        line = "y[4] (data-0123456789abcdef.csv:5)  -2.8"
+        self.assertEqual(reword_rows(line), "y[4] (row 4)".ljust(len(line) - 4) + "-2.8")
+
     def test_a_fit_is_the_command_lines(self) -> None:
         fit = temper.sample(LINE, PRIORS, frame(), out="it's a.run", **SHORT)
         frame().to_csv("line.csv", index=False)
@@ -76,8 +81,6 @@ class Formulas(InFolder):
         self.assertNotIn("<b>", fit.report()._repr_html_())
 
         self.assertEqual(fit.loo()["elpd"], json.loads(command("loo", "cli.run", "--json"))["elpd"])
-        table = [line for line in str(fit.loo()).splitlines() if line.endswith("pareto_k") or "(row " in line]
-        self.assertEqual((len(table) > 1, len(set(map(len, table)))), (True, 1), table)
         self.assertEqual(fit.predict(format="netcdf").posterior_predictive["y"].shape, (2, 100, 30))
 
         os.rename(fit.dir, "moved.run")
