@@ -25,7 +25,7 @@ class Problem:
 
     def __init__(self, size: int, reach: float, seed: int | None = None, condition: float = 30) -> None:
         self.size, self.centre, self.mixing = size, np.zeros(size), np.eye(size)
-        self.lo, self.hi = np.full(size, -reach), np.full(size, reach)
+        self.lo, self.hi = np.full(size, -reach, float), np.full(size, reach, float)
         if seed is not None:
             rng = np.random.default_rng(seed)
             left, right = (np.linalg.qr(rng.standard_normal((size, size)))[0] for _ in range(2))
