@@ -20,34 +20,13 @@ func (p *program) entries(b *builtin, e *stanlang.Expr) func(*machine, []float64
 		return func(m *machine, x []float64) float64 { return m.square(x[0]) }
 	}
 	if b.term == nil {
-		return p.guarded(e, b.entries)
+		return guarded(e.Name, b.entries)
 	}
 	wary := !p.added[e]
 	if d := p.dropping(b, e); d != nil {
 		return func(m *machine, x []float64) float64 { return d.fromEntry(m, b.term(m, x, wary), x) }
 	}
 	return func(m *machine, x []float64) float64 { return b.term(m, x, wary) }
-}
-
-// firstDomains has the functions that reject a first argument outside some range, where others give NaN.
-var firstDomains = map[string][2]float64{
-	"log1m": {math.Inf(-1), 1}, "log1p": {-1, math.Inf(1)}, "acosh": {1, math.Inf(1)}, "atanh": {-1, 1},
-	"inv_Phi": {0, 1}, "std_normal_qf": {0, 1}, "log_mix": {0, 1},
-}
-
-// guarded makes those reject in the transformed parameters. Their NaN does that elsewhere, but a value that is only
-// stored never reaches the target.
-func (p *program) guarded(e *stanlang.Expr, f func(*machine, []float64) float64) func(*machine, []float64) float64 {
-	domain, limited := firstDomains[e.Name]
-	if f == nil || !limited || p.block != stanlang.TransformedParameters {
-		return f
-	}
-	return func(m *machine, x []float64) float64 {
-		if !m.sureWithin(x[0], domain[0], domain[1]) && !m.holds(m.inside(x[0], domain[0], domain[1])) {
-			m.rejectf("%s is undefined at %v", e.Name, x[0])
-		}
-		return f(m, x)
-	}
 }
 
 // scalarCall compiles a function of entries on scalars, and returns nil for any other call.

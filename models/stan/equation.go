@@ -193,6 +193,7 @@ func (e *equation) compile(outer *machine, in, varying int) *solve.Function {
 		var results [][]float64
 		failure = m.try(func() {
 			values := e.run(m, list)
+			m.checkUnused(values...)
 			checks := m.Current(&m.target) // 0, or NaN after a rejection
 			results = slices.Collect(slices.Chunk(slices.Concat([]float64{m.add(values[0], checks)}, values[1:]), 1))
 		})

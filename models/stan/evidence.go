@@ -119,19 +119,6 @@ func (a *priorAudit) add(density, count float64) string {
 	return ""
 }
 
-// sureDefinite reports whether a matrix is known, or else is surely a covariance, or the Cholesky factor of one.
-func (a *priorAudit) sureDefinite(matrix trace.Array, factor bool) bool {
-	first := slices.IndexFunc(matrix.Data, trace.Unknown)
-	switch {
-	case first < 0:
-		return true
-	case factor:
-		return !slices.ContainsFunc(a.diagonal(value{Array: matrix}).Data, func(x float64) bool { return !a.sureIn(dist.Scale, x) })
-	}
-	own, entry := a.parameterOf(matrix.Data[first])
-	return own != nil && (own.Kind == framework.Covariance || own.Kind == framework.Correlation) && own.isElement(matrix.Data, entry)
-}
-
 // massWithin is the log of a density's integral over the support of its outcome, or NaN if that is not one known number.
 func (a *priorAudit) massWithin(d *distribution, outcome, args []float64) float64 {
 	own, entry := a.parameterOf(outcome[slices.IndexFunc(outcome, trace.Unknown)])

@@ -85,7 +85,11 @@ func (l library) addCovariances() {
 		})
 	}
 	l.add("gp_dot_prod_cov", forms("real"), func(m *machine, a []value) value {
-		variance := m.square(a[len(a)-1].x())
+		sigma := a[len(a)-1].x()
+		if !m.areNumbers(sigma) || !m.atLeast(0, sigma) {
+			m.rejectf("sigma of gp_dot_prod_cov cannot be %v", sigma)
+		}
+		variance := m.square(sigma)
 		return m.covariance(a[:len(a)-1], func(p, q value) float64 { return m.add(variance, m.dot(p, q)) })
 	})
 	l.add("gp_periodic_cov", forms("real, real, real"), func(m *machine, a []value) value {

@@ -30,6 +30,8 @@ type distribution struct {
 	*dist.Family
 	density *trace.Op // of the outcome and the arguments
 	mass    *trace.Op // log P(lower ≤ X ≤ upper), of those bounds and the arguments
+	rest    rule      // checkRest, bound once
+	wary    bool      // of a joint family; see madeWary
 }
 
 func newDistribution(family *dist.Family, roles ...trace.Role) *distribution {
@@ -46,11 +48,13 @@ func newDistribution(family *dist.Family, roles ...trace.Role) *distribution {
 		// A prior narrower than the declared bounds is a wall, but seldom near the mass. NUTS reports one that is.
 		return a[0].Graph().Seamless(build)
 	}
-	return &distribution{
+	d := &distribution{
 		Family:  family,
 		density: &trace.Op{Roles: roles, Build: density, Reducible: family == dist.Normal || family == dist.LogNormal},
 		mass:    &trace.Op{Build: func(a []ad.Value) ad.Value { return family.LogMass(a[0], a[1], a[2:]...) }},
 	}
+	d.rest = d.checkRest
+	return d
 }
 
 // distributions are those of one number, by Stan's names, and densities the operations of all that are known.
@@ -81,8 +85,9 @@ func (m *machine) checkArgument(d *distribution, i int, x float64, wary bool) {
 	case arg.Domain == dist.NonNegative:
 		valid = m.Apply(opCheckAtMost, 0, x)
 	case arg.Domain == dist.Probability:
-		m.holds(m.Apply(opCheckAtMost, x, 1))
-		valid = m.Apply(opCheckAtMost, 0, x)
+		if valid = 0; m.holds(m.Apply(opCheckAtMost, x, 1)) {
+			valid = m.Apply(opCheckAtMost, 0, x)
+		}
 	}
 	if valid != 1 && !m.holds(valid) {
 		m.rejectf("%s of %s must be %v, not %v", arg.Name, d.Name, arg.Domain, x)
@@ -93,7 +98,10 @@ func (m *machine) checkArgument(d *distribution, i int, x float64, wary bool) {
 func (m *machine) logDensity(d *distribution, x []float64, wary bool) float64 {
 	m.checkArguments(d, x[1:], wary)
 	y := m.Apply(d.density, x...)
-	if m.explaining && !wary && y-y != 0 {
+	if wary {
+		return m.checkUnlessUsed(y, d.rest, x)
+	}
+	if m.explaining && y-y != 0 {
 		m.rejectf("the log density of %s at %v is %v", d.Name, x[0], y)
 	}
 	return y
@@ -104,18 +112,25 @@ const (
 	alwaysChecked    = " exponential lognormal gamma chi_square frechet rayleigh loglogistic beta beta_proportion "
 	checkedTails     = alwaysChecked + "inv_gamma inv_chi_square scaled_inv_chi_square weibull pareto pareto_type_2 "
 	checkedDensities = alwaysChecked + "bernoulli bernoulli_logit binomial binomial_logit poisson poisson_log " +
-		"neg_binomial neg_binomial_2 neg_binomial_2_log beta_neg_binomial "
+		"neg_binomial neg_binomial_2 neg_binomial_2_log beta_neg_binomial pareto_type_2 wiener "
 )
+
+// leastOutcome has those whose support begins at an argument, with its place.
+var leastOutcome = map[string]int{"pareto_type_2": 1, "wiener": 2}
 
 // outcomeCheck returns the check of an outcome, given the arguments after it. It does nothing unless the name is in the list.
 func outcomeCheck(name, list string) func(m *machine, x []float64) {
 	if !strings.Contains(list, " "+name+" ") {
 		return func(*machine, []float64) {}
 	}
-	trials := strings.HasPrefix(name, "binomial")
+	trials, least := strings.HasPrefix(name, "binomial"), leastOutcome[name]
 	toOne := strings.HasPrefix(name, "bernoulli") || name == "beta" || name == "beta_proportion"
 	return func(m *machine, x []float64) {
-		if !m.holds(m.Apply(opCheckAtMost, 0, x[0])) || toOne && !m.holds(m.Apply(opCheckAtMost, x[0], 1)) ||
+		lower := 0.0
+		if least > 0 {
+			lower = x[least]
+		}
+		if !m.holds(m.Apply(opCheckAtMost, lower, x[0])) || toOne && !m.holds(m.Apply(opCheckAtMost, x[0], 1)) ||
 			trials && !m.holds(m.Apply(opCheckAtMost, x[0], x[1])) {
 			m.rejectf("%v is outside the support of %s", x[0], name)
 		}
@@ -124,7 +139,8 @@ func outcomeCheck(name, list string) func(m *machine, x []float64) {
 
 func (m *machine) logMass(d *distribution, lower, upper float64, args []float64) float64 {
 	m.checkArguments(d, args, true)
-	return m.Apply(d.mass, append([]float64{lower, upper}, args...)...)
+	x := append([]float64{lower, upper}, args...)
+	return m.checkUnlessUsed(m.Apply(d.mass, x...), d.rest, x)
 }
 
 // summed adds a function of entries over containers, which may be of different kinds.
@@ -185,9 +201,9 @@ func (l library) addUnivariate(name string, d *distribution, fixed ...float64) {
 		}
 		return append(append(m.alloc(len(x) + len(fixed))[:0], x...), fixed...)
 	}
-	checkOutcome, checkLimit := outcomeCheck(name, checkedDensities), outcomeCheck(name, checkedTails)
+	checkOutcome, checkLimit, least := outcomeCheck(name, checkedDensities), outcomeCheck(name, checkedTails), leastOutcome[name]
 	l.addSummed(name+densitySuffix(d.Family), params, func(m *machine, x []float64, wary bool) float64 {
-		if wary || !trace.Unknown(x[0]) {
+		if wary || !trace.Unknown(x[0]) && !trace.Unknown(x[least]) {
 			checkOutcome(m, x)
 		}
 		return m.logDensity(d, complete(m, x), wary)
@@ -222,14 +238,18 @@ func (l library) addUnivariate(name string, d *distribution, fixed ...float64) {
 // addRegularised adds the incomplete beta and gamma functions, which are tails of those laws.
 func (l library) addRegularised() {
 	beta, gamma := distributions["beta"], distributions["gamma"]
+	share := func(m *machine, d *distribution, x ...float64) float64 { // their domains say what Stan does with a NaN
+		m.checkArguments(d, x[2:], true)
+		return m.exp(m.Apply(d.mass, x...))
+	}
 	l.addEntries("inc_beta", "real, real, real -> real", func(m *machine, x []float64) float64 {
-		return m.exp(m.logMass(beta, math.Inf(-1), x[2], x[:2]))
+		return share(m, beta, math.Inf(-1), x[2], x[0], x[1])
 	})
 	l.addBinary("gamma_p", "T, T -> each", func(m *machine, a, z float64) float64 {
-		return m.exp(m.logMass(gamma, math.Inf(-1), z, []float64{a, 1}))
+		return share(m, gamma, math.Inf(-1), z, a, 1)
 	})
 	l.addBinary("gamma_q", "T, T -> each", func(m *machine, a, z float64) float64 {
-		return m.exp(m.logMass(gamma, z, math.Inf(1), []float64{a, 1}))
+		return share(m, gamma, z, math.Inf(1), a, 1)
 	})
 }
 

@@ -1,9 +1,11 @@
 package stan
 
 import (
+	"math"
 	"slices"
 	"strings"
 
+	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/dist"
 	"temper.example/temper/framework/autodiff/trace"
@@ -96,9 +98,53 @@ func (m *machine) jointDensity(d *distribution, args ...value) value {
 				m.checkArgument(d, i-1, a.Data[k], false)
 			}
 		}
-		terms = append(terms, m.Call(d.density, arrays...))
+		term := m.Call(d.density, arrays...)
+		if terms = append(terms, term); d.wary {
+			m.checkJoint(d, own, term)
+		}
 	})
 	return m.scalar(m.Sum(terms))
+}
+
+// checkJoint rejects an outcome or arguments that are not valid, where their density does not go straight into the target.
+func (m *machine) checkJoint(d *distribution, args []value, density float64) {
+	constrained := d.Kind != framework.Integer && d.Kind != framework.Continuous && d.Kind != framework.CorrelationFactor
+	wishart := d.Kind >= framework.Covariance // whose nu must be large enough
+	if constrained && (!m.sureOfKind(d.Kind, args[0].Data) || wishart && trace.Unknown(args[1].x())) &&
+		!m.holds(m.Apply(opCheckLess, math.Inf(-1), density)) {
+		m.rejectf("the outcome or an argument of %s is not valid", d.Name)
+	}
+	switch {
+	case d.Family == dist.MultiNormalCholesky: // whose factor Stan does not check
+		m.checkUnlessUsed(density, refuseNaN, args[0].Data)
+		m.checkUnlessUsed(density, refuseNaN, args[1].Data)
+	case !m.records() || !m.sureValid(d, args):
+		m.checkUnlessUsed(density, d.rest, []float64{density})
+	}
+}
+
+// sureValid reports whether an outcome is not NaN, and the arguments after it are valid, wherever the parameters are.
+func (m *machine) sureValid(d *distribution, args []value) bool {
+	for i, a := range args[1:] {
+		var sure bool
+		switch arg := d.Args[i]; {
+		case d.Rank(i) == 2:
+			sure = m.sureDefinite(a.Array, strings.HasSuffix(d.Name, "_cholesky"))
+		case arg.Domain == dist.Probability:
+			sure = m.sureOfKind(framework.Simplex, a.Data)
+		case arg.Name == "cutpoints":
+			sure = m.sureOfKind(framework.Ordered, a.Data)
+		default: // a Wishart's nu must also be large enough
+			doubted := func(x float64) bool {
+				return trace.Unknown(x) && (!m.sureIn(arg.Domain, x) || d.Kind >= framework.Covariance)
+			}
+			sure = !slices.ContainsFunc(a.Data, doubted)
+		}
+		if !sure {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(args, func(a value) bool { return slices.ContainsFunc(a.Data, m.mayBeNaN) })
 }
 
 // sized is checkSizes, unless the sizes are those that the site had last time.
@@ -164,8 +210,19 @@ func (m *machine) correlationDraw(d *distribution, args []value) value {
 func (d *distribution) madeWary() *distribution {
 	wary, op := *d, *d.density
 	op.Build = func(a []ad.Value) ad.Value { return d.density.Build(a).Add(d.Undefined(a[1:]...)) }
-	wary.density, densities[&op] = &op, d
+	wary.density, wary.rest, wary.wary, densities[&op] = &op, mustBeDefined(d.Name), true, d
 	return &wary
+}
+
+// compiling returns the compiler of a density, which is wary unless it goes straight into the target.
+func (d *distribution) compiling(density func(*machine, *distribution, ...value) value) func(*program, *stanlang.Expr) func(*machine, []value) value {
+	wary := d.madeWary()
+	return func(p *program, e *stanlang.Expr) func(*machine, []value) value {
+		if p.added[e] {
+			return func(m *machine, a []value) value { return density(m, d, a...) }
+		}
+		return func(m *machine, a []value) value { return density(m, wary, a...) }
+	}
 }
 
 func (l library) addJointDistributions() {
@@ -186,27 +243,22 @@ func (l library) addJointDistributions() {
 		case family == dist.LKJ || family == dist.LKJCholesky:
 			draw = (*machine).correlationDraw
 		}
-		wary := d.madeWary()
-		compile := func(p *program, e *stanlang.Expr) func(*machine, []value) value {
-			if p.added[e] {
-				return func(m *machine, a []value) value { return density(m, d, a...) }
-			}
-			return func(m *machine, a []value) value { return density(m, wary, a...) }
-		}
-		l.define(names[0]+densitySuffix(family), params+" -> real", builtin{compile: compile, cases: cases})
+		l.define(names[0]+densitySuffix(family), params+" -> real", builtin{compile: d.compiling(density), cases: cases})
 		if j.draws != "" {
 			l.add(names[0]+"_rng", j.draws, func(m *machine, a []value) value { return draw(m, d, a) })
 		}
 	}
-	l.add("categorical_logit_glm_lpmf", "ints, matrix|row, vector, matrix -> real", func(m *machine, a []value) value {
+	addRegression := func(family, signature string, density func(*machine, *distribution, ...value) value) {
+		l.define(family+"_glm_lpmf", signature+" -> real", builtin{compile: distributions[family].compiling(density)})
+	}
+	addRegression("categorical_logit", "ints, matrix|row, vector, matrix", func(m *machine, d *distribution, a ...value) value {
 		if len(a[1].Dims) == 1 {
-			return m.jointDensity(distributions["categorical_logit"], a[0], m.predictor(m.transpose(a[3]), a[2], a[1]))
+			return m.jointDensity(d, a[0], m.predictor(m.transpose(a[3]), a[2], a[1]))
 		}
-		logits := m.combine(trace.Add, m.repeat(a[2], m.scalar(float64(a[1].Dims[0]))), m.product(a[1], a[3]))
-		return m.jointDensity(distributions["categorical_logit"], a[0], logits)
+		return m.jointDensity(d, a[0], m.combine(trace.Add, m.repeat(a[2], m.scalar(float64(a[1].Dims[0]))), m.product(a[1], a[3])))
 	})
-	l.add("ordered_logistic_glm_lpmf", "ints, matrix|row, vector, vector -> real", func(m *machine, a []value) value {
-		return m.jointDensity(distributions["ordered_logistic"], a[0], m.predictor(a[1], m.scalar(0), a[2]), a[3])
+	addRegression("ordered_logistic", "ints, matrix|row, vector, vector", func(m *machine, d *distribution, a ...value) value {
+		return m.jointDensity(d, a[0], m.predictor(a[1], m.scalar(0), a[2]), a[3])
 	})
 	l.addMarkov()
 }

@@ -2,6 +2,7 @@ package stan
 
 import (
 	"math"
+	"slices"
 
 	"temper.example/temper/framework/autodiff/trace"
 )
@@ -103,12 +104,18 @@ func (l library) addReductions() {
 	l.add("log_softmax", "vector -> 1", func(m *machine, a []value) value { return m.logSoftmax(a[0]) })
 	l.add("softmax", "vector -> 1", func(m *machine, a []value) value { return m.mapped(m.logSoftmax(a[0]), m.exp) })
 	l.addNumber("log_mix", "list, list|vector[]|row[] -> real", func(m *machine, a []value) float64 {
+		if slices.ContainsFunc(a[0].Data, func(x float64) bool { return !m.areNumbers(x) || !m.notOutside(x, 0, 1) }) {
+			m.rejectf("the weights of log_mix must be between 0 and 1, not %s", m.format(a[0]))
+		}
 		weights, total := m.mapped(a[0], m.log), 0.0
+		mix := func(logs value) float64 {
+			return m.checkUnlessUsed(m.LogSumExp(m.combine(trace.Add, weights, logs).Data), refuseNaN, logs.Data)
+		}
 		if len(a[1].Dims) == 1 {
-			return m.LogSumExp(m.combine(trace.Add, weights, a[1]).Data)
+			return mix(a[1])
 		}
 		for i := range a[1].Dims[0] {
-			total = m.add(total, m.LogSumExp(m.combine(trace.Add, weights, a[1].row(i)).Data))
+			total = m.add(total, mix(a[1].row(i)))
 		}
 		return total
 	})

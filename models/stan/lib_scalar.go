@@ -49,6 +49,8 @@ var (
 	opMin      = trace.Binary(ad.Min, math.Min)
 	opMax      = trace.Binary(ad.Max, math.Max)
 	opSin      = trace.Unary(ad.Sin, math.Sin)
+	opAsin     = trace.Unary(ad.Asin, math.Asin)
+	opAcos     = trace.Unary(ad.Acos, math.Acos)
 	opTanh     = trace.Unary(ad.Tanh, math.Tanh)
 	opLog1p    = trace.Unary(ad.Log1p, math.Log1p)
 	opExpm1    = trace.Unary(ad.Expm1, math.Expm1)
@@ -84,7 +86,7 @@ var unaryOps = map[string]*trace.Op{
 	"floor": trace.Unary(ad.Floor, math.Floor), "ceil": trace.Unary(ad.Ceil, math.Ceil),
 	"round": special(math.Round, nil), "trunc": opTrunc,
 	"sin": opSin, "cos": trace.Unary(ad.Cos, math.Cos), "tan": trace.Unary(ad.Tan, math.Tan),
-	"asin": trace.Unary(ad.Asin, math.Asin), "acos": trace.Unary(ad.Acos, math.Acos), "atan": trace.Unary(ad.Atan, math.Atan),
+	"asin": opAsin, "acos": opAcos, "atan": trace.Unary(ad.Atan, math.Atan),
 	"sinh": trace.Unary(ad.Sinh, math.Sinh), "cosh": trace.Unary(ad.Cosh, math.Cosh), "tanh": opTanh,
 	"asinh":  special(math.Asinh, func(_, y ad.Value) ad.Value { return reciprocal(ad.Cosh(y)) }),
 	"acosh":  special(math.Acosh, func(_, y ad.Value) ad.Value { return reciprocal(ad.Sinh(y)) }),
@@ -148,17 +150,16 @@ func (m *machine) logChoose(n, k float64) float64 {
 
 func (m *machine) logAddExp(a, b float64) float64 { return m.LogSumExp([]float64{a, b}) }
 
-// ignoringNaN makes fmin or fmax, which pass over a NaN in the data.
+// ignoringNaN makes fmin or fmax, which pass over a NaN.
 func ignoringNaN(op *trace.Op) func(m *machine, a, b float64) float64 {
-	return func(m *machine, a, b float64) float64 {
-		switch {
-		case math.IsNaN(a) && !trace.Unknown(a):
-			return b
-		case math.IsNaN(b) && !trace.Unknown(b):
-			return a
-		}
-		return m.Apply(op, a, b)
+	return func(m *machine, a, b float64) float64 { return m.Apply(op, m.numberOr(a, b), m.numberOr(b, a)) }
+}
+
+func (m *machine) numberOr(x, other float64) float64 {
+	if !m.mayBeNaN(x) {
+		return x
 	}
+	return m.where(m.Apply(opCheckEqual, x, x), x, other)
 }
 
 var binaries = map[string]func(m *machine, a, b float64) float64{

@@ -32,7 +32,11 @@ func (m *machine) unbounded(x, lower, upper float64) float64 {
 }
 
 func (l library) addEntryConstraint(name, signature string, forward entryConstraint, inverse func(m *machine, a []float64) float64) {
-	l.addEntries(name+"_unconstrain", signature, inverse)
+	inside := mustBeDefined(name + "_unconstrain")
+	l.addEntries(name+"_unconstrain", signature, func(m *machine, a []float64) float64 {
+		y := inverse(m, a)
+		return m.checkUnlessUsed(y, inside, []float64{y})
+	})
 	l.addEntries(name+"_constrain", signature, func(m *machine, a []float64) float64 {
 		x, _ := forward(m, a)
 		return x

@@ -84,6 +84,7 @@ func (l library) addWritten() {
 func overArrays(f *stanlang.Function) func(p *program, e *stanlang.Expr) func(*machine, []value) value {
 	return func(p *program, e *stanlang.Expr) func(*machine, []value) value {
 		own, rank, quiet := p.called(f, e.Pos, false, nil), f.Params[0].Type.Rank(), strings.HasSuffix(e.Name, "_constrain")
+		inverse, inside := strings.HasSuffix(e.Name, "_unconstrain"), mustBeDefined(e.Name)
 		var apply func(m *machine, v value, rest []value) value
 		apply = func(m *machine, v value, rest []value) value {
 			switch {
@@ -103,7 +104,11 @@ func overArrays(f *stanlang.Function) func(p *program, e *stanlang.Expr) func(*m
 				m.jacobianOf(func() { result = apply(m, a[0], a[1:]) })
 				return result
 			}
-			return apply(m, a[0], a[1:])
+			result = apply(m, a[0], a[1:])
+			for i := 0; inverse && i < len(result.Data); i++ {
+				m.checkUnlessUsed(result.Data[i], inside, result.Data[i:i+1])
+			}
+			return result
 		}
 	}
 }

@@ -46,6 +46,9 @@ type machine struct {
 	output           io.Writer // for print; nil if it is silent
 	explaining       bool      // a term of the target that is not finite is a rejection
 
+	pending      []pendingCheck
+	stemsFromNaN func(x float64) bool // nil until it is wanted
+
 	turns   int
 	repeats float64 // how often the enclosing loops run this code
 	args    []value

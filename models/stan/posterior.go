@@ -116,6 +116,7 @@ func (p *posterior) build() error {
 func (p *posterior) runDensity(m *machine) {
 	p.blocks[stanlang.TransformedParameters](m)
 	p.blocks[stanlang.Model](m)
+	m.checkUnused()
 }
 
 // deferDensity makes the whole density one operation.

@@ -44,6 +44,24 @@ func (m *machine) sureIn(domain dist.Domain, x float64) bool {
 	return m.sureWithin(x, 0, math.Inf(1))
 }
 
+// sureDefinite reports whether a matrix is known, or else is surely a covariance, or the Cholesky factor of one.
+func (m *machine) sureDefinite(matrix trace.Array, factor bool) bool {
+	if factor && slices.ContainsFunc(matrix.Data, trace.Unknown) {
+		return !slices.ContainsFunc(m.diagonal(value{Array: matrix}).Data, func(x float64) bool { return !m.sureIn(dist.Scale, x) })
+	}
+	return m.sureOfKind(framework.Covariance, matrix.Data) || m.sureOfKind(framework.Correlation, matrix.Data)
+}
+
+// sureOfKind reports whether some numbers are known, or are one vector or matrix of a parameter of a kind.
+func (m *machine) sureOfKind(kind framework.Kind, numbers []float64) bool {
+	first := slices.IndexFunc(numbers, trace.Unknown)
+	if first < 0 {
+		return true
+	}
+	own, entry := m.parameterOf(numbers[first])
+	return own != nil && own.Kind == kind && own.isElement(numbers, entry)
+}
+
 // inside is 1 where a number lies between two others, as a check that is no jump of the density.
 func (m *machine) inside(x, lower, upper float64) float64 {
 	return m.mul(m.Apply(opCheckAtMost, lower, x), m.Apply(opCheckAtMost, x, upper))
