@@ -23,6 +23,8 @@ type bestPoint struct {
 	Draw  int `json:"draw,omitempty"`
 
 	row []float64
+	// aboveTypical is how far LP lies above the highest of the series' means.
+	aboveTypical float64
 }
 
 // readDensities finds the best point, unless there is none yet, and how far the first draws lie below the rest.
@@ -30,9 +32,11 @@ func (s *Summary) readDensities(run *store.Run) error {
 	best := &bestPoint{LP: Number(math.Inf(-1))}
 	lowestFirst, lowestLate := math.Inf(1), math.Inf(1)
 	lp, stored := run.Columns().Find(framework.GroupStats, "lp")
+	means := make([]float64, run.Series())
 	var err error
 	if stored {
 		err = diagnostics.Blocks(run, lp.Offset, func(series, from int, x []float64) {
+			means[series] += vec.Sum(x) / float64(s.Draws)
 			if highest := vec.Greatest(x); highest > float64(best.LP) {
 				best.LP, best.Chain, best.Draw = Number(highest), series+1, from+slices.Index(x, highest)+1
 			}
@@ -56,6 +60,9 @@ func (s *Summary) readDensities(run *store.Run) error {
 			LogPrior: Number(search.BestLogPrior), row: search.Best}
 	} else if err == nil && best.Draw > 0 {
 		s.best, err = best, best.read(run)
+	}
+	if s.best != nil && best.Draw > 0 {
+		s.best.aboveTypical = float64(s.best.LP) - vec.Greatest(means)
 	}
 	return err
 }
@@ -82,9 +89,17 @@ func (b *bestPoint) of(v Value) float64 {
 	return b.row[v.Place()]
 }
 
+// recentred reports whether some chain has changed the coordinates of a hierarchy.
+func (s *Summary) recentred() bool {
+	return len(s.Temperatures) > 0 && slices.ContainsFunc(s.Temperatures[0].Moves, func(m Move) bool {
+		return vec.Sum(slices.Concat(m.Tuning["recentred"]...)) > 0
+	})
+}
+
+// bestFacts leaves out a point in the neck of a funnel, which says nothing of where the mass is.
 func (s *Summary) bestFacts() []Fact {
 	const mostShown = 12
-	if s.best == nil {
+	if s.best == nil || s.recentred() {
 		return nil
 	}
 	var shown []string
@@ -99,6 +114,9 @@ func (s *Summary) bestFacts() []Fact {
 		} else if count <= mostShown {
 			shown = append(shown, v.Title()+"="+toError(x, v.SD/10))
 		}
+	}
+	if s.best.aboveTypical > spikeForEach*float64(count)+spikeMargin {
+		return nil
 	}
 	return []Fact{{"Best point", fmt.Sprintf("log posterior %s and log likelihood %s, at %s", toError(float64(s.best.LP), 0.05),
 		toError(float64(s.best.LogLike), 0.05), firstFew(count, mostShown, func(i int) string { return shown[i] }))}}

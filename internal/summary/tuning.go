@@ -25,3 +25,7 @@ const (
 	// A mean shortfall of notableTransient adds 1% to a Gaussian's variance, and more under heavier tails.
 	leastTransient, notableTransient = 5, 0.005
 )
+
+// A peak lies above the mean log density by half a nat for each value if it is normal, and by 1.4 if it is Cauchy.
+// A point that is far higher still lies in a spike of little mass, such as the neck of a funnel.
+const spikeForEach, spikeMargin = 1.5, 5
