@@ -32,6 +32,10 @@ var shapes = map[string]func(rng *framework.Stream) (a, b float64){
 		skewed, plain := 0.03*rng.ExpFloat64(), 0.03*rng.NormFloat64()
 		return 0.4 + skewed + plain, 0.4 + skewed - plain
 	},
+	"funnel": func(rng *framework.Stream) (a, b float64) {
+		z := rng.NormFloat64()
+		return 0.5 + 0.1*z, 0.3 + 0.04*math.Exp(z)*rng.NormFloat64()
+	},
 	"parabola": func(rng *framework.Stream) (a, b float64) {
 		z := rng.NormFloat64()
 		return 0.5 + 0.1*z, 0.1 + 0.08*z*z + 0.02*rng.NormFloat64()
@@ -53,8 +57,38 @@ func TestFitChoosesTheMapThatSuits(t *testing.T) {
 	if !slices.ContainsFunc(skewed.Skews, func(k SkewMap) bool { return k.Coordinate == oblique }) {
 		t.Errorf("a skewed diagonal has the map %+v", skewed.TransportMap)
 	}
+	for name := range shapes {
+		if f := fitted(name).Funnel; (f.Rates != nil) != (name == "funnel") {
+			t.Errorf("%s has the funnel %+v", name, f)
+		}
+	}
 	if len(fitted("parabola").Shears) == 0 {
 		t.Error("a parabola has no shear")
+	}
+}
+
+// In Neal's funnel, 2.3% of the mass lies below v = -6. A fit that has seen none of that must still cover it.
+func TestFitReachesIntoANeckThatItHasNotSeen(t *testing.T) {
+	const n = 10
+	var seen, unseen [][]float64
+	for rng := framework.NewStream(1); len(seen) < 3000; {
+		x := []float64{3 * rng.NormFloat64()}
+		for i := 1.0; i < n; i++ {
+			x = append(x, i+math.Exp(x[0]/2)*rng.NormFloat64())
+		}
+		if x[0] > -6 {
+			seen = append(seen, x)
+		} else {
+			unseen = append(unseen, x)
+		}
+	}
+	fit, shortfall := Fit(New(make([]framework.Coordinate, n)), seen, 4, framework.NewStream(2)).Scaled(1, 1), 0.0
+	for _, x := range unseen {
+		exact := -x[0]*x[0]/18 - math.Log(3) - (n-1)*(x[0]+1)/2 - n*math.Log(2*math.Pi)/2 // on average over the others
+		shortfall += (exact - fit.At(x)) / float64(len(unseen))
+	}
+	if shortfall > 3 {
+		t.Errorf("the fit is %.1f nats too thin in the neck", shortfall)
 	}
 }
 

@@ -50,6 +50,7 @@ func newSample(on TransportMap, points [][]float64) *sample {
 		}
 		s.columns = append(s.columns, column)
 	}
+	s.addFunnel(on.Funnel)
 	for _, w := range on.Unwraps {
 		s.unwound(&on, w, s.work)
 		copy(s.columns[w.Angle], s.work)

@@ -75,10 +75,16 @@ func (c *modelSelection) choose(margin float64) *Mixture {
 	}
 	all := slices.Concat(c.fitted, c.held)
 	plain := centredOn(c.old.Coordinates, findLinks(c.old.Coordinates, c.fitted), all)
+	linked := plain
 	if c.independent {
-		plain = c.addTails(plain)
+		plain = c.addTails(linked)
 	}
 	straight := c.chooseMap(plain, all)
+	if c.independent {
+		if opened, better := c.addFunnel(linked, straight); better {
+			plain, straight = opened, c.chooseMap(opened, all)
+		}
+	}
 	// Separate modes can pass for a curve or a skew, so a fit that still needs several components is tried both ways.
 	if c.grow(straight) > 2 && !straight.plain() {
 		c.grow(plain)

@@ -9,14 +9,15 @@ import (
 	"temper.example/temper/proposals/linalg"
 )
 
-// TransportMap is the space in which a mixture is fitted: linked values less a centre, unwound, straightened
-// and evened. An angle is unrolled onto the period about its centre, and what lies beyond is never proposed.
+// TransportMap is the space in which a mixture is fitted: linked values less a centre, opened out, unwound,
+// straightened and evened. An angle is unrolled onto the period about its centre, and what lies beyond is never proposed.
 type TransportMap struct {
 	Coordinates []framework.Coordinate
 	Links       []Link // nil if all are Free
 	Centre      []float64
 	// Tails is nil, or has for each coordinate the scale past which it is taken by its logarithm, or 0.
 	Tails   []float64
+	Funnel  Funnel
 	Unwraps []PhaseUnwrap
 	Shears  []QuadraticShear
 	Skews   []SkewMap
@@ -30,6 +31,7 @@ func (c *TransportMap) Forward(y, x []float64) (logSlope float64) {
 		y[i] = c.Coordinates[i].Difference(y[i], c.Centre[i])
 	}
 	logSlope += c.shortenTails(y)
+	logSlope += c.Funnel.apply(y, -1)
 	for _, w := range c.Unwraps {
 		w.apply(c, y, -1)
 	}
@@ -92,14 +94,15 @@ func (c *TransportMap) Inverse(y []float64) (logSlope float64, ok bool) {
 	for _, w := range slices.Backward(c.Unwraps) {
 		w.apply(c, y, 1)
 	}
-	logSlope = c.restoreTails(y)
+	logSlope = c.Funnel.apply(y, 1)
+	logSlope += c.restoreTails(y)
 	vec.Add(y, y, c.Centre)
 	logSlope += slopes.log() + c.applyLinks(y, Link.Inverse)
 	return logSlope, linalg.IsFinite(logSlope)
 }
 
 // curved reports whether the transport map mixes coordinates.
-func (c *TransportMap) curved() bool { return len(c.Unwraps)+len(c.Shears) > 0 }
+func (c *TransportMap) curved() bool { return len(c.Funnel.Rates)+len(c.Unwraps)+len(c.Shears) > 0 }
 
 // commensurate reports whether a covariance under one map says much about that under the other.
 func (c *TransportMap) commensurate(other *TransportMap) bool {
@@ -111,15 +114,21 @@ func (c *TransportMap) plain() bool { return !c.curved() && len(c.Skews) == 0 }
 
 // State loads into any map on the same coordinates.
 func (c *TransportMap) State(a *framework.Archive) {
-	// Any links, and then any tails, follow the centre in one list. A map with tails has links.
+	// Any links, tails and funnel follow the centre in one list. A map that has one of them has those before it.
 	list := slices.Clone(c.Centre)
 	for _, link := range c.Links {
 		list = append(list, float64(link))
 	}
 	list = append(list, c.Tails...)
+	if f := c.Funnel; f.Rates != nil {
+		list = slices.Concat(list, f.Middles, f.Rates, []float64{float64(f.Scale)})
+	}
 	a.Growing(&list)
 	if n := len(c.Coordinates); a.Loading() {
-		c.Centre, c.Links, c.Tails = list[:min(len(list), n)], nil, nil
+		c.Centre, c.Links, c.Tails, c.Funnel = list[:min(len(list), n)], nil, nil, Funnel{}
+		if len(list) == 5*n+1 {
+			list, c.Funnel = list[:3*n], Funnel{int(list[5*n]), list[3*n : 4*n], list[4*n : 5*n]}
+		}
 		for _, link := range list[len(c.Centre):min(len(list), 2*n)] {
 			c.Links = append(c.Links, Link(link))
 		}

@@ -30,6 +30,9 @@ const (
 	largestLogarithm = 30
 	// A coordinate has heavy tails if its central 98% spans heavyRange interquartile ranges: 3.4 for a normal, 32 for a Cauchy.
 	heavyRange = 9
+	// A scale explains leastFunnel of the variance of a log distance, and funnelNoise times what chance would.
+	// Widths change by at most mostLogWidth nats each way, so that a Cauchy draw of the scale stays finite.
+	leastFunnel, funnelNoise, funnelSteps, mostLogWidth = 0.05, 10, 6, 30
 	// A skew bends over skewWidths standard deviations. Its lean is one of skewLeans each way, up to
 	// steepestLean, and must gain skewGain nats more than noise would.
 	skewWidths, skewLeans, steepestLean, skewGain = 2, 9, 0.9, 0.002
