@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 
 	"temper.example/temper/framework"
@@ -12,14 +11,13 @@ import (
 	"temper.example/temper/samplers/internal/peaks"
 )
 
-// seeksPeaks reports whether independent chains would move every parameter by NUTS alone, after a warm-up.
+// seeksPeaks reports whether independent chains would follow a gradient after a warm-up, by the default moves or by NUTS alone.
 func seeksPeaks(spec framework.Spec, setup framework.SamplerSetup) bool {
-	isInteger := func(p framework.Param) bool { return p.Kind == framework.Integer }
-	if cmp.Or(setup.Edition, framework.LatestEdition) == 1 || setup.Warmup == 0 || !spec.Gradient || slices.ContainsFunc(spec.Params, isInteger) {
+	if cmp.Or(setup.Edition, framework.LatestEdition) == 1 || setup.Warmup == 0 || !spec.Gradient {
 		return false
 	}
 	if len(setup.Moves) == 0 {
-		return len(spec.Discontinuous) == 0
+		return true
 	}
 	m := setup.Moves[0]
 	return len(setup.Moves) == 1 && m.Proposal.Name == proposals.NUTS.Name && m.Params == nil &&

@@ -7,7 +7,6 @@ import (
 	"math"
 
 	"temper.example/temper/framework"
-	"temper.example/temper/framework/transform"
 	"temper.example/temper/samplers/internal/learn"
 	"temper.example/temper/samplers/internal/peaks"
 )
@@ -182,7 +181,7 @@ func (o *samplerOptions) take(setup framework.SamplerSetup, found findings) erro
 	}
 	model, err := setup.Model(0)
 	if err == nil && found.Peaks != nil {
-		o.found, err = peaks.Load(transform.Whole(model.Spec().Params).Size(), found.Peaks)
+		o.found, err = peaks.Load(setup, model, found.Peaks)
 		return err
 	}
 	if err == nil {

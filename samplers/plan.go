@@ -84,7 +84,7 @@ func newPlan(setup framework.SamplerSetup, o samplerOptions) (*plan, error) {
 		}
 	}
 	if p.found != nil {
-		setup.Moves = adaptedMoves(setup, p.found)
+		setup.Moves, layout.Jumps = adaptedMoves(setup, p.found), p.found.Jumps()
 	}
 	if p.moves, err = walker.NewPlan(setup, model, layout); err != nil {
 		return nil, err

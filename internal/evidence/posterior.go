@@ -114,7 +114,9 @@ func (t *task) evaluate(at *point) error {
 	}
 	t.free.Pullback(p.X, p.PriorGradient, at.gradient)
 	if t.recentrings != nil {
-		t.recentrings[t.worker.Index].Pull(u, at.gradient)
+		recentring := t.recentrings[t.worker.Index]
+		recentring.Inverse(u) // since other tasks have used it during the call
+		recentring.Pull(at.gradient)
 	}
 	for _, s := range t.integers {
 		at.gradient[s.coordinate] = -at.u[s.coordinate]

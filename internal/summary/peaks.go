@@ -24,8 +24,10 @@ func (s *Summary) Peaks() *framework.Peaks {
 func (s *Summary) visits() []float64 {
 	visits := make([]float64, len(s.Peaks().Modes))
 	for _, chain := range s.Tallies {
-		if own := chain.Temperatures[0].Moves[0].Tuning["visits"]; len(own) == len(visits) {
-			floats.Add(visits, own)
+		for _, move := range chain.Temperatures[0].Moves {
+			if own := move.Tuning["visits"]; len(own) == len(visits) {
+				floats.Add(visits, own)
+			}
 		}
 	}
 	return visits

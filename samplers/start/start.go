@@ -185,17 +185,22 @@ func (s *Starter) nearOrigin(rng *framework.Stream, x []float64, param int) {
 	s.transforms[param].Forward(s.scratch[:len(coordinates)], x)
 }
 
-// Stray scatters a point in free coordinates, for a prior that cannot be drawn from. Between two bounds it is drawn afresh.
+// Stray scatters a block of a point in free coordinates, for a prior that cannot be drawn from. Between two bounds it is drawn afresh.
 // Elsewhere it moves by up to twice a factor, which is drawn up to widestPlain for a value with no bound, and else to widestLog.
-func (s *Starter) Stray(rng *framework.Stream, u []float64, widestPlain, widestLog float64) {
+func (s *Starter) Stray(rng *framework.Stream, block []int, u []float64, widestPlain, widestLog float64) {
 	power := rng.Float64()
-	for i, t := range s.transforms {
+	for _, i := range block {
+		t := s.transforms[i]
 		for k, c := range t.Coordinates() {
 			lower, upper := s.params[i].Bounds(k)
 			plain := s.params[i].Kind == framework.Continuous || s.params[i].Kind == framework.Ordered && k == 0
 			switch place := rng.Float64(); {
 			case c.Periodic:
 				u[k] = c.Lower + place*(c.Upper-c.Lower)
+			case c.Integer && !math.IsInf(c.Upper-c.Lower, 1):
+				u[k] = c.Lower + math.Floor(place*(c.Upper-c.Lower+1))
+			case c.Integer:
+				u[k] = max(c.Lower, min(u[k]+math.Round((4*place-2)*math.Pow(widestPlain, power)), c.Upper))
 			case c.Logit:
 				u[k] = math.Log(place / (1 - place))
 			case plain && math.IsInf(lower, -1) && math.IsInf(upper, 1):

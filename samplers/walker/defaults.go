@@ -74,6 +74,9 @@ func (p *Plan) defaultMoves(setup framework.SamplerSetup, model framework.Model,
 	if p.Learned != nil {
 		moves = append(moves, framework.Move{Proposal: *p.Learned, Params: continuous})
 	}
+	if p.Jumps != nil {
+		moves = append(moves, *p.Jumps)
+	}
 	add(integers, framework.Move{Proposal: proposals.Slice})
 	if switches.Params != nil {
 		moves = append(moves, switches)

@@ -20,8 +20,8 @@ func (m *move) learnsCoordinates() bool {
 	return hamiltonian && m.gradient && p.Proposal.Needs.Free && !fixes(p.Options) && !fixes(p.HotOptions)
 }
 
-// survey looks for a hierarchy in the move's block. A model that fails at the points asked for has none.
-func (m *move) survey(model framework.Model) (*centring.Hierarchy, centring.Gradients) {
+// Survey looks for a hierarchy in a block's free coordinates. A model that fails at the points asked for has none.
+func Survey(model framework.Model, block []int) (*centring.Hierarchy, centring.Gradients) {
 	spec := model.Spec()
 	point, all := framework.NewPoint(spec), make([]int, len(spec.Params))
 	for i := range all {
@@ -32,8 +32,8 @@ func (m *move) survey(model framework.Model) (*centring.Hierarchy, centring.Grad
 	if math.IsInf(whole.Forward(origin, point.X), -1) {
 		return nil, nil
 	}
-	t := m.newTransform(spec.Params)
-	origin, parts := originOf(spec.Params, m.block, t)
+	t := transform.Free(spec.Params, block)
+	origin, parts := originOf(spec.Params, block, t)
 	jacobian, zero := make([]float64, t.Size()), make([]float64, len(point.X))
 	gradients := func(u, prior, like []float64) bool {
 		point.WantGradient = true
@@ -73,7 +73,7 @@ func originOf(params framework.Params, block []int, t *transform.Transform) (ori
 			}
 		}
 		// The coordinates of these are not a function of their values, or not a smooth one.
-		if p.Kind != framework.Periodic && p.Kind != framework.UnitVector && part.Size > 0 {
+		if p.Kind != framework.Periodic && p.Kind != framework.UnitVector && p.Kind != framework.Integer && part.Size > 0 {
 			parts = append(parts, part)
 		}
 	}

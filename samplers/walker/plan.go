@@ -21,6 +21,8 @@ type Layout struct {
 	// Learned, if set, was fitted in advance. It joins the mixture among the default moves, or takes its place if it suffices.
 	Learned         *framework.ProposalEntry
 	LearnedSuffices bool
+	// Jumps, if set, passes between modes that were found in advance. It joins the default moves.
+	Jumps *framework.Move
 }
 
 // Plan is the resolved moves that all the walkers of a run share. It does not change.
@@ -54,7 +56,7 @@ func NewPlan(setup framework.SamplerSetup, model framework.Model, layout Layout)
 			return nil, err
 		}
 		if !p.firstEdition && m.learnsCoordinates() {
-			m.hierarchy, _ = m.survey(model)
+			m.hierarchy, _ = Survey(model, m.block)
 		}
 	}
 	if p.ReachesPrior {

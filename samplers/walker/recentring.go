@@ -10,11 +10,11 @@ type Recentring = centring.Map
 
 // LearnRecentring fits one to draws in the free coordinates of a model that has a gradient. It gives nil if none helps.
 func LearnRecentring(model framework.Model, draws [][]float64) *Recentring {
-	m := &move{}
-	for i := range model.Spec().Params {
-		m.block, m.free = append(m.block, i), append(m.free, true)
+	all := make([]int, len(model.Spec().Params))
+	for i := range all {
+		all[i] = i
 	}
-	hierarchy, gradients := m.survey(model)
+	hierarchy, gradients := Survey(model, all)
 	if hierarchy == nil {
 		return nil
 	}

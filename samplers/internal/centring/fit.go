@@ -32,13 +32,7 @@ type fitted struct {
 // The likelihood's gradient must be tempered as in the draws.
 func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) {
 	plain.draws, best.draws = draws, draws
-	if gradients = uncovered(gradients, h.hidden, len(draws[0].x)); h.hidden != nil {
-		like := make([]float64, len(draws[0].x))
-		for _, d := range draws {
-			gradients(d.x, d.prior, like)
-		}
-	}
-	gradients = flattened(gradients, draws, h.joined)
+	gradients = h.resplit(draws, gradients)
 	least := math.Inf(1)
 	bare := float64(stepTime + stepTimeEach*len(draws[0].x))
 	costOf := func(tension, time float64) float64 {
@@ -54,7 +48,7 @@ func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) 
 		}
 		f := fitted{stack: k, layers: h.newLayers(k), draws: cloneDraws(draws), time: bare}
 		for _, l := range slices.Backward(f.layers) {
-			if f.misfit += l.fit(f.draws, gradients); l.active() {
+			if f.misfit += l.fit(f.draws, gradients, leastGain); l.active() {
 				f.time += l.time
 			}
 		}
@@ -69,6 +63,17 @@ func (h *Hierarchy) fit(draws []draw, gradients Gradients) (plain, best fitted) 
 	return plain, best
 }
 
+// resplit parts the gradients between prior and likelihood as the layers do, in the draws too.
+func (h *Hierarchy) resplit(draws []draw, gradients Gradients) Gradients {
+	if gradients = uncovered(gradients, h.hidden, len(draws[0].x)); h.hidden != nil {
+		like := make([]float64, len(draws[0].x))
+		for _, d := range draws {
+			gradients(d.x, d.prior, like)
+		}
+	}
+	return flattened(gradients, draws, h.joined)
+}
+
 func (h *Hierarchy) newLayers(stack int) (layers []*layer) {
 	for k := 0; stack < len(h.stacks) && k < len(h.stacks[stack]); k++ {
 		layers = append(layers, newLayer(h.stacks[stack][k]))
@@ -76,10 +81,10 @@ func (h *Hierarchy) newLayers(stack int) (layers []*layer) {
 	return layers
 }
 
-// fit sets the layer from draws, and leaves it inactive unless it loosens the tie between the effects and their scales.
+// fit sets the layer from draws, and leaves it inactive unless it loosens the tie between the effects and their scales by the least gain.
 // If it is active, the draws' gradients are left in its coordinates, for the layers above.
 // The misfit is the Fisher divergence of y from a unit normal, whose gradient is -y.
-func (l *layer) fit(draws []draw, gradients Gradients) (misfit float64) {
+func (l *layer) fit(draws []draw, gradients Gradients, least float64) (misfit float64) {
 	l.set(nil, form{offsets: make([]float64, len(l.members))})
 	var weights []float64
 	if l.pairs != nil {
@@ -95,7 +100,7 @@ func (l *layer) fit(draws []draw, gradients Gradients) (misfit float64) {
 			misfit += (y[k] + d.total[k]) * (y[k] + d.total[k]) / float64(len(draws))
 		}
 	}
-	if gain := tension(draws, l.scales) - tension(mapped, l.scales); !finite(gain) || gain < leastGain {
+	if gain := tension(draws, l.scales) - tension(mapped, l.scales); !finite(gain) || gain < least {
 		l.set(nil, form{})
 		return misfit
 	}

@@ -24,6 +24,7 @@ type Target interface {
 type Learner struct {
 	*Hierarchy
 	proposal    framework.Proposal
+	target      Target
 	mapped      mappedTarget
 	stack       int
 	layers      []*layer // of that stack, once it has been fitted
@@ -40,7 +41,7 @@ type Learner struct {
 // New returns a learner for a proposal that needs a gradient and free coordinates.
 func (h *Hierarchy) New(proposal framework.Proposal, target Target, coordinates []framework.Coordinate) *Learner {
 	n := len(coordinates)
-	l := &Learner{proposal: proposal, Hierarchy: h, coordinates: coordinates}
+	l := &Learner{proposal: proposal, target: target, Hierarchy: h, coordinates: coordinates}
 	l.mapped = mappedTarget{Target: target, x: make([]float64, n), y: make([]float64, n)}
 	l.activate()
 	return l
@@ -84,7 +85,7 @@ func (l *Learner) learn(s *framework.Step) error {
 		if err := s.Target.Gradient(d[n : 2*n]); err != nil {
 			return err
 		}
-		l.mapped.PriorGradient(d[2*n : 3*n])
+		l.target.PriorGradient(d[2*n : 3*n])
 		if finite(vec.Dot(d, d)) {
 			l.draws = append(l.draws, d...)
 		}
@@ -172,7 +173,7 @@ func (l *Learner) fit(s *framework.Step) (poor bool, err error) {
 		if err != nil || !finite(logDensity) {
 			return false
 		}
-		l.mapped.LikeGradient(like)
+		l.target.LikeGradient(like)
 		vec.Sub(total, total, like)
 		return true
 	})

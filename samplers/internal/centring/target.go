@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
 )
 
@@ -19,7 +20,7 @@ type stage interface {
 
 // mappedTarget is a target in the stages' coordinates.
 type mappedTarget struct {
-	Target
+	framework.Target
 	stages     []stage
 	x          []float64 // the point tried last
 	y          []float64 // the current point, if it is known

@@ -9,12 +9,15 @@ import (
 	"temper.example/temper/framework/transform"
 	"temper.example/temper/framework/vec"
 	"temper.example/temper/proposals/linalg"
+	"temper.example/temper/proposals/optimize"
+	"temper.example/temper/samplers/internal/centring"
 	"temper.example/temper/samplers/schedule"
 	"temper.example/temper/samplers/start"
 )
 
 // site is a worker, with what its tasks share.
 type site struct {
+	*space
 	worker      *schedule.Worker
 	spec        framework.Spec
 	starter     *start.Starter
@@ -22,30 +25,38 @@ type site struct {
 	coordinates []framework.Coordinate
 }
 
-func newSite(worker *schedule.Worker) *site {
+func newSite(worker *schedule.Worker, s *space) *site {
 	spec := worker.Model.Spec()
-	free := transform.Whole(spec.Params)
-	return &site{worker: worker, spec: spec, starter: start.New(worker.Model), free: free, coordinates: free.Coordinates()}
+	free := transform.Free(spec.Params, s.block)
+	return &site{space: s, worker: worker, spec: spec, starter: start.New(worker.Model), free: free, coordinates: free.Coordinates()}
 }
 
-// climber is one task's view of the posterior, in free coordinates.
+// climber is one task's view of the posterior, in the search's space.
 type climber struct {
 	*site
-	rng         *framework.Stream
-	point       *framework.Point // the model's last answer
-	total       []float64
-	calls, nans int
+	rng             *framework.Stream
+	point           *framework.Point // the model's last answer
+	total, unmapped []float64
+	mapped          *centring.Map // its own copy of the recentring, if there is one
+	calls, nans     int
 }
 
 func (s *site) newClimber(rng *framework.Stream) *climber {
-	return &climber{site: s, rng: rng, point: framework.NewPoint(s.spec), total: make([]float64, s.spec.Params.Size())}
+	c := &climber{site: s, rng: rng, point: framework.NewPoint(s.spec), total: make([]float64, s.spec.Params.Size())}
+	if copy(c.point.X, s.base); s.recentring != nil {
+		c.mapped = s.recentring.Copy()
+	}
+	return c
 }
 
 // evaluate is an [optimize.Slope]. The gradient may be nil.
 func (c *climber) evaluate(u, gradient []float64) (float64, error) {
-	p := c.point
-	logDensity := c.free.Forward(u, p.X)
-	if !linalg.IsFinite(logDensity) {
+	p, logDensity := c.point, 0.0
+	c.unmapped = append(c.unmapped[:0], u...)
+	if roundIntegers(c.coordinates, c.unmapped); c.mapped != nil {
+		logDensity = c.mapped.Forward(c.unmapped)
+	}
+	if logDensity += c.free.Forward(c.unmapped, p.X); !linalg.IsFinite(logDensity) {
 		return math.Inf(-1), nil
 	}
 	p.WantGradient = gradient != nil
@@ -59,12 +70,36 @@ func (c *climber) evaluate(u, gradient []float64) (float64, error) {
 	if gradient != nil && linalg.IsFinite(logDensity) {
 		vec.Add(c.total, p.PriorGradient, p.LikeGradient)
 		c.free.Pullback(p.X, c.total, gradient)
+		if c.mapped != nil {
+			c.mapped.Pull(gradient)
+		}
+		for _, i := range c.rough {
+			gradient[i] = 0
+		}
 		logDensity += 0 * vec.Dot(gradient, gradient) // NaN unless that is finite
 	}
 	if !linalg.IsFinite(logDensity) {
 		return math.Inf(-1), nil
 	}
 	return logDensity, nil
+}
+
+// follow goes on with a climb until it is level, or the climber has made so many calls.
+func (c *climber) follow(climb *optimize.Climb, limit int) (err error) {
+	for err == nil && !climb.Level && c.calls < limit {
+		err = climb.Step()
+	}
+	return err
+}
+
+// unmap returns a peak in free coordinates, which the climber then keeps to.
+func (c *climber) unmap(k *peak) *peak {
+	if c.mapped == nil {
+		return k
+	}
+	free := &peak{u: slices.Clone(k.u)}
+	free.height, c.mapped = k.height-c.mapped.Forward(free.u), nil
+	return free
 }
 
 // offset returns to - from, the short way round any angle.

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"temper.example/temper/framework"
+	"temper.example/temper/framework/transform"
 	"temper.example/temper/framework/vec"
 	"temper.example/temper/proposals/linalg"
 	"temper.example/temper/samplers/schedule"
@@ -16,6 +17,7 @@ import (
 
 // Found is what the chains need of a search that met several optima, or an edge. They all share it.
 type Found struct {
+	*space
 	Report framework.Peaks
 	// The chains take turns among starts. With jumps, modes follow Report.Modes.
 	starts, modes []*peak
@@ -34,7 +36,7 @@ func (s *Search) Findings() ([]byte, error) {
 	if f.starts == nil && len(s.edges) == 0 {
 		return nil, nil
 	}
-	f.edges, f.size = s.edges, s.size()
+	f.space, f.edges, f.size = s.space, s.edges, s.size()
 	return framework.Save(f)
 }
 
@@ -47,6 +49,10 @@ func (s *Search) chooseModes() *Found {
 	separate, alike := slices.DeleteFunc(slices.Clone(heavy), isJoined), allCopies(heavy)
 	// The top of a peak that no Gaussian fits may be far from its mass, so without need the chains do not start there.
 	if len(separate) == 1 && !heavy[0].fits && (len(s.edges) > 0 || !s.mayTrap(heavy[0])) {
+		return new(Found)
+	}
+	// Where values are held, a mode that is light may be heavy at others.
+	if len(separate) == 1 && s.holds {
 		return new(Found)
 	}
 	seldom := seldomShare(heavy, fewestHits) > unsettledShare
@@ -73,7 +79,8 @@ func (s *Search) chooseModes() *Found {
 func (s *Search) mayTrap(heaviest *peak) bool {
 	level := false
 	for _, k := range s.peaks {
-		if k.plain && k.height < heaviest.height-deepDip && !k.joined {
+		// The chains begin without the recentring, so the climbs do not show where they would go.
+		if (k.plain || s.recentring != nil) && k.height < heaviest.height-deepDip && !k.joined {
 			return true
 		}
 		level = level || k.plain && k.height < heaviest.height+deepDip
@@ -97,12 +104,23 @@ func (s *Search) describe(f *Found) {
 }
 
 // Load reads a search's findings. It gives nil for those of a model of another shape.
-func Load(size int, findings []byte) (*Found, error) {
-	f := new(Found)
-	if err := framework.Load(f, findings); err != nil || f.size != size {
+func Load(setup framework.SamplerSetup, model framework.Model, findings []byte) (*Found, error) {
+	spec := model.Spec()
+	f := &Found{space: newSpace(spec, len(setup.Moves) == 0)}
+	err := framework.Load(f, findings)
+	if err != nil || f.size != transform.Free(spec.Params, f.block).Size() || len(f.base) > 0 && len(f.base) != spec.Params.Size() {
 		return nil, err
 	}
+	f.restore(model)
 	return f, nil
+}
+
+// Jumps returns the move that passes between the modes, where it is one of several default moves. Otherwise it gives nil.
+func (f *Found) Jumps() *framework.Move {
+	if !f.Report.Jumps || f.smooth() {
+		return nil
+	}
+	return &framework.Move{Proposal: f.jumpsAlone(), Params: f.names}
 }
 
 // Adapted returns the gradient proposal as what was found needs it, and whether that is another.
@@ -110,7 +128,7 @@ func (f *Found) Adapted(entry framework.ProposalEntry) (framework.ProposalEntry,
 	switch {
 	case len(f.edges) > 0:
 		return withEdges(entry, f.edges), true
-	case f.Report.Jumps:
+	case f.Report.Jumps && f.smooth():
 		return f.withJumps(entry), true
 	}
 	return entry, false
@@ -125,7 +143,7 @@ func (f *Found) Start(w *walker.Walker, worker *schedule.Worker, chain int, rng 
 	if f.halfPlain {
 		chain /= 2
 	}
-	k, c := f.starts[chain%len(f.starts)], newSite(worker).newClimber(rng)
+	k, c := f.starts[chain%len(f.starts)], newSite(worker, f.space).newClimber(rng)
 	offset, u, gradient := make([]float64, len(k.u)), make([]float64, len(k.u)), make([]float64, len(k.u))
 	linalg.FillNormal(rng, offset)
 	centre := k.u
@@ -156,6 +174,7 @@ func (f *Found) State(a *framework.Archive) {
 		err = json.Unmarshal(report, &f.Report)
 	}
 	a.Fail(err)
+	f.space.State(a)
 	peaksState(a, &f.starts)
 	peaksState(a, &f.modes)
 	edgesState(a, &f.edges)

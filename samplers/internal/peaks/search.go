@@ -17,6 +17,7 @@ import (
 
 // Search makes a round of climbs in each iteration.
 type Search struct {
+	*space
 	team  schedule.Team
 	sites []*site
 	seed  uint64
@@ -37,10 +38,15 @@ func NewSearch(setup framework.SamplerSetup, seed uint64) (*Search, error) {
 	workers := max(1, min(setup.Workers, setup.Chains, atOnce))
 	team, err := schedule.NewTeam(setup.Model, workers, workers)
 	s := &Search{team: team, seed: seed, ceiling: peak{height: math.Inf(-1)}}
-	for _, worker := range team {
-		s.sites = append(s.sites, newSite(worker))
+	if err != nil {
+		return nil, err
 	}
-	return s, err
+	s.space = newSpace(team[0].Model.Spec(), len(setup.Moves) == 0)
+	for _, worker := range team {
+		s.sites = append(s.sites, newSite(worker, s.space))
+	}
+	s.done = s.size() == 0
+	return s, nil
 }
 
 func (s *Search) size() int { return len(s.sites[0].coordinates) }
@@ -81,6 +87,12 @@ func (s *Search) Advance(ctx context.Context, n int) (done bool, err error) {
 }
 
 func (s *Search) round(ctx context.Context) error {
+	if s.rounds == 0 {
+		if err := s.prepare(ctx); err != nil {
+			return err
+		}
+	}
+	s.restore(s.team[0].Model)
 	endings := make([]ending, atOnce)
 	err := s.each(ctx, atOnce, func(c *climber, task int) error {
 		from, err := s.chooseOrigin(c, task)
@@ -118,10 +130,10 @@ func (s *Search) inspectTop(ctx context.Context) error {
 		top = s.peaks[0]
 	}
 	return s.each(ctx, min(len(top.u), 1), func(c *climber, _ int) (err error) {
-		if s.nans > 0 {
+		if top = c.unmap(top); s.nans > 0 {
 			err = c.checkRounding(top)
 		}
-		if err == nil {
+		if err == nil && s.smooth() {
 			s.edges, err = c.findEdges(top)
 		}
 		return err
@@ -130,8 +142,13 @@ func (s *Search) inspectTop(ctx context.Context) error {
 
 // climb goes on until it is level, or plainly on its way to a known peak, or has made so many calls.
 func (s *Search) climb(c *climber, from origin, calls int) (e ending, err error) {
+	if e.origin = from; s.rough != nil {
+		e.peak, e.peaked, err = c.ascend(from, roughCost*calls)
+		e.convex = true
+		return e, err
+	}
 	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
-	e.origin, calls = from, calls+c.calls
+	calls += c.calls
 	var path trail
 	for steps := 0; steps < arrivedSteps && !climb.Level && c.calls < calls; {
 		if err := climb.Step(); err != nil {
@@ -217,17 +234,22 @@ func (k *peak) reachedFrom(o origin) {
 
 // admit returns the known peak on whose hill a new one lies, or else adds it.
 func (s *Search) admit(c *climber, fresh *peak) (*peak, error) {
+	fresh.foundAt = s.climbs
+	dip := leastDip
+	if s.rough != nil { // a rough coordinate has a shallow dip at every step
+		dip = deepDip
+	}
 	for i, known := range s.peaks {
 		// A climb that stalls on a slope may end far below its peak. Only the highest is worth the calls to show that.
-		if i > 0 && math.Abs(known.height-fresh.height) > 1 {
+		if i > 0 && math.Abs(known.height-fresh.height) > max(1, dip) {
 			continue
 		}
-		separate, err := c.dips(fresh, known, leastDip)
+		separate, err := c.dips(fresh, known, dip)
 		if err != nil || !separate && fresh.height < known.height+copyHeight {
 			return known, err
 		}
 		if !separate {
-			fresh.hits, fresh.plain = known.hits, known.plain
+			fresh.hits, fresh.plain, fresh.foundAt = known.hits, known.plain, known.foundAt
 			s.peaks, s.optima = slices.Delete(s.peaks, i, i+1), s.optima-1
 			break
 		}
@@ -268,16 +290,21 @@ func (s *Search) liftCeiling(c *climber) error {
 
 // enough spends little while the climbs agree, and more the more they have shown that there is to find.
 func (s *Search) enough() bool {
-	n := s.size()
+	n, calls := s.size(), s.calls
+	if s.rough != nil {
+		calls /= roughCost
+	}
 	switch {
 	case s.climbs == 0:
 		return s.rounds >= barrenRounds
 	case s.arrivals == 0:
 		return true
+	case len(s.peaks) == 1 && s.recentring != nil:
+		return s.climbs >= recentredClimbs || calls >= 3*firstCalls(n)
 	case len(s.peaks) == 1 && !s.suspect:
-		return s.calls >= firstCalls(n)/2
+		return calls >= firstCalls(n)/2
 	case len(s.peaks) == 1:
-		return s.calls >= firstCalls(n) && s.arrivals >= enoughHits || s.calls >= firstCalls(n)*3/2
+		return calls >= firstCalls(n) && s.arrivals >= enoughHits || calls >= firstCalls(n)*3/2
 	}
 	heavy, hits := s.heavy(mattersWithin), 0
 	for _, k := range heavy {
@@ -287,12 +314,21 @@ func (s *Search) enough() bool {
 	}
 	alike := allCopies(heavy)
 	switch {
-	case s.overtopped() || !heavy[0].fits && s.calls >= fewCalls(n):
+	case s.overtopped() || !heavy[0].fits && calls >= fewCalls(n):
 		return true
-	case len(heavy) > 1 && alike && s.calls >= copyCalls, s.calls >= mostCalls:
+	case len(heavy) > 1 && alike && calls >= copyCalls, s.calls >= mostCalls:
 		return true
+	case !alike && s.stillFinding():
+		return false
 	}
-	return hits >= enoughHits && seldomShare(heavy, eachHits) < settledShare && (alike && s.calls >= trapCalls(n) || s.calls >= manyModeCalls)
+	return hits >= enoughHits && seldomShare(heavy, eachHits) < settledShare && (alike && calls >= trapCalls(n) || calls >= manyModeCalls)
+}
+
+// stillFinding reports whether the later half of the climbs added real mass to the modes that jumps would reach.
+// Jumps among a part of many small modes would mix well, and hide that the rest are missing.
+func (s *Search) stillFinding() bool {
+	reached := s.heavy(jumpsWithin)
+	return len(reached) <= mostJumpedTo && massShare(reached, func(k *peak) bool { return 2*k.foundAt > s.climbs }) > lateShare
 }
 
 // Stage names what it is doing.
@@ -303,6 +339,7 @@ func (s *Search) Evaluations() int { return s.calls }
 
 // State implements [framework.Stateful].
 func (s *Search) State(a *framework.Archive) {
+	s.space.State(a)
 	peaksState(a, &s.peaks)
 	s.ceiling.State(a)
 	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.nans)

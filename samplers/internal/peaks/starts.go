@@ -9,6 +9,7 @@ import (
 
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/vec"
+	"temper.example/temper/proposals/density"
 	"temper.example/temper/proposals/linalg"
 )
 
@@ -26,6 +27,11 @@ type origin struct {
 // chooseOrigin takes turns among a chain's own starts, draws from the prior, and probes: peaks with some
 // coordinates redrawn, which find a period's aliases. The more optima are known, the more points it picks the best of.
 func (s *Search) chooseOrigin(c *climber, number int) (best origin, err error) {
+	if number == 0 && len(s.peaks) >= fewestCrossed && c.rng.Float64() < crossedShare {
+		if best, err = s.cross(c); err != nil || best.u != nil {
+			return best, err
+		}
+	}
 	best = origin{logDensity: math.Inf(-1), plain: number%atOnce == 0}
 	tries := min(max(1, len(s.peaks)*len(s.peaks)/optimaPerTry), mostTries)
 	var kept []bool
@@ -37,6 +43,9 @@ func (s *Search) chooseOrigin(c *climber, number int) (best origin, err error) {
 		near, err := c.drawStart(u, best.plain)
 		if err != nil {
 			return best, err
+		}
+		if c.mapped != nil {
+			s.spreadScales(c, number, near, u)
 		}
 		for i, keep := range kept {
 			if keep {
@@ -59,19 +68,90 @@ func (s *Search) chooseOrigin(c *climber, number int) (best origin, err error) {
 		}
 		tries--
 	}
-	return best, nil
+	if c.mapped == nil || best.u == nil || best.plain {
+		return best, nil
+	}
+	// Otherwise the scales would grow to take up the misfit of the rest, and every climb would end at the widest mode.
+	climb, err := c.settle(best.u, settleCalls)
+	if err == nil && climb != nil {
+		best.u, _, _ = climb.Point()
+		best.logDensity, err = c.evaluate(best.u, best.gradient)
+	}
+	return best, err
 }
 
-// chooseProbe picks a peak, more often a high one, and the coordinates of it to keep.
+// cross gives a high peak one coordinate of another, where that makes a new point. Independent parts of a posterior
+// that each have several modes make a mode of every such mixture.
+func (s *Search) cross(c *climber) (from origin, err error) {
+	for try := range crossings {
+		base, other := s.peaks[0], s.peaks[c.rng.IntN(len(s.peaks))]
+		if 2*try >= crossings {
+			base = s.pick(c)
+		}
+		u, apart := slices.Clone(base.u), c.apart(other, base)
+		if total := floats.Sum(apart); total > 0 {
+			floats.Scale(1/total, apart)
+			i := density.Pick(c.rng, apart)
+			u[i] = other.u[i]
+		}
+		if slices.ContainsFunc(s.peaks, func(k *peak) bool { return c.near(k, u) }) {
+			continue
+		}
+		from = origin{u: u, gradient: make([]float64, len(u)), base: base}
+		if from.logDensity, err = c.evaluate(u, from.gradient); err == nil && !math.IsInf(from.logDensity, -1) {
+			return from, nil
+		}
+		break
+	}
+	return origin{}, err
+}
+
+// apart returns the squared distance of a peak from another in each coordinate, in the other's widths.
+func (s *site) apart(k, from *peak) []float64 {
+	d := s.offset(k.u, from.u)
+	vec.Div(d, d, from.widths)
+	vec.Mul(d, d, d)
+	return d
+}
+
+func (s *site) near(k *peak, u []float64) bool {
+	for i, width := range k.widths {
+		if math.Abs(s.coordinates[i].Difference(u[i], k.u[i])) > nearWidths*width {
+			return false
+		}
+	}
+	return true
+}
+
+// pick returns a peak, more often a high one.
+func (s *Search) pick(c *climber) *peak {
+	return s.peaks[int(math.Pow(float64(len(s.peaks)+1), c.rng.Float64()))-1]
+}
+
+// spreadScales centres a start's effects. Half of the starts also go far down or up in the scales from the highest peak,
+// since a scale's modes are as far apart as its logarithm allows, and its prior would draw from few of them.
+func (s *Search) spreadScales(c *climber, number int, near, u []float64) {
+	if way := float64(2*(number%atOnce) - 3); math.Abs(way) == 1 {
+		chosen := c.rng.IntN(len(s.scales))
+		for i, k := range s.scales {
+			if near[k] = 0; len(s.peaks) > 0 {
+				near[k] = s.peaks[0].u[k]
+			}
+			if u[k] = near[k]; i == chosen || c.rng.IntN(3) == 0 {
+				u[k] += way * (nearestScale + (farthestScale-nearestScale)*c.rng.Float64())
+			}
+		}
+	}
+	c.mapped.Centre(near)
+	c.mapped.Centre(u)
+}
+
+// chooseProbe picks a peak, and the coordinates of it to keep.
 func (s *Search) chooseProbe(c *climber) (base *peak, kept []bool) {
-	pick := func() *peak { return s.peaks[int(math.Pow(float64(len(s.peaks)+1), c.rng.Float64()))-1] }
-	base, n := pick(), len(c.coordinates)
+	base, n := s.pick(c), len(c.coordinates)
 	redrawn := c.rng.IntN(n)
-	if other := pick(); other != base && c.rng.Float64() < redrawFurthest {
-		apart := c.offset(other.u, base.u)
-		vec.Div(apart, apart, base.widths)
-		vec.Mul(apart, apart, apart)
-		redrawn = floats.MaxIdx(apart)
+	if other := s.pick(c); other != base && c.rng.Float64() < redrawFurthest {
+		redrawn = floats.MaxIdx(c.apart(other, base))
 	}
 	kept = make([]bool, n)
 	for i := range kept {
@@ -97,9 +177,10 @@ func (c *climber) drawStart(u []float64, plain bool) (near []float64, _ error) {
 		vec.Fill(u, math.NaN())
 		stray = false
 	}
+	copy(x, c.base)
 	near = slices.Clone(u)
 	if stray {
-		c.starter.Stray(c.rng, u, widestPlain, widestLog)
+		c.starter.Stray(c.rng, c.block, u, widestPlain, widestLog)
 	}
 	return near, err
 }
@@ -115,6 +196,7 @@ func (c *climber) venture(near, u, gradient []float64) (logDensity float64, err 
 	}
 	for before := math.Inf(1); ; strides-- {
 		vec.AddScaled(u, near, math.Pow(strideGrowth, -float64(strides)), line)
+		roundIntegers(c.coordinates, u)
 		logDensity, err = c.evaluate(u, gradient)
 		if err != nil || strides == 0 || math.IsInf(logDensity, -1) || -logDensity > steepGrowth*before {
 			return logDensity, err

@@ -21,6 +21,8 @@ const (
 	enoughHits, eachHits, settledShare = 10, 5, 0.04
 	// It is unfinished if unsettledShare of the mass has had under fewestHits.
 	fewestHits, unsettledShare = 3, 0.1
+	// It also goes on while the later half of its climbs has found over lateShare of the mass.
+	lateShare = 0.005
 	// The highest climb goes on for up to longerClimb times the usual calls, if it has passed every peak.
 	longerClimb = 4
 	// With no start of any density, it leaves it to the chains to say why. Each round is two batches of tasks.
@@ -42,6 +44,29 @@ const (
 	optimaPerTry, mostTries = 16, 256
 	// A probe redraws the coordinate in which two peaks differ most with a chance of redrawFurthest.
 	redrawFurthest = 0.75
+	// With fewestCrossed optima known, crossedShare of a chain's own starts give way to the first of so many crossings
+	// that is over nearWidths from every peak.
+	fewestCrossed, crossedShare, crossings, nearWidths = 8, 0.75, 64, 3
+)
+
+// Hierarchies.
+const (
+	// The recentring is fitted to anchorPoints about a climb of up to anchorCalls, with the log scales within 2 anchorReach of 0.
+	anchorPoints, anchorCalls, anchorReach = 24, 60, 0.1
+	// A start's log scale strays between nearestScale and farthestScale from the highest peak's.
+	nearestScale, farthestScale = 2, 7
+	// The rest of it then settles for up to settleCalls. While one optimum is known there are recentredClimbs, or three times firstCalls.
+	settleCalls, recentredClimbs = 15, 16
+)
+
+// Rough coordinates.
+const (
+	// Up to mostScanned are searched. A climb among them takes about roughCost times the calls, and so does a step of the chains.
+	mostScanned, roughCost = 6, 6
+	// A scan's strides run from firstScanStride, or 1 for an integer, to longestScan times that.
+	firstScanStride, longestScan = 0x1p-10, 0x1p20
+	// The stretch within deepDip of a Gaussian's top is 5 sds wide, and a plateau 3.5.
+	scanWidths = 4
 )
 
 // Telling peaks apart.

@@ -22,6 +22,7 @@ type peak struct {
 	height    float64
 	answer    answer
 	hits      int
+	foundAt   int  // the number of its first climb
 	plain     bool // a climb from a chain's own start reached it
 
 	// Once it has been weighed it has a log mass, and the factor of its Gaussian's covariance if the curvature gives one.
@@ -42,12 +43,19 @@ func (c *climber) expand(k *peak) error {
 	if n > mostWeighed {
 		return nil
 	}
+	if err := c.centreRough(k); err != nil {
+		return err
+	}
 	curvature, centre := mat.NewDense(n, n, nil), make([]float64, n)
 	if _, err := c.evaluate(k.u, centre); err != nil {
 		return err
 	}
 	for i, width := range k.widths {
 		u, row := slices.Clone(k.u), curvature.RawRowView(i)
+		if slices.Contains(c.rough, i) {
+			row[i] = 0.5 / (width * width)
+			continue
+		}
 		u[i] += differenceShare * width
 		if logDensity, err := c.evaluate(u, row); err != nil {
 			return err
@@ -81,7 +89,7 @@ func (c *climber) try(k *peak) error {
 	if len(k.factor) == 0 {
 		return nil
 	}
-	q, u := density.Single(c.coordinates, k.u, k.factor), make([]float64, len(k.u))
+	q, u := density.Single(continuous(c.coordinates), k.u, k.factor), make([]float64, len(k.u))
 	logWeights := slices.Repeat([]float64{math.Inf(-1)}, trialDraws)
 	for i := range logWeights {
 		q.Draw(c.rng, u)
@@ -204,20 +212,24 @@ func allCopies(peaks []*peak) bool {
 
 // seldomShare is the share of the mass in peaks with under so many hits. After Good and Turing, about as much is still unseen.
 func seldomShare(peaks []*peak, hits int) float64 {
-	var seldom, total float64
+	return massShare(peaks, func(k *peak) bool { return k.hits < hits })
+}
+
+func massShare(peaks []*peak, chosen func(*peak) bool) float64 {
+	var part, total float64
 	for _, k := range peaks {
 		mass := math.Exp(k.logMass - peaks[0].logMass)
-		if total += mass; k.hits < hits {
-			seldom += mass
+		if total += mass; chosen(k) {
+			part += mass
 		}
 	}
-	return seldom / total
+	return part / total
 }
 
 func (k *peak) State(a *framework.Archive) {
 	a.Growing(&k.u, &k.widths, &k.foot, &k.answer.x, &k.answer.gradient, (*[]float64)(&k.factor))
 	a.Float(&k.height, &k.answer.logDensity, &k.logMass, &k.drawnMass)
-	a.Int(&k.hits)
+	a.Int(&k.hits, &k.foundAt)
 	a.Bool(&k.plain, &k.weighed, &k.tried, &k.fits, &k.joined)
 }
 

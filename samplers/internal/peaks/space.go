@@ -1,0 +1,170 @@
+package peaks
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/framework/transform"
+	"temper.example/temper/framework/vec"
+	"temper.example/temper/proposals/linalg"
+	"temper.example/temper/proposals/optimize"
+	"temper.example/temper/samplers/internal/centring"
+	"temper.example/temper/samplers/walker"
+)
+
+// space is the coordinates that a search works in. They are the free ones, with two exceptions. A hierarchy's effects are
+// recentred, since its highest point is otherwise the neck of a funnel and says nothing of the mass. And where the
+// parameters that no gradient guides are too many to scan, they are held at one draw.
+type space struct {
+	block  []int    // the parameters that are searched
+	names  []string // of those
+	rough  []int    // the coordinates that no gradient guides
+	holds  bool
+	scales []int // of a hierarchy
+	// base has the values that are held. The recentring is fitted about the anchor, which may be empty.
+	base, anchor, widths []float64
+	recentring           *centring.Map
+}
+
+// newSpace scans the smallest of the rough parameters, if the chains' moves are the default ones, which allow for them.
+func newSpace(spec framework.Spec, defaults bool) *space {
+	params, s := spec.Params, new(space)
+	var rough []int
+	for i, p := range params {
+		if defaults && (p.Kind == framework.Integer || slices.Contains(spec.Discontinuous, p.Name)) {
+			rough = append(rough, i)
+		}
+	}
+	slices.SortStableFunc(rough, func(a, b int) int { return cmp.Compare(params[a].Size(), params[b].Size()) })
+	held := rough
+	for room := mostScanned; len(held) > 0 && params[held[0]].Size() <= room; held = held[1:] {
+		room -= params[held[0]].Size()
+	}
+	first := 0
+	for i, t := range transform.Singles(params) {
+		if slices.Contains(held, i) {
+			continue
+		}
+		for k := 0; k < t.Size() && slices.Contains(rough, i); k++ {
+			s.rough = append(s.rough, first+k)
+		}
+		s.block, s.names, first = append(s.block, i), append(s.names, params[i].Name), first+t.Size()
+	}
+	s.holds = len(held) > 0
+	return s
+}
+
+// smooth reports whether NUTS moves every parameter.
+func (s *space) smooth() bool { return s.rough == nil && !s.holds }
+
+// prepare chooses the values to hold, and recentres any hierarchy.
+func (s *Search) prepare(ctx context.Context) error {
+	model := s.team[0].Model
+	hierarchy, gradients := walker.Survey(model, s.block)
+	if hierarchy != nil {
+		s.scales = hierarchy.Scales()
+	}
+	if !s.holds && len(s.scales) == 0 {
+		return nil
+	}
+	err := s.each(ctx, 1, func(c *climber, _ int) error {
+		if err := c.drawBase(); err != nil || len(s.scales) == 0 {
+			return err
+		}
+		return c.dropAnchor()
+	})
+	s.recentre(hierarchy, gradients)
+	return err
+}
+
+// drawBase looks for values to hold that leave some density.
+func (c *climber) drawBase() error {
+	for tries := 0; c.holds && tries < mostPassed*barrenRounds; tries++ {
+		p := c.point
+		if err := c.starter.Candidate(c.rng, p.X, true); err != nil {
+			return err
+		}
+		if !c.starter.InSupport(p.X) {
+			continue
+		}
+		c.base, c.calls = slices.Clone(p.X), c.calls+1
+		if err := c.worker.Evaluate(p); err != nil || linalg.IsFinite(p.LogPrior+p.LogLike) {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropAnchor finds a point at which the effects fit the data.
+func (c *climber) dropAnchor() error {
+	for range mostPassed {
+		u := make([]float64, len(c.coordinates))
+		if _, err := c.drawStart(u, true); err != nil {
+			return err
+		}
+		for _, k := range c.scales {
+			u[k] *= anchorReach
+		}
+		climb, err := c.settle(u, anchorCalls)
+		if err != nil {
+			return err
+		} else if climb == nil {
+			continue
+		}
+		c.anchor, _, _ = climb.Point()
+		c.widths = climb.Widths()
+		for _, k := range c.scales {
+			c.widths[k] = anchorReach
+		}
+		for _, k := range c.rough {
+			c.widths[k] = 0
+		}
+		break
+	}
+	return nil
+}
+
+// settle climbs with the scales held. It gives nil if u has no density.
+func (c *climber) settle(u []float64, calls int) (*optimize.Climb, error) {
+	held := func(u, gradient []float64) (float64, error) {
+		logDensity, err := c.evaluate(u, gradient)
+		for _, k := range c.scales {
+			gradient[k] = 0
+		}
+		return logDensity, err
+	}
+	gradient := make([]float64, len(u))
+	logDensity, err := held(u, gradient)
+	if err != nil || math.IsInf(logDensity, -1) {
+		return nil, err
+	}
+	climb := optimize.NewClimb(held, c.coordinates, u, gradient, logDensity)
+	return climb, c.follow(climb, c.calls+calls)
+}
+
+// recentre fits the map to points about the anchor. They depend on nothing else, so the map need not be stored.
+func (s *space) recentre(hierarchy *centring.Hierarchy, gradients centring.Gradients) {
+	if hierarchy == nil || len(s.anchor) == 0 {
+		return
+	}
+	points, rng := make([][]float64, anchorPoints), framework.NewStream(0)
+	for i := range points {
+		points[i] = slices.Clone(s.anchor)
+		offset := make([]float64, len(s.anchor))
+		linalg.FillNormal(rng, offset)
+		vec.MulAdd(points[i], offset, s.widths)
+	}
+	s.scales, s.recentring = hierarchy.Scales(), hierarchy.FitAll(gradients, points)
+}
+
+// restore fits the map again, once the state has been loaded.
+func (s *space) restore(model framework.Model) {
+	if s.recentring == nil && len(s.anchor) > 0 {
+		s.recentre(walker.Survey(model, s.block))
+	}
+}
+
+func (s *space) State(a *framework.Archive) { a.Growing(&s.base, &s.anchor, &s.widths) }
