@@ -88,6 +88,8 @@ const (
 	// The curvature is measured up to mostWeighed coordinates, by differences of gradients over differenceShare of a width.
 	// Past that, heights stand for masses. Up to mostFitted it gives a Gaussian to draw from.
 	mostWeighed, mostFitted, differenceShare = 1000, 100, 0.02
+	// A difference is taken up to mostDifferences times, until the width that it shows is within widthsAgree times the one that it used.
+	mostDifferences, widthsAgree = 4, 10
 	// A peak cannot matter if it is lower than another by lowBy nats, and lowByEach more for each coordinate: a thousand times the width.
 	lowBy, lowByEach = 15, 7
 	// A Gaussian fits if trialDraws from it have an effective size of fitsFrom, and so jumps would be accepted.

@@ -51,19 +51,15 @@ func (c *climber) expand(k *peak) error {
 		return err
 	}
 	for i, width := range k.widths {
-		u, row := slices.Clone(k.u), curvature.RawRowView(i)
+		row := curvature.RawRowView(i)
 		if slices.Contains(c.rough, i) {
 			row[i] = 0.5 / (width * width)
 			continue
 		}
-		u[i] += differenceShare * width
-		if logDensity, err := c.evaluate(u, row); err != nil {
+		if err := c.differentiate(k, i, centre, row); err != nil {
 			return err
-		} else if math.IsInf(logDensity, -1) {
-			copy(row, centre)
 		}
-		vec.Sub(row, centre, row)
-		vec.Scale(row, 0.5/(differenceShare*width), row)
+		vec.Scale(row, 0.5, row)
 		if at := c.coordinates[i]; at.Periodic { // no angle is wider than its circle
 			row[i] += 0.5 * 12 / (at.Upper - at.Lower) / (at.Upper - at.Lower)
 		}
@@ -79,6 +75,30 @@ func (c *climber) expand(k *peak) error {
 	}
 	if k.logMass -= root.LogDet(n); n <= mostFitted {
 		k.factor = linalg.Factorise(linalg.Gram(root.Inverse(n)))
+	}
+	return nil
+}
+
+// differentiate writes a row of the curvature, given the gradient at the peak. A climb knows no width along a coordinate
+// that it did not move, so the difference is taken again if it shows that the width was far off.
+func (c *climber) differentiate(k *peak, i int, centre, row []float64) error {
+	for range mostDifferences {
+		u, step := slices.Clone(k.u), differenceShare*k.widths[i]
+		u[i] += step
+		if logDensity, err := c.evaluate(u, row); err != nil || math.IsInf(logDensity, -1) {
+			clear(row)
+			return err
+		}
+		vec.Sub(row, centre, row)
+		vec.Scale(row, 1/step, row)
+		measured := max(k.widths[i], 1)
+		if row[i] > 0 {
+			measured = 1 / math.Sqrt(row[i])
+		}
+		if measured < widthsAgree*k.widths[i] && k.widths[i] < widthsAgree*measured {
+			break
+		}
+		k.widths[i] = measured
 	}
 	return nil
 }
