@@ -240,8 +240,8 @@ func (s *Search) admit(c *climber, fresh *peak) (*peak, error) {
 		dip = deepDip
 	}
 	for i, known := range s.peaks {
-		// A climb that stalls on a slope may end far below its peak. Only the highest is worth the calls to show that.
-		if i > 0 && math.Abs(known.height-fresh.height) > max(1, dip) {
+		// A climb that stalls on a slope may end far below its peak. Only the highest few are worth the calls to show that.
+		if i >= mostCompared && math.Abs(known.height-fresh.height) > max(1, dip) {
 			continue
 		}
 		separate, err := c.dips(fresh, known, dip)

@@ -114,6 +114,17 @@ func (s *site) apart(k, from *peak) []float64 {
 	return d
 }
 
+// nearest returns the one of some peaks that is fewest of its own widths from k, or nil.
+func (s *site) nearest(k *peak, peaks []*peak) (nearest *peak) {
+	least := math.Inf(1)
+	for _, other := range peaks {
+		if distance := floats.Sum(s.apart(k, other)); nearest == nil || distance < least {
+			nearest, least = other, distance
+		}
+	}
+	return nearest
+}
+
 func (s *site) near(k *peak, u []float64) bool {
 	for i, width := range k.widths {
 		if math.Abs(s.coordinates[i].Difference(u[i], k.u[i])) > nearWidths*width {

@@ -76,6 +76,8 @@ const (
 	arrivedSteps, arrivalTolerance = 3, 0.25
 	// Optima are separate if the line between them dips by leastDip nats, and modes if by deepDip, which NUTS crosses slowly.
 	leastDip, deepDip = 0.02, 3
+	// A new optimum is compared with the mostCompared highest, and with all of about its own height.
+	mostCompared = 4
 	// Copies differ by under copyHeight in log density and copyMass in log mass.
 	copyHeight, copyMass = 0.05, 0.25
 )
@@ -92,8 +94,8 @@ const (
 	mostDifferences, widthsAgree = 4, 10
 	// A peak cannot matter if it is lower than another by lowBy nats, and lowByEach more for each coordinate: a thousand times the width.
 	lowBy, lowByEach = 15, 7
-	// A Gaussian fits if trialDraws from it have an effective size of fitsFrom, and so jumps would be accepted.
-	trialDraws, fitsFrom = 96, 10
+	// A Gaussian fits if trialDraws from it show that it shares fitsFrom of its mass with the posterior, and so jumps would be accepted.
+	trialDraws, fitsFrom = 96, 0.3
 	// Jumps reach the modes within jumpsWithin nats of the heaviest, up to mostJumpedTo. Modes matter within mattersWithin,
 	// which is 1% of the mass.
 	jumpsWithin, mattersWithin, mostJumpedTo = 9, 4.6, 64

@@ -122,9 +122,12 @@ func (c *climber) try(k *peak) error {
 		}
 		logWeights[i] = logDensity - q.At(u)
 	}
-	total := floats.LogSumExp(logWeights)
-	floats.Scale(2, logWeights)
-	k.fits, k.drawnMass = 2*total-floats.LogSumExp(logWeights) > math.Log(fitsFrom), total-math.Log(trialDraws)
+	k.drawnMass = floats.LogSumExp(logWeights) - math.Log(trialDraws)
+	overlap := 0.0
+	for _, logWeight := range logWeights {
+		overlap += min(1, math.Exp(logWeight-k.drawnMass)) / trialDraws
+	}
+	k.fits = overlap > fitsFrom
 	return nil
 }
 
@@ -157,7 +160,7 @@ func (s *Search) confirm(ctx context.Context) error {
 	}
 	heavy = heavy[:min(len(heavy), mostJumpedTo)]
 	err := s.each(ctx, len(heavy)-1, func(c *climber, i int) error {
-		separate, err := c.dips(heavy[i+1], heavy[0], deepDip)
+		separate, err := c.standsApart(heavy[i+1], heavy[:i+1])
 		heavy[i+1].joined = !separate
 		return err
 	})
@@ -180,7 +183,7 @@ func (s *Search) reweighLight(ctx context.Context) error {
 	})
 	return s.each(ctx, min(len(light), mostJumpedTo), func(c *climber, i int) error {
 		k := light[i]
-		separate, err := c.dips(k, top, deepDip)
+		separate, err := c.standsApart(k, heavy)
 		if err != nil || !separate {
 			return err
 		}
@@ -194,6 +197,15 @@ func (s *Search) reweighLight(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// standsApart reports whether a deep valley parts a peak from the first of some heavier ones, and from the nearest.
+func (c *climber) standsApart(k *peak, heavier []*peak) (bool, error) {
+	separate, err := c.dips(k, heavier[0], deepDip)
+	if nearest := c.nearest(k, heavier); separate && err == nil && nearest != heavier[0] {
+		return c.dips(k, nearest, deepDip)
+	}
+	return separate, err
 }
 
 // heavy returns the peaks that may be within so many nats of the heaviest's mass, heaviest first.
