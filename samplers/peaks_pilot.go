@@ -25,7 +25,7 @@ func seeksPeaks(spec framework.Spec, setup framework.SamplerSetup) bool {
 }
 
 // peaksPilot is the search for modes that comes before NUTS.
-type peaksPilot struct{ *peaks.Search }
+type peaksPilot struct{ *peaks.Pilot }
 
 // newPeaksPilot returns nil if the run needs none.
 func newPeaksPilot(setup framework.SamplerSetup) (framework.Pilot, error) {
@@ -33,24 +33,24 @@ func newPeaksPilot(setup framework.SamplerSetup) (framework.Pilot, error) {
 	if err != nil || !seeksPeaks(spec, setup) {
 		return nil, err
 	}
-	search, err := peaks.NewSearch(setup, framework.NewStream(setup.Seed, searchStream).Uint64())
-	return peaksPilot{search}, err
+	pilot, err := peaks.NewPilot(setup, framework.NewStream(setup.Seed, searchStream).Uint64())
+	return peaksPilot{pilot}, err
 }
 
 // Advance goes on for a moment even if n is 0, which is usually all that it needs. The run then has no stage of
 // its own for it, and a fault in the chains' setup still shows before anything is written.
 func (p peaksPilot) Advance(ctx context.Context, n int) (done bool, err error) {
 	for began := time.Now(); n == 0 && !done && err == nil && time.Since(began) < moment; {
-		done, err = p.Search.Advance(ctx, 1)
+		done, err = p.Pilot.Advance(ctx, 1)
 	}
 	if err != nil {
 		return false, err
 	}
-	return p.Search.Advance(ctx, n)
+	return p.Pilot.Advance(ctx, n)
 }
 
 func (p peaksPilot) Findings() ([]byte, error) {
-	found, err := p.Search.Findings()
+	found, err := p.Pilot.Findings()
 	if err != nil {
 		return nil, err
 	}

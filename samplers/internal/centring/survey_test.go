@@ -149,7 +149,7 @@ func TestNormalEffectsAreMappedToUnitNormals(t *testing.T) {
 				draws[k] = d
 			}
 			layers := h.newLayers(len(h.stacks) - 1)
-			if misfit := layers[len(layers)-1].fit(draws, gradients); !(math.Abs(misfit) < 0.01) {
+			if misfit := layers[len(layers)-1].fit(draws, gradients, leastGain); !(math.Abs(misfit) < 0.01) {
 				t.Errorf("%s, centred %v: the misfit is %v", name, centred, misfit)
 			}
 		}

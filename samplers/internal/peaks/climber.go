@@ -92,16 +92,6 @@ func (c *climber) follow(climb *optimize.Climb, limit int) (err error) {
 	return err
 }
 
-// unmap returns a peak in free coordinates, which the climber then keeps to.
-func (c *climber) unmap(k *peak) *peak {
-	if c.mapped == nil {
-		return k
-	}
-	free := &peak{u: slices.Clone(k.u)}
-	free.height, c.mapped = k.height-c.mapped.Forward(free.u), nil
-	return free
-}
-
 // offset returns to - from, the short way round any angle.
 func (s *site) offset(to, from []float64) []float64 {
 	d := make([]float64, len(to))

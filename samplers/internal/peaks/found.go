@@ -27,20 +27,14 @@ type Found struct {
 	size      int // in coordinates
 }
 
-// Findings are the saved state of a [Found], or nil if the chains may start as usual.
-func (s *Search) Findings() ([]byte, error) {
-	if !s.done {
-		return nil, nil
-	}
+// found returns what the chains need of a finished search, which may be nothing.
+func (s *search) found() *Found {
 	f := s.chooseModes()
-	if f.starts == nil && len(s.edges) == 0 {
-		return nil, nil
-	}
 	f.space, f.edges, f.size = s.space, s.edges, s.size()
-	return framework.Save(f)
+	return f
 }
 
-func (s *Search) chooseModes() *Found {
+func (s *search) chooseModes() *Found {
 	if len(s.peaks) < 2 {
 		return new(Found)
 	}
@@ -76,7 +70,7 @@ func (s *Search) chooseModes() *Found {
 
 // mayTrap reports whether the chains' own starts lead to a lower peak than the heaviest, or never to its height.
 // A higher and lighter one is the neck of a funnel, which chains leave by themselves.
-func (s *Search) mayTrap(heaviest *peak) bool {
+func (s *search) mayTrap(heaviest *peak) bool {
 	level := false
 	for _, k := range s.peaks {
 		// The chains begin without the recentring, so the climbs do not show where they would go.
@@ -88,7 +82,7 @@ func (s *Search) mayTrap(heaviest *peak) bool {
 	return !level
 }
 
-func (s *Search) describe(f *Found) {
+func (s *search) describe(f *Found) {
 	logMasses := make([]float64, len(f.modes))
 	for i, k := range f.modes {
 		logMasses[i] = k.logMass

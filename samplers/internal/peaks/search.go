@@ -1,6 +1,3 @@
-// Package peaks looks for the modes of a posterior that has a gradient, before NUTS begins. A few climbs usually
-// agree, and that is the end of it. Where they do not, it climbs on (search.go), weighs the optima (weigh.go), starts the
-// chains in those that matter (found.go) and, if Gaussians fit them, has the chains jump between them (jumps.go).
 package peaks
 
 import (
@@ -15,8 +12,8 @@ import (
 	"temper.example/temper/samplers/schedule"
 )
 
-// Search makes a round of climbs in each iteration.
-type Search struct {
+// search makes rounds of climbs in one space.
+type search struct {
 	*space
 	team  schedule.Team
 	sites []*site
@@ -33,26 +30,19 @@ type Search struct {
 	done    bool
 }
 
-// NewSearch spreads its climbs over the setup's workers.
-func NewSearch(setup framework.SamplerSetup, seed uint64) (*Search, error) {
-	workers := max(1, min(setup.Workers, setup.Chains, atOnce))
-	team, err := schedule.NewTeam(setup.Model, workers, workers)
-	s := &Search{team: team, seed: seed, ceiling: peak{height: math.Inf(-1)}}
-	if err != nil {
-		return nil, err
-	}
-	s.space = newSpace(team[0].Model.Spec(), len(setup.Moves) == 0)
+func newSearch(team schedule.Team, space *space, seed uint64) *search {
+	s := &search{space: space, team: team, seed: seed, ceiling: peak{height: math.Inf(-1)}}
 	for _, worker := range team {
-		s.sites = append(s.sites, newSite(worker, s.space))
+		s.sites = append(s.sites, newSite(worker, space))
 	}
 	s.done = s.size() == 0
-	return s, nil
+	return s
 }
 
-func (s *Search) size() int { return len(s.sites[0].coordinates) }
+func (s *search) size() int { return len(s.sites[0].coordinates) }
 
 // each does n tasks, each with its own stream, so that nothing depends on which worker does it.
-func (s *Search) each(ctx context.Context, n int, work func(c *climber, task int) error) error {
+func (s *search) each(ctx context.Context, n int, work func(c *climber, task int) error) error {
 	if n == 0 {
 		return nil
 	}
@@ -78,17 +68,9 @@ type ending struct {
 	known, peaked, convex bool
 }
 
-// Advance implements [framework.Pilot].
-func (s *Search) Advance(ctx context.Context, n int) (done bool, err error) {
-	for ; n > 0 && err == nil && !s.done; n-- {
-		err = s.round(ctx)
-	}
-	return s.done, err
-}
-
-func (s *Search) round(ctx context.Context) error {
+func (s *search) round(ctx context.Context) error {
 	if s.rounds == 0 {
-		if err := s.prepare(ctx); err != nil {
+		if err := s.prepare(ctx); err != nil || s.done {
 			return err
 		}
 	}
@@ -117,20 +99,23 @@ func (s *Search) round(ctx context.Context) error {
 		err = s.weigh(ctx)
 	}
 	s.calls = max(s.calls, before+1) // so that it ends even where no start is possible
-	if s.done = err == nil && s.enough(); s.done {
-		err = cmp.Or(s.inspectTop(ctx), s.confirm(ctx))
+	if s.done = err == nil && s.enough(); !s.done {
+		return err
 	}
-	return err
+	if s.recentring == nil {
+		err = s.inspectTop(ctx)
+	}
+	return cmp.Or(err, s.confirm(ctx))
 }
 
 // inspectTop looks for trouble about the highest point reached.
-func (s *Search) inspectTop(ctx context.Context) error {
+func (s *search) inspectTop(ctx context.Context) error {
 	top := &s.ceiling
 	if len(s.peaks) > 0 && (top.u == nil || !s.overtopped()) {
 		top = s.peaks[0]
 	}
 	return s.each(ctx, min(len(top.u), 1), func(c *climber, _ int) (err error) {
-		if top = c.unmap(top); s.nans > 0 {
+		if s.nans > 0 {
 			err = c.checkRounding(top)
 		}
 		if err == nil && s.smooth() {
@@ -141,7 +126,7 @@ func (s *Search) inspectTop(ctx context.Context) error {
 }
 
 // climb goes on until it is level, or plainly on its way to a known peak, or has made so many calls.
-func (s *Search) climb(c *climber, from origin, calls int) (e ending, err error) {
+func (s *search) climb(c *climber, from origin, calls int) (e ending, err error) {
 	if e.origin = from; s.rough != nil {
 		e.peak, e.peaked, err = c.ascend(from, roughCost*calls)
 		e.convex = true
@@ -186,7 +171,7 @@ func (t *trail) follow(climb *optimize.Climb) {
 }
 
 // peakAhead returns a peak among whose typical points a climb stands, with the slope towards it that a quadratic would have.
-func (s *Search) peakAhead(c *climber, climb *optimize.Climb) *peak {
+func (s *search) peakAhead(c *climber, climb *optimize.Climb) *peak {
 	u, gradient, logDensity := climb.Point()
 	for _, k := range s.peaks {
 		drop := k.height - logDensity
@@ -198,7 +183,7 @@ func (s *Search) peakAhead(c *climber, climb *optimize.Climb) *peak {
 }
 
 // note counts a climb towards the peak at which it ended.
-func (s *Search) note(c *climber, e ending) (err error) {
+func (s *search) note(c *climber, e ending) (err error) {
 	for _, k := range e.passed {
 		k.reachedFrom(e.origin)
 	}
@@ -233,7 +218,7 @@ func (k *peak) reachedFrom(o origin) {
 }
 
 // admit returns the known peak on whose hill a new one lies, or else adds it.
-func (s *Search) admit(c *climber, fresh *peak) (*peak, error) {
+func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 	fresh.foundAt = s.climbs
 	dip := leastDip
 	if s.rough != nil { // a rough coordinate has a shallow dip at every step
@@ -265,12 +250,12 @@ func (s *Search) admit(c *climber, fresh *peak) (*peak, error) {
 }
 
 // overtopped reports whether a climb that was given up had passed every peak.
-func (s *Search) overtopped() bool {
+func (s *search) overtopped() bool {
 	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+1
 }
 
 // liftCeiling gives such a climb one more chance, where the choice among several peaks hangs on it.
-func (s *Search) liftCeiling(c *climber) error {
+func (s *search) liftCeiling(c *climber) error {
 	if len(s.peaks) < 2 || !s.overtopped() || s.ceiling.u == nil {
 		return nil
 	}
@@ -289,7 +274,7 @@ func (s *Search) liftCeiling(c *climber) error {
 }
 
 // enough spends little while the climbs agree, and more the more they have shown that there is to find.
-func (s *Search) enough() bool {
+func (s *search) enough() bool {
 	n, calls := s.size(), s.calls
 	if s.rough != nil {
 		calls /= roughCost
@@ -326,19 +311,12 @@ func (s *Search) enough() bool {
 
 // stillFinding reports whether the later half of the climbs added real mass to the modes that jumps would reach.
 // Jumps among a part of many small modes would mix well, and hide that the rest are missing.
-func (s *Search) stillFinding() bool {
+func (s *search) stillFinding() bool {
 	reached := s.heavy(jumpsWithin)
 	return len(reached) <= mostJumpedTo && massShare(reached, func(k *peak) bool { return 2*k.foundAt > s.climbs }) > lateShare
 }
 
-// Stage names what it is doing.
-func (s *Search) Stage() string { return "searching" }
-
-// Evaluations implements [framework.Pilot].
-func (s *Search) Evaluations() int { return s.calls }
-
-// State implements [framework.Stateful].
-func (s *Search) State(a *framework.Archive) {
+func (s *search) State(a *framework.Archive) {
 	s.space.State(a)
 	peaksState(a, &s.peaks)
 	s.ceiling.State(a)

@@ -15,15 +15,16 @@ import (
 	"temper.example/temper/samplers/walker"
 )
 
-// space is the coordinates that a search works in. They are the free ones, with two exceptions. A hierarchy's effects are
-// recentred, since its highest point is otherwise the neck of a funnel and says nothing of the mass. And where the
-// parameters that no gradient guides are too many to scan, they are held at one draw.
+// space is the coordinates that a search works in: the free ones, or those with a hierarchy's effects recentred.
+// Where the parameters that no gradient guides are too many to scan, they are held at one draw.
 type space struct {
-	block  []int    // the parameters that are searched
-	names  []string // of those
-	rough  []int    // the coordinates that no gradient guides
-	holds  bool
-	scales []int // of a hierarchy
+	block []int    // the parameters that are searched
+	names []string // of those
+	rough []int    // the coordinates that no gradient guides
+	holds bool
+	// recentres says that it is meant for a hierarchy, whose scales are listed once it has been surveyed.
+	recentres bool
+	scales    []int
 	// base has the values that are held. The recentring is fitted about the anchor, which may be empty.
 	base, anchor, widths []float64
 	recentring           *centring.Map
@@ -60,29 +61,26 @@ func newSpace(spec framework.Spec, defaults bool) *space {
 // smooth reports whether NUTS moves every parameter.
 func (s *space) smooth() bool { return s.rough == nil && !s.holds }
 
-// prepare chooses the values to hold, and recentres any hierarchy.
-func (s *Search) prepare(ctx context.Context) error {
-	model := s.team[0].Model
-	hierarchy, gradients := walker.Survey(model, s.block)
-	if hierarchy != nil {
+// prepare chooses the values to hold, and any recentring. A search that is meant for one ends if there is none.
+func (s *search) prepare(ctx context.Context) (err error) {
+	if s.holds {
+		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.drawBase() })
+	}
+	if err != nil || !s.recentres {
+		return err
+	}
+	if hierarchy, gradients := walker.Survey(s.team[0].Model, s.block); hierarchy != nil && len(hierarchy.Scales()) > 0 {
 		s.scales = hierarchy.Scales()
+		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.dropAnchor() })
+		s.recentre(hierarchy, gradients)
 	}
-	if !s.holds && len(s.scales) == 0 {
-		return nil
-	}
-	err := s.each(ctx, 1, func(c *climber, _ int) error {
-		if err := c.drawBase(); err != nil || len(s.scales) == 0 {
-			return err
-		}
-		return c.dropAnchor()
-	})
-	s.recentre(hierarchy, gradients)
+	s.done = s.recentring == nil
 	return err
 }
 
 // drawBase looks for values to hold that leave some density.
 func (c *climber) drawBase() error {
-	for tries := 0; c.holds && tries < mostPassed*barrenRounds; tries++ {
+	for range mostPassed * barrenRounds {
 		p := c.point
 		if err := c.starter.Candidate(c.rng, p.X, true); err != nil {
 			return err

@@ -26,7 +26,7 @@ type origin struct {
 
 // chooseOrigin takes turns among a chain's own starts, draws from the prior, and probes: peaks with some
 // coordinates redrawn, which find a period's aliases. The more optima are known, the more points it picks the best of.
-func (s *Search) chooseOrigin(c *climber, number int) (best origin, err error) {
+func (s *search) chooseOrigin(c *climber, number int) (best origin, err error) {
 	if number == 0 && len(s.peaks) >= fewestCrossed && c.rng.Float64() < crossedShare {
 		if best, err = s.cross(c); err != nil || best.u != nil {
 			return best, err
@@ -82,7 +82,7 @@ func (s *Search) chooseOrigin(c *climber, number int) (best origin, err error) {
 
 // cross gives a high peak one coordinate of another, where that makes a new point. Independent parts of a posterior
 // that each have several modes make a mode of every such mixture.
-func (s *Search) cross(c *climber) (from origin, err error) {
+func (s *search) cross(c *climber) (from origin, err error) {
 	for try := range crossings {
 		base, other := s.peaks[0], s.peaks[c.rng.IntN(len(s.peaks))]
 		if 2*try >= crossings {
@@ -135,13 +135,13 @@ func (s *site) near(k *peak, u []float64) bool {
 }
 
 // pick returns a peak, more often a high one.
-func (s *Search) pick(c *climber) *peak {
+func (s *search) pick(c *climber) *peak {
 	return s.peaks[int(math.Pow(float64(len(s.peaks)+1), c.rng.Float64()))-1]
 }
 
 // spreadScales centres a start's effects. Half of the starts also go far down or up in the scales from the highest peak,
 // since a scale's modes are as far apart as its logarithm allows, and its prior would draw from few of them.
-func (s *Search) spreadScales(c *climber, number int, near, u []float64) {
+func (s *search) spreadScales(c *climber, number int, near, u []float64) {
 	if way := float64(2*(number%atOnce) - 3); math.Abs(way) == 1 {
 		chosen := c.rng.IntN(len(s.scales))
 		for i, k := range s.scales {
@@ -158,7 +158,7 @@ func (s *Search) spreadScales(c *climber, number int, near, u []float64) {
 }
 
 // chooseProbe picks a peak, and the coordinates of it to keep.
-func (s *Search) chooseProbe(c *climber) (base *peak, kept []bool) {
+func (s *search) chooseProbe(c *climber) (base *peak, kept []bool) {
 	base, n := s.pick(c), len(c.coordinates)
 	redrawn := c.rng.IntN(n)
 	if other := s.pick(c); other != base && c.rng.Float64() < redrawFurthest {

@@ -132,7 +132,7 @@ func (c *climber) try(k *peak) error {
 }
 
 // weigh expands the peaks that may matter, if there are several, and tries the Gaussian of the heaviest.
-func (s *Search) weigh(ctx context.Context) error {
+func (s *search) weigh(ctx context.Context) error {
 	if len(s.peaks) < 2 {
 		return nil
 	}
@@ -144,13 +144,13 @@ func (s *Search) weigh(ctx context.Context) error {
 	return s.tryAll(ctx, s.heavy(0)[:1])
 }
 
-func (s *Search) tryAll(ctx context.Context, peaks []*peak) error {
+func (s *search) tryAll(ctx context.Context, peaks []*peak) error {
 	fresh := slices.DeleteFunc(slices.Clone(peaks), func(k *peak) bool { return k.tried })
 	return s.each(ctx, len(fresh), func(c *climber, i int) error { return c.try(fresh[i]) })
 }
 
 // confirm ends a search. Of the peaks that jumps would reach, it joins those that NUTS can pass between, and tries the rest.
-func (s *Search) confirm(ctx context.Context) error {
+func (s *search) confirm(ctx context.Context) error {
 	if err := s.reweighLight(ctx); err != nil {
 		return err
 	}
@@ -172,7 +172,7 @@ func (s *Search) confirm(ctx context.Context) error {
 
 // reweighLight checks the high peaks that seem too light to matter, since Laplace's approximation misses nearly all the mass
 // under a sharp top. One that stands apart and that no Gaussian fits is taken to matter, so that some chains begin there.
-func (s *Search) reweighLight(ctx context.Context) error {
+func (s *search) reweighLight(ctx context.Context) error {
 	heavy := s.heavy(mattersWithin)
 	if len(heavy) == 0 || !heavy[0].fits {
 		return nil
@@ -209,7 +209,7 @@ func (c *climber) standsApart(k *peak, heavier []*peak) (bool, error) {
 }
 
 // heavy returns the peaks that may be within so many nats of the heaviest's mass, heaviest first.
-func (s *Search) heavy(nats float64) []*peak {
+func (s *search) heavy(nats float64) []*peak {
 	peaks := slices.DeleteFunc(slices.Clone(s.peaks), func(k *peak) bool { return !k.weighed })
 	slices.SortStableFunc(peaks, func(a, b *peak) int { return cmp.Compare(b.logMass, a.logMass) })
 	if len(peaks) == 0 {

@@ -1,0 +1,95 @@
+// Package peaks looks for the modes of a posterior that has a gradient, before NUTS begins. A few climbs usually
+// agree, and that is the end of it. Where they do not, it climbs on (search.go), weighs the optima (weigh.go), starts the
+// chains in those that matter (found.go) and, if Gaussians fit them, has the chains jump between them (jumps.go).
+package peaks
+
+import (
+	"context"
+
+	"temper.example/temper/framework"
+	"temper.example/temper/samplers/schedule"
+)
+
+// Pilot searches in free coordinates. A hierarchy's highest point there is the neck of a funnel, which says nothing of
+// the mass, so it is then searched with its effects recentred. That cannot stand alone, as it would hide the effects' own modes.
+type Pilot struct{ plain, recentred *search }
+
+// NewPilot spreads its climbs over the setup's workers.
+func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
+	workers := max(1, min(setup.Workers, setup.Chains, atOnce))
+	team, err := schedule.NewTeam(setup.Model, workers, workers)
+	if err != nil {
+		return nil, err
+	}
+	free := newSpace(team[0].Model.Spec(), len(setup.Moves) == 0)
+	recentred := *free
+	recentred.recentres = true
+	return &Pilot{newSearch(team, free, seed), newSearch(team, &recentred, seed+1)}, nil
+}
+
+// current returns the search that is under way, or nil at the end.
+func (p *Pilot) current() *search {
+	switch {
+	case !p.plain.done:
+		return p.plain
+	case p.recentred.done || len(p.plain.edges) > 0:
+		return nil
+	}
+	return p.recentred
+}
+
+// Advance implements [framework.Pilot]. An iteration is a round of climbs.
+func (p *Pilot) Advance(ctx context.Context, n int) (done bool, err error) {
+	for ; n > 0 && err == nil && p.current() != nil; n-- {
+		err = p.current().round(ctx)
+	}
+	return p.current() == nil, err
+}
+
+// Findings are the saved state of a [Found], or nil if the chains may start as usual.
+func (p *Pilot) Findings() ([]byte, error) {
+	if p.current() != nil {
+		return nil, nil
+	}
+	f := p.plain.found()
+	if other := p.recentred.found(); other.betters(f) {
+		f = other
+	}
+	if f.starts == nil && len(f.edges) == 0 {
+		return nil, nil
+	}
+	return framework.Save(f)
+}
+
+// betters reports whether the modes of a recentred search are to be preferred: if they are more, or as many and no Gaussian
+// fits the plain search's. Either search may have missed the heaviest.
+func (f *Found) betters(plain *Found) bool {
+	more := f.confirmed() - plain.confirmed()
+	if f.confirmed() == 0 || len(plain.starts) == 0 || !plain.starts[0].fits || plain.halfPlain {
+		return f.confirmed() > 0 && more >= 0
+	}
+	heavier := f.starts[0].logMass - plain.starts[0].logMass
+	return more > 0 && heavier > -1 || f.starts[0].fits && heavier > 1
+}
+
+// confirmed counts the modes that a second climb or a Gaussian's draws bear out. A funnel stalls climbs at scattered points.
+func (f *Found) confirmed() (modes int) {
+	for _, k := range f.starts {
+		if k.hits > 1 || k.fits {
+			modes++
+		}
+	}
+	return modes
+}
+
+// Stage names what it is doing.
+func (p *Pilot) Stage() string { return "searching" }
+
+// Evaluations implements [framework.Pilot].
+func (p *Pilot) Evaluations() int { return p.plain.calls + p.recentred.calls }
+
+// State implements [framework.Stateful].
+func (p *Pilot) State(a *framework.Archive) {
+	p.plain.State(a)
+	p.recentred.State(a)
+}
