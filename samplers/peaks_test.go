@@ -1,7 +1,6 @@
 package samplers_test
 
 import (
-	"bytes"
 	"math"
 	"strings"
 	"testing"
@@ -141,46 +140,7 @@ func TestOneModeCostsLittleAndChangesNoDraw(t *testing.T) {
 }
 
 func TestPeaksAndJumpsRepeatAcrossWorkersAndResumes(t *testing.T) {
-	setup := importanceSetup(newHills(3, hill{0.2, -3, 0.4}, hill{0.8, 6, 0.15}), 2)
-	whole := sample(t, samplers.Independent, setup, 50)
-	want := findingsBy(t, setup, math.MaxInt)
-	setup.Workers = 3
-	if setup.Findings = findingsBy(t, setup, 1); !bytes.Equal(setup.Findings, want) {
-		t.Fatal("the findings changed")
-	}
-	setup.FirstChain, setup.Chains = 3, 1
-	var state []byte
-	for range whole.Chains()[3].Iteration() {
-		s, err := samplers.Independent.New(setup)
-		must(err)
-		if state != nil {
-			must(framework.Load(s.Chains()[0], state))
-		}
-		must(s.Advance(t.Context(), 1))
-		state = save(t, s.Chains()[0])
-	}
-	if !bytes.Equal(state, save(t, whole.Chains()[3])) {
-		t.Error("a shard that was resumed at every iteration went another way")
-	}
-}
-
-// findingsBy runs a search, in a new pilot after each stretch of rounds.
-func findingsBy(t *testing.T, setup framework.SamplerSetup, stretch int) []byte {
-	t.Helper()
-	for state := []byte(nil); ; {
-		pilot, err := samplers.Independent.NewPilot(setup)
-		must(err)
-		if state != nil {
-			must(framework.Load(pilot, state))
-		}
-		done, err := pilot.Advance(t.Context(), stretch)
-		must(err)
-		if state = save(t, pilot); done {
-			findings, err := pilot.Findings()
-			must(err)
-			return findings
-		}
-	}
+	checkRepeats(t, importanceSetup(newHills(3, hill{0.2, -3, 0.4}, hill{0.8, 6, 0.15}), 2))
 }
 
 // piled has a value under beta(10, 0.02), and a rate under gamma(0.001, 1) from which no event came.

@@ -49,6 +49,10 @@ func (s *search) chooseModes() *Found {
 	if len(separate) == 1 && s.holds {
 		return new(Found)
 	}
+	// A hierarchy's warm-up learns its coordinates sooner from scattered starts.
+	if len(reached) == 1 && s.recentring != nil && !s.mayTrap(heavy[0]) {
+		return new(Found)
+	}
 	seldom := seldomShare(heavy, fewestHits) > unsettledShare
 	f := &Found{Report: framework.Peaks{Climbs: s.climbs, Optima: s.optima}, starts: separate, modes: separate, halfPlain: s.overtopped()}
 	r := &f.Report
@@ -71,10 +75,11 @@ func (s *search) chooseModes() *Found {
 // mayTrap reports whether the chains' own starts lead to a lower peak than the heaviest, or never to its height.
 // A higher and lighter one is the neck of a funnel, which chains leave by themselves.
 func (s *search) mayTrap(heaviest *peak) bool {
-	level := false
+	level := s.recentring != nil
 	for _, k := range s.peaks {
-		// The chains begin without the recentring, so the climbs do not show where they would go.
-		if (k.plain || s.recentring != nil) && k.height < heaviest.height-deepDip && !k.joined {
+		// The chains begin without the recentring, so then any peak may draw them that a second climb has confirmed.
+		attracts := k.plain && s.recentring == nil || k.hits > 1 && s.recentring != nil
+		if attracts && k.height < heaviest.height-deepDip && !k.joined {
 			return true
 		}
 		level = level || k.plain && k.height < heaviest.height+deepDip

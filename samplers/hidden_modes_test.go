@@ -1,0 +1,148 @@
+package samplers_test
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"temper.example/temper/framework"
+	ad "temper.example/temper/framework/autodiff"
+	"temper.example/temper/framework/autodiff/dist"
+	"temper.example/temper/samplers"
+)
+
+// conflicting has precise groups that agree and noisy ones that do not, so tau is either near 0.01 or near 2.
+func conflicting() (g groups) {
+	for j := range 8 {
+		g.y, g.se = append(g.y, 1+0.02*math.Sin(float64(3*j))), append(g.se, 0.02)
+	}
+	for j := range 12 {
+		g.y, g.se = append(g.y, 1+3.85*math.Sin(float64(2*j+1))), append(g.se, 1)
+	}
+	return g
+}
+
+func TestAHierarchysScaleHasBothItsModes(t *testing.T) {
+	t.Parallel()
+	g := conflicting()
+	means, sds := g.exact(1)
+	if sds[0] < 2 {
+		t.Fatalf("log tau has the sd %v, so one mode holds nearly all", sds[0])
+	}
+	for _, centred := range []bool{true, false} {
+		draws, _ := pooled(t, framework.SamplerSetup{Model: g.model(t, centred)}, "log_tau")
+		checkMoments(t, fmt.Sprint("centred ", centred), draws[0], means[0], sds[0], 0.04)
+	}
+}
+
+// stairs rises twice, so that a model of one change has two places for it.
+func stairs() (x, y []float64) {
+	for i := range 90 {
+		x, y = append(x, float64(i)), append(y, []float64{0, 1.9, 4}[i/30]+math.Sin(float64(i*i)))
+	}
+	return x, y
+}
+
+// changePoint has y ~ normal(a, 1) before the change and normal(b, 1) from it on, with both under normal(0, 10).
+func changePoint(t *testing.T, change framework.Param) func(int) (framework.Model, error) {
+	m := ad.NewModel()
+	a, b, at := m.Param(framework.Real("a")), m.Param(framework.Real("b")), m.Param(change)
+	x, y := stairs()
+	for _, level := range []ad.Value{a, b} {
+		m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(level, m.Const(0), m.Const(10)))
+	}
+	m.AddLogLike(dist.Normal.LogDensity(m.Vector(y), ad.Where(m.Vector(x).Less(at), a, b), m.Const(1)))
+	return built(t, m)
+}
+
+var changes = map[string]framework.Param{
+	"whole": framework.Real("at").Within(1, 89).As(framework.Integer),
+	"real":  framework.Real("at").Within(0, 89),
+}
+
+func TestAChangePointHasBothItsPlaces(t *testing.T) {
+	t.Parallel()
+	x, y := stairs()
+	weights := make([]float64, len(y))
+	for at := 1; at < len(y); at++ {
+		weights[at] = 1
+		for _, side := range [][]float64{y[:at], y[at:]} {
+			precision, sum := float64(len(side))+0.01, floats.Sum(side)
+			weights[at] *= math.Exp((sum*sum/precision-floats.Dot(side, side))/2) / math.Sqrt(precision)
+		}
+	}
+	mean, variance := stat.PopMeanVariance(x, weights)
+	if variance < 100 {
+		t.Fatalf("the change has the variance %v, so one place holds nearly all", variance)
+	}
+	for name, change := range changes {
+		draws := column(sample(t, samplers.Independent, framework.SamplerSetup{
+			Model: changePoint(t, change), Chains: 4, Seed: 1, Warmup: framework.AutoWarmup,
+		}, 2000), framework.GroupPosterior, "at", 0)
+		for i, at := range draws {
+			draws[i] = math.Ceil(at)
+		}
+		checkMoments(t, name, draws, mean, math.Sqrt(variance), 0.06)
+	}
+}
+
+func TestRecentredAndRoughSearchesRepeatAcrossWorkersAndResumes(t *testing.T) {
+	t.Parallel()
+	for name, model := range map[string]func(int) (framework.Model, error){
+		"hierarchy": conflicting().model(t, true), "whole": changePoint(t, changes["whole"]), "real": changePoint(t, changes["real"]),
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkRepeats(t, framework.SamplerSetup{Model: model, Chains: 4, Seed: 2, Warmup: 60})
+		})
+	}
+}
+
+// checkRepeats stops and resumes a search that finds jumps, and then one of its chains, at every iteration.
+func checkRepeats(t *testing.T, setup framework.SamplerSetup) {
+	whole := sample(t, samplers.Independent, setup, 50)
+	if peaks := whole.Plan().Peaks; peaks == nil || !peaks.Jumps {
+		t.Fatalf("the search found %+v", peaks)
+	}
+	want := findingsBy(t, setup, math.MaxInt)
+	setup.Workers = 3
+	if setup.Findings = findingsBy(t, setup, 1); !bytes.Equal(setup.Findings, want) {
+		t.Fatal("the findings changed")
+	}
+	setup.FirstChain, setup.Chains = 3, 1
+	var state []byte
+	for range whole.Chains()[3].Iteration() {
+		s, err := samplers.Independent.New(setup)
+		must(err)
+		if state != nil {
+			must(framework.Load(s.Chains()[0], state))
+		}
+		must(s.Advance(t.Context(), 1))
+		state = save(t, s.Chains()[0])
+	}
+	if !bytes.Equal(state, save(t, whole.Chains()[3])) {
+		t.Error("a shard that was resumed at every iteration went another way")
+	}
+}
+
+// findingsBy runs a search, in a new pilot after each stretch of rounds.
+func findingsBy(t *testing.T, setup framework.SamplerSetup, stretch int) []byte {
+	t.Helper()
+	for state := []byte(nil); ; {
+		pilot, err := samplers.Independent.NewPilot(setup)
+		must(err)
+		if state != nil {
+			must(framework.Load(pilot, state))
+		}
+		done, err := pilot.Advance(t.Context(), stretch)
+		must(err)
+		if state = save(t, pilot); done {
+			findings, err := pilot.Findings()
+			must(err)
+			return findings
+		}
+	}
+}
