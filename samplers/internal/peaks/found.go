@@ -35,7 +35,7 @@ func (s *search) found() *Found {
 }
 
 func (s *search) chooseModes() *Found {
-	if len(s.peaks) < 2 {
+	if len(s.peaks) < 2 || s.recentring != nil && s.overtopped() {
 		return new(Found)
 	}
 	isJoined := func(k *peak) bool { return k.joined }
@@ -75,11 +75,12 @@ func (s *search) chooseModes() *Found {
 // mayTrap reports whether the chains' own starts lead to a lower peak than the heaviest, or never to its height.
 // A higher and lighter one is the neck of a funnel, which chains leave by themselves.
 func (s *search) mayTrap(heaviest *peak) bool {
-	level := s.recentring != nil
+	if s.recentring != nil { // the chains begin without it, so any peak may draw them that a second climb has confirmed
+		return slices.ContainsFunc(s.peaks, func(k *peak) bool { return k != heaviest && k.hits > 1 })
+	}
+	level := false
 	for _, k := range s.peaks {
-		// The chains begin without the recentring, so then any peak may draw them that a second climb has confirmed.
-		attracts := k.plain && s.recentring == nil || k.hits > 1 && s.recentring != nil
-		if attracts && k.height < heaviest.height-deepDip && !k.joined {
+		if k.plain && k.height < heaviest.height-deepDip && !k.joined {
 			return true
 		}
 		level = level || k.plain && k.height < heaviest.height+deepDip

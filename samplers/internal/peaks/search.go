@@ -195,7 +195,7 @@ func (s *search) note(c *climber, e ending) (err error) {
 	s.climbs++
 	switch {
 	case e.known:
-	case e.peaked:
+	case e.peaked && !s.strained(e.peak.u):
 		if e.peak, err = s.admit(c, e.peak); err != nil {
 			return err
 		}
@@ -282,7 +282,7 @@ func (s *search) enough() bool {
 	switch {
 	case s.climbs == 0:
 		return s.rounds >= barrenRounds
-	case s.arrivals == 0:
+	case s.arrivals == 0, s.recentring != nil && s.overtopped():
 		return true
 	case len(s.peaks) == 1 && s.recentring != nil:
 		return s.climbs >= recentredClimbs || calls >= 3*firstCalls(n)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"temper.example/temper/framework"
 	"temper.example/temper/framework/transform"
 	"temper.example/temper/framework/vec"
@@ -156,6 +158,17 @@ func (s *space) recentre(hierarchy *centring.Hierarchy, gradients centring.Gradi
 		vec.MulAdd(points[i], offset, s.widths)
 	}
 	s.scales, s.recentring = hierarchy.Scales(), hierarchy.FitAll(gradients, points)
+}
+
+// strained reports whether the effects at an optimum are far from where the recentring expects them. It then does not
+// hold there, and the optimum may be of its own making.
+func (s *space) strained(u []float64) bool {
+	if s.recentring == nil {
+		return false
+	}
+	expected := slices.Clone(u)
+	s.recentring.Centre(expected)
+	return floats.Distance(u, expected, 2) > mostStrain*math.Sqrt(float64(len(u)))
 }
 
 // restore fits the map again, once the state has been loaded.

@@ -53,6 +53,8 @@ const (
 const (
 	// The recentring is fitted to anchorPoints about a climb of up to anchorCalls, with the log scales within 2 anchorReach of 0.
 	anchorPoints, anchorCalls, anchorReach = 24, 60, 0.1
+	// Where it holds, the effects at an optimum are within mostStrain of 0, as a root mean square. Most give under 0.4 or over 2.
+	mostStrain = 1
 	// A start's log scale strays between nearestScale and farthestScale from the highest peak's.
 	nearestScale, farthestScale = 2, 7
 	// The rest of it then settles for up to settleCalls. While one optimum is known there are recentredClimbs, or three times firstCalls.
