@@ -79,6 +79,7 @@ func (l *lowRankAdapter) fit(m *metric, about *moments, rng *framework.Stream, r
 	n := len(l.coordinates)
 	fitX, fitG, heldX, heldG := l.whitenedDraws(m, about)
 	var basis *mat.Dense
+	wholeX, wholeG := heldX, heldG
 	if rank < n {
 		basis = leadingSubspace(fitX, fitG, rank, rng)
 		fitX, fitG = linalg.MulT(fitX, basis), linalg.MulT(fitG, basis)
@@ -93,16 +94,21 @@ func (l *lowRankAdapter) fit(m *metric, about *moments, rng *framework.Stream, r
 	if n <= fewCoordinates {
 		threshold = math.Log(denseEigenvalueCutoff)
 	}
+	var pairs []eigenpair
 	for k, eigenvalue := range eigenvalues {
 		hx, hg := alongX.RawRowView(k), alongG.RawRowView(k)
 		fitted, held := math.Log(eigenvalue), math.Log(vec.Dot(hx, hx)/vec.Dot(hg, hg))/2
 		if agreed := min(math.Abs(fitted), math.Abs(held)); fitted*held > 0 && agreed > threshold {
-			direction := mat.NewDense(1, rank, directions.RawRowView(k))
-			if basis != nil {
-				direction = linalg.Mul(direction, basis)
-			}
-			m.addEigenpair(direction.RawRowView(0), math.Exp(math.Copysign(min(agreed, math.Log(widestEigenvalue)), fitted)))
+			value := math.Exp(math.Copysign(min(agreed, math.Log(widestEigenvalue)), fitted))
+			pairs = append(pairs, eigenpair{value, directions.RawRowView(k), hx, hg})
 		}
+	}
+	for _, p := range helpful(pairs, wholeX, wholeG) {
+		direction := mat.NewDense(1, rank, p.direction)
+		if basis != nil {
+			direction = linalg.Mul(direction, basis)
+		}
+		m.addEigenpair(direction.RawRowView(0), p.value)
 	}
 }
 
