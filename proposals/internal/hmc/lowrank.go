@@ -76,40 +76,64 @@ func (l *lowRankAdapter) affordableRank(m *metric, last bool) int {
 
 func (l *lowRankAdapter) fit(m *metric, about *moments, rng *framework.Stream, rank int) {
 	m.dropEigenpairs()
-	n := len(l.coordinates)
-	fitX, fitG, heldX, heldG := l.whitenedDraws(m, about)
+	n, w := len(l.coordinates), l.whitenedDraws(m, about)
 	var basis *mat.Dense
-	wholeX, wholeG := heldX, heldG
 	if rank < n {
-		basis = leadingSubspace(fitX, fitG, rank, rng)
-		fitX, fitG = linalg.MulT(fitX, basis), linalg.MulT(fitG, basis)
-		heldX, heldG = linalg.MulT(heldX, basis), linalg.MulT(heldG, basis)
+		basis = leadingSubspace(w.fitX, w.fitG, rank, rng)
 	}
-	eigenvalues, directions, ok := solveFisher(fitX, fitG)
-	if !ok {
-		return
+	f := w.fit(basis)
+	if len(f.pairs) > leastRank && basis != nil && n >= coordinatesEachDraw*l.history.Len() {
+		f = w.improve(f, rng)
 	}
-	alongX, alongG := linalg.MulT(directions, heldX), linalg.MulT(directions, heldG)
-	threshold := math.Log(eigenvalueCutoff)
-	if n <= fewCoordinates {
+	vec.Scale(m.variance, f.bulk, m.variance)
+	for _, p := range f.pairs {
+		direction := mat.NewDense(1, len(p.direction), p.direction)
+		if f.basis != nil {
+			direction = linalg.Mul(direction, f.basis)
+		}
+		m.addEigenpair(direction.RawRowView(0), p.value)
+	}
+}
+
+// whitened holds draws and gradients, as rows, in the space that the diagonal whitens.
+type whitened struct{ fitX, fitG, heldX, heldG *mat.Dense }
+
+// spectrum is a metric in that space: a variance for the bulk of the directions, and eigenpairs that are relative to it.
+type spectrum struct {
+	bulk  float64
+	basis *mat.Dense // of the directions, as rows; nil for the whole space
+	pairs []eigenpair
+}
+
+// eigenpair is a confirmed direction, with the held-out draws and gradients along it.
+type eigenpair struct {
+	value           float64
+	direction, x, g []float64
+}
+
+// fit returns the confirmed eigenpairs within a subspace.
+func (w whitened) fit(basis *mat.Dense) spectrum {
+	threshold, f := math.Log(eigenvalueCutoff), spectrum{bulk: 1, basis: basis}
+	if _, n := w.fitX.Dims(); n <= fewCoordinates {
 		threshold = math.Log(denseEigenvalueCutoff)
 	}
-	var pairs []eigenpair
+	if basis != nil {
+		w = whitened{linalg.MulT(w.fitX, basis), linalg.MulT(w.fitG, basis), linalg.MulT(w.heldX, basis), linalg.MulT(w.heldG, basis)}
+	}
+	eigenvalues, directions, ok := solveFisher(w.fitX, w.fitG)
+	if !ok {
+		return f
+	}
+	alongX, alongG := linalg.MulT(directions, w.heldX), linalg.MulT(directions, w.heldG)
 	for k, eigenvalue := range eigenvalues {
 		hx, hg := alongX.RawRowView(k), alongG.RawRowView(k)
 		fitted, held := math.Log(eigenvalue), math.Log(vec.Dot(hx, hx)/vec.Dot(hg, hg))/2
 		if agreed := min(math.Abs(fitted), math.Abs(held)); fitted*held > 0 && agreed > threshold {
 			value := math.Exp(math.Copysign(min(agreed, math.Log(widestEigenvalue)), fitted))
-			pairs = append(pairs, eigenpair{value, directions.RawRowView(k), hx, hg})
+			f.pairs = append(f.pairs, eigenpair{value, directions.RawRowView(k), hx, hg})
 		}
 	}
-	for _, p := range helpful(pairs, wholeX, wholeG) {
-		direction := mat.NewDense(1, rank, p.direction)
-		if basis != nil {
-			direction = linalg.Mul(direction, basis)
-		}
-		m.addEigenpair(direction.RawRowView(0), p.value)
-	}
+	return f
 }
 
 // fitDiagonal sets the diagonal from the history, and returns its moments.
@@ -123,11 +147,11 @@ func (l *lowRankAdapter) fitDiagonal(m *metric) *moments {
 	return &all
 }
 
-// whitenedDraws returns the history's draws and gradients in the space that the diagonal whitens, with every fourth held out.
-func (l *lowRankAdapter) whitenedDraws(m *metric, about *moments) (fitX, fitG, heldX, heldG *mat.Dense) {
+// whitenedDraws holds out every fourth of the history's points.
+func (l *lowRankAdapter) whitenedDraws(m *metric, about *moments) whitened {
 	n, count := len(l.coordinates), l.history.Len()
-	fitX, fitG = mat.NewDense(count-count/4, n, nil), mat.NewDense(count-count/4, n, nil)
-	heldX, heldG = mat.NewDense(count/4, n, nil), mat.NewDense(count/4, n, nil)
+	fitX, fitG := mat.NewDense(count-count/4, n, nil), mat.NewDense(count-count/4, n, nil)
+	heldX, heldG := mat.NewDense(count/4, n, nil), mat.NewDense(count/4, n, nil)
 	scales := make([]float64, n)
 	vec.Sqrt(scales, m.variance)
 	for k := range count {
@@ -140,7 +164,7 @@ func (l *lowRankAdapter) whitenedDraws(m *metric, about *moments) (fitX, fitG, h
 			rowX[i], rowG[i] = l.coordinates[i].Difference(pair[i], about.meanX[i])/scale, (pair[n+i]-about.meanG[i])*scale
 		}
 	}
-	return fitX, fitG, heldX, heldG
+	return whitened{fitX, fitG, heldX, heldG}
 }
 
 // leadingSubspace returns, as rows, an orthonormal basis near the eigenvectors of XᵀX - GᵀG that are

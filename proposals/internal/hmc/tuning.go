@@ -75,7 +75,7 @@ const (
 	// The costs are in nominal nanoseconds.
 	leastRank, rankMargin, fitShare, drawsAhead      = 12, 8, 0.2, 1000
 	leapfrogCost, leapfrogCostEach, costPerCubedRank = 400, 15, 10
-	// With over coordinatesEachHeld for each held-out draw, the directions past leastRank must also help together. That gains
-	// 3 times on a spatial model of 4,000 coordinates. Weighing their help against their time as well loses a third elsewhere.
-	coordinatesEachHeld = 20
+	// With coordinatesEachDraw or more, a fit of over leastRank directions has rivals. That gains 3 times on a spatial model of 4,000
+	// coordinates and on a regression with more coefficients than rows. Weighing their time as well loses a third elsewhere.
+	coordinatesEachDraw, departureShare = 3, 0.7
 )
