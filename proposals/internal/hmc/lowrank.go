@@ -54,7 +54,9 @@ func (l *lowRankAdapter) observe(m *metric, s *framework.Step, x, gradient []flo
 	}
 	if (l.draws >= l.nextFit || last) && l.history.Len() >= fewestForFit {
 		fitted = l.fitDiagonal(m)
-		l.fit(m, fitted, s.Rand, l.affordableRank(m, last))
+		if last || len(m.eigenvalues) > 0 || len(x) <= fewCoordinates || l.leapfrogs > shortTrajectory*l.steps {
+			l.fit(m, fitted, s.Rand, l.affordableRank(m, last))
+		}
 		l.nextFit, l.leapfrogs, l.steps = grow(l.draws), 0, 0
 	}
 	if last {
@@ -82,7 +84,7 @@ func (l *lowRankAdapter) fit(m *metric, about *moments, rng *framework.Stream, r
 		basis = leadingSubspace(w.fitX, w.fitG, rank, rng)
 	}
 	f := w.fit(basis)
-	if len(f.pairs) > leastRank && basis != nil && n >= coordinatesEachDraw*l.history.Len() {
+	if draws := l.history.Len(); len(f.pairs) > leastRank && basis != nil && draws >= fewestForRivals && n >= coordinatesEachDraw*draws {
 		f = w.improve(f, rng)
 	}
 	vec.Scale(m.variance, f.bulk, m.variance)

@@ -66,6 +66,8 @@ const (
 	widestEigenvalue = 1e10
 	// fewestForFit leaves two draws to hold out. The history holds all of a default warm-up.
 	firstFit, fewestForFit, historyPoints = 12, 8, 1024
+	// While the diagonal gives trajectories of up to shortTrajectory steps, a fit before the last would cost more than it could save.
+	shortTrajectory = 12
 	// Past mostForLowRank coordinates the history's 4 MiB hold under 16 draws, which confirm no direction.
 	mostForLowRank = 16_000
 	// A few passes are enough for a randomised subspace (Halko, Martinsson and Tropp, arXiv 0909.4061, section 4.5).
@@ -77,5 +79,6 @@ const (
 	leapfrogCost, leapfrogCostEach, costPerCubedRank = 400, 15, 10
 	// With coordinatesEachDraw or more, a fit of over leastRank directions has rivals. That gains 3 times on a spatial model of 4,000
 	// coordinates and on a regression with more coefficients than rows. Weighing their time as well loses a third elsewhere.
-	coordinatesEachDraw, departureShare = 3, 0.7
+	// Under fewestForRivals, too few draws are held out to choose, and a crossed hierarchy loses half.
+	coordinatesEachDraw, fewestForRivals, departureShare = 3, 32, 0.7
 )
