@@ -48,8 +48,8 @@ func NewPredictor(fit Fit, other *framework.Data) (*Predictor, error) {
 		predictor = framework.AbilitiesOf(model).Predictor
 	}
 	if predictor == nil {
-		return nil, framework.Invalid("", "this model cannot predict a table, as formulas and networks can; "+
-			"use --format netcdf for the draws that it simulates of its own data, such as a Stan program's y_rep")
+		return nil, framework.Invalid("", "this model cannot predict a table, as formulas, Stan programs and networks can; "+
+			"use --format netcdf for the draws that it simulates of its own data")
 	}
 	predictions, err := predictor.Predictions(other)
 	if err != nil {

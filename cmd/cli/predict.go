@@ -17,11 +17,12 @@ func predictCommand(registry *framework.Registry) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "predict DIR [--data FILE] [--format FORMAT] [-o FILE]",
 		Short: "Write predictions, as a table or for ArviZ",
-		Long: `Write a formula's or a network's predictions as CSV, for the run's own data or for the rows of another file.
+		Long: `Write a model's predictions as CSV, for the run's own data or for the rows of another file.
 
 Each line gives the mean, sd and central interval of an observation's expected value, and then those
 of a new observation. For classes, a line gives the probability of one class in one row. The row's own
-cells follow. The same run and data always give the same file.
+cells follow. A Stan program's generated quantities are run again, and each counts as a new observation.
+The same run and data always give the same file.
 
 With --format netcdf, write a copy of the run's output that also has posterior_predictive, observed_data,
 log_likelihood and log_prior, for ArviZ. That serves any model that can draw new data.`,

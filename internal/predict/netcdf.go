@@ -30,7 +30,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	}
 	err = job.Out.WriteFile(func(file *os.File) error {
 		return responses.Open(ctx, responses.Source{Registry: job.Registry, Run: run, Plugins: true}, func(f *responses.Fit) error {
-			if f.NoPointwise != nil && f.NoSimulator != nil {
+			if f.NoPointwise != nil && f.NoSimulator != nil && c.other == nil {
 				return f.NoSimulator
 			}
 			c.Fit = f
@@ -42,7 +42,7 @@ func WriteNetCDF(ctx context.Context, job Job) (result Result, err error) {
 	}
 	result.Lines = max(c.Simulated, c.Terms)
 	if c.other != nil {
-		result.Notes = slices.Clone(c.other.Notes)
+		result.Lines, result.Notes = c.other.Size(), slices.Clone(c.other.Notes)
 	}
 	if c.Spec.MixedPrior != "" {
 		result.Notes = append(result.Notes, "the file has no log_prior, for ArviZ's sensitivity: "+c.Spec.MixedPrior)

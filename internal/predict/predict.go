@@ -92,7 +92,7 @@ func prepare(ctx context.Context, job Job) (*models.Predictor, *inputs, error) {
 		return nil
 	})
 	if errors.Is(err, run.ErrPlugin) {
-		err = framework.Invalid("", "the plugin's model is not temper's own formula or network, so this model cannot predict; "+
+		err = framework.Invalid("", "the plugin's model is not temper's own formula, Stan program or network, so this model cannot predict; "+
 			"for its own data, --format netcdf serves any model that can simulate")
 	}
 	if err != nil {

@@ -91,7 +91,7 @@ func (t *table) add(means, outcomes []float64) error {
 		t.outputs, t.at = t.outputs[1:], 0
 	}
 	if len(o.Shape) > 1 {
-		width = o.Shape[1]
+		width = o.Size() / o.Shape[0]
 	}
 	row := at / width
 	if o.ByRow && o.Rows != nil {

@@ -17,6 +17,7 @@ const mostSliced = 4
 // posterior is a program with its data, compiled to a graph. All workers share it.
 type posterior struct {
 	*program
+	options    options
 	given      *framework.Data
 	spec       framework.Spec
 	parameters []parameter

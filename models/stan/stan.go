@@ -58,7 +58,7 @@ func load(o options, data *framework.Data) (*posterior, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &posterior{given: data}
+	p := &posterior{options: o, given: data}
 	if p.program, err = compile(tree); err != nil {
 		return nil, err
 	}
