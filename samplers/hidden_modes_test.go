@@ -90,6 +90,52 @@ func TestAChangePointHasBothItsPlaces(t *testing.T) {
 	}
 }
 
+// classes has y ~ normal(0, 3) or normal(at, 0.7) by a class for each row. The tight rows put at near 6, but under classes
+// drawn at random it is near 0, where a chain would stay.
+func classes(t *testing.T) func(int) (framework.Model, error) {
+	var y []float64
+	for i := range 24 {
+		y = append(y, math.Sin(float64(i*i))+6*float64(i/12))
+	}
+	m := ad.NewModel()
+	at, z := m.Param(framework.Real("at").Within(-10, 10)), m.Param(framework.Real("z", len(y)).Within(0, 1).As(framework.Integer))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(at, m.Const(0), m.Const(5)))
+	m.AddLogLike(dist.Normal.LogDensity(m.Vector(y), z.Mul(at), m.Const(3).Add(z.Scale(-2.3))))
+	return built(t, m)
+}
+
+func TestLatentClassesDoNotHideAMode(t *testing.T) {
+	t.Parallel()
+	setup := framework.SamplerSetup{Model: classes(t), Chains: 4, Warmup: 100}
+	for setup.Seed = range 4 {
+		draws := column(sample(t, samplers.Independent, setup, 100), framework.GroupPosterior, "at", 0)
+		if least := floats.Min(draws); least < 4 {
+			t.Errorf("with seed %d a chain is at %v, far from the mass at 6", setup.Seed, least)
+		}
+	}
+	want := findingsBy(t, setup, math.MaxInt)
+	if setup.Workers = 3; !bytes.Equal(findingsBy(t, setup, 1), want) {
+		t.Error("the findings changed with the workers or a resume")
+	}
+}
+
+func TestAnIntegerDoesNotStartChainsInAFunnelsNeck(t *testing.T) {
+	t.Parallel()
+	m := ad.NewModel()
+	mu, tau, x := m.Param(framework.Real("mu")), m.Param(framework.Real("tau").Above(0)), m.Param(framework.Real("x", len(schools.y)))
+	shift := m.Param(framework.Real("shift").Within(0, 9).As(framework.Integer))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(mu, m.Const(0), m.Const(5)))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.HalfCauchy.LogDensity(tau, m.Const(5)))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(x, mu, tau))
+	m.AddLogLike(dist.Normal.LogDensity(m.Vector(schools.y), x.Add(shift), m.Vector(schools.se)))
+	setup := framework.SamplerSetup{Model: built(t, m), Chains: 4, Warmup: 5}
+	for setup.Seed = range 20 {
+		if least := floats.Min(column(sample(t, samplers.Independent, setup, 1), framework.GroupPosterior, "tau", 0)); least < 1e-5 {
+			t.Errorf("with seed %d a chain began at tau = %v", setup.Seed, least)
+		}
+	}
+}
+
 func TestRecentredAndRoughSearchesRepeatAcrossWorkersAndResumes(t *testing.T) {
 	t.Parallel()
 	for name, model := range map[string]func(int) (framework.Model, error){

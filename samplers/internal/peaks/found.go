@@ -35,7 +35,8 @@ func (s *search) found() *Found {
 }
 
 func (s *search) chooseModes() *Found {
-	if len(s.peaks) < 2 || s.recentring != nil && s.overtopped() {
+	// Below the neck of a funnel, what such searches take for peaks may be stalls in it.
+	if len(s.peaks) < 2 || (s.recentring != nil || s.rough != nil) && s.overtopped() {
 		return new(Found)
 	}
 	isJoined := func(k *peak) bool { return k.joined }
@@ -106,8 +107,12 @@ func (s *search) describe(f *Found) {
 // Load reads a search's findings. It gives nil for those of a model of another shape.
 func Load(setup framework.SamplerSetup, model framework.Model, findings []byte) (*Found, error) {
 	spec := model.Spec()
-	f := &Found{space: newSpace(spec, len(setup.Moves) == 0)}
+	f := &Found{space: newSpace(spec, len(setup.Moves) == 0, mostScanned)}
 	err := framework.Load(f, findings)
+	if f.size > transform.Free(spec.Params, f.block).Size() { // so they are a crowded search's
+		f.space = newSpace(spec, len(setup.Moves) == 0, mostCrowded)
+		err = framework.Load(f, findings)
+	}
 	if err != nil || f.size != transform.Free(spec.Params, f.block).Size() || len(f.base) > 0 && len(f.base) != spec.Params.Size() {
 		return nil, err
 	}

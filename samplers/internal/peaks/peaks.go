@@ -12,7 +12,9 @@ import (
 
 // Pilot searches in free coordinates. A hierarchy's highest point there is the neck of a funnel, which says nothing of
 // the mass, so it is then searched with its effects recentred. That cannot stand alone, as it would hide the effects' own modes.
-type Pilot struct{ plain, recentred *search }
+//
+// Where those held some values and found no jumps, a crowded search frees them, for the sake of the chains' starts.
+type Pilot struct{ plain, recentred, crowded *search }
 
 // NewPilot spreads its climbs over the setup's workers.
 func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
@@ -21,10 +23,15 @@ func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
 	if err != nil {
 		return nil, err
 	}
-	free := newSpace(team[0].Model.Spec(), len(setup.Moves) == 0)
+	spec, defaults := team[0].Model.Spec(), len(setup.Moves) == 0
+	free := newSpace(spec, defaults, mostScanned)
 	recentred := *free
 	recentred.recentres = true
-	return &Pilot{newSearch(team, free, seed), newSearch(team, &recentred, seed+1)}, nil
+	p := &Pilot{plain: newSearch(team, free, seed), recentred: newSearch(team, &recentred, seed+1)}
+	if whole := newSpace(spec, defaults, mostCrowded); whole.crowded() {
+		p.crowded = newSearch(team, whole, seed+2)
+	}
+	return p, nil
 }
 
 // current returns the search that is under way, or nil at the end.
@@ -32,10 +39,21 @@ func (p *Pilot) current() *search {
 	switch {
 	case !p.plain.done:
 		return p.plain
-	case p.recentred.done || len(p.plain.edges) > 0:
-		return nil
+	case !p.recentred.done && len(p.plain.edges) == 0:
+		return p.recentred
+	case p.crowded != nil && !p.crowded.done && !p.found().Report.Jumps:
+		return p.crowded
 	}
-	return p.recentred
+	return nil
+}
+
+// found returns the better of what the plain and the recentred search found.
+func (p *Pilot) found() *Found {
+	f := p.plain.found()
+	if other := p.recentred.found(); other.betters(f) {
+		return other
+	}
+	return f
 }
 
 // Advance implements [framework.Pilot]. An iteration is a round of climbs.
@@ -51,9 +69,11 @@ func (p *Pilot) Findings() ([]byte, error) {
 	if p.current() != nil {
 		return nil, nil
 	}
-	f := p.plain.found()
-	if other := p.recentred.found(); other.betters(f) {
-		f = other
+	f := p.found()
+	if p.crowded != nil && p.crowded.done {
+		if other := p.crowded.found(); len(other.starts) >= max(1, len(f.starts)) {
+			f = other
+		}
 	}
 	if f.starts == nil && len(f.edges) == 0 {
 		return nil, nil
@@ -86,10 +106,19 @@ func (f *Found) confirmed() (modes int) {
 func (p *Pilot) Stage() string { return "searching" }
 
 // Evaluations implements [framework.Pilot].
-func (p *Pilot) Evaluations() int { return p.plain.calls + p.recentred.calls }
+func (p *Pilot) Evaluations() int {
+	calls := p.plain.calls + p.recentred.calls
+	if p.crowded != nil {
+		calls += p.crowded.calls
+	}
+	return calls
+}
 
 // State implements [framework.Stateful].
 func (p *Pilot) State(a *framework.Archive) {
 	p.plain.State(a)
 	p.recentred.State(a)
+	if p.crowded != nil {
+		p.crowded.State(a)
+	}
 }

@@ -11,28 +11,62 @@ import (
 // ascend climbs where some coordinates are rough: by turns along the gradient in the others, and by a scan of each of those.
 func (c *climber) ascend(from origin, calls int) (k *peak, peaked bool, err error) {
 	k = &peak{u: from.u, height: from.logDensity}
-	gradient := slices.Clone(from.gradient)
-	for limit := c.calls + calls; ; {
+	gradient, limit := slices.Clone(from.gradient), c.calls+calls
+	if c.crowded() { // fitted to classes drawn at random, the rest would come to the same place from every start
+		k.u, k.widths = slices.Clone(k.u), make([]float64, len(k.u))
+		if err = c.scanAll(k); err == nil {
+			_, err = c.evaluate(k.u, gradient)
+		}
+		if k.widths = nil; err != nil {
+			return k, false, err
+		}
+	}
+	for {
 		climb := optimize.NewClimb(c.evaluate, c.coordinates, k.u, gradient, k.height)
 		err = c.follow(climb, limit)
 		u, _, before := climb.Point()
+		if k.widths == nil || before > k.height+copyHeight { // a climb that hardly moved cannot tell a peak from a stall
+			peaked = climb.Peaked()
+		}
 		if k.u, k.height = slices.Clone(u), before; k.widths == nil {
 			k.widths = climb.Widths()
 		}
-		for _, i := range c.rough {
-			if err == nil {
-				_, err = c.scan(k, i, true)
-			}
+		if err == nil {
+			err = c.scanAll(k)
 		}
 		if settled := k.height < before+copyHeight; err != nil || settled || c.calls >= limit {
 			k.foot = k.u
-			return k, settled && climb.Level, err
+			if peaked = peaked && settled && climb.Level; peaked && err == nil {
+				peaked, err = c.roomy(k)
+			}
+			return k, peaked, err
 		}
 		gradient = make([]float64, len(k.u))
 		if _, err = c.evaluate(k.u, gradient); err != nil {
 			return k, false, err
 		}
 	}
+}
+
+// roomy reports whether a top is wider than rounding, as the neck of a funnel is not once a climb has stalled in it.
+func (c *climber) roomy(k *peak) (bool, error) {
+	u := slices.Clone(k.u)
+	for i := range u {
+		if !slices.Contains(c.rough, i) {
+			u[i] *= 1 + narrowestPeak*float64(i%3-1)
+		}
+	}
+	logDensity, err := c.evaluate(u, nil)
+	return logDensity > k.height-deepDip, err
+}
+
+func (c *climber) scanAll(k *peak) error {
+	for _, i := range c.rough {
+		if _, err := c.scan(k, i, true); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // scan goes out to either side along a rough coordinate, in strides that double, until the density has dipped deeply.
@@ -43,6 +77,7 @@ func (c *climber) scan(k *peak, i int, rises bool) (middle float64, _ error) {
 	if c.coordinates[i].Integer {
 		first = 1
 	}
+	mass := first
 	for side, way := range []float64{-1, 1} {
 		reach[side] = first / 2
 		for stride := first; stride <= first*longestScan; stride *= 2 {
@@ -51,6 +86,7 @@ func (c *climber) scan(k *peak, i int, rises bool) (middle float64, _ error) {
 			if err != nil {
 				return 0, err
 			}
+			mass += max(first, 0.75*stride) * math.Exp(min(logDensity-level, 0))
 			if logDensity < max(level, k.height)-deepDip {
 				break
 			}
@@ -60,6 +96,9 @@ func (c *climber) scan(k *peak, i int, rises bool) (middle float64, _ error) {
 		}
 	}
 	k.widths[i] = (reach[0] + reach[1]) / scanWidths
+	if c.crowded() { // the errors of so many widths would add up, so each is that of the Gaussian with the same mass
+		k.widths[i] = mass / math.Sqrt(2*math.Pi)
+	}
 	return from + (reach[1]-reach[0])/2, nil
 }
 

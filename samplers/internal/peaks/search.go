@@ -102,7 +102,7 @@ func (s *search) round(ctx context.Context) error {
 	if s.done = err == nil && s.enough(); !s.done {
 		return err
 	}
-	if s.recentring == nil {
+	if s.recentring == nil && !s.crowded() {
 		err = s.inspectTop(ctx)
 	}
 	return cmp.Or(err, s.confirm(ctx))
@@ -284,6 +284,8 @@ func (s *search) enough() bool {
 		return s.rounds >= barrenRounds
 	case s.arrivals == 0, s.recentring != nil && s.overtopped():
 		return true
+	case s.crowded():
+		return s.climbs >= crowdedClimbs || s.calls >= mostCalls
 	case len(s.peaks) == 1 && s.recentring != nil:
 		return s.climbs >= recentredClimbs || calls >= 3*firstCalls(n)
 	case len(s.peaks) == 1 && !s.suspect:

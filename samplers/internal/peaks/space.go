@@ -32,8 +32,8 @@ type space struct {
 	recentring           *centring.Map
 }
 
-// newSpace scans the smallest of the rough parameters, if the chains' moves are the default ones, which allow for them.
-func newSpace(spec framework.Spec, defaults bool) *space {
+// newSpace scans as many of the smallest rough parameters as there is room for, if the chains' moves are the default ones, which allow for them.
+func newSpace(spec framework.Spec, defaults bool, room int) *space {
 	params, s := spec.Params, new(space)
 	var rough []int
 	for i, p := range params {
@@ -43,7 +43,7 @@ func newSpace(spec framework.Spec, defaults bool) *space {
 	}
 	slices.SortStableFunc(rough, func(a, b int) int { return cmp.Compare(params[a].Size(), params[b].Size()) })
 	held := rough
-	for room := mostScanned; len(held) > 0 && params[held[0]].Size() <= room; held = held[1:] {
+	for ; len(held) > 0 && params[held[0]].Size() <= room; held = held[1:] {
 		room -= params[held[0]].Size()
 	}
 	first := 0
@@ -62,6 +62,9 @@ func newSpace(spec framework.Spec, defaults bool) *space {
 
 // smooth reports whether NUTS moves every parameter.
 func (s *space) smooth() bool { return s.rough == nil && !s.holds }
+
+// crowded reports whether it scans too many values for a Gaussian to fit them, as with a latent class for each row.
+func (s *space) crowded() bool { return len(s.rough) > mostScanned }
 
 // prepare chooses the values to hold, and any recentring. A search that is meant for one ends if there is none.
 func (s *search) prepare(ctx context.Context) (err error) {

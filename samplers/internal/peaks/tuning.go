@@ -65,10 +65,16 @@ const (
 const (
 	// Up to mostScanned are searched. A climb among them takes about roughCost times the calls, and so does a step of the chains.
 	mostScanned, roughCost = 6, 6
+	// If that holds some and finds no jumps, up to mostCrowded are searched again, by crowdedClimbs climbs or mostCalls calls.
+	mostCrowded, crowdedClimbs = 1000, 48
+	// The log mass of such a peak may be overstated by crowdedDoubt, since the rest were fitted to the likeliest classes alone.
+	crowdedDoubt = 2
 	// A scan's strides run from firstScanStride, or 1 for an integer, to longestScan times that.
 	firstScanStride, longestScan = 0x1p-10, 0x1p20
 	// The stretch within deepDip of a Gaussian's top is 5 sds wide, and a plateau 3.5.
 	scanWidths = 4
+	// A top that is narrower than narrowestPeak of its coordinates is no peak.
+	narrowestPeak = 1e-11
 )
 
 // Telling peaks apart.

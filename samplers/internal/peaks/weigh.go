@@ -43,8 +43,10 @@ func (c *climber) expand(k *peak) error {
 	if n > mostWeighed {
 		return nil
 	}
-	if err := c.centreRough(k); err != nil {
-		return err
+	if !c.crowded() {
+		if err := c.centreRough(k); err != nil {
+			return err
+		}
 	}
 	curvature, centre := mat.NewDense(n, n, nil), make([]float64, n)
 	if _, err := c.evaluate(k.u, centre); err != nil {
@@ -73,7 +75,7 @@ func (c *climber) expand(k *peak) error {
 		}
 		root = linalg.Diagonal(diagonal)
 	}
-	if k.logMass -= root.LogDet(n); n <= mostFitted {
+	if k.logMass -= root.LogDet(n); n <= mostFitted && !c.crowded() {
 		k.factor = linalg.Factorise(linalg.Gram(root.Inverse(n)))
 	}
 	return nil
@@ -216,6 +218,9 @@ func (s *search) heavy(nats float64) []*peak {
 		return nil
 	}
 	least := peaks[0].logMass - nats - peaks[0].doubt()
+	if s.crowded() {
+		least = peaks[0].logMass - nats - crowdedDoubt
+	}
 	return slices.DeleteFunc(peaks, func(k *peak) bool { return k.logMass < least })
 }
 
