@@ -136,6 +136,19 @@ func TestAnIntegerDoesNotStartChainsInAFunnelsNeck(t *testing.T) {
 	}
 }
 
+func TestWholeCyclesCutARidgeIntoModes(t *testing.T) {
+	t.Parallel()
+	m := ad.NewModel()
+	distance, cycles := m.Param(framework.Real("distance").Within(0, 500)), m.Param(framework.Real("cycles").Within(0, 500).As(framework.Integer))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(distance, m.Const(250), m.Const(2)))
+	m.AddLogLike(dist.Normal.LogDensity(distance, cycles.Add(m.Const(0.3)), m.Const(0.01)))
+	setup := framework.SamplerSetup{Model: built(t, m), Chains: 4, Warmup: 100}
+	for setup.Seed = range 3 {
+		draws := column(sample(t, samplers.Independent, setup, 1000), framework.GroupPosterior, "cycles", 0)
+		checkMoments(t, fmt.Sprint("seed ", setup.Seed), draws, 249.7, 2, 0.06)
+	}
+}
+
 func TestRecentredAndRoughSearchesRepeatAcrossWorkersAndResumes(t *testing.T) {
 	t.Parallel()
 	for name, model := range map[string]func(int) (framework.Model, error){

@@ -22,6 +22,8 @@ type search struct {
 	peaks []*peak // highest first
 	// ceiling is the highest point at which a climb was given up, as in the neck of a funnel. It may have no u.
 	ceiling peak
+	// neighbours are the points beside peaks from which climbs are still to begin, highest first.
+	neighbours []*peak
 	// arrivals counts the climbs that reached a peak, and optima the peaks, of which the lowest may have been forgotten.
 	rounds, climbs, arrivals, optima, calls, nans int
 	edges                                         []edge
@@ -75,9 +77,14 @@ func (s *search) round(ctx context.Context) error {
 		}
 	}
 	s.restore(s.team[0].Model)
-	endings := make([]ending, atOnce)
-	err := s.each(ctx, atOnce, func(c *climber, task int) error {
-		from, err := s.chooseOrigin(c, task)
+	endings, beside := make([]ending, atOnce), s.takeNeighbours()
+	err := s.each(ctx, atOnce, func(c *climber, task int) (err error) {
+		var from origin
+		if i := atOnce - 1 - task; i < len(beside) {
+			from, err = c.originAt(beside[i].u)
+		} else {
+			from, err = s.chooseOrigin(c, task)
+		}
 		if endings[task].origin = from; err == nil && from.u != nil {
 			endings[task], err = s.climb(c, from, climbCalls(s.size()))
 		}
@@ -211,7 +218,7 @@ func (s *search) note(c *climber, e ending) (err error) {
 }
 
 func (k *peak) reachedFrom(o origin) {
-	if k != o.base {
+	if k != o.base && !o.beside {
 		k.hits++
 	}
 	k.plain = k.plain || o.plain
@@ -246,6 +253,7 @@ func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 	place, _ := slices.BinarySearchFunc(s.peaks, fresh, func(a, b *peak) int { return cmp.Compare(b.height, a.height) })
 	s.peaks, s.optima = slices.Insert(s.peaks, place, fresh), s.optima+1
 	s.peaks = s.peaks[:min(len(s.peaks), mostPeaks)]
+	s.queueNeighbours(fresh)
 	return fresh, nil
 }
 
@@ -284,6 +292,8 @@ func (s *search) enough() bool {
 		return s.rounds >= barrenRounds
 	case s.arrivals == 0, s.recentring != nil && s.overtopped():
 		return true
+	case len(s.neighbours) > 0 && s.calls < mostCalls && !s.overtopped():
+		return false
 	case s.crowded():
 		return s.climbs >= crowdedClimbs || s.calls >= mostCalls
 	case len(s.peaks) == 1 && s.recentring != nil:
@@ -321,6 +331,9 @@ func (s *search) stillFinding() bool {
 func (s *search) State(a *framework.Archive) {
 	s.space.State(a)
 	peaksState(a, &s.peaks)
+	if s.rough != nil {
+		peaksState(a, &s.neighbours)
+	}
 	s.ceiling.State(a)
 	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.nans)
 	edgesState(a, &s.edges)

@@ -22,6 +22,8 @@ type origin struct {
 	// plain says that a chain might have started there. base is the peak that it was made from, if any.
 	plain bool
 	base  *peak
+	// beside says that it is a step from a peak, and so shows nothing of how large a basin is.
+	beside bool
 }
 
 // chooseOrigin takes turns among a chain's own starts, draws from the prior, and probes: peaks with some
@@ -60,7 +62,7 @@ func (s *search) chooseOrigin(c *climber, number int) (best origin, err error) {
 		case math.IsInf(logDensity, -1):
 			impossible++
 			continue
-		case known >= 0:
+		case known >= 0 && s.rough == nil: // whole numbers cut one quadratic into many modes
 			best.passed = append(best.passed, s.peaks[known])
 			continue
 		case logDensity > best.logDensity:
