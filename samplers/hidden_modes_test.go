@@ -149,6 +149,21 @@ func TestWholeCyclesCutARidgeIntoModes(t *testing.T) {
 	}
 }
 
+func TestIntegersWithAFixedSumAreNotLeftAtOnePoint(t *testing.T) {
+	t.Parallel()
+	m := ad.NewModel()
+	a, b := m.Param(framework.Real("a").Within(0, 60).As(framework.Integer)), m.Param(framework.Real("b").Within(0, 60).As(framework.Integer))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(a, m.Const(20), m.Const(3)))
+	m.AddLogLike(dist.Normal.LogDensity(a.Add(b), m.Const(50), m.Const(0.1)))
+	setup := framework.SamplerSetup{Model: built(t, m), Chains: 4, Warmup: 100}
+	for setup.Seed = range 3 {
+		draws := column(sample(t, samplers.Independent, setup, 20), framework.GroupPosterior, "a", 0)
+		if floats.Min(draws) == floats.Max(draws) {
+			t.Errorf("with seed %d every chain stays at %v, so R-hat would see nothing", setup.Seed, draws[0])
+		}
+	}
+}
+
 func TestRecentredAndRoughSearchesRepeatAcrossWorkersAndResumes(t *testing.T) {
 	t.Parallel()
 	for name, model := range map[string]func(int) (framework.Model, error){

@@ -113,7 +113,7 @@ func (c *climber) dips(a, b *peak, nats float64) (bool, error) {
 			return true, err
 		}
 	}
-	return false, nil
+	return c.locked(a, line, nats)
 }
 
 // checkRounding refuses a posterior whose highest part is rounding error, as from a singular matrix, where NUTS would

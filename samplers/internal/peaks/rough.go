@@ -31,6 +31,9 @@ func (c *climber) ascend(from origin, calls int) (k *peak, peaked bool, err erro
 		if k.u, k.height = slices.Clone(u), before; k.widths == nil {
 			k.widths = climb.Widths()
 		}
+		if err == nil && from.beside != nil {
+			err, from.beside = c.followStep(k, from), nil
+		}
 		if err == nil {
 			err = c.scanAll(k)
 		}

@@ -81,7 +81,7 @@ func (s *search) round(ctx context.Context) error {
 	err := s.each(ctx, atOnce, func(c *climber, task int) (err error) {
 		var from origin
 		if i := atOnce - 1 - task; i < len(beside) {
-			from, err = c.originAt(beside[i].u)
+			from, err = c.originAt(beside[i])
 		} else {
 			from, err = s.chooseOrigin(c, task)
 		}
@@ -218,7 +218,7 @@ func (s *search) note(c *climber, e ending) (err error) {
 }
 
 func (k *peak) reachedFrom(o origin) {
-	if k != o.base && !o.beside {
+	if k != o.base && o.beside == nil {
 		k.hits++
 	}
 	k.plain = k.plain || o.plain

@@ -22,8 +22,8 @@ type origin struct {
 	// plain says that a chain might have started there. base is the peak that it was made from, if any.
 	plain bool
 	base  *peak
-	// beside says that it is a step from a peak, and so shows nothing of how large a basin is.
-	beside bool
+	// beside is the peak that it is one step from, if any. It then shows nothing of how large a basin is.
+	beside []float64
 }
 
 // chooseOrigin takes turns among a chain's own starts, draws from the prior, and probes: peaks with some
