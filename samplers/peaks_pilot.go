@@ -11,10 +11,16 @@ import (
 	"temper.example/temper/samplers/internal/peaks"
 )
 
-// seeksPeaks reports whether independent chains would follow a gradient after a warm-up, by the default moves or by NUTS alone.
+// mostDifferenced is the most values for which a search takes differences in place of a gradient.
+const mostDifferenced = 40
+
+// seeksPeaks reports whether independent chains would have a warm-up, and the default moves or NUTS alone.
 func seeksPeaks(spec framework.Spec, setup framework.SamplerSetup) bool {
-	if cmp.Or(setup.Edition, framework.LatestEdition) == 1 || setup.Warmup == 0 || !spec.Gradient {
+	if cmp.Or(setup.Edition, framework.LatestEdition) == 1 || setup.Warmup == 0 {
 		return false
+	}
+	if !spec.Gradient { // a config that sets the warm-up has chosen what to spend
+		return len(setup.Moves) == 0 && setup.Warmup == framework.AutoWarmup && spec.Params.Size() <= mostDifferenced
 	}
 	if len(setup.Moves) == 0 {
 		return true

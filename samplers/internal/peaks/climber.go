@@ -39,6 +39,7 @@ type climber struct {
 	total, unmapped []float64
 	mapped          *centring.Map // its own copy of the recentring, if there is one
 	calls, nans     int
+	extra           int // the calls for differences
 }
 
 func (s *site) newClimber(rng *framework.Stream) *climber {
@@ -51,6 +52,9 @@ func (s *site) newClimber(rng *framework.Stream) *climber {
 
 // evaluate is an [optimize.Slope]. The gradient may be nil.
 func (c *climber) evaluate(u, gradient []float64) (float64, error) {
+	if gradient != nil && c.blind {
+		return c.difference(u, gradient)
+	}
 	p, logDensity := c.point, 0.0
 	c.unmapped = append(c.unmapped[:0], u...)
 	if roundIntegers(c.coordinates, c.unmapped); c.mapped != nil {

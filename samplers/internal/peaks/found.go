@@ -61,7 +61,7 @@ func (s *search) chooseModes() *Found {
 	r.Jumps = len(reached) > 1 && len(reached) <= mostJumpedTo && !s.overtopped() && (!alike || !seldom) && len(s.edges) == 0 &&
 		!slices.ContainsFunc(separate, func(k *peak) bool { return !k.fits })
 	r.Copies = slices.ContainsFunc(separate[1:], separate[0].copies)
-	r.Unfinished = heavy[0].fits && s.calls >= mostCalls && seldom && !r.Copies || len(s.neighbours) > 0
+	r.Unfinished = heavy[0].fits && s.exhausted() && seldom && !r.Copies || len(s.neighbours) > 0
 	switch plain := slices.DeleteFunc(slices.Clone(separate), func(k *peak) bool { return !k.plain }); {
 	case r.Jumps:
 		f.modes = slices.DeleteFunc(reached, func(k *peak) bool { return !k.fits })

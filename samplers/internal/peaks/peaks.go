@@ -39,7 +39,7 @@ func (p *Pilot) current() *search {
 	switch {
 	case !p.plain.done:
 		return p.plain
-	case !p.recentred.done && len(p.plain.edges) == 0:
+	case !p.recentred.done && len(p.plain.edges) == 0 && !p.plain.blind:
 		return p.recentred
 	case p.crowded != nil && !p.crowded.done && !p.found().Report.Jumps:
 		return p.crowded
@@ -107,9 +107,9 @@ func (p *Pilot) Stage() string { return "searching" }
 
 // Evaluations implements [framework.Pilot].
 func (p *Pilot) Evaluations() int {
-	calls := p.plain.calls + p.recentred.calls
+	calls := p.plain.calls + p.plain.extra + p.recentred.calls
 	if p.crowded != nil {
-		calls += p.crowded.calls
+		calls += p.crowded.calls + p.crowded.extra
 	}
 	return calls
 }

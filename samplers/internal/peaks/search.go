@@ -25,8 +25,8 @@ type search struct {
 	// neighbours are the points beside peaks from which climbs are still to begin, highest first.
 	neighbours []*peak
 	// arrivals counts the climbs that reached a peak, and optima the peaks, of which the lowest may have been forgotten.
-	rounds, climbs, arrivals, optima, calls, nans int
-	edges                                         []edge
+	rounds, climbs, arrivals, optima, calls, extra, nans int
+	edges                                                []edge
 	// suspect says that the density has not been plainly concave, which would halve the calls.
 	suspect bool
 	done    bool
@@ -58,7 +58,7 @@ func (s *search) each(ctx context.Context, n int, work func(c *climber, task int
 		}}})
 	})
 	for i := 0; i < n && err == nil; i++ {
-		s.calls, s.nans = s.calls+climbers[i].calls, s.nans+climbers[i].nans
+		s.calls, s.extra, s.nans = s.calls+climbers[i].calls, s.extra+climbers[i].extra, s.nans+climbers[i].nans
 	}
 	return err
 }
@@ -109,7 +109,7 @@ func (s *search) round(ctx context.Context) error {
 	if s.done = err == nil && s.enough(); !s.done {
 		return err
 	}
-	if s.recentring == nil && !s.crowded() {
+	if s.recentring == nil && !s.crowded() && !s.blind {
 		err = s.inspectTop(ctx)
 	}
 	return cmp.Or(err, s.confirm(ctx))
@@ -290,12 +290,12 @@ func (s *search) enough() bool {
 	switch {
 	case s.climbs == 0:
 		return s.rounds >= barrenRounds
-	case s.arrivals == 0, s.recentring != nil && s.overtopped():
+	case s.arrivals == 0, s.exhausted(), s.recentring != nil && s.overtopped():
 		return true
-	case len(s.neighbours) > 0 && s.calls < mostCalls && !s.overtopped():
+	case len(s.neighbours) > 0 && !s.overtopped():
 		return false
 	case s.crowded():
-		return s.climbs >= crowdedClimbs || s.calls >= mostCalls
+		return s.climbs >= crowdedClimbs
 	case len(s.peaks) == 1 && s.recentring != nil:
 		return s.climbs >= recentredClimbs || calls >= 3*firstCalls(n)
 	case len(s.peaks) == 1 && !s.suspect:
@@ -313,13 +313,15 @@ func (s *search) enough() bool {
 	switch {
 	case s.overtopped() || !heavy[0].fits && calls >= fewCalls(n):
 		return true
-	case len(heavy) > 1 && alike && calls >= copyCalls, s.calls >= mostCalls:
+	case len(heavy) > 1 && alike && calls >= copyCalls:
 		return true
 	case !alike && s.stillFinding():
 		return false
 	}
 	return hits >= enoughHits && seldomShare(heavy, eachHits) < settledShare && (alike && calls >= trapCalls(n) || calls >= manyModeCalls)
 }
+
+func (s *search) exhausted() bool { return s.calls+s.extra >= mostCalls }
 
 // stillFinding reports whether the later half of the climbs added real mass to the modes that jumps would reach.
 // Jumps among a part of many small modes would mix well, and hide that the rest are missing.
@@ -335,7 +337,7 @@ func (s *search) State(a *framework.Archive) {
 		peaksState(a, &s.neighbours)
 	}
 	s.ceiling.State(a)
-	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.nans)
+	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.extra, &s.nans)
 	edgesState(a, &s.edges)
 	a.Bool(&s.suspect, &s.done)
 }

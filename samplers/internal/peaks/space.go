@@ -24,6 +24,7 @@ type space struct {
 	names []string // of those
 	rough []int    // the coordinates that no gradient guides
 	holds bool
+	blind bool // the model has no gradient
 	// recentres says that it is meant for a hierarchy, whose scales are listed once it has been surveyed.
 	recentres bool
 	scales    []int
@@ -34,7 +35,7 @@ type space struct {
 
 // newSpace scans as many of the smallest rough parameters as there is room for, if the chains' moves are the default ones, which allow for them.
 func newSpace(spec framework.Spec, defaults bool, room int) *space {
-	params, s := spec.Params, new(space)
+	params, s := spec.Params, &space{blind: !spec.Gradient}
 	var rough []int
 	for i, p := range params {
 		if defaults && (p.Kind == framework.Integer || slices.Contains(spec.Discontinuous, p.Name)) {
@@ -61,7 +62,7 @@ func newSpace(spec framework.Spec, defaults bool, room int) *space {
 }
 
 // smooth reports whether NUTS moves every parameter.
-func (s *space) smooth() bool { return s.rough == nil && !s.holds }
+func (s *space) smooth() bool { return s.rough == nil && !s.holds && !s.blind }
 
 // crowded reports whether it scans too many values for a Gaussian to fit them, as with a latent class for each row.
 func (s *space) crowded() bool { return len(s.rough) > mostScanned }

@@ -55,7 +55,7 @@ func (s *search) chooseOrigin(c *climber, number int) (best origin, err error) {
 			}
 		}
 		logDensity, err := c.venture(near, u, gradient)
-		known := slices.IndexFunc(s.peaks[:min(len(s.peaks), mostExplaining)], func(k *peak) bool { return k.explains(c.point) })
+		known := slices.IndexFunc(s.peaks[:min(len(s.peaks), mostExplaining)], func(k *peak) bool { return !c.blind && k.explains(c.point) })
 		switch {
 		case err != nil:
 			return best, err

@@ -49,6 +49,9 @@ const (
 	fewestCrossed, crossedShare, crossings, nearWidths = 8, 0.75, 64, 3
 )
 
+// Without a gradient, a coordinate moves by differenceStep of its size, which leaves a slope about six digits.
+const differenceStep = 1e-7
+
 // Hierarchies.
 const (
 	// The recentring is fitted to anchorPoints about a climb of up to anchorCalls, with the log scales within 2 anchorReach of 0.
