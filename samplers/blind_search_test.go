@@ -1,9 +1,12 @@
 package samplers_test
 
 import (
+	"bytes"
 	"errors"
 	"math"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 
 	"temper.example/temper/framework"
 	"temper.example/temper/samplers"
@@ -35,20 +38,22 @@ func TestChainsWithNoGradientWeighSeparateModes(t *testing.T) {
 
 func TestChainsWithNoGradientPassBetweenTwoChangePoints(t *testing.T) {
 	t.Parallel()
-	model, err := changePoint(t, changes["whole"])(0)
-	must(err)
-	setup := importanceSetup(blind{model}, 1)
-	setup.Workers = 1
-	s := sample(t, samplers.Independent, setup, 1000)
-	for i, chain := range s.Chains() {
-		early := 0.0
-		for _, at := range column(s, framework.GroupPosterior, "at", 0, chain) {
-			if at < 45 {
-				early++
+	for name, change := range changes {
+		sighted := changePoint(t, change)
+		setup := framework.SamplerSetup{Chains: 4, Seed: 1, Warmup: framework.AutoWarmup, Model: func(worker int) (framework.Model, error) {
+			model, err := sighted(worker)
+			return blind{model}, err
+		}}
+		s := sample(t, samplers.Independent, setup, 2000)
+		for i, chain := range s.Chains() {
+			early := floats.Count(func(at float64) bool { return at < 45 }, column(s, framework.GroupPosterior, "at", 0, chain))
+			if math.Abs(float64(early)/2000-0.587) > 0.08 { // by summing over the change, with the levels integrated out
+				t.Errorf("%s: chain %d has %v draws of the early change", name, i, early)
 			}
 		}
-		if math.Abs(early/1000-0.587) > 0.08 { // by summing over the change, with the levels integrated out
-			t.Errorf("chain %d has %v draws of the early change", i, early)
+		want := findingsBy(t, setup, math.MaxInt)
+		if setup.Workers = 3; !bytes.Equal(findingsBy(t, setup, 1), want) {
+			t.Errorf("%s: a search that was resumed at every round found otherwise", name)
 		}
 	}
 }

@@ -36,3 +36,46 @@ func (c *climber) difference(u, gradient []float64) (float64, error) {
 	copy(c.point.X, x)
 	return logDensity, nil
 }
+
+// findSteps adds to the rough coordinates those in which the likelihood is a staircase, as it is in a real change point.
+// A model with no gradient does not declare them.
+func (c *climber) findSteps() error {
+	u := make([]float64, len(c.coordinates))
+	for range mostPassed {
+		if _, err := c.drawStart(u, true); err != nil {
+			return err
+		}
+		if logDensity, err := c.evaluate(u, nil); err != nil {
+			return err
+		} else if !math.IsInf(logDensity, -1) {
+			return c.findStepsAt(u, c.point.LogLike)
+		}
+	}
+	return nil
+}
+
+func (c *climber) findStepsAt(u []float64, logLike float64) (err error) {
+	changes := func(i int, step float64) bool {
+		shifted := slices.Clone(u)
+		if shifted[i] += step; err == nil {
+			_, err = c.evaluate(shifted, nil)
+		}
+		return c.point.LogLike != logLike
+	}
+	for i, at := range u {
+		if !slices.Contains(c.rough, i) && !changes(i, differenceStep*(1+math.Abs(at))) && (changes(i, 1) || changes(i, -1)) {
+			c.steps = append(c.steps, float64(i))
+		}
+	}
+	return err
+}
+
+// takeSteps treats them as rough, and reports whether they are few enough to scan.
+func (s *space) takeSteps() (few bool) {
+	for _, step := range s.steps {
+		if !slices.Contains(s.rough, int(step)) {
+			s.rough = append(s.rough, int(step))
+		}
+	}
+	return len(s.steps) == 0 || !s.crowded()
+}

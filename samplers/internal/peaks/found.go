@@ -54,6 +54,10 @@ func (s *search) chooseModes() *Found {
 	if len(reached) == 1 && s.recentring != nil && !s.mayTrap(heavy[0]) {
 		return new(Found)
 	}
+	// Differences stall at any jump in the likelihood, so only a Gaussian's draws can vouch for such a peak.
+	if s.blind && slices.ContainsFunc(separate, func(k *peak) bool { return !k.fits }) {
+		return new(Found)
+	}
 	seldom := seldomShare(heavy, fewestHits) > unsettledShare
 	f := &Found{Report: framework.Peaks{Climbs: s.climbs, Optima: s.optima}, starts: separate, modes: separate, halfPlain: s.overtopped()}
 	r := &f.Report

@@ -1,4 +1,4 @@
-// Package peaks looks for the modes of a posterior that has a gradient, before NUTS begins. A few climbs usually
+// Package peaks looks for the modes of a posterior, by climbs, before independent chains begin. A few climbs usually
 // agree, and that is the end of it. Where they do not, it climbs on (search.go), weighs the optima (weigh.go), starts the
 // chains in those that matter (found.go) and, if Gaussians fit them, has the chains jump between them (jumps.go).
 package peaks

@@ -24,7 +24,8 @@ type space struct {
 	names []string // of those
 	rough []int    // the coordinates that no gradient guides
 	holds bool
-	blind bool // the model has no gradient
+	blind bool      // the model has no gradient
+	steps []float64 // the rough coordinates that it did not declare
 	// recentres says that it is meant for a hierarchy, whose scales are listed once it has been surveyed.
 	recentres bool
 	scales    []int
@@ -71,6 +72,10 @@ func (s *space) crowded() bool { return len(s.rough) > mostScanned }
 func (s *search) prepare(ctx context.Context) (err error) {
 	if s.holds {
 		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.drawBase() })
+	}
+	if err == nil && s.blind {
+		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.findSteps() })
+		s.done = !s.takeSteps()
 	}
 	if err != nil || !s.recentres {
 		return err
@@ -182,4 +187,7 @@ func (s *space) restore(model framework.Model) {
 	}
 }
 
-func (s *space) State(a *framework.Archive) { a.Growing(&s.base, &s.anchor, &s.widths) }
+func (s *space) State(a *framework.Archive) {
+	a.Growing(&s.base, &s.anchor, &s.widths, &s.steps)
+	s.takeSteps()
+}
