@@ -202,6 +202,9 @@ func (l *lowering) lowerBatch(g *group, demands []*demand) (builders []func()) {
 	if g.op == nil {
 		return []func(){func() { serve(demands, flat(g.input), indexOf) }}
 	}
+	if build := l.lowerMarkov(g, demands); build != nil {
+		return []func(){build}
+	}
 	single := g.size == 1 && !g.op.isBlock()
 	if d := demands[0]; single && len(demands) == 1 && d.numbers.list == nil {
 		results := l.lowerLanes(g, d.numbers)

@@ -102,14 +102,18 @@ func (l *lowering) lowerTrellis(b *batch, demands []*demand) func() {
 		offsets[k] = c.wantTerms(wanted)
 	}
 	return func() {
-		routine := &ad.Routine{Size: len(r.ends), Saves: len(r.parents), Forward: r.newForward, Backward: r.newBackward}
-		all := routine.Of(weights().Broadcast(len(r.parents)))
+		all := r.of(weights().Broadcast(len(r.parents)))
 		for k, d := range demands {
 			if d.value = all.Gather(nodes[k]).Add(offsets[k]()); d.numbers.n == 1 {
 				d.value = d.value.At(0)
 			}
 		}
 	}
+}
+
+// of gives the nodes, from the weights of the edges.
+func (r *trellis) of(weights ad.Value) ad.Value {
+	return (&ad.Routine{Size: len(r.ends), Saves: len(r.parents), Forward: r.newForward, Backward: r.newBackward}).Of(weights)
 }
 
 // wantTerms asks for the sum of the terms of each offshoot. It uses them up.

@@ -7,6 +7,8 @@ const (
 	fewSteps   = 12   // a recurrence this short stays in the graph, where the rewrites can see it
 	manySteps  = 4000 // beyond this the graph takes too long to build, unless the steps are very wide
 	mostForms  = 8    // into which the terms of one site are parted, each to be vectors of its own
+
+	leastMarkovSteps = 16 // in the average chain, to repay the dozens of small operations that each chain then takes
 )
 
 // Bounds on searches, which keep the time to load in proportion to the work. Passing one loses only speed.
