@@ -43,8 +43,10 @@ func Check(model framework.Model, positions ...[]float64) error {
 	coordinates, rng := transform.Coordinates(), framework.NewStream(1)
 	best := map[int][2]verdict{}
 	for _, x := range positions {
-		s := &probe{model: model, transform: transform, point: framework.NewPoint(model.Spec()), x: x}
-		claimed, err := s.claimed()
+		s := &probe{model: model, transform: transform, point: framework.NewPoint(model.Spec()), u: make([]float64, len(coordinates))}
+		copy(s.point.X, x)
+		transform.Inverse(x, s.u)
+		claimed, err := s.claimed(s.u)
 		if err != nil {
 			return err
 		}
@@ -53,9 +55,18 @@ func Check(model framework.Model, positions ...[]float64) error {
 			if err != nil {
 				return err
 			}
-			if part := slices.Index(verdicts[:], wrong); part >= 0 {
-				return fmt.Errorf("the gradient of the %s in %s is %.6g, but differences give %.6g (in free coordinates), at %s",
-					partNames[part], coordinates[k].Name, claimed[part][k], measured[part], params.Format(x))
+			for part := range verdicts {
+				if verdicts[part] != wrong {
+					continue
+				}
+				switch stepped, err := s.findStep(k, part, claimed[part][k]-measured[part].slope, measured[part].width); {
+				case err != nil:
+					return err
+				case !stepped:
+					return fmt.Errorf("the gradient of the %s in %s is %.6g, but differences give %.6g (in free coordinates), at %s",
+						partNames[part], coordinates[k].Name, claimed[part][k], measured[part].slope, params.Format(x))
+				}
+				verdicts[part] = unjudged
 			}
 			best[k] = [2]verdict{max(best[k][0], verdicts[0]), max(best[k][1], verdicts[1])}
 		}
@@ -75,25 +86,27 @@ type probe struct {
 	model     framework.Model
 	transform *transform.Transform
 	point     *framework.Point
-	x, u      []float64
+	u         []float64
 }
 
-// claimed returns the model's two gradients in the coordinates, without the Jacobian's.
-func (s *probe) claimed() (gradients [2][]float64, err error) {
+// claimed returns the model's two gradients in the coordinates, without the Jacobian's. Its point is made from them, as
+// those of the differences are, since the last digit of another parameter may matter where a matrix is all but singular.
+func (s *probe) claimed(u []float64) (gradients [2][]float64, err error) {
 	p := s.point
-	copy(p.X, s.x)
+	if math.IsInf(s.transform.Forward(u, p.X), -1) {
+		nowhere := slices.Repeat([]float64{math.NaN()}, len(u))
+		return [2][]float64{nowhere, nowhere}, nil
+	}
 	p.WantGradient = true
 	if err := framework.EvaluateAll(s.model, []*framework.Point{p}); err != nil {
 		return gradients, err
 	}
 	p.WantGradient = false
-	s.u = make([]float64, len(s.transform.Coordinates()))
-	s.transform.Inverse(s.x, s.u)
-	jacobian := make([]float64, len(s.u))
-	s.transform.Pullback(s.x, make([]float64, len(s.x)), jacobian)
+	jacobian := make([]float64, len(u))
+	s.transform.Pullback(p.X, make([]float64, len(p.X)), jacobian)
 	for part, natural := range [][]float64{p.PriorGradient, p.LikeGradient} {
 		gradients[part] = make([]float64, len(s.u))
-		s.transform.Pullback(s.x, slices.Clone(natural), gradients[part])
+		s.transform.Pullback(p.X, slices.Clone(natural), gradients[part])
 		for k := range jacobian {
 			gradients[part][k] -= jacobian[k]
 		}
@@ -127,10 +140,13 @@ func (s *probe) difference(k int, width float64) (slope, size [2]float64, err er
 	return slope, size, err
 }
 
+// measurement is a slope that differences gave steadily.
+type measurement struct{ slope, width float64 }
+
 // measure tries several widths, since the posterior's scale is unknown. A width confirms a slope
 // only if rounding, and curvature or noise, which show as a change when it is doubled, leave it
 // sharp. A slope is wrong if no width confirms it and one refutes it.
-func (s *probe) measure(k int, claimed [2]float64) (measured [2]float64, verdicts [2]verdict, err error) {
+func (s *probe) measure(k int, claimed [2]float64) (measured [2]measurement, verdicts [2]verdict, err error) {
 	const tolerance, rounding, sharp, flat, widest = 1e-4, 1e-14, 0.002, 1e-6, 0.1
 	widths, scale := []float64{1e-5, 1e-3, 1e-7, 1e-9, widest, 1e-11}, max(1, math.Abs(s.u[k]))
 	if scale > 100 {
@@ -163,7 +179,7 @@ func (s *probe) measure(k int, claimed [2]float64) (measured [2]float64, verdict
 					return measured, verdicts, err
 				}
 				if steady {
-					measured[part], verdicts[part] = slope[part], wrong
+					measured[part], verdicts[part] = measurement{slope[part], width}, wrong
 				}
 			}
 		}

@@ -38,6 +38,33 @@ func TestRoundingOfALargeValueIsNoFault(t *testing.T) {
 	}
 }
 
+// tail is a normal log density, plus a probit term whose difference from 1 has only a few bits left.
+type tail struct{ factor float64 }
+
+func (tail) Spec() framework.Spec {
+	return framework.Spec{Params: framework.Params{framework.Real("x")}, Gradient: true, Prior: framework.ImproperPrior}
+}
+
+func (m tail) Evaluate(p *framework.Point) error {
+	x := p.X[0]
+	above := 1 - math.Erfc(-x/math.Sqrt2)/2
+	if p.LogLike = math.Log(above) - 30*x*x; p.WantGradient {
+		p.LikeGradient[0] = m.factor * (-math.Exp(-x*x/2)/math.Sqrt(2*math.Pi)/above - 60*x)
+	}
+	return nil
+}
+
+func TestATermThatRoundsToStairsIsNoFault(t *testing.T) {
+	for x := 6.0; x < 8.25; x += 0.01 {
+		if err := Check(tail{1}, []float64{x}, []float64{1}); err != nil {
+			t.Fatal(err)
+		}
+		if err := Check(tail{1.2}, []float64{x}); err == nil {
+			t.Fatalf("a slope that is too steep passes at %v", x)
+		}
+	}
+}
+
 // bowl is a normal log density, seen through some damage. Its slope is wrong by a factor.
 type bowl struct {
 	factor, scale float64
