@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/blas64"
 	"gonum.org/v1/gonum/lapack/lapack64"
 	"gonum.org/v1/gonum/mat"
 
@@ -80,16 +82,33 @@ func factoriseTall(kind factorKind, v Value, extraRows int) Value {
 
 func (op factorisation) bind(out []float64, in [][]float64) func() {
 	a, n := mat.NewDense(op.rows, op.cols, in[0]), op.cols
-	var lu mat.LU
+	var factors blas64.General
+	var pivots []int
+	if op.kind == solution || op.kind == logDeterminant {
+		factors, pivots = mat.NewDense(n, n, nil).RawMatrix(), make([]int, n)
+	}
+	// mat.LU would also estimate the condition number, which takes several times as long for a small matrix.
+	decomposeLU := func() (regular bool) {
+		copy(factors.Data, in[0])
+		return lapack64.Getrf(factors, pivots)
+	}
 	compute := func() (ok bool) {
 		switch op.kind {
 		case solution:
-			lu.Factorize(a)
-			_ = lu.SolveTo(mat.NewDense(n, len(out)/n, out), false, mat.NewDense(n, len(out)/n, in[1])) // only a warning, unless singular
-			return !math.IsInf(lu.Cond(), 1)
+			if !decomposeLU() {
+				return false
+			}
+			copy(out, in[1])
+			lapack64.Getrs(blas.NoTrans, factors, blas64.General{Rows: n, Cols: len(out) / n, Stride: len(out) / n, Data: out}, pivots)
 		case logDeterminant:
-			lu.Factorize(a)
-			out[0], out[1] = lu.LogDet()
+			decomposeLU()
+			out[0], out[1] = 0, 1
+			for i, swapped := range pivots {
+				pivot := factors.Data[i*n+i]
+				if out[0] += math.Log(math.Abs(pivot)); (pivot < 0) != (swapped != i) {
+					out[1] = -out[1]
+				}
+			}
 		case symmetricEigen:
 			return decomposeSymmetric(out, a)
 		case exponential:

@@ -8,14 +8,14 @@ import (
 
 func (l library) addSolvers() {
 	const left, right = "matrix, vector|matrix -> 2", "row|matrix, matrix -> 1"
-	general := func(m *machine, a, b value) value { return m.solver(opSolve)(a, b) }
+	general := (*machine).solve
 	positive := func(m *machine, a, b value) value { return m.product(m.fromFactor(m.cholesky(a)), b) }
 	fromRight := func(solve func(m *machine, a, b value) value) func(m *machine, b, a value) value {
 		return func(m *machine, b, a value) value { return m.transpose(solve(m, m.transpose(a), m.transpose(b))) }
 	}
 	l.addPair("mdivide_left", left, general)
 	l.addPair("mdivide_left_spd", left, positive)
-	l.addPair("mdivide_left_tri_low", left, func(m *machine, a, b value) value { return m.solver(opSolveLower)(a, b) })
+	l.addPair("mdivide_left_tri_low", left, (*machine).solveLower)
 	l.addPair("mdivide_right divide", right, fromRight(general))
 	l.addPair("mdivide_right_spd", right, fromRight(positive))
 	l.addPair("mdivide_right_tri_low", right, func(m *machine, b, a value) value { return fromRight(general)(m, b, m.lower(a)) })
@@ -28,16 +28,13 @@ func (l library) addSolvers() {
 		}
 		return general(m, m.timesTranspose(m.transpose(v)), m.transpose(v))
 	})
-	logAndSign := func(m *machine, v value) []float64 {
-		if m.side(v) == 0 {
-			return []float64{0, 1}
-		}
-		return m.whole(opLogDet, []int{2}, v).Data
-	}
-	l.addNumber("log_determinant", "matrix -> real", func(m *machine, a []value) float64 { return logAndSign(m, a[0])[0] })
+	l.addNumber("log_determinant", "matrix -> real", func(m *machine, a []value) float64 {
+		logSize, _ := m.determinant(a[0])
+		return logSize
+	})
 	l.addNumber("determinant", "matrix -> real", func(m *machine, a []value) float64 {
-		parts := logAndSign(m, a[0])
-		return m.mul(m.exp(parts[0]), parts[1])
+		logSize, sign := m.determinant(a[0])
+		return m.mul(m.exp(logSize), sign)
 	})
 	l.addNumber("log_determinant_spd", "matrix -> real", func(m *machine, a []value) float64 {
 		return m.mul(2, m.Sum(m.mapped(m.diagonal(m.cholesky(a[0])), m.log).Data))

@@ -40,10 +40,13 @@ func (m *machine) whole(op *trace.Op, dims []int, args ...value) value {
 	return v
 }
 
+// longLoop is the turns that repay making vectors of them.
+const longLoop = 16
+
 // small reports whether some work is better done a number at a time. In a long loop, each of those
 // steps then becomes one vector operation over all the turns.
 func (m *machine) small(products int) bool {
-	const tiny, modest, longLoop = 32, 2048, 16
+	const tiny, modest = 32, 2048
 	return products <= tiny || products <= modest && m.repeats >= longLoop
 }
 
@@ -84,18 +87,18 @@ func (m *machine) lower(v value) value {
 }
 
 func (m *machine) cholesky(v value) value {
-	m.side(v)
-	return m.defined(m.whole(opCholesky, v.Dims, v), "the matrix is not symmetric and positive definite")
-}
-
-func (m *machine) solver(op *trace.Op) func(a, b value) value {
-	return func(a, b value) value {
-		m.sameSize(m.side(a), b.Dims[0])
-		return m.whole(op, b.Dims, a, b)
+	const otherwise = "the matrix is not symmetric and positive definite"
+	if !m.byEntries(v) {
+		return m.defined(m.whole(opCholesky, v.Dims, v), otherwise)
 	}
+	l, valid := m.choleskyByEntries(v)
+	if !m.holds(valid) {
+		m.rejectf(otherwise)
+	}
+	return l
 }
 
-func (m *machine) inverse(v value) value { return m.solver(opSolve)(v, m.identity(m.side(v))) }
+func (m *machine) inverse(v value) value { return m.solve(v, m.identity(m.side(v))) }
 
 // mirror copies the lower triangle to the upper.
 func (m *machine) mirror(v value) value {
@@ -106,7 +109,7 @@ func (m *machine) timesTranspose(v value) value { return m.mirror(m.product(v, m
 
 // fromFactor inverts L Lᵀ.
 func (m *machine) fromFactor(l value) value {
-	return m.timesTranspose(m.transpose(m.solver(opSolveLower)(l, m.identity(m.side(l)))))
+	return m.timesTranspose(m.transpose(m.solveLower(l, m.identity(m.side(l)))))
 }
 
 func (m *machine) quadraticForm(a, b value) value {

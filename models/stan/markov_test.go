@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// The machine with known numbers is the reference for each spelling, whether or not it becomes a Markov chain of the graph.
+// Most of these become Markov chains of the graph, and the others stay trellises.
 func TestForwardAlgorithmMatchesPlainArithmetic(t *testing.T) {
 	const program = `transformed data { vector[60] y = %v * sin(linspaced_vector(60, 0, 99)); }
 parameters { matrix[3, 3] w; vector[3] mu; }
@@ -40,22 +40,7 @@ model {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			m := mustLoad(t, fmt.Sprintf(program, c.spread, c.moves, c.lengths, c.step, c.extra), "")
-			x := []float64{0.3, -1.2, 0.5, -0.1, 0.8, -2, 0.4, -0.6, 0.2, -0.9, 0.1, 0.7}
-			plain := func(i int, step float64) float64 {
-				defer func(centre float64) { x[i] = centre }(x[i])
-				x[i] += step
-				m.replay(x)
-				return m.machine.target.Plain()
-			}
-			p := evaluate(t, m, x...)
-			if got, want := p.LogLike+p.LogPrior, plain(0, 0); !near(got, want, 1e-12) {
-				t.Errorf("the log density is %v, want %v", got, want)
-			}
-			for i := range x {
-				if want := (plain(i, 1e-5) - plain(i, -1e-5)) / 2e-5; !near(p.LikeGradient[i], want, 1e-4) {
-					t.Errorf("slope %d is %v, want %v", i, p.LikeGradient[i], want)
-				}
-			}
+			matchPlainArithmetic(t, m, 0.3, -1.2, 0.5, -0.1, 0.8, -2, 0.4, -0.6, 0.2, -0.9, 0.1, 0.7)
 		})
 	}
 }

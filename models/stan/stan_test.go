@@ -50,6 +50,27 @@ func evaluate(t testing.TB, m *instance, x ...float64) *framework.Point {
 	return p
 }
 
+// matchPlainArithmetic compares the graph and its gradient with the machine, run on known numbers.
+func matchPlainArithmetic(t *testing.T, m *instance, x ...float64) {
+	t.Helper()
+	plain := func(i int, step float64) float64 {
+		shifted := slices.Clone(x)
+		if shifted[i] += step; m.replay(shifted) != nil {
+			t.Fatal(m.Explain(shifted))
+		}
+		return m.machine.target.Plain()
+	}
+	p := evaluate(t, m, x...)
+	if got, want := p.LogLike+p.LogPrior, plain(0, 0); !near(got, want, 1e-11) {
+		t.Errorf("the log density is %v, want %v", got, want)
+	}
+	for i := range x {
+		if got, want := p.LikeGradient[i]+p.PriorGradient[i], (plain(i, 1e-5)-plain(i, -1e-5))/2e-5; !near(got, want, 1e-4) {
+			t.Errorf("slope %d is %v, want %v", i, got, want)
+		}
+	}
+}
+
 const oneParameter = "parameters { real x; }\n"
 
 func TestFaultsHaveTheirPlace(t *testing.T) {

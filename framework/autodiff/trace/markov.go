@@ -123,7 +123,9 @@ func (l *lowering) lowerMarkov(g *group, demands []*demand) func() {
 	for i, m := range chains {
 		promises[i], position[indexOf(totals[i])] = l.wantMarkov(m), i
 	}
-	return func() { serve(demands, ad.Concat(keep(promises)...), func(x float64) int { return position[indexOf(x)] }) }
+	return func() {
+		serve(demands, ad.Concat(keep(promises)...), func(x float64) int { return position[indexOf(x)] })
+	}
 }
 
 // wantSums asks for the sum of each list, as a vector.

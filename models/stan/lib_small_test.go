@@ -1,0 +1,50 @@
+package stan
+
+import (
+	"fmt"
+	"math"
+	"testing"
+)
+
+// inLoop has a matrix A whose pivots lie in other rows from turn to turn, and one S that is positive definite.
+const inLoop = `parameters { real x, y; }
+model {
+  int K = %d;
+  real state = 0;
+  for (n in 1:20) {
+    matrix[K, K] A;
+    for (i in 1:K) for (j in 1:K) A[i, j] = K > 1 && i + j == 2 * K ? 0 : sin(n * i * i + 3 * i * j * j + x * j) + state / 50;
+    matrix[K, K] S = add_diag(A * A', 1);
+    vector[K] b = linspaced_vector(K, 1, 2) * y;
+    real term = %s;
+    state = %d * atan(term);
+    target += atan(term);
+  }
+}`
+
+func TestSmallMatricesInLoopsMatchWholeOnes(t *testing.T) {
+	for _, term := range []string{
+		`sum(A \ b)`, "sum(S / A)", "sum(b' * inverse(A))", "determinant(A)", "log_determinant(A)",
+		"sum(cholesky_decompose(S) * b)", "sum(mdivide_left_tri_low(S, A))", "sum(mdivide_left_spd(S, b))", "log_determinant_spd(S)",
+	} {
+		for size := 1; size <= 4; size++ {
+			for recurs := range 2 {
+				t.Run(fmt.Sprint(term, size, recurs), func(t *testing.T) {
+					m := mustLoad(t, fmt.Sprintf(inLoop, size, term, recurs), "")
+					if matchPlainArithmetic(t, m, 0.4, 0.7); m.spec.Discontinuous != nil {
+						t.Errorf("the density is said to jump with %v", m.spec.Discontinuous)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestSmallCholeskyRejectsAsAWholeOneDoes(t *testing.T) {
+	m := mustLoad(t, "parameters { real x, y; } model { for (n in 1:20) target += cholesky_decompose([[n, x], [y, 1]])[1, 1]; }", "")
+	for x, valid := range map[[2]float64]bool{{0.5, 0.5}: true, {0.5, 0.6}: false, {1, 1}: false, {2, 2}: false} {
+		if p := evaluate(t, m, x[:]...); math.IsNaN(p.LogLike) == valid {
+			t.Errorf("at %v the log likelihood is %v", x, p.LogLike)
+		}
+	}
+}
