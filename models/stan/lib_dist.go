@@ -173,6 +173,7 @@ func (l library) addDistributions() {
 		l.addFamily(names[0], dist.Find(names[len(names)-1]))
 	}
 	l.addFamily("wiener", dist.Wiener)
+	l.addWiener()
 	l.addUnivariate("std_normal", distributions["normal"], 0, 1)
 	distributions["std_normal"] = distributions["normal"]
 	for name := range strings.FieldsSeq(unnamed) {

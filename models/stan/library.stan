@@ -71,17 +71,4 @@ functions {
     return gaussian_dlm_obs_lpdf(mdivide_left_tri_low(L, y) | mdivide_left_tri_low(L, F')', G, ones_vector(rows(y)), W, m0, C0)
       - cols(y) * sum(log(diagonal(L)));
   }
-
-  // The drift is itself normal, with the standard deviation sv (Blurton, Kesselmeier and Gondan 2017).
-  real wiener_lpdf(real y, real a, real t0, real w, real v, real sv) {
-    real t = y - t0, distance = a * (1 - w);
-    if (sv < 0) reject("the variability of the drift cannot be negative");
-    return wiener_lpdf(y | a, t0, w, 0) - log1p(sv^2 * t) / 2 + (square(sv * distance) + 2 * v * distance - v^2 * t) / (2 + 2 * sv^2 * t);
-  }
-  real wiener_lpdf(vector y, vector a, vector t0, vector w, vector v, vector sv) {
-    array[5] vector[size(y)] args = {a, t0, w, v, sv};
-    real total = 0;
-    for (i in 1:size(y)) total += wiener_lpdf(y[i] | args[1, i], args[2, i], args[3, i], args[4, i], args[5, i]);
-    return total;
-  }
 }
