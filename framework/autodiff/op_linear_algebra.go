@@ -24,7 +24,6 @@ const (
 	solution factorKind = iota
 	logDeterminant
 	symmetricEigen
-	exponential
 	thinQR
 	thinSVD
 )
@@ -56,11 +55,6 @@ func LogDeterminant(v Value) Value {
 // above its eigenvector. The signs of those are arbitrary. It is NaN unless v is symmetric.
 func SymmetricEigen(v Value) Value {
 	return factorise(symmetricEigen, "an eigendecomposition", v, func(n int) shape { return matrix(n+1, n) })
-}
-
-// MatrixExp returns the exponential of a square matrix.
-func MatrixExp(v Value) Value {
-	return factorise(exponential, "a matrix exponential", v, func(n int) shape { return matrix(n, n) })
 }
 
 // ThinQR returns Q above R, where v = Q R, Q has the shape of v, and the diagonal of R is not negative.
@@ -111,8 +105,6 @@ func (op factorisation) bind(out []float64, in [][]float64) func() {
 			}
 		case symmetricEigen:
 			return decomposeSymmetric(out, a)
-		case exponential:
-			mat.NewDense(n, n, out).Exp(a)
 		case thinQR:
 			decomposeQR(out, a)
 		case thinSVD:
@@ -209,10 +201,6 @@ func (op factorisation) vjp(v, adjoint Value, arg int) Value {
 		return MatMul(MatMul(vectors, inner.Add(g.Eye(n).Mul(adjoint.At(0)))), vectors.T())
 	case thinSVD:
 		return singularVJP(v, adjoint, op.rows)
-	case exponential: // a corner of exp [Aᵀ 0; Ā Aᵀ] (Higham 2008, Functions of Matrices, 3.16)
-		beside := func(left, right Value) Value { return Concat(left.T(), right.T()).Reshape(2*n, n).T() }
-		both := Concat(beside(a.T(), g.Const(0).Broadcast(n, n)), beside(adjoint, a.T())).Reshape(2*n, 2*n)
-		return MatrixExp(both).Slice(n, 2*n).T().Slice(0, n).T()
 	}
 	// Ā = (Q̄ + Q M) R⁻ᵀ, where M mirrors the lower triangle of R R̄ᵀ - Q̄ᵀ Q (Seeger et al. 2017).
 	q, r, dq, dr := v.Slice(0, op.rows), v.Slice(op.rows, v.rows), adjoint.Slice(0, op.rows), adjoint.Slice(op.rows, v.rows)
