@@ -38,7 +38,13 @@ func (m *machine) canDefer(args []value) bool {
 
 // callDeferred records the results of some code, which is the same whenever the site is. A fault in it rejects the point.
 func (m *machine) callDeferred(args []value, size int, run func(m *machine, args []value) []float64) []float64 {
-	site := m.Site
+	site, tables := m.Site, map[int]int{}
+	args = slices.Clone(args)
+	for i, v := range args {
+		if at := m.program.tableOf(v); at >= 0 {
+			tables[i], args[i] = at, m.scalar(0)
+		}
+	}
 	operands, shapes := flattened([]float64{m.live}, args)
 	varying, odd := make([]bool, len(operands)), map[int]float64{}
 	for i, x := range operands {
@@ -46,7 +52,7 @@ func (m *machine) callDeferred(args []value, size int, run func(m *machine, args
 			odd[i] = x
 		}
 	}
-	key := fmt.Sprint(site, shapes, varying, odd)
+	key := fmt.Sprint(site, shapes, varying, odd, tables)
 	if m.routines[key] == nil {
 		m.routines[key] = m.program.deferred(varying, size, func(m *machine, x []float64) []float64 {
 			if m.known(x[0]) == 0 { // in a branch that is not taken it might never end
@@ -57,6 +63,9 @@ func (m *machine) callDeferred(args []value, size int, run func(m *machine, args
 			}
 			list := m.unflattened(x[1:], shapes)
 			defer m.pop(list)
+			for i, at := range tables {
+				list[i] = m.program.data[at].v
+			}
 			m.Site = site
 			return run(m, list)
 		})
@@ -65,6 +74,17 @@ func (m *machine) callDeferred(args []value, size int, run func(m *machine, args
 	m.CallInto(results, m.routines[key], trace.Vector(operands))
 	m.holds(m.Apply(opCheckLess, 0, results[size]))
 	return results[:size]
+}
+
+// tableOf returns the slot of the data that v is all of, or -1. A tape has those as constants, and not as operands of each call.
+func (p *program) tableOf(v value) int {
+	const fewest = 16 // shorter ones may well differ from call to call
+	if len(v.Data) < fewest {
+		return -1
+	}
+	return slices.IndexFunc(p.data, func(s slot) bool {
+		return len(s.v.Data) == len(v.Data) && &s.v.Data[0] == &v.Data[0] && slices.Equal(s.v.Dims, v.Dims)
+	})
 }
 
 // flattened appends the numbers of some values, and lists their sizes.

@@ -12,6 +12,7 @@ import (
 func TestDeferredCodeMatchesPlainArithmetic(t *testing.T) {
 	const newton = `real M = x + n / 7.0; real E = M; real d = 1;
   while (abs(d) > 1e-13) { d = (E - 0.4 * sin(E) - M) / (1 - 0.4 * cos(E)); E -= d; }`
+	const tables = "transformed data { vector[40] even = linspaced_vector(40, -2, 2), uneven = even ^ 3; }"
 	for _, c := range []struct {
 		name, functions, transformed, model string
 		loops                               int // that are deferred, or -1 for the whole density
@@ -34,10 +35,14 @@ func TestDeferredCodeMatchesPlainArithmetic(t *testing.T) {
 			"a result that is NaN", "real f(real x) { real y = x; while (y > 1) y /= 2; return x > 0 ? y : not_a_number(); }",
 			"", "target += is_nan(f(x)) ? x : 2 * x;", 0,
 		},
+		{
+			"tables of data", "real f(real x, vector xs) { int i = 1; while (xs[i] < x) i += 1; return x * xs[i]; }",
+			"", "for (n in 1:5) target += f(x / n, n % 2 ? even : uneven) + f(x, even[20:]);", 0,
+		},
 		{"a wide loop", "", "vector[9] v = rep_vector(x, 9); for (i in 1:9) while (v[i] > 1.0 / i) v[i] /= 2;", "target += sum(v);", -1},
 		{"a loop that adds terms", "", "", "real h = x; while (h > 0.1) { h /= 2; target += h; }", -1},
 	} {
-		m := mustLoad(t, "functions {"+c.functions+"}"+oneParameter+"transformed parameters {"+c.transformed+"} model {"+c.model+"}", "")
+		m := mustLoad(t, "functions {"+c.functions+"}"+tables+oneParameter+"transformed parameters {"+c.transformed+"} model {"+c.model+"}", "")
 		if m.traced != (c.loops >= 0) || m.deferredLoops != max(0, c.loops) {
 			t.Errorf("%s: traced is %v, with %d loops deferred", c.name, m.traced, m.deferredLoops)
 		}
