@@ -30,6 +30,7 @@ type distribution struct {
 	*dist.Family
 	density *trace.Op // of the outcome and the arguments
 	mass    *trace.Op // log P(lower ≤ X ≤ upper), of those bounds and the arguments
+	rowwise *trace.Op // see rowwiseDensity
 	rest    rule      // checkRest, bound once
 	wary    bool      // of a joint family; see madeWary
 }

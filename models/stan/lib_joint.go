@@ -98,7 +98,12 @@ func (m *machine) jointDensity(d *distribution, args ...value) value {
 				m.checkArgument(d, i-1, a.Data[k], false)
 			}
 		}
-		term := m.Call(d.density, arrays...)
+		var term float64
+		if m.goesRowwise(d, args) {
+			term = m.rowwiseTerm(d, arrays)
+		} else {
+			term = m.Call(d.density, arrays...)
+		}
 		if terms = append(terms, term); d.wary {
 			m.checkJoint(d, own, term)
 		}
@@ -234,7 +239,7 @@ func (l library) addJointDistributions() {
 			own = append(own, roles[param])
 		}
 		d := newDistribution(family, own...)
-		distributions[names[0]], densities[d.density] = d, d
+		distributions[names[0]], densities[d.density], d.rowwise = d, d, rowwiseDensity(d)
 		params, density, draw := j.params, (*machine).jointDensity, (*machine).jointDraw
 		cases := func(m *machine, a []value, visit func([]value)) { m.eachCase(own, a, visit) }
 		switch {

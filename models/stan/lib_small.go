@@ -11,7 +11,7 @@ import (
 
 // byEntries reports whether to work so on a square matrix, with any right sides.
 func (m *machine) byEntries(a value, sides ...float64) bool {
-	const widest, mostWork = 6, 1 << 22
+	const widest, mostWork = 6, 1 << 24
 	n := m.side(a)
 	work := n * (len(a.Data) + len(sides))
 	return m.records() && n > 0 && n <= widest && m.repeats >= longLoop && m.small(work) && float64(work)*m.repeats <= mostWork &&

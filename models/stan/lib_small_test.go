@@ -48,3 +48,41 @@ func TestSmallCholeskyRejectsAsAWholeOneDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAMatrixForEachRowMatchesWholeOnes(t *testing.T) {
+	const program = `parameters { real x, y; }
+model {
+  int K = %d;
+  for (n in 1:%d) {
+    vector[K] obs = sin(linspaced_vector(K, n, 2 * n)), mu = linspaced_vector(K, 1, 2) * y;
+    matrix[K, K] S = add_diag(rep_matrix(x, K, K), exp(y * cos(obs)));
+    target += %s;
+  }
+}`
+	for _, term := range []string{
+		"multi_normal_lpdf(obs | mu, S)", "multi_normal_lpdf(obs * x | mu * n, S)", "multi_normal_cholesky_lpdf(obs' | zeros_vector(K), S)",
+		"multi_student_t_lpdf(obs | 3 + x, mu, S)", "multi_student_t_cholesky_lpdf(mu | 3 + n, obs, S)",
+		"multi_normal_lpdf(ones_vector(K) | mu, S)", "multi_normal_lpdf(obs | mu, add_diag(rep_matrix(x * x, K, K), y))",
+		"log_mix(0.3, multi_normal_lpdf(obs | mu, S), multi_student_t_lpdf(obs | 4, -mu, S))",
+	} {
+		for _, size := range []int{1, 2, 4} {
+			for _, rows := range []int{17, 16 + size, 200} {
+				t.Run(fmt.Sprint(term, size, rows), func(t *testing.T) {
+					m := mustLoad(t, fmt.Sprintf(program, size, rows, term), "")
+					matchPlainArithmetic(t, m, 0.4, 0.7)
+				})
+			}
+		}
+	}
+}
+
+func TestAMatrixForEachRowRejectsInAMixture(t *testing.T) {
+	for _, term := range []string{"multi_normal_lpdf([0, 0] | [0, 0], [[40 - n, x], [x, 1]])", "multi_student_t_lpdf([0, 0] | 4 - x, [0, 0], [[n, 0], [0, x]])"} {
+		m := mustLoad(t, oneParameter+"model { for (n in 1:30) target += log_sum_exp(0, "+term+"); }", "")
+		for x, valid := range map[float64]bool{1: true, 4.1: false} {
+			if p := evaluate(t, m, x); p.LogLike > math.Inf(-1) != valid {
+				t.Errorf("%s at %v gives %v", term, x, p.LogLike)
+			}
+		}
+	}
+}

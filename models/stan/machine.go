@@ -40,6 +40,7 @@ type machine struct {
 	drawn            []float64 // while it records, the random numbers with their flags; or else those to use in place of new ones
 	samplers         map[samplerKey]*sampler
 	checked          map[int][]int        // by site, the sizes that a distribution last accepted
+	matrices         map[int][][]float64  // by site, the first few that a density was given, while it records
 	routines         map[string]*trace.Op // for calls that cannot be recorded; nil unless the machine records
 	loop             *closedLoop          // the innermost that is running, or was when a fault came
 	deferredLoops    map[*closedLoop]bool
@@ -77,7 +78,7 @@ func (p *program) newMachine(tracer *trace.Tracer) *machine {
 // newRecorder returns a machine that records into a graph.
 func (p *program) newRecorder(g *ad.Graph) *machine {
 	m := p.newMachine(trace.New(g))
-	m.routines = map[string]*trace.Op{}
+	m.routines, m.matrices = map[string]*trace.Op{}, map[int][][]float64{}
 	for _, s := range p.data {
 		m.Share(s.v.Data)
 	}
