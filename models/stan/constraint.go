@@ -62,9 +62,12 @@ func (p *program) validation(name string, s *stanlang.Sized) func(*machine, valu
 		if check := structures[s.Word]; check != nil && len(v.Data) > 0 {
 			outer := framework.Variable{Name: name, Shape: v.Dims[:s.Type.Arrays]}
 			elements := m.shaped(v.Data, append([]int{outer.Size()}, v.Dims[s.Type.Arrays:]...)...)
+			repeats := m.repeats
+			m.repeats *= float64(outer.Size())
 			for i := range outer.Size() {
 				check(m, outer.Label(i), elements.row(i))
 			}
+			m.repeats = repeats
 		}
 	}
 }
@@ -104,8 +107,13 @@ func (m *machine) requireUnit(name string, v value) {
 }
 
 func (m *machine) requireCovariance(name string, v value) {
-	last := m.whole(opCholesky, v.Dims, v).Data[len(v.Data)-1]
-	m.require(m.Apply(opCheckLess, 0, last), name, "symmetric and positive definite")
+	var valid float64
+	if m.byEntries(v) {
+		_, valid = m.choleskyByEntries(v)
+	} else {
+		valid = m.Apply(opCheckLess, 0, m.whole(opCholesky, v.Dims, v).Data[len(v.Data)-1])
+	}
+	m.require(valid, name, "symmetric and positive definite")
 }
 
 func (m *machine) requireFactor(name string, v value) {

@@ -86,3 +86,12 @@ func TestAMatrixForEachRowRejectsInAMixture(t *testing.T) {
 		}
 	}
 }
+
+func TestManySmallCovariancesAreChecked(t *testing.T) {
+	m := mustLoad(t, oneParameter+"transformed parameters { array[30] cov_matrix[2] S; for (n in 1:30) S[n] = [[40 - n, x], [x, 1]]; }", "")
+	for x, valid := range map[float64]bool{3: true, 3.2: false} {
+		if p := evaluate(t, m, x); math.IsNaN(p.LogLike) == valid {
+			t.Errorf("at %v the log likelihood is %v", x, p.LogLike)
+		}
+	}
+}
