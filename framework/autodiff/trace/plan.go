@@ -25,6 +25,7 @@ type plan struct {
 	seen    map[uint64]int32 // lanes by the hash of their operands
 	copies  int
 	levels  []int32 // within a recurrence: the steps that come before each lane
+	awaited float64 // the operand that last had no level
 
 	visited, lowest int // for Tarjan's algorithm
 	stacked         bool
@@ -179,14 +180,18 @@ func (t *Tracer) number(g *group, lane int) bool {
 
 // level returns how many steps of its recurrence come before a lane, or false if one has no level yet.
 func (t *Tracer) level(g *group, lane int) (level int32, ready bool) {
+	if x := g.awaited; Unknown(x) && indexOf(x)/t.groups[groupOf(x)].size >= len(t.groups[groupOf(x)].levels) {
+		return 0, false
+	}
 	t.scratch = g.operands(t.scratch[:0], lane)
-	for _, x := range t.scratch {
+	for _, x := range slices.Backward(t.scratch) { // the last is often the newest, and so the longest awaited
 		if !Unknown(x) {
 			continue
 		}
 		if source := t.groups[groupOf(x)]; source.stacked {
 			at := indexOf(x) / source.size
 			if at >= len(source.levels) {
+				g.awaited = x
 				return 0, false
 			}
 			level = max(level, source.levels[at]+1)
