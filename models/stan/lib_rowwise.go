@@ -59,7 +59,7 @@ func (m *machine) goesRowwise(d *distribution, args []value) bool {
 		return false
 	}
 	seen := m.matrices[m.Site]
-	if slices.ContainsFunc(seen, func(other []float64) bool { return slices.EqualFunc(other, matrix.Data, trace.Same) }) {
+	if slices.ContainsFunc(seen, func(other []float64) bool { return m.Equivalent(other, matrix.Data) }) {
 		return false
 	}
 	if len(seen) < fewMatrices {

@@ -230,10 +230,12 @@ func (t *Tracer) extend(s *sequence, numbers []float64) {
 }
 
 func (t *Tracer) groupFor(op *Op, known uint64, args []Array) *group {
-	for _, g := range slices.Backward(t.recent()) {
+	recent := t.recent()
+	for k, g := range slices.Backward(recent) {
 		fits := g.op == op && g.known == known
 		for i, a := range args {
-			fits = fits && slices.Equal(g.dims[i], a.Dims) && (op.Roles[i] != Whole || g.args[i].n == len(a.Data) && g.args[i].holds(0, a.Data))
+			fits = fits && slices.Equal(g.dims[i], a.Dims) && (op.Roles[i] != Whole || g.args[i].n == len(a.Data) &&
+				(g.args[i].holds(0, a.Data) || len(recent)-k <= mostRetraced && t.Equivalent(g.args[i].numbers(), a.Data)))
 		}
 		if fits {
 			return g

@@ -15,6 +15,9 @@ const (
 const (
 	mostSearched = 128    // groups of a site, for one that a new lane can join
 	mostCompared = 64     // demands on a batch, for one that is the same as a new one
+	mostRetraced = 8      // groups of a site, for one whose whole arrays were worked out in the same way,
+	retraceDepth = 16     // going back through so many operations,
+	retraceWork  = 256    // and so many operands for each entry
 	trialLanes   = 20_000 // lanes, for copies; the search goes on if a quarter were
 	longRun      = 4096   // lanes after which an argument is sought in the data, to share its storage
 	mostTerms    = 8      // that are added to a node of a trellis before it is next used
