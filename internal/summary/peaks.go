@@ -40,6 +40,8 @@ func (s *Summary) peaksFacts() []Fact {
 	}
 	text := fmt.Sprintf("%s climbs ended at %s optima", whole(peaks.Climbs), whole(peaks.Optima))
 	switch visits := s.visits(); {
+	case peaks.Optima == 1:
+		text = fmt.Sprintf("%s long climbs ended at one optimum, and the chains began near it", whole(peaks.Climbs))
 	case peaks.Jumps && floats.Sum(visits) > 0:
 		text += fmt.Sprintf(". The chains jump between %d of them, which hold %s of the draws", len(visits),
 			firstFew(len(visits), 6, func(i int) string { return percent(visits[i] / floats.Sum(visits)) }))

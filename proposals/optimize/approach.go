@@ -26,7 +26,7 @@ func Approach(t framework.Target, coordinates []framework.Coordinate) error {
 			return err
 		}
 		if iteration > 0 {
-			history.learn(coordinates, path[len(path)-1], here)
+			history.learn(coordinates, path[len(path)-1], here, approachMemory)
 			path[len(path)-1].gradient = nil
 		}
 		path = append(slices.Delete(path, 0, max(0, len(path)-gainWindow)), here)
@@ -71,8 +71,8 @@ type scaledHistory struct {
 	moveSquares, gradDiffSquares []float64
 }
 
-func (h *scaledHistory) learn(coordinates []framework.Coordinate, from, to iterate) {
-	if !h.add(coordinates, from, to, approachMemory) {
+func (h *scaledHistory) learn(coordinates []framework.Coordinate, from, to iterate, memory int) {
+	if !h.add(coordinates, from, to, memory) {
 		return
 	}
 	move, gradDiff := h.moves[len(h.moves)-1], h.gradDiffs[len(h.moves)-1]

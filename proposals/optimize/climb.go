@@ -15,6 +15,8 @@ type Slope func(x, gradient []float64) (logDensity float64, err error)
 type Climb struct {
 	// Level says that it can rise no further, and Concave that the density has curved downwards all the way.
 	Level, Concave bool
+	// Memory is the moves that it keeps. More cost time in each step, and save steps where the density is badly conditioned.
+	Memory int
 
 	slope       Slope
 	coordinates []framework.Coordinate
@@ -26,7 +28,9 @@ type Climb struct {
 
 // NewClimb begins at a point whose log density, which must be finite, and gradient are known. It keeps both slices.
 func NewClimb(slope Slope, coordinates []framework.Coordinate, x, gradient []float64, logDensity float64) *Climb {
-	return &Climb{Concave: true, slope: slope, coordinates: coordinates, here: iterate{x, gradient, logDensity}, stride: 1}
+	return &Climb{
+		Concave: true, Memory: approachMemory, slope: slope, coordinates: coordinates, here: iterate{x, gradient, logDensity}, stride: 1,
+	}
 }
 
 // Point is where the climb stands. No step changes the slices.
@@ -68,7 +72,7 @@ func (c *Climb) Step() error {
 		return nil
 	}
 	c.Concave = c.Concave && vec.Dot(direction, to.gradient) <= rise
-	c.history.learn(c.coordinates, c.here, to)
+	c.history.learn(c.coordinates, c.here, to, c.Memory)
 	c.levelSteps++
 	if to.logDensity-c.here.logDensity > levelGain {
 		c.levelSteps = 0

@@ -13,6 +13,12 @@ type Map struct{ layers []*layer }
 // Scales lists the coordinates that set the spread of the effects.
 func (h *Hierarchy) Scales() []int { return h.scales }
 
+// Centred reports whether other parameters set the spread of some effects' prior, which gives the density a funnel's neck.
+func (h *Hierarchy) Centred() bool {
+	scaled := func(e *effects) bool { return len(e.precision.inputs()) > 0 }
+	return slices.ContainsFunc(slices.Concat(h.stacks...), func(d *design) bool { return slices.ContainsFunc(d.effects, scaled) })
+}
+
 // Fit returns the map of the effects that suits some draws from the posterior, or nil if none helps.
 func (h *Hierarchy) Fit(gradients Gradients, points [][]float64) *Map {
 	draws := drawsAt(gradients, points)

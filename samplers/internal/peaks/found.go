@@ -34,9 +34,12 @@ func (s *search) found() *Found {
 	return f
 }
 
+// mustChoose reports whether the chains may need to be told where to begin.
+func (s *search) mustChoose() bool { return len(s.peaks) > 1 || s.agreed() }
+
 func (s *search) chooseModes() *Found {
 	// Below the neck of a funnel, what such searches take for peaks may be stalls in it.
-	if len(s.peaks) < 2 || (s.recentring != nil || s.rough != nil) && s.overtopped() {
+	if !s.mustChoose() || len(s.peaks) == 1 && s.peaks[0].fits || (s.recentring != nil || s.rough != nil) && s.overtopped() {
 		return new(Found)
 	}
 	isJoined := func(k *peak) bool { return k.joined }
@@ -82,6 +85,9 @@ func (s *search) chooseModes() *Found {
 func (s *search) mayTrap(heaviest *peak) bool {
 	if s.recentring != nil { // the chains begin without it, so any peak may draw them that a second climb has confirmed
 		return slices.ContainsFunc(s.peaks, func(k *peak) bool { return k != heaviest && k.hits > 1 })
+	}
+	if s.patient() {
+		return true
 	}
 	level := false
 	for _, k := range s.peaks {

@@ -13,8 +13,9 @@ import (
 // Pilot searches in free coordinates. A hierarchy's highest point there is the neck of a funnel, which says nothing of
 // the mass, so it is then searched with its effects recentred. That cannot stand alone, as it would hide the effects' own modes.
 //
-// Where those held some values and found no jumps, a crowded search frees them, for the sake of the chains' starts.
-type Pilot struct{ plain, recentred, crowded *search }
+// Where the climbs of neither reached the top, a patient search makes longer ones. Where they held some values and found
+// no jumps, a crowded search frees those. Both are mostly for the sake of the chains' starts.
+type Pilot struct{ plain, recentred, patient, crowded *search }
 
 // NewPilot spreads its climbs over the setup's workers.
 func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
@@ -28,6 +29,8 @@ func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
 	recentred := *free
 	recentred.recentres = true
 	p := &Pilot{plain: newSearch(team, free, seed), recentred: newSearch(team, &recentred, seed+1)}
+	p.patient = newSearch(team, free, seed+3)
+	p.patient.short = p.plain
 	if whole := newSpace(spec, defaults, mostCrowded); whole.crowded() {
 		p.crowded = newSearch(team, whole, seed+2)
 	}
@@ -41,15 +44,20 @@ func (p *Pilot) current() *search {
 		return p.plain
 	case !p.recentred.done && len(p.plain.edges) == 0 && !p.plain.blind:
 		return p.recentred
+	case !p.patient.done && p.fellShort():
+		return p.patient
 	case p.crowded != nil && !p.crowded.done && !p.found().Report.Jumps:
 		return p.crowded
 	}
 	return nil
 }
 
-// found returns the better of what the plain and the recentred search found.
+// found returns the better of what the searches in free and in recentred coordinates found.
 func (p *Pilot) found() *Found {
 	f := p.plain.found()
+	if p.patient.agreed() {
+		f = p.patient.found()
+	}
 	if other := p.recentred.found(); other.betters(f) {
 		return other
 	}
@@ -107,7 +115,7 @@ func (p *Pilot) Stage() string { return "searching" }
 
 // Evaluations implements [framework.Pilot].
 func (p *Pilot) Evaluations() int {
-	calls := p.plain.calls + p.plain.extra + p.recentred.calls
+	calls := p.plain.calls + p.plain.extra + p.recentred.calls + p.patient.calls
 	if p.crowded != nil {
 		calls += p.crowded.calls + p.crowded.extra
 	}
@@ -118,6 +126,7 @@ func (p *Pilot) Evaluations() int {
 func (p *Pilot) State(a *framework.Archive) {
 	p.plain.State(a)
 	p.recentred.State(a)
+	p.patient.State(a)
 	if p.crowded != nil {
 		p.crowded.State(a)
 	}

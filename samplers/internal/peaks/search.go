@@ -18,8 +18,13 @@ type search struct {
 	team  schedule.Team
 	sites []*site
 	seed  uint64
+	// short is the search whose climbs fell short, if this is a patient one.
+	short *search
+	// centred says that its survey found a funnel.
+	centred bool
 
-	peaks []*peak // highest first
+	peaks []*peak   // highest first
+	ends  []float64 // the height at which each climb ended
 	// ceiling is the highest point at which a climb was given up, as in the neck of a funnel. It may have no u.
 	ceiling peak
 	// neighbours are the points beside peaks from which climbs are still to begin, highest first.
@@ -86,7 +91,7 @@ func (s *search) round(ctx context.Context) error {
 			from, err = s.chooseOrigin(c, task)
 		}
 		if endings[task].origin = from; err == nil && from.u != nil {
-			endings[task], err = s.climb(c, from, climbCalls(s.size()))
+			endings[task], err = s.climb(c, from, s.climbCalls())
 		}
 		return err
 	})
@@ -140,8 +145,11 @@ func (s *search) climb(c *climber, from origin, calls int) (e ending, err error)
 		return e, err
 	}
 	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
+	if s.patient() {
+		climb.Memory = patientMemory
+	}
 	calls += c.calls
-	var path trail
+	path := trail{drop: s.footDrop()}
 	for steps := 0; steps < arrivedSteps && !climb.Level && c.calls < calls; {
 		if err := climb.Step(); err != nil {
 			return e, err
@@ -160,20 +168,22 @@ func (s *search) climb(c *climber, from origin, calls int) (e ending, err error)
 	if !e.known {
 		u, _, height := climb.Point()
 		path.follow(climb)
-		e.peak = &peak{u: u, height: height, widths: climb.Widths(), foot: path[0].u}
+		e.peak = &peak{u: u, height: height, widths: climb.Widths(), foot: path.points[0].u}
 	}
 	return e, nil
 }
 
-// trail has a few of a climb's points, from the first that lies within footDrop of its height.
-type trail []origin
+// trail has a few of a climb's points, from the first that lies within drop of its height.
+type trail struct {
+	drop   float64
+	points []origin
+}
 
 func (t *trail) follow(climb *optimize.Climb) {
 	u, _, height := climb.Point()
-	drop := footDrop * float64(len(u))
-	*t = slices.DeleteFunc(*t, func(o origin) bool { return o.logDensity < height-drop })
-	if len(*t) == 0 || height > (*t)[len(*t)-1].logDensity+drop/trailPoints {
-		*t = append(*t, origin{u: slices.Clone(u), logDensity: height})
+	t.points = slices.DeleteFunc(t.points, func(o origin) bool { return o.logDensity < height-t.drop })
+	if len(t.points) == 0 || height > t.points[len(t.points)-1].logDensity+t.drop/trailPoints {
+		t.points = append(t.points, origin{u: slices.Clone(u), logDensity: height})
 	}
 }
 
@@ -199,7 +209,7 @@ func (s *search) note(c *climber, e ending) (err error) {
 	if e.peak == nil {
 		return nil
 	}
-	s.climbs++
+	s.climbs, s.ends = s.climbs+1, append(s.ends, e.height)
 	switch {
 	case e.known:
 	case e.peaked && !s.strained(e.peak.u):
@@ -259,7 +269,11 @@ func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 
 // overtopped reports whether a climb that was given up had passed every peak.
 func (s *search) overtopped() bool {
-	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+1
+	margin := 1.0
+	if s.patient() {
+		margin = mattersWithin
+	}
+	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+margin
 }
 
 // liftCeiling gives such a climb one more chance, where the choice among several peaks hangs on it.
@@ -271,7 +285,7 @@ func (s *search) liftCeiling(c *climber) error {
 	if _, err := c.evaluate(from.u, from.gradient); err != nil {
 		return err
 	}
-	e, err := s.climb(c, from, longerClimb*climbCalls(s.size()))
+	e, err := s.climb(c, from, longerClimb*s.climbCalls())
 	if err != nil {
 		return err
 	}
@@ -337,7 +351,8 @@ func (s *search) State(a *framework.Archive) {
 		peaksState(a, &s.neighbours)
 	}
 	s.ceiling.State(a)
+	a.Growing(&s.ends)
 	a.Int(&s.rounds, &s.climbs, &s.arrivals, &s.optima, &s.calls, &s.extra, &s.nans)
 	edgesState(a, &s.edges)
-	a.Bool(&s.suspect, &s.done)
+	a.Bool(&s.suspect, &s.centred, &s.done)
 }

@@ -70,6 +70,9 @@ func (s *space) crowded() bool { return len(s.rough) > mostScanned }
 
 // prepare chooses the values to hold, and any recentring. A search that is meant for one ends if there is none.
 func (s *search) prepare(ctx context.Context) (err error) {
+	if s.patient() {
+		s.inherit()
+	}
 	if s.holds {
 		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.drawBase() })
 	}
@@ -81,7 +84,7 @@ func (s *search) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if hierarchy, gradients := walker.Survey(s.team[0].Model, s.block); hierarchy != nil && len(hierarchy.Scales()) > 0 {
-		s.scales = hierarchy.Scales()
+		s.scales, s.centred = hierarchy.Scales(), hierarchy.Centred()
 		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.dropAnchor() })
 		s.recentre(hierarchy, gradients)
 	}

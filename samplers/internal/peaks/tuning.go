@@ -23,8 +23,10 @@ const (
 	fewestHits, unsettledShare = 3, 0.1
 	// It also goes on while the later half of its climbs has found over lateShare of the mass.
 	lateShare = 0.005
-	// The highest climb goes on for up to longerClimb times the usual calls, if it has passed every peak.
+	// The highest climb goes on for up to longerClimb times the usual calls, if it has passed every peak. So do a patient search's.
 	longerClimb = 4
+	// Those keep patientMemory moves. With 20, none reaches the top of a rotated Gaussian of 25 values whose widths span 500.
+	patientMemory = 100
 	// With no start of any density, it leaves it to the chains to say why. Each round is two batches of tasks.
 	barrenRounds = 16
 	mostPeaks    = 400
@@ -137,4 +139,6 @@ const (
 	// If no Gaussian fits the peak, it starts where the climb came within footDrop nats for each coordinate, as one of trailPoints shows.
 	// From the top, a non-centred IRT model takes three times the calls.
 	footDrop, trailPoints = 1, 8
+	// After a long climb it starts higher. A Hilbert-space Gaussian process had a trapped chain in 6 runs of 32 from 0.5, and in none from this.
+	patientFootDrop = 0.2
 )

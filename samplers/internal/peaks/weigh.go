@@ -135,7 +135,7 @@ func (c *climber) try(k *peak) error {
 
 // weigh expands the peaks that may matter, if there are several, and tries the Gaussian of the heaviest.
 func (s *search) weigh(ctx context.Context) error {
-	if len(s.peaks) < 2 {
+	if !s.mustChoose() {
 		return nil
 	}
 	lowest := s.peaks[0].height - lowBy - lowByEach*float64(s.size())
@@ -156,6 +156,7 @@ func (s *search) confirm(ctx context.Context) error {
 	if err := s.reweighLight(ctx); err != nil {
 		return err
 	}
+	s.keepTops()
 	heavy := s.heavy(jumpsWithin)
 	if len(heavy) < 2 {
 		return nil
