@@ -13,7 +13,7 @@ import (
 func (p *Pilot) fellShort() bool {
 	plain := p.plain
 	return plain.smooth() && plain.climbs > 0 && plain.overtopped() && len(plain.edges) == 0 &&
-		!p.recentred.centred && !p.recentred.mostlySound()
+		plain.size() <= mostPatient && !p.recentred.centred && !p.recentred.mostlySound()
 }
 
 func (s *search) patient() bool { return s.short != nil }

@@ -27,6 +27,8 @@ const (
 	longerClimb = 4
 	// Those keep patientMemory moves. With 20, none reaches the top of a rotated Gaussian of 25 values whose widths span 500.
 	patientMemory = 100
+	// Past mostPatient coordinates such climbs would cost over a tenth of a quick run.
+	mostPatient = 200
 	// With no start of any density, it leaves it to the chains to say why. Each round is two batches of tasks.
 	barrenRounds = 16
 	mostPeaks    = 400
