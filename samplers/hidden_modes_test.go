@@ -12,6 +12,7 @@ import (
 	"temper.example/temper/framework"
 	ad "temper.example/temper/framework/autodiff"
 	"temper.example/temper/framework/autodiff/dist"
+	"temper.example/temper/proposals"
 	"temper.example/temper/samplers"
 )
 
@@ -36,6 +37,38 @@ func TestAHierarchysScaleHasBothItsModes(t *testing.T) {
 	for _, centred := range []bool{true, false} {
 		draws, _ := pooled(t, framework.SamplerSetup{Model: g.model(t, centred)}, "log_tau")
 		checkMoments(t, fmt.Sprint("centred ", centred), draws[0], means[0], sds[0], 0.04)
+	}
+	named := framework.SamplerSetup{Model: g.model(t, false), Moves: []framework.Move{{Proposal: proposals.NUTS}}}
+	draws, _ := pooled(t, named, "log_tau")
+	checkMoments(t, "with NUTS named", draws[0], means[0], sds[0], 0.04)
+}
+
+// These are a Gaussian process's basis functions, each observed once. Near a length of 1 only the first is on, which makes a mode
+// of next to no mass: the prior and the other rows each count several nats against it.
+func TestBasisFunctionsThatUnitScalesSwitchOffDoNotHideTheBulk(t *testing.T) {
+	t.Parallel()
+	const side, noise = 5, 0.5
+	var across, down, y []float64
+	for k := range side * side {
+		across, down = append(across, math.Pow(2.5*float64(1+k/side), 2)), append(down, math.Pow(2.5*float64(1+k%side), 2))
+		y = append(y, 1.1*math.Sin(float64(k*k+1)))
+	}
+	y[0] = 2.5
+	m := ad.NewModel()
+	a, b, z := m.Param(framework.Real("a").Above(0)), m.Param(framework.Real("b").Above(0)), m.Param(framework.Real("z", len(y)))
+	size := m.Param(framework.Real("size").Above(0))
+	for _, length := range []ad.Value{a, b} {
+		m.AddLogPrior(framework.UnnormalisedPrior, dist.InvGamma.LogDensity(length, m.Const(1.5), m.Const(0.05)))
+	}
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.HalfCauchy.LogDensity(size, m.Const(5)))
+	m.AddLogPrior(framework.UnnormalisedPrior, dist.Normal.LogDensity(z, m.Const(0), m.Const(1)))
+	power := ad.Exp(m.Vector(across).Mul(a.Mul(a)).Add(m.Vector(down).Mul(b.Mul(b))).Scale(-0.5)).Mul(a).Mul(b)
+	m.AddLogLike(dist.Normal.LogDensity(m.Vector(y), ad.Sqrt(power).Mul(size).Mul(z), m.Const(noise)))
+	setup := framework.SamplerSetup{Model: built(t, m), Chains: 4, Warmup: 10}
+	for setup.Seed = range 4 {
+		if peaks := sample(t, samplers.Independent, setup, 1).Plan().Peaks; peaks != nil {
+			t.Errorf("with seed %d the chains were sent to %+v", setup.Seed, peaks.Modes)
+		}
 	}
 }
 

@@ -72,5 +72,9 @@ func adaptedMoves(setup framework.SamplerSetup, found *peaks.Found) []framework.
 	if move.Proposal, changed = found.Adapted(move.Proposal); changed {
 		return []framework.Move{move}
 	}
+	if jumps := found.Jumps(); jumps != nil && len(setup.Moves) > 0 { // the default moves take it by themselves
+		move.Params = jumps.Params
+		return []framework.Move{move, *jumps}
+	}
 	return setup.Moves
 }

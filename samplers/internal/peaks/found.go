@@ -86,7 +86,7 @@ func (s *search) mayTrap(heaviest *peak) bool {
 	if s.recentring != nil { // the chains begin without it, so any peak may draw them that a second climb has confirmed
 		return slices.ContainsFunc(s.peaks, func(k *peak) bool { return k != heaviest && k.hits > 1 })
 	}
-	if s.patient() {
+	if s.patient {
 		return true
 	}
 	level := false
@@ -130,9 +130,13 @@ func Load(setup framework.SamplerSetup, model framework.Model, findings []byte) 
 	return f, nil
 }
 
-// Jumps returns the move that passes between the modes, where it is one of several default moves. Otherwise it gives nil.
+// joinsJumps reports whether NUTS is to move in each mode's own coordinates. Among a hierarchy's modes those that it learns
+// itself serve better: ten times so for a Gaussian process whose length has a long tail.
+func (f *Found) joinsJumps() bool { return f.Report.Jumps && f.smooth() && f.recentring == nil }
+
+// Jumps returns the move that passes between the modes, where it is a move of its own. Otherwise it gives nil.
 func (f *Found) Jumps() *framework.Move {
-	if !f.Report.Jumps || f.smooth() {
+	if !f.Report.Jumps || f.joinsJumps() {
 		return nil
 	}
 	return &framework.Move{Proposal: f.jumpsAlone(), Params: f.names}
@@ -143,7 +147,7 @@ func (f *Found) Adapted(entry framework.ProposalEntry) (framework.ProposalEntry,
 	switch {
 	case len(f.edges) > 0:
 		return withEdges(entry, f.edges), true
-	case f.Report.Jumps && f.smooth():
+	case f.joinsJumps():
 		return f.withJumps(entry), true
 	}
 	return entry, false

@@ -48,17 +48,18 @@ func (f *Found) jumpsAlone() framework.ProposalEntry {
 }
 
 func (j *jumper) Step(s *framework.Step) error {
-	_, _, _, err := j.jumps(s)
+	_, _, err := j.jumps(s)
 	return err
 }
 
-// jumps makes a step's jumps. It returns the target that they were made on, and a label for the mode that they ended in,
+// jumps makes a step's jumps. It returns a label for the mode that they ended in,
 // which has the chance r_k(u) = w_k q_k(u) / q(u).
-func (j *jumper) jumps(s *framework.Step) (target framework.Target, label int, chance float64, _ error) {
+func (j *jumper) jumps(s *framework.Step) (label int, chance float64, _ error) {
 	if s.Index == 0 {
 		clear(j.visits)
 	}
-	if target = s.Target; j.mapped != nil {
+	target := s.Target
+	if j.mapped != nil {
 		target = j.mapped.View(target)
 	}
 	s.Outcome = framework.Outcome{}
@@ -71,7 +72,7 @@ func (j *jumper) jumps(s *framework.Step) (target framework.Target, label int, c
 		roundIntegers(j.coordinates, j.to)
 		logTo, err := target.Try(j.to, nil)
 		if err != nil {
-			return nil, 0, 0, err
+			return 0, 0, err
 		}
 		if math.Log(s.Rand.Float64()) < logTo-logFrom+logHastings {
 			target.Accept()
@@ -83,7 +84,7 @@ func (j *jumper) jumps(s *framework.Step) (target framework.Target, label int, c
 	if label = density.Pick(s.Rand, shares); !s.Adapting() {
 		j.visits[label]++
 	}
-	return target, label, shares[label], nil
+	return label, shares[label], nil
 }
 
 // locate copies the current point, with each integer drawn from its step, and returns the log density.
@@ -134,7 +135,8 @@ type gradientJumper struct {
 }
 
 func (j *gradientJumper) Step(s *framework.Step) error {
-	target, label, before, err := j.jumps(s)
+	target := s.Target
+	label, before, err := j.jumps(s)
 	if err != nil {
 		return err
 	}

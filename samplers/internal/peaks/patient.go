@@ -16,27 +16,25 @@ func (p *Pilot) fellShort() bool {
 		plain.size() <= mostPatient && !p.recentred.centred && !p.recentred.mostlySound()
 }
 
-func (s *search) patient() bool { return s.short != nil }
-
 // inherit takes the peaks that the short climbs did reach, which may hold mass.
 func (s *search) inherit() {
-	for _, k := range s.short.peaks {
+	for _, k := range s.plain.peaks {
 		own := *k
 		own.widths = slices.Clone(k.widths) // which weighing changes
 		s.peaks = append(s.peaks, &own)
 	}
-	s.optima = s.short.optima
+	s.optima = s.plain.optima
 }
 
 func (s *search) climbCalls() int {
-	if s.patient() {
+	if s.patient {
 		return longerClimb * climbCalls(s.size())
 	}
 	return climbCalls(s.size())
 }
 
 func (s *search) footDrop() float64 {
-	if s.patient() {
+	if s.patient {
 		return patientFootDrop * float64(s.size())
 	}
 	return footDrop * float64(s.size())
@@ -58,7 +56,7 @@ func (s *search) mostlySound() bool {
 }
 
 // agreed reports whether this is a patient search that can be trusted.
-func (s *search) agreed() bool { return s.patient() && !s.overtopped() && s.mostlySound() }
+func (s *search) agreed() bool { return s.patient && !s.overtopped() && s.mostlySound() }
 
 // keepTops has some chains begin at a top that no Gaussian fits, however light it seems. Where climbs must crawl,
 // the curvature there can understate the mass by hundreds of nats.

@@ -18,10 +18,10 @@ type search struct {
 	team  schedule.Team
 	sites []*site
 	seed  uint64
-	// short is the search whose climbs fell short, if this is a patient one.
-	short *search
-	// centred says that its survey found a funnel.
-	centred bool
+	// plain is the first search, if this is a later one.
+	plain *search
+	// patient says that its climbs are long, and centred that its survey found a funnel.
+	patient, centred bool
 
 	peaks []*peak   // highest first
 	ends  []float64 // the height at which each climb ended
@@ -145,7 +145,7 @@ func (s *search) climb(c *climber, from origin, calls int) (e ending, err error)
 		return e, err
 	}
 	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
-	if s.patient() {
+	if s.patient {
 		climb.Memory = patientMemory
 	}
 	calls += c.calls
@@ -270,7 +270,7 @@ func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 // overtopped reports whether a climb that was given up had passed every peak.
 func (s *search) overtopped() bool {
 	margin := 1.0
-	if s.patient() {
+	if s.patient {
 		margin = mattersWithin
 	}
 	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+margin

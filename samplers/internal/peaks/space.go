@@ -70,7 +70,7 @@ func (s *space) crowded() bool { return len(s.rough) > mostScanned }
 
 // prepare chooses the values to hold, and any recentring. A search that is meant for one ends if there is none.
 func (s *search) prepare(ctx context.Context) (err error) {
-	if s.patient() {
+	if s.patient {
 		s.inherit()
 	}
 	if s.holds {
@@ -85,7 +85,7 @@ func (s *search) prepare(ctx context.Context) (err error) {
 	}
 	if hierarchy, gradients := walker.Survey(s.team[0].Model, s.block); hierarchy != nil && len(hierarchy.Scales()) > 0 {
 		s.scales, s.centred = hierarchy.Scales(), hierarchy.Centred()
-		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.dropAnchor() })
+		err = s.each(ctx, 1, func(c *climber, _ int) error { return c.dropAnchor(s.scalesForAnchor()) })
 		s.recentre(hierarchy, gradients)
 	}
 	s.done = s.recentring == nil
@@ -110,8 +110,17 @@ func (c *climber) drawBase() error {
 	return nil
 }
 
-// dropAnchor finds a point at which the effects fit the data.
-func (c *climber) dropAnchor() error {
+// scalesForAnchor returns the plain search's top, unless that is a funnel's. The data see every effect there, whereas unit
+// scales may switch some off, as with the basis functions of a Gaussian process. The map would then know nothing of those.
+func (s *search) scalesForAnchor() []float64 {
+	if s.centred || s.plain.overtopped() {
+		return nil
+	}
+	return s.plain.peaks[0].u
+}
+
+// dropAnchor finds a point at which the effects fit the data, with the scales at those of top, or near 1 if that is nil.
+func (c *climber) dropAnchor(top []float64) error {
 	for range mostPassed {
 		u := make([]float64, len(c.coordinates))
 		if _, err := c.drawStart(u, true); err != nil {
@@ -119,6 +128,9 @@ func (c *climber) dropAnchor() error {
 		}
 		for _, k := range c.scales {
 			u[k] *= anchorReach
+			if top != nil {
+				u[k] = top[k]
+			}
 		}
 		climb, err := c.settle(u, anchorCalls)
 		if err != nil {
