@@ -40,15 +40,23 @@ func (s *search) footDrop() float64 {
 	return footDrop * float64(s.size())
 }
 
+// slack is how far apart in height two climbs to one top may end. Long ones stall at scattered points of a ridge.
+func (s *search) slack() float64 {
+	if s.patient {
+		return mattersWithin + math.Sqrt(doubtEach*float64(s.size()))
+	}
+	return 1
+}
+
 // isTop reports whether a peak has about the greatest height.
-func (s *search) isTop(k *peak) bool { return k.height > s.peaks[0].height-mattersWithin }
+func (s *search) isTop(k *peak) bool { return k.height > s.peaks[0].height-s.slack() }
 
 // mostlySound reports whether most climbs ended at the height of a top, or of a peak that a Gaussian fits.
 // A funnel, or a valley that is too thin, stalls them at scattered heights.
 func (s *search) mostlySound() bool {
 	sound := 0
 	for _, end := range s.ends {
-		if slices.ContainsFunc(s.peaks, func(k *peak) bool { return (k.fits || s.isTop(k)) && math.Abs(k.height-end) < mattersWithin }) {
+		if slices.ContainsFunc(s.peaks, func(k *peak) bool { return (k.fits || s.isTop(k)) && math.Abs(k.height-end) < s.slack() }) {
 			sound++
 		}
 	}

@@ -269,11 +269,7 @@ func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 
 // overtopped reports whether a climb that was given up had passed every peak.
 func (s *search) overtopped() bool {
-	margin := 1.0
-	if s.patient {
-		margin = mattersWithin
-	}
-	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+margin
+	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+s.slack()
 }
 
 // liftCeiling gives such a climb one more chance, where the choice among several peaks hangs on it.
