@@ -26,7 +26,7 @@ func Approach(t framework.Target, coordinates []framework.Coordinate) error {
 			return err
 		}
 		if iteration > 0 {
-			history.learn(coordinates, path[len(path)-1], here, approachMemory)
+			history.learn(coordinates, path[len(path)-1], here, UsualMemory)
 			path[len(path)-1].gradient = nil
 		}
 		path = append(slices.Delete(path, 0, max(0, len(path)-gainWindow)), here)

@@ -29,7 +29,7 @@ type Climb struct {
 // NewClimb begins at a point whose log density, which must be finite, and gradient are known. It keeps both slices.
 func NewClimb(slope Slope, coordinates []framework.Coordinate, x, gradient []float64, logDensity float64) *Climb {
 	return &Climb{
-		Concave: true, Memory: approachMemory, slope: slope, coordinates: coordinates, here: iterate{x, gradient, logDensity}, stride: 1,
+		Concave: true, Memory: UsualMemory, slope: slope, coordinates: coordinates, here: iterate{x, gradient, logDensity}, stride: 1,
 	}
 }
 

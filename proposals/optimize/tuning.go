@@ -5,8 +5,8 @@ const mostDoublings, mostCuts, mostIterations = 100, 20, 1000
 
 // Approach.
 const (
-	// approachMemory is the top of the usual range of 3 to 20 moves (Nocedal and Wright 2006, section 7.2).
-	approachMemory = 20
+	// UsualMemory is the top of the usual range of 3 to 20 moves (Nocedal and Wright 2006, section 7.2).
+	UsualMemory = 20
 	// fading is the weight that the Fisher diagonal leaves to older moves.
 	fading = 0.7
 	// It stops when gainWindow iterations gain under leastGain + n leastGainEach nats. A Gaussian's typical

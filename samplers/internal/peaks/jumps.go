@@ -52,8 +52,8 @@ func (j *jumper) Step(s *framework.Step) error {
 	return err
 }
 
-// jumps makes a step's jumps. It returns a label for the mode that they ended in,
-// which has the chance r_k(u) = w_k q_k(u) / q(u).
+// jumps makes a step's jumps. It returns a label for the mode that they ended in, which has the chance
+// r_k(u) = w_k q_k(u) / q(u).
 func (j *jumper) jumps(s *framework.Step) (label int, chance float64, _ error) {
 	if s.Index == 0 {
 		clear(j.visits)

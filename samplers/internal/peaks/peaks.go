@@ -29,8 +29,7 @@ func NewPilot(setup framework.SamplerSetup, seed uint64) (*Pilot, error) {
 	recentred := *free
 	recentred.recentres = true
 	p := &Pilot{plain: newSearch(team, free, seed), recentred: newSearch(team, &recentred, seed+1)}
-	p.patient = newSearch(team, free, seed+3)
-	p.recentred.plain, p.patient.plain, p.patient.patient = p.plain, p.plain, true
+	p.recentred.plain, p.patient = p.plain, newPatientSearch(p.plain, seed+3)
 	if whole := newSpace(spec, defaults, mostCrowded); whole.crowded() {
 		p.crowded = newSearch(team, whole, seed+2)
 	}

@@ -18,6 +18,7 @@ type search struct {
 	team  schedule.Team
 	sites []*site
 	seed  uint64
+	pace  pace
 	// plain is the first search, if this is a later one.
 	plain *search
 	// patient says that its climbs are long, and centred that its survey found a funnel.
@@ -42,7 +43,7 @@ func newSearch(team schedule.Team, space *space, seed uint64) *search {
 	for _, worker := range team {
 		s.sites = append(s.sites, newSite(worker, space))
 	}
-	s.done = s.size() == 0
+	s.pace, s.done = usualPace(s.size()), s.size() == 0
 	return s
 }
 
@@ -91,7 +92,7 @@ func (s *search) round(ctx context.Context) error {
 			from, err = s.chooseOrigin(c, task)
 		}
 		if endings[task].origin = from; err == nil && from.u != nil {
-			endings[task], err = s.climb(c, from, s.climbCalls())
+			endings[task], err = s.climb(c, from, s.pace.calls)
 		}
 		return err
 	})
@@ -145,11 +146,9 @@ func (s *search) climb(c *climber, from origin, calls int) (e ending, err error)
 		return e, err
 	}
 	climb := optimize.NewClimb(c.evaluate, c.coordinates, from.u, from.gradient, from.logDensity)
-	if s.patient {
-		climb.Memory = patientMemory
-	}
+	climb.Memory = s.pace.memory
 	calls += c.calls
-	path := trail{drop: s.footDrop()}
+	path := trail{drop: s.pace.footDrop}
 	for steps := 0; steps < arrivedSteps && !climb.Level && c.calls < calls; {
 		if err := climb.Step(); err != nil {
 			return e, err
@@ -269,7 +268,7 @@ func (s *search) admit(c *climber, fresh *peak) (*peak, error) {
 
 // overtopped reports whether a climb that was given up had passed every peak.
 func (s *search) overtopped() bool {
-	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+s.slack()
+	return len(s.peaks) == 0 || s.ceiling.height > s.peaks[0].height+s.pace.slack
 }
 
 // liftCeiling gives such a climb one more chance, where the choice among several peaks hangs on it.
@@ -281,7 +280,7 @@ func (s *search) liftCeiling(c *climber) error {
 	if _, err := c.evaluate(from.u, from.gradient); err != nil {
 		return err
 	}
-	e, err := s.climb(c, from, longerClimb*s.climbCalls())
+	e, err := s.climb(c, from, longerClimb*s.pace.calls)
 	if err != nil {
 		return err
 	}
