@@ -202,7 +202,7 @@ func (s *session) kept() int {
 	return (max(s.latest.Iteration-record.Plan.Warmup, 0) + record.Thin - 1) / record.Thin
 }
 
-// finishedAlready reports whether the directory holds a finished run, to which this session has added nothing.
+// finishedAlready reports whether the directory holds a finished run that needs no more draws.
 func (s *session) finishedAlready() bool {
 	return !s.working && s.previous != nil && s.previous.State == store.Finished
 }
